@@ -1,0 +1,65 @@
+"""Rescue NLP vocabularies and checkpoints from discontinued frameworks."""
+
+from __future__ import annotations
+
+import importlib as _importlib
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from vocabbridge.building.build import build as build
+    from vocabbridge.building.diff import diff as diff
+    from vocabbridge.building.vector_files import load_vectors as load_vectors
+    from vocabbridge.checkpoints.check import check as check
+    from vocabbridge.checkpoints.migrate import migrate as migrate
+    from vocabbridge.checkpoints.remap import remap as remap
+    from vocabbridge.compat.pickling_patch import patch_pickling as patch_pickling
+    from vocabbridge.copy_attention.batch import CopyBatch as CopyBatch
+    from vocabbridge.copy_attention.vocab import CopyVocab as CopyVocab
+    from vocabbridge.formats.live import from_object as from_object
+    from vocabbridge.formats.live import to_object as to_object
+    from vocabbridge.formats.loading import load as load
+    from vocabbridge.formats.loading import load_all as load_all
+    from vocabbridge.formats.saving import save as save
+    from vocabbridge.model.bundle import Bundle as Bundle
+    from vocabbridge.model.errors import VocabError as VocabError
+    from vocabbridge.model.notes import Note as Note
+    from vocabbridge.model.vocab import Vocab as Vocab
+
+__version__ = "0.1.0"
+
+# Each name is imported at first use, so that a lookup does not pay for the migration code.
+_HOMES = {
+    "Bundle": "model.bundle",
+    "CopyBatch": "copy_attention.batch",
+    "CopyVocab": "copy_attention.vocab",
+    "Note": "model.notes",
+    "Vocab": "model.vocab",
+    "VocabError": "model.errors",
+    "build": "building.build",
+    "check": "checkpoints.check",
+    "diff": "building.diff",
+    "from_object": "formats.live",
+    "load": "formats.loading",
+    "load_all": "formats.loading",
+    "load_vectors": "building.vector_files",
+    "migrate": "checkpoints.migrate",
+    "patch_pickling": "compat.pickling_patch",
+    "remap": "checkpoints.remap",
+    "save": "formats.saving",
+    "to_object": "formats.live",
+}
+__all__ = sorted(_HOMES)
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name == "compat":
+            return _importlib.import_module(f"{__name__}.compat")
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = getattr(_importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        globals()[name] = value
+        return value
+
+    def __dir__():
+        return [*__all__, "__version__"]

@@ -1,0 +1,78 @@
+"""Choose a command, run it, and turn its errors into a message and an exit code."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from vocabbridge import __version__
+from vocabbridge.cli import terminal
+from vocabbridge.model.errors import VocabError
+
+# Each is the module `vocabbridge.cli.NAME`, with `add_arguments(parser)` and `run(arguments)`.
+_COMMANDS = {
+    "inspect": "show what a file holds",
+    "convert": "write a file's vocabularies in another format",
+    "formats": "list the formats",
+    "diff": "compare two vocabularies",
+    "build": "build a vocabulary from text as a framework would",
+    "encode": "turn lines of text into ids",
+    "decode": "turn lines of ids into text",
+    "check": "compare a checkpoint's tensors with its vocabularies",
+    "migrate": "rewrite a checkpoint for a newer framework",
+    "remap": "move a model to a new vocabulary",
+    "run": "run an old torchtext or gluonnlp program",
+}
+_EXIT_ERROR = 2
+_EXIT_INTERRUPTED = 130
+_EXIT_CLOSED_PIPE = 141
+
+
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="vocabbridge",
+        description="Rescue NLP vocabularies and checkpoints from discontinued frameworks.",
+    )
+    parser.add_argument("--version", action="version", version=f"vocabbridge {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        # A prefix that is unique today would break a script when a later flag shares it.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in argv[:1]:  # Only the chosen command's code is imported.
+            module = importlib.import_module(f"vocabbridge.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    arguments = _parser(argv).parse_args(argv)
+    if arguments.command == "run":
+        # The program owns its streams, signals and errors, as it would under `python`.
+        return int(arguments.run(arguments))
+    terminal.prepare_streams()
+    # A polite kill then cleans up as Ctrl-C does.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = int(arguments.run(arguments))
+        sys.stdout.flush()
+    except VocabError as error:
+        terminal.report_error(error)
+        return _EXIT_ERROR
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout again at exit, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _EXIT_CLOSED_PIPE
+    except OSError as error:
+        terminal.report_error(VocabError(f"{error}."))
+        return _EXIT_ERROR
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return code

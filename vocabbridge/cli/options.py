@@ -1,0 +1,53 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from vocabbridge.cli import terminal
+from vocabbridge.formats.loading import load_all
+from vocabbridge.model.bundle import choose, notes_about
+from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.vocab import Vocab
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    """`--from` and `--encoding`, as `source_format` and `encoding`."""
+    parser.add_argument(
+        "--from",
+        dest="source_format",
+        metavar="FORMAT",
+        help="read the input as this format, where its content cannot tell",
+    )
+    parser.add_argument(
+        "--encoding", help="the encoding of text, JSON and Python 2 strings (default: UTF-8)"
+    )
+
+
+def add_name(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", help="the vocabulary to use, where a file holds several")
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace an existing output")
+
+
+def add_strict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--strict", action="store_true", help="refuse to write if anything would be lost"
+    )
+
+
+def refuse_overwrite(path: str, force: bool) -> None:
+    if not force and (os.path.isfile(path) or os.path.isdir(path)):
+        raise VocabError(f"{path} exists already.", "add --force to replace it.")
+
+
+def load_one(path: str, arguments: argparse.Namespace) -> Vocab:
+    """The vocabulary that `add_reading`'s and `add_name`'s options choose. Prints its warnings."""
+    bundle = load_all(path, format=arguments.source_format, encoding=arguments.encoding)
+    with naming(path):
+        vocab = choose(bundle, arguments.name)
+    terminal.report_notes(note for note in notes_about(bundle, vocab) if note.level == "warning")
+    return vocab

@@ -1,0 +1,36 @@
+"""The named limits on input, each far above what real files need."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from vocabbridge.model.errors import LimitError
+
+
+class Limit(NamedTuple):
+    name: str
+    most: int
+
+    def check(self, amount: int, what: str, *, earned: int = 0) -> None:
+        """Refuse an `amount` past the limit. Larger honest input can have `earned` a higher one."""
+        if amount > max(self.most, earned):
+            raise self.error(what, earned)
+
+    def error(self, what: str, earned: int = 0) -> LimitError:
+        return LimitError(
+            f"{what}, which is past the {self.name} limit of {max(self.most, earned):,}."
+        )
+
+
+TOKENS = Limit("tokens", 20_000_000)
+NESTING = Limit("nesting", 500)
+PICKLE_OPERATIONS = Limit("pickle operations", 100_000_000)
+TENSOR_ELEMENTS = Limit("tensor elements", 2**35)
+
+# Each unused id takes a slot, so the highest id may be only so far above the number of entries.
+HIGHEST_ID = Limit("highest id", 1_000_000)
+IDS_PER_ENTRY = 16
+
+# Weights hardly compress and text shrinks about fivefold, so only a bomb is past both of these.
+UNPACKED_SIZE = Limit("unpacked size", 256 * 2**20)
+UNPACKED_PER_PACKED_BYTE = 50

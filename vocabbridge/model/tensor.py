@@ -1,0 +1,154 @@
+"""A tensor that is only described until its values are asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+NUMPY_ITEM_SIZES = {
+    "bool": 1,
+    **{f"{kind}{8 * size}": size for kind in ("int", "uint") for size in (1, 2, 4, 8)},
+    **{f"float{8 * size}": size for size in (2, 4, 8)},
+    **{f"complex{8 * size}": size for size in (8, 16)},
+}
+ITEM_SIZES = {**NUMPY_ITEM_SIZES, "bfloat16": 2, "float8_e4m3fn": 1, "float8_e5m2": 1}
+_MOST_AXES = 32
+
+
+class Storage:
+    """A flat run of elements. Tensors that share one `Storage` object are tied."""
+
+    __slots__ = ("big_endian", "dtype", "span")
+
+    def __init__(self, dtype: str, span: Span, *, big_endian: bool = False) -> None:
+        self.dtype = dtype
+        self.span = span
+        self.big_endian = big_endian
+
+    @property
+    def length(self) -> int:
+        return self.span.size // ITEM_SIZES[self.dtype]
+
+
+def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(
+        math.prod(max(size, 1) for size in shape[axis + 1 :]) for axis in range(len(shape))
+    )
+
+
+def checked_sizes(sizes: object) -> tuple[int, ...]:
+    """A shape or strides as a file gave them."""
+    if (
+        not isinstance(sizes, (tuple, list))
+        or len(sizes) > _MOST_AXES
+        or not all(type(size) is int and 0 <= size < 2**63 for size in sizes)
+    ):
+        raise VocabError("a tensor has a damaged shape.")
+    return tuple(sizes)
+
+
+class Tensor:
+    """A strided view of a storage. `offset` and `strides` count elements."""
+
+    __slots__ = ("offset", "shape", "storage", "strides")
+
+    def __init__(
+        self,
+        storage: Storage,
+        shape: Sequence[int],
+        strides: Sequence[int] | None = None,
+        offset: int = 0,
+    ) -> None:
+        self.storage = storage
+        self.shape = checked_sizes(shape)
+        # An empty axis must not hide absurd others, which numpy would still multiply.
+        limits.TENSOR_ELEMENTS.check(
+            math.prod(filter(None, self.shape)), f"a tensor has the shape {self.shape}"
+        )
+        self.strides = row_major_strides(self.shape) if strides is None else checked_sizes(strides)
+        (self.offset,) = checked_sizes([offset])
+        if len(self.strides) != len(self.shape):
+            raise VocabError("a tensor's shape and strides have different lengths.")
+        if self.elements and self.offset + self._extent > storage.length:
+            raise VocabError("the file is cut off or damaged: a tensor lies outside its data.")
+
+    @classmethod
+    def from_array(cls, array: NDArray[Any], dtype: str | None = None) -> Tensor:
+        """A tensor of an array's values or, given a `dtype` that numpy lacks, of its bits."""
+        if (dtype or array.dtype.name) not in ITEM_SIZES:
+            raise VocabError(f"an array of {array.dtype} cannot be stored as a tensor.")
+        data = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+        return cls(Storage(dtype or array.dtype.name, Span.of(data)), array.shape)
+
+    @property
+    def dtype(self) -> str:
+        return self.storage.dtype
+
+    @property
+    def elements(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.elements * ITEM_SIZES[self.dtype]
+
+    @property
+    def contiguous(self) -> bool:
+        expected = row_major_strides(self.shape)
+        return all(n == 1 or a == b for n, a, b in zip(self.shape, self.strides, expected))
+
+    @property
+    def _extent(self) -> int:
+        if not self.elements:
+            return 0
+        return 1 + sum((size - 1) * stride for size, stride in zip(self.shape, self.strides))
+
+    def _span(self) -> Span:
+        size = ITEM_SIZES[self.dtype]
+        return self.storage.span.part(
+            self.offset * size if self.elements else 0, self._extent * size
+        )
+
+    def bits(self) -> NDArray[Any]:
+        """The elements unchanged, read-only. Types that numpy lacks come as unsigned integers."""
+        import numpy
+
+        size = ITEM_SIZES[self.dtype]
+        # Zero strides let a few stored bytes stand for terabytes.
+        limits.UNPACKED_SIZE.check(
+            self.nbytes,
+            f"a tensor repeats its data to {self.nbytes:,} bytes",
+            earned=self._span().size,
+        )
+        dtype = numpy.dtype(self.dtype if self.dtype in NUMPY_ITEM_SIZES else f"u{size}")
+        stored = dtype.newbyteorder(">" if self.storage.big_endian else "<")
+        flat = numpy.frombuffer(self._span().read(), stored).astype(dtype, copy=False)
+        strides = [
+            stride * size if length > 1 and self.elements else 0
+            for length, stride in zip(self.shape, self.strides)
+        ]
+        return numpy.lib.stride_tricks.as_strided(flat, self.shape, strides, writeable=False)
+
+    def array(self) -> NDArray[Any]:
+        """The values. bfloat16 widens to float32, which is exact."""
+        if self.dtype == "bfloat16":
+            return (self.bits().astype("uint32") << 16).astype("uint32").view("float32")
+        if self.dtype not in NUMPY_ITEM_SIZES:
+            raise VocabError(f"numpy has no {self.dtype} type.")
+        return self.bits()
+
+    def chunks(self) -> Iterator[bytes]:
+        """The little-endian, row-major bytes, streamed where the file holds them so."""
+        if self.contiguous and not self.storage.big_endian:
+            yield from self._span().chunks()
+        else:
+            bits = self.bits()
+            yield bits.astype(bits.dtype.newbyteorder("<"), copy=False).tobytes()
