@@ -1,0 +1,1 @@
+"""Our speed and memory as ratios to the real frameworks, measured in the same run."""
