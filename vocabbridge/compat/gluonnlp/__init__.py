@@ -1,0 +1,1 @@
+"""gluonnlp 0.x, without MXNet."""

@@ -1,0 +1,68 @@
+"""Act when the program imports a module, so that it never pays for one that it does not use."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+def when_imported(name: str, action: Callable[[], None]) -> None:
+    """Call `action` once the module `name` has been imported, or now if it has been."""
+    if sys.modules.get(name) is None:
+        sys.meta_path.insert(0, _Watcher(name, action))
+    else:
+        action()
+
+
+def spec_from_other_finders(
+    asking: object, name: str, path: Sequence[str] | None = None
+) -> ModuleSpec | None:
+    """What importing `name` would find if no finder of the `asking` kind were there."""
+    for finder in sys.meta_path:
+        if type(finder) is not type(asking) and hasattr(finder, "find_spec"):
+            spec = finder.find_spec(name, path)
+            if spec is not None:
+                return spec
+    return None
+
+
+class _Watcher:
+    def __init__(self, name: str, action: Callable[[], None]) -> None:
+        self._name = name
+        self._action = action
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != self._name:
+            return None
+        spec = spec_from_other_finders(self, name, path)
+        if spec is not None and spec.loader is not None:
+            spec.loader = _LoaderThen(spec, self._finish)  # type: ignore[assignment]
+        return spec
+
+    def _finish(self) -> None:
+        if self in sys.meta_path:
+            # A new list, since an import in another thread may be walking the old one.
+            sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
+            self._action()
+
+
+class _LoaderThen:
+    """A module's own loader, followed by an action. The module keeps no trace of it."""
+
+    def __init__(self, spec: ModuleSpec, action: Callable[[], None]) -> None:
+        self._spec = spec
+        self._loader: Any = spec.loader
+        self._action = action
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        self._spec.loader = module.__loader__ = self._loader
+        self._loader.exec_module(module)
+        self._action()

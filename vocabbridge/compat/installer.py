@@ -1,0 +1,103 @@
+"""Put the stand-ins under their old import names, here and in this process's workers."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+from typing import Any
+
+from vocabbridge.compat.import_hooks import when_imported
+from vocabbridge.compat.stand_in import StandIn
+from vocabbridge.model.errors import ArgumentError
+
+_STAND_INS = {
+    library: StandIn(library, f"vocabbridge.compat.{library}.installation")
+    for library in ("torchtext", "gluonnlp")
+}
+_TORCHTEXT_RELEASE = re.compile(r"0\.([2-9]|1[0-8])(\.\d+)?")
+
+
+def install(*, torchtext: str | None = None, force: bool = False) -> None:
+    """Make `import torchtext` and `import gluonnlp` work, and the pickles that name them.
+
+    A real library that imports is left alone, unless `force` is true. `torchtext` is the release
+    that the program was written for, such as `"0.6"`; naming one also replaces a real torchtext.
+    Nothing heavy is imported until the program imports it. Calling this again is harmless.
+    """
+    if torchtext is not None:
+        if not (isinstance(torchtext, str) and _TORCHTEXT_RELEASE.fullmatch(torchtext)):
+            raise ArgumentError(
+                f"{torchtext!r} is not a torchtext release that vocabbridge stands in for.",
+                "give one from '0.2' to '0.18', such as '0.6' or '0.12.0'.",
+            )
+        _STAND_INS["torchtext"].version = torchtext
+    for stand_in in _STAND_INS.values():
+        if force or stand_in.version is not None:
+            stand_in.force()
+        _add(stand_in)
+    _prepare_for_torch_load()
+
+
+def install_for_direct_import(library: str) -> None:
+    """Let pickles name `library` in a program that imports our package for it directly.
+
+    That package calls this last. A real library that works keeps its import names.
+    """
+    stand_in = _STAND_INS[library]
+    _add(stand_in)
+    if sys.modules.get("torch") is not None:
+        stand_in.prepare_unless_real()
+
+
+def _add(stand_in: StandIn) -> None:
+    if not _installed():
+        when_imported("torch", _prepare_for_torch_load)
+        when_imported("multiprocessing.spawn", _reach_workers)
+        when_imported("multiprocessing.forkserver", _keep_program_out_of_fork_server)
+    if stand_in not in sys.meta_path:
+        sys.meta_path.insert(0, stand_in)
+
+
+def _installed() -> list[StandIn]:
+    return [stand_in for stand_in in _STAND_INS.values() if stand_in in sys.meta_path]
+
+
+def _prepare_for_torch_load() -> None:
+    if sys.modules.get("torch") is not None:
+        for stand_in in _installed():
+            if not stand_in.is_being_imported():
+                stand_in.prepare_unless_real()
+
+
+def _reach_workers() -> None:
+    """A worker unpickles this data before it imports the program, so the data can install us."""
+    spawn: Any = sys.modules["multiprocessing.spawn"]
+    original = spawn.get_preparation_data
+
+    @functools.wraps(original)
+    def get_preparation_data(name: str) -> dict[str, Any]:
+        return {**original(name), "vocabbridge": _InstallWhenUnpickled()}
+
+    spawn.get_preparation_data = get_preparation_data
+
+
+def _keep_program_out_of_fork_server() -> None:
+    """The server gets no such data, so it must leave importing the program to its workers."""
+    sys.modules["multiprocessing.forkserver"].set_forkserver_preload([])
+
+
+class _InstallWhenUnpickled:
+    def __reduce__(self) -> tuple[Any, ...]:
+        choices = [(each.library, each.version, each.forced) for each in _installed()]
+        return _install_in_worker, (choices,)
+
+
+def _install_in_worker(choices: list[tuple[str, str | None, bool]]) -> None:
+    for library, version, forced in choices:
+        stand_in = _STAND_INS[library]
+        stand_in.version = version
+        if forced:
+            stand_in.force()
+        _add(stand_in)
+    _prepare_for_torch_load()
