@@ -60,12 +60,16 @@ class Vocab:
         self._tokens = checked_tokens(tokens)
         size = len(self._tokens)
         limits.TOKENS.check(size, f"a vocabulary has {size:,} tokens")
-        self._unk_id = None if unk_id is None else _checked_id(unk_id, "unk_id")
+        self._unk_id = None if unk_id is None else checked_integer(unk_id, "unk_id")
         self._ids = _first_positions(self._tokens)
         self._aliases = self._checked_aliases(aliases or {})
         self._ids.update(self._aliases)
         self._specials = self._checked_specials(specials or {})
-        self._counts = _checked_counts(counts)
+        self._counts = (
+            counts
+            if counts is None or isinstance(counts, DeferredCounts)
+            else checked_counts(counts)
+        )
         self._vectors = _checked_vectors(vectors, size)
         self._settings = freeze_settings(settings)
         self._fingerprint: str | None = None
@@ -73,7 +77,7 @@ class Vocab:
     def _checked_aliases(self, aliases: Mapping[Any, int]) -> FrozenDict[Token, int]:
         needed = {}
         for token, given in zip(checked_tokens(aliases), aliases.values()):
-            index = _checked_id(given, f"the id of {shown(token)}")
+            index = checked_integer(given, f"the id of {shown(token)}")
             if not 0 <= index < len(self._tokens):
                 raise ArgumentError(f"the alias {shown(token)} has an id outside the vocabulary.")
             if self._ids.get(token) != index:
@@ -153,7 +157,7 @@ class Vocab:
 
     def decode(self, ids: Iterable[int]) -> list[Token]:
         """The token of each id."""
-        indices = [_checked_id(index, "an id") for index in ids]
+        indices = [checked_integer(index, "an id") for index in ids]
         for index in indices:
             if not 0 <= index < len(self._tokens):
                 raise IdError(f"id {index} is outside a vocabulary of {len(self):,} tokens.")
@@ -242,7 +246,7 @@ def _first_positions(tokens: tuple[Token, ...]) -> dict[Token, int]:
     return positions
 
 
-def _checked_id(index: Any, what: str) -> int:
+def checked_integer(index: Any, what: str) -> int:
     if isinstance(index, bool) or not hasattr(index, "__index__"):
         raise ArgumentError(f"{what} must be an integer, not a {type(index).__name__}.")
     number = operator.index(index)
@@ -251,11 +255,7 @@ def _checked_id(index: Any, what: str) -> int:
     return number
 
 
-def _checked_counts(
-    counts: Mapping[Any, float] | DeferredCounts | None,
-) -> FrozenDict[Token, float] | DeferredCounts | None:
-    if counts is None or isinstance(counts, DeferredCounts):
-        return counts
+def checked_counts(counts: Mapping[Any, float]) -> FrozenDict[Token, float]:
     values: list[Any] = list(counts.values())
     if not set(map(type, values)) <= {int, float}:
         values = [value.item() if hasattr(value, "item") else value for value in values]

@@ -1,0 +1,1 @@
+"""Each framework's ordering rules, word vectors, and the comparison of two vocabularies."""

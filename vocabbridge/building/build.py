@@ -1,0 +1,147 @@
+"""Build a vocabulary from counts, with the ids that a given framework would have chosen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+from vocabbridge.building.ordering import fillers, ordered_tokens, ranked_words, swap_into_place
+from vocabbridge.building.rules import Rule, Unknown, rule_named
+from vocabbridge.building.specials import Specials, resolve_specials
+from vocabbridge.model import limits
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.tokens import Token, checked_tokens
+from vocabbridge.model.vocab import DeferredCounts, Vocab, checked_counts, checked_integer
+
+_LITERAL_UNK = "<unk>"
+
+
+def build(
+    counts: Mapping[Any, float],
+    *,
+    like: str,
+    specials: Mapping[str, Token] | Iterable[Token] | None = None,
+    max_size: int | None = None,
+    min_freq: float | None = 1,
+    specials_first: bool | None = None,
+    reserved_tokens: Iterable[Token] | None = None,
+    token_to_idx: Mapping[Any, int] | None = None,
+    pad_to_multiple: int | None = None,
+    min_rare_freq: float | None = None,
+    test_counts: Mapping[Any, float] | None = None,
+) -> Vocab:
+    """The vocabulary that the framework named by `like` builds from these counts.
+
+    `specials` is the whole list in id order, or a mapping of role to token that changes the
+    framework's defaults, where `None` removes a role. `reserved_tokens` follow them. `max_size`
+    and `min_freq` mean what they meant to the framework, and an option left out has its default.
+    `token_to_idx` swaps tokens into place as gluonnlp does. For cotk, `min_freq` chooses the
+    frequent words, and `min_rare_freq` the rare ones from `counts` and `test_counts` together.
+    """
+    rule = rule_named(like)
+    _check_options(rule, specials_first, min_rare_freq is not None or test_counts is not None)
+    seen = _word_counts(counts, "counts")
+    chosen = resolve_specials(rule, specials, () if reserved_tokens is None else reserved_tokens)
+    tokens = ordered_tokens(
+        seen,
+        rule,
+        chosen.tokens,
+        max_size=None if max_size is None else checked_integer(max_size, "max_size"),
+        min_freq=_checked_threshold(min_freq, "min_freq"),
+        specials_first=specials_first,
+    )
+    settings = dict(rule.settings)
+    if rule.has_rare_words:
+        settings["frequent_size"] = len(tokens)
+        tokens += _rare_words(rule, tokens, seen, test_counts, min_rare_freq)
+    unk_id = _unknown_id(rule, chosen, tokens)
+    tokens += fillers(tokens, rule, _checked_multiple(rule, pad_to_multiple))
+
+    # Every framework that lists a token twice looks it up at its last place.
+    ids = dict(zip(tokens, range(len(tokens))))
+    if token_to_idx:
+        unk_id = _swap(tokens, ids, token_to_idx, unk_id)
+    aliases = ids if len(ids) < len(tokens) or None in ids else None
+    if aliases and rule.repeats_lose_their_first_id:
+        tokens = [token if ids[token] == index else None for index, token in enumerate(tokens)]
+    return Vocab(
+        tokens,
+        unk_id=unk_id,
+        specials={role: token for role, token in chosen.roles.items() if token in ids},
+        aliases=aliases,
+        counts=DeferredCounts(seen.items),
+        settings=settings,
+    )
+
+
+def _check_options(rule: Rule, specials_first: bool | None, has_rare_options: bool) -> None:
+    if specials_first not in (None, rule.specials_first) and not rule.specials_can_move:
+        place = "first" if rule.specials_first else "last"
+        raise ArgumentError(f"{rule.name} always puts its special tokens {place}.")
+    if has_rare_options and not rule.has_rare_words:
+        raise ArgumentError(f"{rule.name} has no rare words and no use for test data; cotk has.")
+
+
+def _word_counts(counts: Mapping[Any, float], what: str) -> Mapping[Token, float]:
+    if not isinstance(counts, Mapping):
+        raise ArgumentError(
+            f"{what} must map each word to its count, and is a {type(counts).__name__}.",
+            "pass collections.Counter(words), or a vocabulary's .counts.",
+        )
+    if None in counts:
+        raise ArgumentError(f"{what} holds None, which is not a word.")
+    return checked_counts(counts)
+
+
+def _checked_threshold(threshold: float | None, what: str) -> float | None:
+    if threshold is not None and not isinstance(threshold, Real):
+        raise ArgumentError(f"{what} must be a number, not a {type(threshold).__name__}.")
+    return threshold
+
+
+def _checked_multiple(rule: Rule, given: int | None) -> int:
+    multiple = rule.multiple if given is None else checked_integer(given, "pad_to_multiple")
+    limits.TOKENS.check(multiple, f"the padding is to a multiple of {multiple:,}")
+    return max(multiple, 1)
+
+
+def _rare_words(
+    rule: Rule,
+    frequent: list[Token],
+    seen: Mapping[Token, float],
+    test_counts: Mapping[Any, float] | None,
+    min_rare_freq: float | None,
+) -> list[Token]:
+    totals: Any = Counter(seen)
+    totals.update({} if test_counts is None else _word_counts(test_counts, "test_counts"))
+    for token in frequent:
+        totals.pop(token, None)
+    threshold = _checked_threshold(min_rare_freq, "min_rare_freq")
+    return ranked_words(totals, rule.order, max(threshold or 1, 1))
+
+
+def _unknown_id(rule: Rule, specials: Specials, tokens: list[Token]) -> int | None:
+    if rule.unknown is Unknown.FIRST_ID:
+        return 0
+    if rule.unknown is Unknown.LITERAL_OR_PAST_THE_END:
+        token = specials.roles["unk"] if specials.unk_is_named else _LITERAL_UNK
+        return tokens.index(token) if token in tokens else len(tokens)
+    if specials.unk_is_named or rule.unknown is Unknown.CONVENTIONAL_SPECIAL:
+        return tokens.index(specials.roles["unk"]) if "unk" in specials.roles else None
+    if rule.unknown is Unknown.LITERAL_SPECIAL and _LITERAL_UNK in specials.tokens:
+        return tokens.index(_LITERAL_UNK)
+    return None
+
+
+def _swap(
+    tokens: list[Token], ids: dict[Token, int], wanted: Mapping[Any, int], unk_id: int | None
+) -> int | None:
+    """Move the tokens, and return the unknown id, which follows its token."""
+    if not isinstance(wanted, Mapping):
+        raise ArgumentError("token_to_idx must map tokens to ids.")
+    places = [checked_integer(index, "an id in token_to_idx") for index in wanted.values()]
+    before = tokens.copy()
+    swap_into_place(tokens, ids, dict(zip(checked_tokens(wanted), places)))
+    return unk_id if unk_id is None or unk_id >= len(before) else ids[before[unk_id]]

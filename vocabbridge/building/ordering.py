@@ -1,0 +1,116 @@
+"""Put counted words and special tokens in a framework's order. Any hashable token will do."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import count, islice
+from typing import Any, TypeVar
+
+from vocabbridge.building.rules import InData, Limit, Order, Repeat, Rule
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.wording import examples, shown
+
+T = TypeVar("T", bound=Hashable)
+
+
+def ordered_tokens(
+    counts: Mapping[T, float],
+    rule: Rule,
+    specials: Sequence[T],
+    *,
+    max_size: int | None = None,
+    min_freq: float | None = 1,
+    specials_first: bool | None = None,
+) -> list[T]:
+    """The tokens in id order, before padding. `specials` is the whole list, in its own order."""
+    words = ranked_words(counts, rule.order, _threshold(rule, min_freq))
+    in_data = rule.special_in_data
+    if in_data is InData.BECOMES_A_WORD:
+        specials = _without(specials, words)
+    if in_data is InData.LEAVES_THE_WORDS:
+        words = _without(words, specials)
+    words = words[: _room_for_words(rule, max_size, specials, len(counts))]
+    if in_data is InData.WASTES_A_PLACE:
+        words = _without(words, specials)
+    if in_data is InData.KEEPS_ITS_RANK:
+        specials = _without(specials, words)
+    first = rule.specials_first if specials_first is None else specials_first
+    return [*specials, *words] if first else [*words, *specials]
+
+
+def ranked_words(counts: Mapping[T, float], order: Order, threshold: float | None) -> list[T]:
+    """The words seen at least `threshold` times."""
+    words: list[Any] = [word for word, n in counts.items() if threshold is None or n >= threshold]
+    if order is Order.AS_GIVEN:
+        return words
+    try:
+        if order is not Order.TIES_AS_SEEN:
+            words.sort(reverse=order is Order.TIES_DESCENDING)
+    except TypeError as error:
+        raise ArgumentError(
+            f"the words cannot be put in order: {error}.", "make them all text, or all integers."
+        ) from None
+    words.sort(key=counts.__getitem__, reverse=True)
+    return words
+
+
+def _without(tokens: Sequence[T], unwanted: Sequence[T]) -> list[T]:
+    excluded = set(unwanted)
+    return [token for token in tokens if token not in excluded]
+
+
+def _threshold(rule: Rule, min_freq: float | None) -> float | None:
+    if min_freq is None:
+        return rule.least_min_freq
+    if rule.needs_positive_min_freq:
+        if min_freq <= 0:
+            raise ArgumentError(f"{rule.name} needs a min_freq above 0, not {min_freq}.")
+        return min_freq
+    return min_freq if rule.least_min_freq is None else max(min_freq, rule.least_min_freq)
+
+
+def _room_for_words(rule: Rule, max_size: int | None, specials: Sequence[T], seen: int) -> int:
+    if max_size is not None and rule.limit is Limit.ABSENT:
+        raise ArgumentError(
+            f"{rule.name} has no size limit.",
+            "leave the size out. To cut the result, use its truncated(...) method.",
+        )
+    size = rule.default_limit if max_size is None else max_size
+    if size is None or (rule.unlimited_below is not None and size < rule.unlimited_below):
+        room = seen
+    else:
+        room = size - len(specials) if rule.limit is Limit.WORDS_AND_SPECIALS else size
+        if room < 1 and rule.needs_room_for_a_word:
+            raise ArgumentError(
+                f"{rule.name} counts the specials toward its size limit, and {size} leaves no "
+                "room for a word."
+            )
+    if rule.unk_stands_apart:
+        room -= len(specials) - len(set(specials))
+    return max(room, 0)
+
+
+def fillers(tokens: Sequence[Hashable], rule: Rule, multiple: int) -> list[str]:
+    """The made-up words that a framework adds to reach a multiple."""
+    needed = -len(tokens) % multiple
+    taken = set(tokens) if needed and rule.repeated_filler is not Repeat.KEPT else set()
+    numbers = count() if rule.repeated_filler is Repeat.SKIPPED else range(needed)
+    names = (name for name in map(rule.filler.format, numbers) if name not in taken)
+    return list(islice(names, needed))
+
+
+def swap_into_place(tokens: list[T], ids: dict[T, int], wanted: Mapping[T, int]) -> None:
+    """Apply gluonnlp's `token_to_idx`: one swap for each entry, so that nothing else shifts."""
+    if absent := [token for token in wanted if token not in ids]:
+        raise ArgumentError(f"token_to_idx names tokens that get no id: {examples(absent)}.")
+    if len(set(wanted.values())) != len(wanted):
+        raise ArgumentError("token_to_idx gives one id to several tokens.")
+    for token, new in wanted.items():
+        if not 0 <= new < len(ids):
+            raise ArgumentError(
+                f"token_to_idx gives {shown(token)} the id {new}, outside 0 to {len(ids) - 1}."
+            )
+        old, displaced = ids[token], tokens[new]
+        tokens[old], tokens[new] = displaced, token
+        ids[token] = new
+        ids[displaced] = old

@@ -1,0 +1,105 @@
+"""Turn the caller's special tokens into the list that a framework would have made of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from vocabbridge.building.rules import OTHERS, Repeat, Rule, Unknown
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.tokens import Token, checked_tokens
+from vocabbridge.model.wording import examples
+
+# The frameworks' own words for a role, so that a keyword can be copied from an old script.
+_ROLE_SYNONYMS = {"unknown": "unk", "padding": "pad", "init": "bos", "go": "bos"}
+_CONVENTIONAL_NAMES = {
+    "unk": ("unk", "unknown", "oov"),
+    "pad": ("pad", "blank"),
+    "bos": ("bos", "s", "sos", "go", "start"),
+    "eos": ("eos", "/s", "\\s", "end"),
+    "mask": ("mask",),
+    "sep": ("sep",),
+    "cls": ("cls",),
+}
+_CONVENTIONAL_ROLES = {name: role for role, names in _CONVENTIONAL_NAMES.items() for name in names}
+
+
+class Specials(NamedTuple):
+    tokens: list[Token]
+    roles: dict[str, Token]
+    unk_is_named: bool
+
+
+def resolve_specials(
+    rule: Rule, given: Mapping[str, Token] | Iterable[Token] | None, reserved: Iterable[Token]
+) -> Specials:
+    """A list replaces the rule's specials. A mapping changes them role by role, as keywords do."""
+    extra = _token_list(reserved, "reserved")
+    if given is None or isinstance(given, Mapping):
+        named = _by_role(given or {})
+        roles = _arranged_roles(rule, named)
+        # A torchtext Field drops the repeats among its roles before its Vocab sees them.
+        merge = rule.repeated_special is Repeat.KEPT
+        tokens = [*roles.values(), *extra]
+        tokens = list(dict.fromkeys(tokens)) if merge else tokens
+    else:
+        named = {}
+        tokens = [*_token_list(given, "specials"), *extra]
+        roles = _conventional_roles(tokens)
+        if rule.unknown is Unknown.FIRST_ID:
+            tokens = tokens if len(tokens) > len(extra) else [None, *extra]
+            roles["unk"] = tokens[0]
+    return Specials(_settle_repeats(rule, tokens, roles), roles, "unk" in named.keys() & roles)
+
+
+def _token_list(tokens: Iterable[Token], what: str) -> list[Token]:
+    if isinstance(tokens, (str, bytes, set, frozenset)) or not isinstance(tokens, Iterable):
+        raise ArgumentError(f"{what} must be a list of tokens, not a {type(tokens).__name__}.")
+    checked = list(checked_tokens(tokens))
+    if None in checked:
+        raise ArgumentError(f"{what} holds None, which is not a token.")
+    return checked
+
+
+def _by_role(given: Mapping[str, Token]) -> dict[str, Token]:
+    if not all(isinstance(role, str) for role in given):
+        raise ArgumentError("specials maps a role, such as 'pad', to its token.")
+    roles = (role.removesuffix("_token") for role in given)
+    return dict(zip((_ROLE_SYNONYMS.get(r, r) for r in roles), checked_tokens(given.values())))
+
+
+def _arranged_roles(rule: Rule, named: dict[str, Token]) -> dict[str, Token]:
+    # A mapping that names every role also gives their order, where the framework has none.
+    roles = named if named.keys() >= rule.specials.keys() else {**rule.specials, **named}
+    others = [role for role in roles if role not in rule.role_order]
+    if rule.sorts_other_roles:
+        others.sort(key="{}_token".format)
+    place = rule.role_order.index(OTHERS)
+    order = [*rule.role_order[:place], *others, *rule.role_order[place + 1 :]]
+    arranged = {role: roles[role] for role in order if roles.get(role) is not None}
+    if rule.unk_stands_apart and not arranged.get("unk"):
+        arranged.pop("unk", None)
+    # MXNet keeps id 0 for the unknown token even when that is None.
+    return {"unk": None, **arranged} if rule.unknown is Unknown.FIRST_ID else arranged
+
+
+def _conventional_roles(tokens: list[Token]) -> dict[str, Token]:
+    roles: dict[str, Token] = {}
+    for token in tokens:
+        name = token.strip("<>[]_").lower() if isinstance(token, str) else ""
+        if name in _CONVENTIONAL_ROLES:
+            roles.setdefault(_CONVENTIONAL_ROLES[name], token)
+    return roles
+
+
+def _settle_repeats(rule: Rule, tokens: list[Token], roles: dict[str, Token]) -> list[Token]:
+    if rule.repeated_special is Repeat.MERGED:
+        apart = 1 if rule.unk_stands_apart and "unk" in roles and tokens[0] == roles["unk"] else 0
+        return [*tokens[:apart], *dict.fromkeys(tokens[apart:])]
+    repeated = [token for token, times in Counter(tokens).items() if times > 1]
+    if repeated and rule.repeated_special is Repeat.REFUSED:
+        raise ArgumentError(
+            f"{rule.name} refuses a special token that is given twice: {examples(repeated)}."
+        )
+    return tokens
