@@ -8,7 +8,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from vocabbridge.model.errors import VocabError
 
@@ -80,3 +80,35 @@ class Span(NamedTuple):
         if self.source.on_disk and self.start == 0 and self.size:
             return mmap.mmap(self.source.file.fileno(), self.size, access=mmap.ACCESS_READ)
         return self.read()
+
+
+class SpanFile(io.RawIOBase):
+    """A span as a file object, for the libraries that want one."""
+
+    def __init__(self, span: Span) -> None:
+        self._span = span
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._span.size)[whence]
+        if position < 0:
+            raise OSError("a position before the start of the file")
+        self._position = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        rest = self._span.part(min(self._position, self._span.size))
+        data = rest.read() if size < 0 else rest.head(size)
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)

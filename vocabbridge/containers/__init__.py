@@ -1,0 +1,1 @@
+"""File containers, recognised by content. They give inert records and know no vocabulary."""

@@ -1,0 +1,100 @@
+"""gzip, bz2, xz and joblib's bare zlib round any other container."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import CHUNK_BYTES, Source, Span, SpanFile
+
+# Each signature is long or odd enough that no line of text begins with it.
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b\x08",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "lzma": rb"\]\x00\x00",
+    "zlib": rb"x[\x01\x9c\xda]|x\^[^\n]{0,12}[\x00-\x08\x0e-\x1f\x80-\xff]",
+}
+_MODULES = {"gzip": "gzip", "bz2": "bz2", "xz": "lzma", "lzma": "lzma"}
+SIGNATURE_BYTES = 16
+_IN_MEMORY_BYTES = 64 * 2**20
+
+
+def compression_of(head: bytes) -> str | None:
+    return next((name for name, pattern in _SIGNATURES.items() if re.match(pattern, head)), None)
+
+
+def check_unpacked_size(unpacked: int, packed: int) -> None:
+    limits.UNPACKED_SIZE.check(
+        unpacked,
+        f"{packed:,} compressed bytes unpack to {unpacked:,} or more",
+        earned=packed * limits.UNPACKED_PER_PACKED_BYTE,
+    )
+
+
+def unpacked_chunks(span: Span, compression: str | None) -> Iterator[bytes]:
+    """The content piece by piece, within the limit on unpacked size."""
+    if compression is None:
+        yield from span.chunks()
+        return
+    total = 0
+    for chunk in _decompressed(span, compression):
+        total += len(chunk)
+        check_unpacked_size(total, span.size)
+        yield chunk
+
+
+def _decompressed(span: Span, compression: str) -> Iterator[bytes]:
+    try:
+        if compression == "zlib":
+            yield from _zlib_chunks(span)
+            return
+        with importlib.import_module(_MODULES[compression]).open(SpanFile(span)) as stream:
+            while chunk := stream.read(CHUNK_BYTES):
+                yield chunk
+    except (VocabError, MemoryError):
+        raise
+    except Exception as error:  # Each decompressor has its own error types.
+        raise VocabError(f"its {compression} data is cut off or damaged: {error}.") from error
+
+
+def _zlib_chunks(span: Span) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    for packed in span.chunks():
+        while chunk := inflater.decompress(packed, CHUNK_BYTES):
+            yield chunk
+            packed = inflater.unconsumed_tail
+    if not inflater.eof:
+        raise EOFError("it ends early")
+
+
+def unpack(span: Span, compression: str) -> Span:
+    """The whole content: in memory, or in a nameless temporary file once it is large."""
+    content: IO[bytes] = io.BytesIO()
+    on_disk = False
+    try:
+        for chunk in unpacked_chunks(span, compression):
+            if not on_disk and content.tell() > _IN_MEMORY_BYTES:
+                content, on_disk = _moved_to_disk(content), True
+            content.write(chunk)
+        content.flush()
+    except BaseException:
+        content.close()
+        raise
+    return Span(Source(content, on_disk=on_disk), 0, content.tell())
+
+
+def _moved_to_disk(content: IO[bytes]) -> IO[bytes]:
+    import shutil
+    import tempfile
+
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the Source closes it.
+    content.seek(0)
+    shutil.copyfileobj(content, file)
+    return file

@@ -1,0 +1,35 @@
+"""What any container is opened into."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+Container = Literal[
+    "pickle",
+    "joblib",
+    "torch-zip",
+    "torch-stream",
+    "torchscript",
+    "npy",
+    "npz",
+    "safetensors",
+    "mxnet-params",
+    "json",
+    "text",
+    "object",
+]
+
+
+class Document(NamedTuple):
+    """A file's content as records, with its tensors left in the file.
+
+    The root of `safetensors`, `mxnet-params` and `npz` is a `Table` by name, and of `text` a `str`.
+    Elsewhere tensors stay spelled as they were pickled: see them with `arrays.as_tensor`.
+    """
+
+    container: Container
+    root: Any
+    # The text entries of a safetensors header.
+    metadata: dict[str, str] | None = None
+    # gzip, bz2, xz, lzma or zlib, if one was round the container.
+    compression: str | None = None

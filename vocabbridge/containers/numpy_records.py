@@ -1,0 +1,173 @@
+"""numpy's pickled arrays and scalars, understood without importing numpy."""
+
+from __future__ import annotations
+
+import math
+import re
+import struct
+from typing import Any, NamedTuple
+
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import (
+    NUMPY_ITEM_SIZES,
+    Storage,
+    Tensor,
+    checked_sizes,
+    row_major_strides,
+)
+from vocabbridge.pickles.records import Name, Record, call
+from vocabbridge.pickles.views import as_bytes, callee_path, class_path
+
+_DTYPE = re.compile(r"([<>|=]?)([A-Za-z])([0-9]{0,9})(\[\w+\])?")
+_KINDS = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
+_STRUCT_CODES = {
+    "bool": "?",
+    **dict(zip(("int8", "int16", "int32", "int64"), "bhiq")),
+    **dict(zip(("uint8", "uint16", "uint32", "uint64"), "BHIQ")),
+    **dict(zip(("float16", "float32", "float64"), "efd")),
+}
+_HOLDS_OBJECTS_FLAG = 0x01
+
+
+class Dtype(NamedTuple):
+    kind: str
+    size: int
+    big_endian: bool
+    holds_objects: bool
+
+    @property
+    def name(self) -> str | None:
+        """Our name for a numeric type."""
+        name = "bool" if self.kind == "b" else f"{_KINDS.get(self.kind)}{8 * self.size}"
+        return name if NUMPY_ITEM_SIZES.get(name) == self.size else None
+
+
+class Array(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: Dtype
+    is_fortran: bool
+    # The elements themselves, for an array of objects.
+    data: Span | list[Any]
+
+
+def dtype_of(node: Any) -> Dtype | None:
+    """A pickled dtype, or its text as in a .npy header."""
+    state: Any = ()
+    if class_path(node) == "numpy.dtype" and node.args:
+        node, state = node.args[0], node.state if type(node.state) is tuple else ()
+    match = _DTYPE.fullmatch(node) if isinstance(node, str) else None
+    if match is None:
+        return None
+    order, kind, digits, _ = match.groups()
+    size = int(digits or 0) * (4 if kind == "U" else 1)
+    flags = 0
+    if len(state) >= 8 and type(state[5]) is int and type(state[7]) is int:
+        order, flags = state[1], state[7]
+        size = state[5] if state[5] >= 0 else size
+    return Dtype(kind, size, order == ">", kind == "O" or bool(flags & _HOLDS_OBJECTS_FLAG))
+
+
+def span_of(node: Any) -> Span | None:
+    """Pickled bytes, which the reader may have left in the file."""
+    if class_path(node) == "builtins.bytearray" and node.args and type(node.args[0]) is Span:
+        node = node.args[0]
+    if type(node) is Span:
+        return node
+    data = as_bytes(node)
+    return None if data is None else Span.of(data)
+
+
+def as_array(node: Any) -> Array | None:
+    path = callee_path(node)
+    if not path.startswith(("numpy.", "dill.")):
+        return None
+    if path.endswith("._frombuffer") and len(node.args) >= 4:  # Protocol 5
+        data, dtype, shape, order = node.args[:4]
+        return _checked_array((shape, dtype, order == "F", data))
+    if path.endswith("._create_array") and len(node.args) >= 3:  # dill
+        state = node.args[2]
+    elif path.endswith("multiarray._reconstruct"):
+        state = node.state
+    else:
+        return None
+    return _checked_array(state[-4:]) if type(state) is tuple and len(state) in (4, 5) else None
+
+
+def _checked_array(state: tuple[Any, ...]) -> Array | None:
+    shape, dtype = checked_sizes(state[0]), dtype_of(state[1])
+    if dtype is None:
+        return None
+    data = state[3] if type(state[3]) is list else span_of(state[3])
+    if data is None or (type(data) is list and len(data) != math.prod(shape)):
+        raise VocabError("one of its numpy arrays is damaged.")
+    return Array(shape, dtype, bool(state[2]), data)
+
+
+def as_tensor(node: object) -> Tensor | None:
+    array = as_array(node)
+    if array is None or array.dtype.name is None or not isinstance(array.data, Span):
+        return None
+    storage = Storage(array.dtype.name, array.data, big_endian=array.dtype.big_endian)
+    strides = row_major_strides(array.shape[::-1])[::-1] if array.is_fortran else None
+    return Tensor(storage, array.shape, strides)
+
+
+def elements(array: Array) -> list[Any] | None:
+    """An array's elements as Python values, in the order in which they are stored."""
+    if isinstance(array.data, list):
+        return array.data
+    count = math.prod(array.shape)
+    limits.TOKENS.check(count, f"an array has {count:,} elements")
+    return _decoded(array.data.part(0, count * array.dtype.size).read(), array.dtype, count)
+
+
+def _decoded(data: bytes, dtype: Dtype, count: int) -> list[Any] | None:
+    if dtype.kind in "SU":
+        cells = (data[index * dtype.size : (index + 1) * dtype.size] for index in range(count))
+        if dtype.kind == "S":
+            return [cell.rstrip(b"\0") for cell in cells]
+        codec = "utf-32-be" if dtype.big_endian else "utf-32-le"
+        try:
+            return [cell.decode(codec, "surrogatepass").rstrip("\0") for cell in cells]
+        except UnicodeError:
+            raise VocabError("one of its numpy strings is damaged.") from None
+    code = _STRUCT_CODES.get(dtype.name or "")
+    if code is None:
+        return None
+    return list(struct.unpack(f"{'>' if dtype.big_endian else '<'}{count}{code}", data))
+
+
+def scalar(node: Any) -> Any:
+    """A numpy scalar as the Python value; any other node as it is."""
+    if not callee_path(node).endswith("multiarray.scalar") or len(node.args) != 2:
+        return node
+    dtype, data = dtype_of(node.args[0]), as_bytes(node.args[1])
+    if dtype is not None and data is not None and dtype.kind in "SU":
+        dtype = dtype._replace(size=len(data))
+    if dtype is None or data is None or len(data) != dtype.size:
+        return node
+    return (_decoded(data, dtype, 1) or [node])[0]
+
+
+def dtype_record(text: str) -> Record:
+    """The record of a dtype such as `<f4` or `<U12`."""
+    dtype = dtype_of(text)
+    if dtype is None:
+        raise VocabError("one of its numpy arrays has a damaged type.")
+    order = text[0] if text[0] in "<>" else "|"
+    sizes = (dtype.size, 1) if dtype.kind in "SUV" else (-1, -1)
+    state = (3, order, None, None, None, *sizes, 0)
+    return call("numpy.dtype", text.lstrip("<>|="), False, True, state=state)
+
+
+def array_record(shape: tuple[int, ...], dtype: Record, is_fortran: bool, data: Any) -> Record:
+    arguments = (Name("numpy", "ndarray"), (0,), b"b")
+    state = (1, shape, dtype, is_fortran, data)
+    return call("numpy.core.multiarray._reconstruct", *arguments, state=state)
+
+
+def describe(tensor: Tensor) -> Record:
+    array = tensor.array()
+    return array_record(tensor.shape, dtype_record(array.dtype.str), False, array.tobytes())

@@ -1,0 +1,114 @@
+"""Opens a file as whichever container its first bytes show it to be."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import stat
+
+from vocabbridge.containers import mxnet, npy, pickle_file, safetensors_file, text, torch_reading
+from vocabbridge.containers.compression import SIGNATURE_BYTES, compression_of, unpack
+from vocabbridge.containers.document import Document
+from vocabbridge.model.errors import ArgumentError, VocabError
+from vocabbridge.model.span import Source, Span
+
+# A smaller file is read whole and closed, so that it can be replaced or removed at once.
+_KEPT_OPEN_FROM_BYTES = 8 * 2**20
+_HEAD_BYTES = 1024
+
+# Files that people mistake for a vocabulary: how each starts, what it is, and the way forward.
+_MISTAKEN = [
+    (
+        rb"(\xef\xbb\xbf)?version https://git-lfs\.",
+        "it is a Git LFS pointer, not the file itself.",
+        "fetch the real file with 'git lfs pull'.",
+    ),
+    (
+        rb"(?i)(\xef\xbb\xbf)?\s*(<!doctype html|<html\s+\w+=|<html>\s*<head|<\?xml )",
+        "it is a saved web page, not the file that the page showed.",
+        "download the file again, through the page's raw or download link.",
+    ),
+    (
+        rb"(?s).{257}ustar[\x00 ]",
+        "it is a tar archive, or a checkpoint in torch's earliest (tar) layout, which is not read.",
+        "unpack an archive first; save such a checkpoint again with a torch from 0.2 to 1.x.",
+    ),
+    (
+        rb"\x89HDF\r\n",
+        "it is an HDF5 file, such as a Keras model.",
+        "look for the tokenizer's pickle or JSON file that was saved beside it.",
+    ),
+    (
+        rb"(?s)\n[\x0b-\x14]\n[\x02-\x0b].{2,11}\x15\x00\x00\x00\x00\x18",
+        "it is a SentencePiece model.",
+        "open the .vocab file that was written beside it.",
+    ),
+    (
+        rb"\x04\x22\x4d\x18|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
+        "it is compressed with lz4, zstd, 7z or rar.",
+        "unpack it first. gzip, bz2 and xz are read as they are.",
+    ),
+]
+
+
+def open_span(path: str | os.PathLike[str]) -> Span:
+    """A file's bytes, unread if it is large. Call it under `errors.naming(path)`."""
+    if os.path.isdir(path):
+        raise VocabError("it is a folder.", "give the vocabulary or checkpoint file inside it.")
+    file = open(path, "rb")  # noqa: SIM115 - the Source closes it.
+    status = os.fstat(file.fileno())
+    if stat.S_ISREG(status.st_mode) and status.st_size >= _KEPT_OPEN_FROM_BYTES:
+        return Span(Source(file, on_disk=True), 0, status.st_size)
+    with file:
+        return Span.of(file.read())
+
+
+def open_document(path: str | os.PathLike[str], encoding: str | None = None) -> Document:
+    """A file as records. Call it under `errors.naming(path)`, so that errors name the file."""
+    return read_document(open_span(path), encoding)
+
+
+def read_document(span: Span, encoding: str | None = None) -> Document:
+    encoding = checked_encoding(encoding)
+    compression = compression_of(span.head(SIGNATURE_BYTES))
+    if compression and not safetensors_file.recognise(span):
+        return _read_unpacked(unpack(span, compression), encoding)._replace(compression=compression)
+    return _read_unpacked(span, encoding)
+
+
+def checked_encoding(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")
+        return codecs.lookup(encoding or "utf-8").name
+    except (LookupError, ValueError):
+        raise ArgumentError(
+            f"{encoding!r} is not a text encoding.", "try one such as latin-1, cp1252 or utf-16."
+        ) from None
+
+
+def _read_unpacked(span: Span, encoding: str) -> Document:
+    head = span.head(_HEAD_BYTES)
+    if not head:
+        raise VocabError("the file is empty.", "its download or its save may have failed.")
+    if safetensors_file.recognise(span):  # First, since its length field can look like anything.
+        return safetensors_file.read(span)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _read_zip(span, encoding)
+    if head.startswith(npy.MAGIC):
+        return Document("npy", npy.read(span, encoding))
+    if head.startswith(mxnet.PARAMS_MAGIC):
+        return Document("mxnet-params", mxnet.read_params(span))
+    if torch_reading.is_stream(head):
+        return Document("torch-stream", torch_reading.read_stream(span, encoding))
+    for pattern, fact, hint in _MISTAKEN:
+        if re.match(pattern, head):
+            raise VocabError(fact, hint)
+    return pickle_file.read_if_pickle(span, encoding) or text.read(span, encoding)
+
+
+def _read_zip(span: Span, encoding: str) -> Document:
+    from vocabbridge.containers import zip_reading  # zipfile takes longer to import than we do.
+
+    members = zip_reading.Members(span)
+    return torch_reading.read_zip(members, encoding) or npy.read_npz(members, encoding)

@@ -1,0 +1,104 @@
+"""Plain pickles, and joblib's, which put each array's data in the middle of one."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import IO, Any
+
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.pickling import pickled, unpickle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import Tensor, checked_sizes
+from vocabbridge.pickles.machine import Hooks
+from vocabbridge.pickles.records import Record
+from vocabbridge.pickles.views import attributes, class_name
+
+# Protocols 0 and 1 have no signature, but begin with a container or a class, and then remember it.
+_REMEMBER = rb"(p[0-9]\r?\n|q[\x00\x01])"
+_START = re.compile(
+    rb"\x80[\x02-\x09]|\(*(\([dl]|[]}]|[ci][\w.]+\r?\n[\w.]+\r?\n)%b|\(+[SVXU].*\n?%b"
+    % (_REMEMBER, _REMEMBER)
+)
+_WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x80]*\r\n")
+_HEAD_BYTES = 512
+
+
+def read_if_pickle(span: Span, encoding: str) -> Document | None:
+    head = span.head(_HEAD_BYTES)
+    if not _START.match(head):
+        return _read_if_whole_pickle(span, encoding) if head[:1] in b"(]}" else None
+    if _WINDOWS_TEXT_MODE.match(head) and b"\0" not in head:
+        # Python 2 on Windows wrote protocol 0 to files opened as text.
+        span = Span.of(span.read().replace(b"\r\n", b"\n"))
+    return _Pickles(span, encoding).read()
+
+
+def _read_if_whole_pickle(span: Span, encoding: str) -> Document | None:
+    """A pickle with an unusual start, told from text by being valid to its last byte."""
+    if span.part(span.size - 1).read() != b".":
+        return None
+    try:
+        root, end = unpickle(span.buffer(), 0, Hooks(encoding))
+    except VocabError:
+        return None
+    return Document("pickle", root) if end == span.size else None
+
+
+class _Pickles:
+    def __init__(self, span: Span, encoding: str) -> None:
+        self._span = span
+        self._data = span.buffer()
+        self._encoding = encoding
+        self._is_joblib = False
+
+    def read(self) -> Document:
+        hooks = Hooks(self._encoding, large_bytes=self._span.part, built=self._take_joblib_array)
+        # Programs often dump a token-to-id table and then its reverse into one file.
+        roots: list[Any] = []
+        position = 0
+        while not roots or _START.match(self._data[position : position + _HEAD_BYTES]):
+            root, position = unpickle(self._data, position, hooks)
+            roots.append(root)
+        container = "joblib" if self._is_joblib else "pickle"
+        return Document(container, roots[0] if len(roots) == 1 else tuple(roots))  # type: ignore[arg-type]
+
+    def _take_joblib_array(self, record: Record, position: int) -> int:
+        """Read the data after one of joblib's wrappers, and make the wrapper a pickled array."""
+        if class_name(record) != "NumpyArrayWrapper":
+            return position
+        self._is_joblib = True
+        wrapper = attributes(record)
+        shape = checked_sizes(wrapper.get("shape"))
+        dtype = numpy_records.dtype_of(wrapper.get("dtype"))
+        if dtype is None:
+            raise VocabError("one of its joblib arrays has a damaged type.")
+        if dtype.holds_objects:
+            array, position = unpickle(self._data, position, Hooks(self._encoding))
+            if type(array) is not Record:
+                raise VocabError("one of its joblib arrays is damaged.")
+        else:
+            if wrapper.get("numpy_array_alignment_bytes") is not None:
+                position += 1 + self._span.part(position, 1).read()[0]
+            data = self._span.part(position, math.prod(shape) * dtype.size)
+            position += data.size
+            is_fortran = wrapper.get("order") == "F"
+            array = numpy_records.array_record(shape, wrapper["dtype"], is_fortran, data)
+        record.callee, record.args, record.state = array.callee, array.args, array.state
+        record.new = False
+        return position
+
+
+def write(root: object, file: IO[bytes]) -> None:
+    """Write records as a plain pickle. A `Tensor` among them becomes a numpy array."""
+    file.write(pickled(root, _plain_substitute))
+
+
+def _plain_substitute(node: object) -> object:
+    if type(node) is Span:
+        return node.read()
+    if type(node) is Tensor:
+        return numpy_records.describe(node)
+    raise VocabError(f"a {type(node).__name__} cannot be written to a plain pickle.")

@@ -1,0 +1,94 @@
+"""safetensors files, lazily in and streamed out.
+
+The `safetensors` library holds every tensor in memory to write one file, and has no bfloat16
+without torch, so checkpoints go through here.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from typing import IO, Any
+
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import parse_json
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
+from vocabbridge.model.wording import shown
+from vocabbridge.pickles.records import Table
+
+DTYPE_CODES = {
+    "bool": "BOOL",
+    "bfloat16": "BF16",
+    "float8_e4m3fn": "F8_E4M3",
+    "float8_e5m2": "F8_E5M2",
+    "complex64": "C64",
+    **{f"float{bits}": f"F{bits}" for bits in (16, 32, 64)},
+    **{f"int{bits}": f"I{bits}" for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": f"U{bits}" for bits in (8, 16, 32, 64)},
+}
+_DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items()}
+_LENGTH_BYTES = 8
+_METADATA = "__metadata__"
+# The safetensors library refuses a longer header.
+MOST_HEADER_BYTES = 100_000_000
+
+
+def recognise(span: Span) -> bool:
+    return span.head(_LENGTH_BYTES + 1)[4:] == b"\0\0\0\0{"
+
+
+def read(span: Span) -> Document:
+    length = int.from_bytes(span.head(_LENGTH_BYTES), "little")
+    try:
+        header = parse_json(span.part(_LENGTH_BYTES, length).read().decode())
+    except UnicodeError:
+        raise VocabError("its safetensors header is damaged.") from None
+    metadata = header.pop(_METADATA, None) or {}
+    if type(metadata) is not dict or not all(type(value) is str for value in metadata.values()):
+        raise VocabError("its safetensors metadata is damaged.")
+    data = span.part(_LENGTH_BYTES + length)
+    tensors = [_tensor(name, entry, data) for name, entry in header.items()]
+    return Document("safetensors", Table(header, tensors), metadata)
+
+
+def _tensor(name: str, entry: Any, data: Span) -> Tensor:
+    try:
+        dtype, shape = _DTYPES[entry["dtype"]], entry["shape"]
+        start, end = checked_sizes(entry["data_offsets"])
+    except (KeyError, TypeError, ValueError):
+        raise VocabError(f"its tensor {shown(name)} is damaged or of an unknown type.") from None
+    return Tensor(Storage(dtype, data.part(start, end - start)), shape)
+
+
+def write(
+    tensors: Mapping[str, Tensor],
+    metadata: Mapping[str, str],
+    file: IO[bytes],
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    # Wider types go first, so that every tensor is aligned.
+    ordered = sorted(tensors.items(), key=lambda item: -ITEM_SIZES[item[1].dtype])
+    header: dict[str, Any] = {_METADATA: dict(metadata)} if metadata else {}
+    total = 0
+    for name, tensor in ordered:
+        if tensor.dtype not in DTYPE_CODES or name == _METADATA:
+            raise VocabError(f"safetensors cannot hold the {tensor.dtype} tensor {shown(name)}.")
+        offsets = [total, total + tensor.nbytes]
+        header[name] = {
+            "dtype": DTYPE_CODES[tensor.dtype],
+            "shape": tensor.shape,
+            "data_offsets": offsets,
+        }
+        total += tensor.nbytes
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    if len(text) > MOST_HEADER_BYTES:
+        raise VocabError(f"safetensors cannot hold a header of {len(text):,} bytes.")
+    file.write(len(text).to_bytes(_LENGTH_BYTES, "little") + text)
+    done = 0
+    for chunk in (chunk for _, tensor in ordered for chunk in tensor.chunks()):
+        done += file.write(chunk)
+        if progress:
+            progress(done, total)

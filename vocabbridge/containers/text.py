@@ -1,0 +1,46 @@
+"""Text files, and the JSON among them."""
+
+from __future__ import annotations
+
+import re
+
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import InvalidJSONError, parse_json
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+
+# `[PAD]` and `{` begin token lists too. No token list begins like this, so broken JSON is an error
+# and is never taken for lines.
+_SURELY_JSON = re.compile(
+    r"""\s*(\{\s*("[^\n]*"\s*:|'[^\n]*'\s*:|[0-9]+\s*:\s*["']|"[^\s"]|"?\Z)
+          |\[\s*("[^\s"]|"[^\n]*"\s*,|'[^\n]*'\s*,|[\[{]\s*["\[{]\S|\{\s*"|null\s*,|[0-9]+\s*,|"?\Z)
+          |\[\s*\[\s*"[^\s"]|\{\n[\ \t]+\S|\[\n[\ \t]+\S)""",
+    re.VERBOSE,
+)
+_MAYBE_JSON = re.compile(r'\s*[\[{"]')
+
+
+def decode(data: bytes, encoding: str) -> str:
+    """Text without its byte order mark."""
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise VocabError(
+            f"it is no container that vocabbridge knows, nor {encoding} text ({error}).",
+            "if it is text in another encoding, name that: --encoding utf-16, cp1252, gbk ...",
+        ) from None
+    return text.removeprefix("\ufeff")
+
+
+def read(span: Span, encoding: str) -> Document:
+    text = decode(span.read(), encoding)
+    if "\r" in text:
+        # A lone CR inside a token stays, unless CR is the file's only line ending.
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    if _MAYBE_JSON.match(text):
+        try:
+            return Document("json", parse_json(text))
+        except InvalidJSONError:
+            if _SURELY_JSON.match(text):
+                raise
+    return Document("text", text)

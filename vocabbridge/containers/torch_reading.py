@@ -1,0 +1,176 @@
+"""Both `torch.save` layouts and TorchScript, with each storage left in the file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.numpy_records import span_of
+from vocabbridge.containers.pickling import unpickle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
+from vocabbridge.model.wording import shown
+from vocabbridge.pickles.machine import Hooks
+from vocabbridge.pickles.views import callee_path, entries, name_of
+
+if TYPE_CHECKING:
+    from vocabbridge.containers.zip_reading import Members
+
+STORAGE_CLASSES = {
+    "float64": "DoubleStorage",
+    "float32": "FloatStorage",
+    "float16": "HalfStorage",
+    "bfloat16": "BFloat16Storage",
+    "int64": "LongStorage",
+    "int32": "IntStorage",
+    "int16": "ShortStorage",
+    "int8": "CharStorage",
+    "uint8": "ByteStorage",
+    "bool": "BoolStorage",
+    "complex64": "ComplexFloatStorage",
+    "complex128": "ComplexDoubleStorage",
+}
+_DTYPES = {
+    **{name: dtype for dtype, name in STORAGE_CLASSES.items()},
+    # Newer types share one storage class of bytes, and each tensor names its own.
+    "UntypedStorage": "uint8",
+    # Quantised data is read as its integers, so that the rest of such a file opens.
+    **{"QInt8Storage": "int8", "QUInt8Storage": "uint8", "QInt32Storage": "int32"},  # noqa: PIE800
+}
+_MAGIC_NUMBER = 0x1950A86A20F9469CFC6C
+_STREAM_STARTS = (
+    b"\x8a\n" + _MAGIC_NUMBER.to_bytes(10, "little") + b".",
+    b"L%dL\n." % _MAGIC_NUMBER,
+)
+_COUNT_BYTES = 8
+_MOST_WRAPPERS = 4
+_UNPLACED = Span.of(b"")
+
+
+class TorchStorage(Storage):
+    """A storage that remembers its torch class, so that a rewritten file names the same one."""
+
+    __slots__ = ("class_name",)
+    class_name: str
+
+
+def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage]) -> Any:
+    """What stands for a persistent id. `locate` finds or remembers the data for a key."""
+    kind = key[0] if type(key) is tuple and len(key) > 1 else None
+    if kind == "module":  # A class, beside the source code that old versions saved with it.
+        return key[1]
+    if kind != "storage" or len(key) < 5 or not isinstance(key[2], str):
+        raise VocabError("it refers to data outside its pickle in a way that torch does not.")
+    class_name = name_of(key[1]).rpartition(".")[2]
+    if class_name not in _DTYPES:
+        raise VocabError(f"it holds a tensor of the unknown type {shown(class_name)}.")
+    storage = TorchStorage(_DTYPES[class_name], _UNPLACED)
+    storage.class_name = class_name
+    (count,) = checked_sizes([key[4]])
+    return locate(key[2], storage, count * ITEM_SIZES[storage.dtype])
+
+
+def read_zip(members: Members, encoding: str) -> Document | None:
+    pickles = [name for name in members.names if name.partition("/")[2] == "data.pkl"]
+    if len(pickles) != 1:
+        return None
+    folder = pickles[0].removesuffix("data.pkl")
+    order = f"{folder}byteorder"
+    big_endian = order in members.names and members.checked_bytes(order) == b"big"
+    storages: dict[str, TorchStorage] = {}
+
+    def locate(key: str, storage: TorchStorage, size: int) -> TorchStorage:
+        if key not in storages:
+            storage.span = members.span(f"{folder}data/{key}").part(0, size)
+            storage.big_endian = big_endian
+        return storages.setdefault(key, storage)
+
+    hooks = Hooks(encoding, lambda key: _storage(key, locate))
+    root, _ = unpickle(members.checked_bytes(pickles[0]), 0, hooks)
+    is_script = f"{folder}constants.pkl" in members.names
+    return Document("torchscript" if is_script else "torch-zip", root)
+
+
+def is_stream(head: bytes) -> bool:
+    """Whether the first pickle, in whichever protocol, is torch's magic number."""
+    return any(start in head[: len(start) + 11] for start in _STREAM_STARTS)
+
+
+def read_stream(span: Span, encoding: str) -> Any:
+    """The layout before torch 1.6: three header pickles, the object, the keys, then the data."""
+    data, position = span.buffer(), 0
+    for _ in range(3):
+        system, position = unpickle(data, position, Hooks())
+    storages: dict[str, tuple[TorchStorage, int]] = {}
+    views: list[tuple[TorchStorage, TorchStorage, tuple[int, ...]]] = []
+
+    def persistent(key: Any) -> Any:
+        whole = _storage(key, lambda name, new, size: storages.setdefault(name, (new, size))[0])
+        if key[0] != "storage" or len(key) < 6 or type(key[5]) is not tuple:
+            return whole
+        view = TorchStorage(whole.dtype, _UNPLACED)
+        view.class_name = whole.class_name
+        views.append((view, whole, checked_sizes(key[5][1:3])))
+        return view
+
+    root, position = unpickle(data, position, Hooks(encoding, persistent))
+    keys, position = unpickle(data, position, Hooks())
+    if type(keys) is not list or {key for key in keys if type(key) is str} != storages.keys():
+        raise VocabError("its list of tensors does not match the tensors in its pickle.")
+    for storage, size in (storages[key] for key in keys if type(key) is str):
+        storage.span = span.part(position + _COUNT_BYTES, size)
+        position += _COUNT_BYTES + size
+    for view, whole, offset_and_count in views:
+        if len(offset_and_count) != 2:
+            raise VocabError("a view of one of its tensors is damaged.")
+        view.span = whole.span.part(*(n * ITEM_SIZES[whole.dtype] for n in offset_and_count))
+    if entries(system).get("little_endian") is False and storages:
+        raise VocabError("it was saved on a big-endian machine in the layout before torch 1.6.")
+    return root
+
+
+def as_tensor(node: Any) -> Tensor | None:
+    """A pickled torch tensor or Parameter. Sparse and quantised ones are not tensors here."""
+    for _ in range(_MOST_WRAPPERS):
+        path = callee_path(node)
+        if path.startswith("torch._utils._rebuild_parameter") and node.args:
+            node = node.args[0]
+        elif path.endswith(("parameter.Parameter", "variable.Variable")):  # Before torch 1.0
+            held = node.args or node.state
+            node = held[0] if type(held) is tuple and held else None
+        elif path.startswith("torch._tensor._rebuild_from_type") and len(node.args) > 2:
+            return _rebuilt(name_of(node.args[0]), node.args[2])  # A subclass of Tensor
+        elif path.startswith("torch.") and path.endswith("Tensor") and node.state is not None:
+            return _rebuilt("torch._utils._rebuild_tensor", node.state)  # torch 0.1
+        else:
+            return _rebuilt(path, node.args) if path else None
+    return None
+
+
+def _rebuilt(function: str, args: Any) -> Tensor | None:
+    if not function.startswith("torch._utils._rebuild_tensor"):
+        return None
+    storage = as_storage(args[0]) if type(args) is tuple and len(args) >= 4 else None
+    if storage is None:
+        raise VocabError("one of its tensors is damaged.")
+    if function.endswith("_v3"):
+        dtype = name_of(args[6]).removeprefix("torch.") if len(args) > 6 else ""
+        if dtype not in ITEM_SIZES:
+            return None
+        storage.dtype = dtype  # Tied tensors must go on sharing this one object.
+    return Tensor(storage, args[2], args[3], args[1])
+
+
+def as_storage(node: Any) -> Storage | None:
+    if callee_path(node) != "torch.storage._load_from_bytes":
+        return node if isinstance(node, Storage) else None
+    # In a plain pickle, a storage is a whole torch file of its own. It is opened once, and the
+    # record then holds the result, so that tied tensors share it.
+    if node.args and not isinstance(node.args[0], Storage):
+        nested = span_of(node.args[0])
+        if nested is not None and is_stream(nested.head(64)):
+            storage = read_stream(nested, "utf-8")
+            node.args = (storage if isinstance(storage, Storage) else None,)
+    return node.args[0] if node.args and isinstance(node.args[0], Storage) else None

@@ -1,0 +1,1 @@
+"""Pickles as inert records: read, inspected and written without looking any name up."""

@@ -1,0 +1,103 @@
+"""The pickle reader's loop, in which a vocabulary's commonest operations are decoded inline."""
+
+from __future__ import annotations
+
+import re
+import struct
+from typing import Any
+
+from vocabbridge.pickles.machine import OPERATIONS, Buffer, Hooks, Machine
+from vocabbridge.pickles.records import CutOffError, PickleError, TooManyOperationsError
+
+_UINT32 = struct.Struct("<I").unpack_from
+_INT32 = struct.Struct("<i").unpack_from
+
+# A token-to-id table is mostly "fetch a remembered token, push an integer", a thousand times on
+# end, and a token list is mostly fetches. One `struct` call decodes such a run. The key is the
+# opcode that follows the first fetch.
+_RUNS = {
+    ord(following): (re.compile(b"(?s)(?:j....%b){1,1000}" % pattern).match, layout)
+    for following, pattern, layout in [
+        ("j", b"", "xI"),
+        ("K", b"K.", "xIxB"),
+        ("M", b"M..", "xIxH"),
+        ("J", b"J....", "xIxi"),
+    ]
+}
+
+
+def read_pickle(
+    data: Buffer, start: int = 0, *, most_operations: int, hooks: Hooks | None = None
+) -> tuple[Any, int]:
+    """The records of the pickle at `start`, and the position after it."""
+    machine = Machine(data, hooks or Hooks())
+    try:
+        return _run(machine, start, most_operations)
+    except (IndexError, struct.error):
+        raise CutOffError("it ends early") from None
+    except UnicodeError:
+        raise PickleError("a string in it is not valid text") from None
+
+
+def _run(machine: Machine, position: int, most_operations: int) -> tuple[Any, int]:
+    data, stack, memo = machine.data, machine.stack, machine.memo
+    push, remember = stack.append, memo.append
+    # A slice that passes the end is only short: fetching the next opcode then fails.
+    for _ in range(most_operations):
+        opcode = data[position]
+        if opcode == 0x8C:  # SHORT_BINUNICODE, and the MEMOIZE that nearly always follows
+            end = position + 2 + data[position + 1]
+            following = data[end]
+            text = data[position + 2 : end].decode("utf-8", "surrogatepass")
+            push(text)
+            position = end
+            if following == 0x94 and not machine.sparse_memo:
+                remember(text)
+                position += 1
+        elif opcode == 0x58:  # BINUNICODE, and the LONG_BINPUT that nearly always follows
+            end = position + 5 + _UINT32(data, position + 1)[0]
+            following = data[end]
+            text = data[position + 5 : end].decode("utf-8", "surrogatepass")
+            push(text)
+            position = end
+            if (
+                following == 0x72
+                and _UINT32(data, end + 1)[0] == len(memo)
+                and not machine.sparse_memo
+            ):
+                remember(text)
+                position += 5
+        elif opcode == 0x4B:  # BININT1
+            push(data[position + 1])
+            position += 2
+        elif opcode == 0x4D:  # BININT2
+            push(data[position + 1] | data[position + 2] << 8)
+            position += 3
+        elif opcode == 0x4A:  # BININT
+            push(_INT32(data, position + 1)[0])
+            position += 5
+        elif opcode == 0x6A:  # LONG_BINGET
+            position = _fetch_run(machine, position)
+        elif opcode == 0x2E:  # STOP
+            return machine.pop(), position + 1
+        elif opcode in OPERATIONS:
+            machine.position = position + 1
+            OPERATIONS[opcode](machine)
+            position = machine.position
+        else:
+            raise PickleError(f"byte {position:,} is no pickle operation")
+    raise TooManyOperationsError
+
+
+def _fetch_run(machine: Machine, position: int) -> int:
+    data = machine.data
+    match, layout = _RUNS.get(data[position + 5], _RUNS[0x6A])
+    run = match(data, position)
+    if run is None:
+        raise CutOffError("it ends early")
+    repeats = (run.end() - position) // struct.calcsize("<" + layout)
+    values = list(struct.unpack_from("<" + layout * repeats, data, position))
+    step = len(layout) // 2
+    values[::step] = machine.fetch(values[::step])
+    machine.stack.extend(values)
+    return run.end()
