@@ -1,0 +1,36 @@
+"""The real libraries' answers about their own files, and how to hold a `Vocab` to one."""
+
+import json
+
+from fixtures.asking import UNSEEN, attempt
+from tests.locations import FIXTURES
+
+
+def recorded(pattern="*"):
+    """The path of each fixture in the matching folders, and what its library said of it."""
+    return {
+        listing.parent / name: entry
+        for listing in sorted(FIXTURES.glob(f"{pattern}/answers.json"))
+        for name, entry in json.loads(listing.read_bytes()).get("files", {}).items()
+    }
+
+
+def short_name(path):
+    return f"{path.parent.name}/{path.name}"
+
+
+def assert_same_ids(vocab, answer):
+    """Each id decodes alike, each token encodes alike, and so does an unknown word."""
+    assert list(vocab.tokens) == answer["tokens"]
+    assert [None if token is None else vocab[token] for token in vocab.tokens] == answer["ids"]
+    assert attempt(vocab.__getitem__, UNSEEN) == answer["unknown"]
+
+
+def assert_keeps_all(vocab, answer):
+    assert_same_ids(vocab, answer)
+    assert {role: vocab.specials.get(role) for role in answer["specials"]} == answer["specials"]
+    if answer["counts"] is not None:
+        counts = vocab.counts or {}
+        assert [[token, counts.get(token)] for token, _ in answer["counts"]] == answer["counts"]
+        assert set(counts) - set(vocab.tokens) <= {token for token, _ in answer["counts"]}
+    assert (None if vocab.vectors is None else vocab.vectors.tolist()) == answer["vectors"]
