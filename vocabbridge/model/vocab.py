@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import json
-import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vocabbridge.model import limits
-from vocabbridge.model.errors import ArgumentError, IdError, UnknownTokenError
+from vocabbridge.model import attaching, encoding, limits, resizing, subwords
+from vocabbridge.model.arguments import (
+    checked_counts,
+    checked_integer,
+    checked_vectors,
+    first_positions,
+)
+from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.frozen import FrozenDict, freeze_settings, thaw_settings
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import Token, checked_tokens, tokens_to_json
@@ -34,10 +39,12 @@ class Vocab:
         "_counts",
         "_fingerprint",
         "_ids",
+        "_marking",
         "_settings",
         "_specials",
         "_tokens",
         "_unk_id",
+        "_unk_ids",
         "_vectors",
     )
 
@@ -61,7 +68,8 @@ class Vocab:
         size = len(self._tokens)
         limits.TOKENS.check(size, f"a vocabulary has {size:,} tokens")
         self._unk_id = None if unk_id is None else checked_integer(unk_id, "unk_id")
-        self._ids = _first_positions(self._tokens)
+        self._unk_ids = repeat(self._unk_id)  # Endless, so it has no state to share.
+        self._ids = first_positions(self._tokens)
         self._aliases = self._checked_aliases(aliases or {})
         self._ids.update(self._aliases)
         self._specials = self._checked_specials(specials or {})
@@ -70,9 +78,10 @@ class Vocab:
             if counts is None or isinstance(counts, DeferredCounts)
             else checked_counts(counts)
         )
-        self._vectors = _checked_vectors(vectors, size)
+        self._vectors = checked_vectors(vectors, size)
         self._settings = freeze_settings(settings)
         self._fingerprint: str | None = None
+        self._marking: subwords.Marking | None = None
 
     def _checked_aliases(self, aliases: Mapping[Any, int]) -> FrozenDict[Token, int]:
         needed = {}
@@ -149,26 +158,133 @@ class Vocab:
             self._fingerprint = hashlib.sha256(text.encode()).hexdigest()
         return self._fingerprint
 
-    def encode(self, tokens: Iterable[Token]) -> list[int]:
-        """The id of each token."""
+    def encode(self, tokens: Iterable[Token], *, bos: bool = False, eos: bool = False) -> list[int]:
+        """The id of each token, after the start token and before the end token if asked."""
+        if isinstance(tokens, str):
+            raise encoding.unsplit_text_error()
         if self._unk_id is None:
-            return [self[token] for token in tokens]
-        return list(map(self._ids.get, tokens, repeat(self._unk_id)))
+            ids: list[Any] = [self[token] for token in tokens]
+        else:
+            ids = [*map(self._ids.get, tokens, self._unk_ids)]
+        if bos:
+            ids.insert(0, self._role_id("bos"))
+        if eos:
+            ids.append(self._role_id("eos"))
+        return ids
 
-    def decode(self, ids: Iterable[int]) -> list[Token]:
-        """The token of each id."""
-        indices = [checked_integer(index, "an id") for index in ids]
-        for index in indices:
-            if not 0 <= index < len(self._tokens):
-                raise IdError(f"id {index} is outside a vocabulary of {len(self):,} tokens.")
-        return [self._tokens[index] for index in indices]
+    def encode_batch(
+        self,
+        sentences: Iterable[Iterable[Token]],
+        *,
+        bos: bool = False,
+        eos: bool = False,
+        pad_id: int | None = None,
+        length: int | None = None,
+        pad_first: bool | None = None,
+        truncate_first: bool | None = None,
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """An int64 array with one padded row per sentence, and the sentences' lengths.
+
+        The last three options default to what the vocabulary's torchtext Field did, if it had one.
+        """
+        settings = self.settings
+        length = settings.get("fix_length") if length is None else length
+        if pad_id is None and "pad" in self._specials:
+            pad_id = self._role_id("pad")
+        layout = encoding.Layout(
+            self._role_id("bos") if bos else None,
+            self._role_id("eos") if eos else None,
+            None if pad_id is None else checked_integer(pad_id, "pad_id"),
+            None if length is None else checked_integer(length, "the length"),
+            bool(settings.get("pad_first") if pad_first is None else pad_first),
+            bool(settings.get("truncate_first") if truncate_first is None else truncate_first),
+        )
+        return encoding.padded_batch(sentences, self._ids, self._unk_id, layout)
+
+    def decode(
+        self, ids: Any, *, stop_at_eos: bool = False, skip_specials: bool = False
+    ) -> list[Any]:
+        """The token of each id in a list, an array or a tensor. A batch gives a list per row.
+
+        `skip_specials` keeps the unknown token, which stands for a word.
+        """
+        values = encoding.plain_list(ids)
+        if encoding.is_batch(values):
+            options = {"stop_at_eos": stop_at_eos, "skip_specials": skip_specials}
+            return [self.decode(row, **options) for row in values]
+        stop_id = self._role_id("eos") if stop_at_eos else None
+        tokens = encoding.tokens_at(self._tokens, values, stop_id)
+        dropped = self._control_tokens() if skip_specials else ()
+        return [token for token in tokens if token not in dropped] if dropped else tokens
+
+    def detokenize(self, ids: Any, *, marks: str | None = None, stop_at_eos: bool = False) -> str:
+        """One sentence's ids or tokens as text, with subwords joined and specials dropped.
+
+        `marks` is `@@`, `##`, `sentencepiece` or `none`, and by default the vocabulary's own.
+        """
+        tokens = encoding.plain_list(ids)
+        if encoding.is_batch(tokens):
+            raise ArgumentError("detokenize takes one sentence.", "call it for each row.")
+        if not all(isinstance(token, (str, bytes)) for token in tokens):
+            tokens = self.decode(tokens, stop_at_eos=stop_at_eos)
+        elif stop_at_eos and (end := self._tokens[self._role_id("eos")]) in tokens:
+            tokens = tokens[: tokens.index(end)]
+        marking = marking_in_use(self) if marks is None else subwords.marking_named(marks)
+        return subwords.joined(tokens, marking, self._control_tokens())
+
+    def extended(
+        self,
+        tokens: Iterable[Token] = (),
+        *,
+        specials: Mapping[str, Token] | None = None,
+        vectors: attaching.VectorSource | None = None,
+    ) -> Vocab:
+        """A copy with the missing `specials` and `tokens` at its end, and `vectors` or zeros."""
+        return replace(self, **resizing.extension(self, tokens, specials or {}, vectors))
+
+    def truncated(self, size: int | None = None) -> Vocab:
+        """A copy with the first `size` ids: by default, a cotk vocabulary's frequent words."""
+        return replace(self, **resizing.truncation(self, size))
+
+    def padded(self, multiple: int = 8, *, filler: str = "madeupword{:04d}") -> Vocab:
+        """A copy with numbered fillers at its end, so that its size is a multiple of `multiple`."""
+        return replace(self, **resizing.padding(self, multiple, filler))
+
+    def with_vectors(
+        self,
+        *sources: attaching.VectorSource,
+        missing: attaching.Missing = "zeros",
+        fallback: attaching.Fallback | None = None,
+    ) -> Vocab:
+        """A copy with a row for each token from each source, joined by column.
+
+        A token that a source lacks is tried again as `fallback(token)`. If it is still `missing`,
+        it gets `zeros`, the source's `unk` row, the `mean` of the rows found, an `error`, a given
+        vector, or a row of what a given function returns for a shape.
+        """
+        return replace(self, vectors=attaching.joined_rows(self, sources, missing, fallback))
+
+    def coverage(
+        self, source: attaching.VectorSource, *, fallback: attaching.Fallback | None = None
+    ) -> attaching.Coverage:
+        """Which tokens `with_vectors` would find in a source."""
+        return attaching.coverage_of(self._tokens, source, fallback)
+
+    def _role_id(self, role: str) -> int:
+        if role not in self._specials:
+            raise ArgumentError(
+                f"the vocabulary has no {role!r} token.",
+                f"name it with vocab.extended(specials={{{role!r}: TOKEN}}).",
+            )
+        return self._ids[self._specials[role]]
+
+    def _control_tokens(self) -> list[Token]:
+        return [self._tokens[self._ids[t]] for role, t in self._specials.items() if role != "unk"]
 
     def __getitem__(self, token: Token) -> int:
         index = self._ids.get(token, self._unk_id)
         if index is None:
-            raise UnknownTokenError(
-                f"{shown(token)} is not in the vocabulary, which has no id for unknown words."
-            )
+            raise encoding.unknown_token_error(token)
         return index
 
     def __contains__(self, token: object) -> bool:
@@ -238,48 +354,8 @@ def vector_shape(vocab: Vocab) -> tuple[int, ...] | None:
     return None if vocab._vectors is None else tuple(vocab._vectors.shape)
 
 
-def _first_positions(tokens: tuple[Token, ...]) -> dict[Token, int]:
-    positions = dict(zip(tokens, range(len(tokens))))
-    if len(positions) != len(tokens):
-        positions.update(zip(reversed(tokens), reversed(range(len(tokens)))))
-    positions.pop(None, None)
-    return positions
-
-
-def checked_integer(index: Any, what: str) -> int:
-    if isinstance(index, bool) or not hasattr(index, "__index__"):
-        raise ArgumentError(f"{what} must be an integer, not a {type(index).__name__}.")
-    number = operator.index(index)
-    if number.bit_length() > 63:
-        raise ArgumentError(f"{what} must fit in 64 bits.")
-    return number
-
-
-def checked_counts(counts: Mapping[Any, float]) -> FrozenDict[Token, float]:
-    values: list[Any] = list(counts.values())
-    if not set(map(type, values)) <= {int, float}:
-        values = [value.item() if hasattr(value, "item") else value for value in values]
-        if not set(map(type, values)) <= {int, float}:
-            raise ArgumentError("every count must be a number.")
-    return FrozenDict(zip(checked_tokens(counts), values))
-
-
-def _checked_vectors(vectors: ArrayLike | Tensor | None, rows: int) -> NDArray[Any] | Tensor | None:
-    if vectors is None:
-        return None
-    if not isinstance(vectors, Tensor):
-        import numpy
-
-        try:
-            # A copy, since the caller may go on changing theirs.
-            vectors = numpy.asarray(vectors).copy()
-        except ValueError as error:
-            raise ArgumentError(f"vectors must be a table of numbers: {error}") from None
-        if vectors.dtype.kind not in "biuf":
-            raise ArgumentError(f"vectors must be numbers, not {vectors.dtype}.")
-        vectors.flags.writeable = False
-    if len(vectors.shape) != 2 or vectors.shape[0] != rows:
-        raise ArgumentError(
-            f"vectors of shape {vectors.shape} do not give one row to each of {rows:,} tokens."
-        )
-    return vectors
+def marking_in_use(vocab: Vocab) -> subwords.Marking:
+    """The subword marks that `detokenize` undoes by default."""
+    if vocab._marking is None:
+        vocab._marking = subwords.marking_of(vocab.tokens, vocab.settings)
+    return vocab._marking

@@ -1,0 +1,62 @@
+"""Check what a vocabulary is made from, and put it in the form that a vocabulary keeps."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.frozen import FrozenDict
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.tokens import Token, checked_tokens
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+def first_positions(tokens: tuple[Token, ...]) -> dict[Token, int]:
+    positions = dict(zip(tokens, range(len(tokens))))
+    if len(positions) != len(tokens):
+        positions.update(zip(reversed(tokens), reversed(range(len(tokens)))))
+    positions.pop(None, None)
+    return positions
+
+
+def checked_integer(value: Any, what: str) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise ArgumentError(f"{what} must be an integer, not a {type(value).__name__}.")
+    number = operator.index(value)
+    if number.bit_length() > 63:
+        raise ArgumentError(f"{what} must fit in 64 bits.")
+    return number
+
+
+def checked_counts(counts: Mapping[Any, float]) -> FrozenDict[Token, float]:
+    values: list[Any] = list(counts.values())
+    if not set(map(type, values)) <= {int, float}:
+        values = [value.item() if hasattr(value, "item") else value for value in values]
+        if not set(map(type, values)) <= {int, float}:
+            raise ArgumentError("every count must be a number.")
+    return FrozenDict(zip(checked_tokens(counts), values))
+
+
+def checked_vectors(vectors: ArrayLike | Tensor | None, rows: int) -> NDArray[Any] | Tensor | None:
+    if vectors is None:
+        return None
+    if not isinstance(vectors, Tensor):
+        import numpy
+
+        try:
+            # A copy, since the caller may go on changing theirs.
+            vectors = numpy.asarray(vectors).copy()
+        except ValueError as error:
+            raise ArgumentError(f"vectors must be a table of numbers: {error}") from None
+        if vectors.dtype.kind not in "biuf":
+            raise ArgumentError(f"vectors must be numbers, not {vectors.dtype}.")
+        vectors.flags.writeable = False
+    if len(vectors.shape) != 2 or vectors.shape[0] != rows:
+        raise ArgumentError(
+            f"vectors of shape {vectors.shape} do not give one row to each of {rows:,} tokens."
+        )
+    return vectors

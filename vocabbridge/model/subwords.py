@@ -1,0 +1,91 @@
+"""Join subword pieces back into text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.wording import shown
+
+
+class Marking(NamedTuple):
+    style: Literal["none", "suffix", "prefix", "sentencepiece", "mlbench"]
+    mark: str
+
+
+_SPACE_MARK = "▁"
+MARKINGS = {
+    "@@": Marking("suffix", "@@"),
+    "##": Marking("prefix", "##"),
+    "sentencepiece": Marking("sentencepiece", _SPACE_MARK),
+    "none": Marking("none", ""),
+}
+_MARKED_PIECE = {
+    "@@": re.compile(r".*[^@]@@"),
+    "##": re.compile(r"##\w+"),
+    "sentencepiece": re.compile(f"{_SPACE_MARK}.+"),
+}
+# A fifth or more of a subword vocabulary is marked. A word vocabulary has the odd '##th'.
+_LEAST_MARKED_SHARE = 0.02
+_BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
+
+
+def marking_named(marks: str) -> Marking:
+    name = "sentencepiece" if marks == _SPACE_MARK else marks
+    if name not in MARKINGS:
+        raise ArgumentError(
+            f"there are no subword marks called {shown(marks)}.",
+            f"choose from {', '.join(MARKINGS)}.",
+        )
+    return MARKINGS[name]
+
+
+def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
+    """The marks that the settings name or, failing that, those that many of the tokens carry."""
+    if settings.get("sentencepiece"):
+        return MARKINGS["sentencepiece"]
+    if prefix := settings.get("wordpiece_prefix"):
+        return Marking("prefix", str(prefix))
+    if separator := settings.get("bpe_separator"):
+        return Marking("mlbench", str(separator))
+    words = [token for token in tokens if isinstance(token, str)]
+    marked = {
+        name: sum(1 for _ in filter(piece.fullmatch, words))
+        for name, piece in _MARKED_PIECE.items()
+    }
+    name = max(marked, key=marked.__getitem__)
+    return MARKINGS[name if marked[name] > _LEAST_MARKED_SHARE * len(words) else "none"]
+
+
+def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]) -> str:
+    style, mark = marking
+    if style == "mlbench":
+        # It edits the joined text, so a special token inside a sentence leaves two spaces.
+        text = " ".join(map(as_text, tokens)).replace(f"{mark} ", "").replace(mark, "")
+        for special in dropped:
+            text = text.replace(as_text(special), "")
+        return text.strip()
+    pieces = [as_text(token) for token in tokens if token not in dropped]
+    if style == "sentencepiece":
+        text = _BYTE_PIECES.sub(_decoded_bytes, "".join(pieces).replace(mark, " "))
+        return text.removeprefix(" ")
+    if style == "suffix":
+        return (" ".join(pieces) + " ").replace(f"{mark} ", "").removesuffix(" ")
+    if style == "prefix":
+        spaced = (p[len(mark) :] if p.startswith(mark) and p != mark else f" {p}" for p in pieces)
+        return "".join(spaced).removeprefix(" ")
+    return " ".join(pieces)
+
+
+def as_text(token: Token) -> str:
+    if token is None:
+        raise ArgumentError("an id that no token uses has no text.")
+    return token.decode("utf-8", "backslashreplace") if isinstance(token, bytes) else str(token)
+
+
+def _decoded_bytes(pieces: re.Match[str]) -> str:
+    digits = pieces.group().replace("<0x", "").replace(">", "")
+    return bytes.fromhex(digits).decode("utf-8", "replace")
