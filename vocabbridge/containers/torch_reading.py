@@ -13,7 +13,7 @@ from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
 from vocabbridge.model.wording import shown
 from vocabbridge.pickles.machine import Hooks
-from vocabbridge.pickles.views import callee_path, entries, name_of
+from vocabbridge.pickles.views import callee_path, class_path, entries, name_of
 
 if TYPE_CHECKING:
     from vocabbridge.containers.zip_reading import Members
@@ -37,12 +37,14 @@ _DTYPES = {
     # Newer types share one storage class of bytes, and each tensor names its own.
     "UntypedStorage": "uint8",
     # Quantised data is read as its integers, so that the rest of such a file opens.
-    **{"QInt8Storage": "int8", "QUInt8Storage": "uint8", "QInt32Storage": "int32"},  # noqa: PIE800
+    **dict.fromkeys(["QUInt8Storage", "QUInt4x2Storage", "QUInt2x4Storage"], "uint8"),
+    "QInt8Storage": "int8",
+    "QInt32Storage": "int32",
 }
-_MAGIC_NUMBER = 0x1950A86A20F9469CFC6C
+MAGIC_NUMBER = 0x1950A86A20F9469CFC6C
 _STREAM_STARTS = (
-    b"\x8a\n" + _MAGIC_NUMBER.to_bytes(10, "little") + b".",
-    b"L%dL\n." % _MAGIC_NUMBER,
+    b"\x8a\n" + MAGIC_NUMBER.to_bytes(10, "little") + b".",
+    b"L%dL\n." % MAGIC_NUMBER,
 )
 _COUNT_BYTES = 8
 _MOST_WRAPPERS = 4
@@ -104,7 +106,7 @@ def read_stream(span: Span, encoding: str) -> Any:
     for _ in range(3):
         system, position = unpickle(data, position, Hooks())
     storages: dict[str, tuple[TorchStorage, int]] = {}
-    views: list[tuple[TorchStorage, TorchStorage, tuple[int, ...]]] = []
+    views: dict[tuple[TorchStorage, tuple[int, ...]], TorchStorage] = {}
 
     def persistent(key: Any) -> Any:
         whole = _storage(key, lambda name, new, size: storages.setdefault(name, (new, size))[0])
@@ -112,8 +114,7 @@ def read_stream(span: Span, encoding: str) -> Any:
             return whole
         view = TorchStorage(whole.dtype, _UNPLACED)
         view.class_name = whole.class_name
-        views.append((view, whole, checked_sizes(key[5][1:3])))
-        return view
+        return views.setdefault((whole, checked_sizes(key[5][1:3])), view)
 
     root, position = unpickle(data, position, Hooks(encoding, persistent))
     keys, position = unpickle(data, position, Hooks())
@@ -122,7 +123,7 @@ def read_stream(span: Span, encoding: str) -> Any:
     for storage, size in (storages[key] for key in keys if type(key) is str):
         storage.span = span.part(position + _COUNT_BYTES, size)
         position += _COUNT_BYTES + size
-    for view, whole, offset_and_count in views:
+    for (whole, offset_and_count), view in views.items():
         if len(offset_and_count) != 2:
             raise VocabError("a view of one of its tensors is damaged.")
         view.span = whole.span.part(*(n * ITEM_SIZES[whole.dtype] for n in offset_and_count))
@@ -131,25 +132,27 @@ def read_stream(span: Span, encoding: str) -> Any:
     return root
 
 
-def as_tensor(node: Any) -> Tensor | None:
-    """A pickled torch tensor or Parameter. Sparse and quantised ones are not tensors here."""
+def unwrapped(node: Any) -> tuple[str, Any]:
+    """The function that rebuilds a tensor, and its arguments, from inside any Parameter."""
     for _ in range(_MOST_WRAPPERS):
-        path = callee_path(node)
+        path = class_path(node)
         if path.startswith("torch._utils._rebuild_parameter") and node.args:
             node = node.args[0]
         elif path.endswith(("parameter.Parameter", "variable.Variable")):  # Before torch 1.0
-            held = node.args or node.state
-            node = held[0] if type(held) is tuple and held else None
+            held = node.state if type(node.state) is tuple else node.args
+            node = held[0] if held else None
         elif path.startswith("torch._tensor._rebuild_from_type") and len(node.args) > 2:
-            return _rebuilt(name_of(node.args[0]), node.args[2])  # A subclass of Tensor
+            return name_of(node.args[0]), node.args[2]  # A subclass of Tensor
         elif path.startswith("torch.") and path.endswith("Tensor") and node.state is not None:
-            return _rebuilt("torch._utils._rebuild_tensor", node.state)  # torch 0.1
-        else:
-            return _rebuilt(path, node.args) if path else None
-    return None
+            return "torch._utils._rebuild_tensor", node.state  # torch 0.1
+        elif path:
+            return path, node.args
+    return "", ()
 
 
-def _rebuilt(function: str, args: Any) -> Tensor | None:
+def as_tensor(node: Any) -> Tensor | None:
+    """A pickled torch tensor or Parameter. Sparse and quantised ones are not tensors here."""
+    function, args = unwrapped(node)
     if not function.startswith("torch._utils._rebuild_tensor"):
         return None
     storage = as_storage(args[0]) if type(args) is tuple and len(args) >= 4 else None
@@ -160,7 +163,22 @@ def _rebuilt(function: str, args: Any) -> Tensor | None:
         if dtype not in ITEM_SIZES:
             return None
         storage.dtype = dtype  # Tied tensors must go on sharing this one object.
+    # A lazy conjugate or negation: the stored elements are not the tensor's values.
+    if len(args) > 6 and any(entries(args[-1]).values()):
+        return None
     return Tensor(storage, args[2], args[3], args[1])
+
+
+def declared_shape(node: Any) -> tuple[int, ...]:
+    """The shape of a torch tensor of any kind, or () where its record does not show one."""
+    function, args = unwrapped(node)
+    if function.endswith("_sparse_tensor") and type(args) is tuple and len(args) == 2:
+        args = args[1]
+    for arg in args if type(args) is tuple else ():
+        sizes = arg.args[0] if callee_path(arg) == "torch.Size" and arg.args else arg
+        if type(sizes) is tuple and all(type(size) is int for size in sizes):
+            return checked_sizes(sizes)
+    return ()
 
 
 def as_storage(node: Any) -> Storage | None:

@@ -1,0 +1,1 @@
+"""Whole checkpoints: checking them, migrating them and moving them to a new vocabulary."""

@@ -1,0 +1,49 @@
+"""Opening the checkpoint that a migration or a remap reads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Union
+
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.opening import open_document
+from vocabbridge.model.errors import VocabError, naming
+
+FilePath = Union[str, "os.PathLike[str]"]
+# Called with the bytes written so far and the bytes in all.
+Progress = Callable[[int, int], None]
+
+
+def no_progress(done: int, total: int) -> None:
+    """The `Progress` of a caller who asked for none."""
+
+
+def refuse_replacing(source: FilePath, destination: FilePath) -> None:
+    """Refuse a destination that is an input, under any name, or a folder directly round it."""
+    if not os.path.exists(destination) or not os.path.exists(source):
+        return
+    real = Path(os.path.realpath(source))
+    if os.path.samefile(real, destination) or os.path.samefile(real.parent, destination):
+        raise VocabError(
+            f"writing {os.fspath(destination)} would replace the input {os.fspath(source)}.",
+            "an input is never changed, so give the output a name of its own.",
+        )
+
+
+@contextmanager
+def rewriting(source: FilePath, destination: FilePath, encoding: str | None) -> Iterator[Document]:
+    """The source, opened. An error in the block names it, unless it names the destination."""
+    refuse_replacing(source, destination)
+    about_destination = None
+    with naming(source):
+        try:
+            yield open_document(source, encoding)
+        except VocabError as error:
+            if not error.message.startswith(f"{Path(destination)}: "):
+                raise
+            about_destination = error
+    if about_destination:
+        raise about_destination

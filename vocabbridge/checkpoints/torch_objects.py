@@ -1,0 +1,86 @@
+"""Pickled modules and optimisers, known by the shape of their state and not by their class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from vocabbridge.containers.arrays import plain
+from vocabbridge.model import limits
+from vocabbridge.pickles.records import Record
+from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, class_path, entries
+
+# A module that is used twice has two names, so a small file can spell exponentially many.
+_MODULES = limits.Limit("modules", 200_000)
+_TORCHSCRIPT = "__torch__."
+_REGISTRIES = ("_parameters", "_buffers", "_modules")
+
+
+def is_module(node: object) -> bool:
+    if type(node) is not Record or node.state is None:
+        return False
+    state = attributes(node)
+    is_scripted = class_path(node).startswith(_TORCHSCRIPT) and "training" in state
+    return is_scripted or all(registry in state for registry in _REGISTRIES)
+
+
+def submodules(root: Record) -> Iterator[tuple[str, Record]]:
+    """Each module with the prefix of its state dict keys, in the order of `state_dict()`."""
+    pending: list[tuple[str, Record, tuple[Record, ...]]] = [("", root, ())]
+    for _ in range(_MODULES.most):
+        if not pending:
+            return
+        prefix, module, above = pending.pop()
+        limits.NESTING.check(len(above), "its modules are nested too deeply")
+        yield prefix, module
+        state, above = attributes(module), (*above, module)
+        children = entries(state["_modules"]) if "_modules" in state else state
+        pending += [
+            (f"{prefix}{name}.", child, above)
+            for name, child in reversed(children.items())
+            if is_module(child) and child not in above
+        ]
+    raise _MODULES.error("its model has too many parts")
+
+
+def own_state(module: Record) -> dict[str, Any]:
+    """What a module adds to the state dict. In TorchScript, any attribute that is a tensor."""
+    state = attributes(module)
+    if "_parameters" not in state:
+        return {name: node for name, node in state.items() if is_torch_tensor(node)}
+    transient = as_set(state.get("_non_persistent_buffers_set")) or ()
+    registered = {**entries(state["_parameters"]), **entries(state["_buffers"])}
+    return {n: node for n, node in registered.items() if node is not None and n not in transient}
+
+
+def other_attributes(module: Record) -> dict[str, Any]:
+    """What a module holds that its state dict does not."""
+    state, saved = attributes(module), own_state(module)
+    held = {**state, **entries(state.get("_buffers"))}
+    return {
+        name: node
+        for name, node in held.items()
+        if name not in _REGISTRIES and name not in saved and not is_module(node)
+    }
+
+
+def is_torch_tensor(node: object) -> bool:
+    """Whether a record is a tensor of any kind: also sparse, quantised or without data."""
+    path = class_path(node)
+    return path.startswith("torch.") and (
+        "._rebuild_" in path or path.endswith(("Tensor", ".Parameter", ".Variable"))
+    )
+
+
+def optimiser_parts(node: object) -> dict[str, Any] | None:
+    """The entries of an optimiser's state dict, or the attributes of a pickled optimiser."""
+    parts = attributes(node) or entries(node, most=20)
+    has_groups = as_list(parts.get("param_groups")) is not None
+    return parts if has_groups and as_table(parts.get("state")) is not None else None
+
+
+def key_text(key: object, position: int) -> str:
+    """A mapping's key as part of a dotted name."""
+    key = plain(key)
+    is_short_number = type(key) is int and key.bit_length() <= 64
+    return str(key) if type(key) is str or is_short_number else str(position)

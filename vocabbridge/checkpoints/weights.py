@@ -1,0 +1,124 @@
+"""Every tensor in a checkpoint, with its name. None of their values is read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, Literal, NamedTuple
+
+from vocabbridge.checkpoints import torch_objects
+from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.torch_reading import declared_shape
+from vocabbridge.model import limits
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.wording import printable
+from vocabbridge.pickles.views import as_list, as_table, attributes
+from vocabbridge.pickles.walking import SCALARS
+
+# `attribute` is a tensor that an object holds outside any state dict.
+Part = Literal["model", "optimiser", "vocabulary", "attribute"]
+
+_OPTIMISER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_buffer")
+
+
+class Weight(NamedTuple):
+    # The dotted path of the dict, list or model that holds it, and its name there.
+    holder: str
+    key: str
+    node: Any
+    # None for a sparse or quantised tensor, whose elements do not lie in plain rows.
+    tensor: Tensor | None
+    part: Part
+
+    @property
+    def name(self) -> str:
+        return dotted(self.holder, self.key)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return declared_shape(self.node) if self.tensor is None else self.tensor.shape
+
+    def __str__(self) -> str:
+        return f"{printable(self.name)} ({' x '.join(map(str, self.shape)) or 'scalar'})"
+
+
+class Visit(NamedTuple):
+    holder: str
+    key: str
+    node: Any
+    part: Part
+    depth: int
+
+
+def dotted(holder: str, key: str) -> str:
+    return f"{holder}.{key}" if holder and key else holder or key
+
+
+def view_of(tensor: Tensor) -> tuple[object, ...]:
+    """Equal for tensors that are one and the same: tied weights."""
+    return (tensor.storage, tensor.offset, tensor.shape, tensor.strides)
+
+
+def find_weights(root: object, vocabularies: Collection[object] = ()) -> list[Weight]:
+    """The tensors in file order. `vocabularies` are the records that hold one."""
+    return [
+        Weight(visit.holder, visit.key, visit.node, as_tensor(visit.node), visit.part)
+        for visit in visits(root, vocabularies)
+        if _is_tensor(visit.node)
+    ]
+
+
+def visits(root: object, vocabularies: Collection[object] = ()) -> Iterator[Visit]:
+    """Each container and object once, and each tensor under every name that they give it."""
+    holds_vocabulary = set(map(id, vocabularies))
+    # The nodes are kept, since an id is unique only while its object lives.
+    seen: dict[int, object] = {}
+    pending = [Visit("", "", root, "model", 0)]
+    while pending:
+        visit = pending.pop()
+        if _is_tensor(visit.node):
+            yield visit
+        elif id(visit.node) not in seen:
+            seen[id(visit.node)] = visit.node
+            limits.NESTING.check(visit.depth, "its data is nested too deeply")
+            if id(visit.node) in holds_vocabulary:
+                visit = visit._replace(part="vocabulary")
+            elif torch_objects.optimiser_parts(visit.node):
+                visit = visit._replace(part="optimiser")
+            yield visit
+            pending += reversed(list(_below(visit)))
+
+
+def _is_tensor(node: object) -> bool:
+    return torch_objects.is_torch_tensor(node) or as_tensor(node) is not None
+
+
+def _below(visit: Visit) -> Iterator[Visit]:
+    name = dotted(visit.holder, visit.key)
+    for key, node, part in _children(visit.node, visit.part):
+        if type(node) not in SCALARS:
+            if visit.part in ("optimiser", "vocabulary"):
+                part = visit.part
+            elif _OPTIMISER_KEY.search(key):
+                part = "optimiser"
+            yield Visit(name, key, node, part, visit.depth + 1)
+
+
+def _children(node: Any, part: Part) -> Iterator[tuple[str, Any, Part]]:
+    if torch_objects.is_module(node):
+        for prefix, module in torch_objects.submodules(node):
+            yield from (
+                (prefix + k, v, "model") for k, v in torch_objects.own_state(module).items()
+            )
+            others = torch_objects.other_attributes(module)
+            yield from ((prefix + k, v, "attribute") for k, v in others.items())
+        return
+    table, items = as_table(node), as_list(node)
+    if table is not None and not SCALARS.issuperset(map(type, table.values)):
+        for position, (key, value) in enumerate(zip(table.keys, table.values)):
+            yield torch_objects.key_text(key, position), value, part
+    if items is not None and not SCALARS.issuperset(map(type, items)):
+        yield from ((str(position), item, part) for position, item in enumerate(items))
+    for key, value in attributes(node).items():
+        # A wrapper object may keep a whole state dict in one attribute.
+        yield key, value, part if as_table(value) else "attribute"

@@ -1,0 +1,32 @@
+"""`vocabbridge migrate`: rewrite a checkpoint for a newer framework."""
+
+from __future__ import annotations
+
+import argparse
+
+from vocabbridge.checkpoints.files import refuse_replacing
+from vocabbridge.checkpoints.migrate import TARGET_NAMES, migrate
+from vocabbridge.cli import options, terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="IN", help="the checkpoint, which is never changed")
+    parser.add_argument("destination", metavar="OUT", help="the file or folder to write")
+    parser.add_argument(
+        "--to", required=True, choices=TARGET_NAMES, metavar="TARGET", help=", ".join(TARGET_NAMES)
+    )
+    parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
+    options.add_force(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    source, destination = arguments.source, arguments.destination
+    refuse_replacing(source, destination)  # First, since --force would not help.
+    options.refuse_overwrite(destination, arguments.force)
+    with terminal.progress(f"writing {destination}") as progress:
+        notes = migrate(
+            source, destination, to=arguments.to, encoding=arguments.encoding, progress=progress
+        )
+    terminal.report_notes(notes)
+    terminal.say(f"wrote {destination} ({arguments.to})")
+    return 0
