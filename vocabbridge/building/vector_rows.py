@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from vocabbridge.building.streams import ENCODING_HINT
 from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import counted, examples
 
@@ -22,6 +24,13 @@ class VectorTable(NamedTuple):
     vectors: NDArray[Any]
     notes: list[Note]
     unknown_token: str | None = None
+
+
+def checked_width(width: int) -> int:
+    if width < 1:
+        raise VocabError("its vectors have no numbers.")
+    VECTOR_WIDTH.check(width, f"a vector has {width:,} numbers")
+    return width
 
 
 class RowChooser:
@@ -69,8 +78,7 @@ class RowChooser:
         if self._undecodable:
             message = (
                 f"skipped {counted(len(self._undecodable), 'row')} whose word cannot be decoded "
-                f"({examples(self._undecodable)}). If the file has another encoding, name it with "
-                "--encoding (encoding=... in Python)."
+                f"({examples(self._undecodable)}); {ENCODING_HINT}"
             )
             notes.append(Note("undecodable-vectors", message))
         return notes

@@ -9,7 +9,8 @@ from functools import partial
 from itertools import chain, islice, takewhile
 from typing import IO, TYPE_CHECKING, Any
 
-from vocabbridge.building.vector_rows import VECTOR_WIDTH, Duplicates, RowChooser, VectorTable
+from vocabbridge.building.streams import ENCODING_HINT, decoding
+from vocabbridge.building.vector_rows import Duplicates, RowChooser, VectorTable, checked_width
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ROW_LENGTH = limits.Limit("vector row length", 4_000_000)
-HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
+_HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?(?:nan|inf)", re.IGNORECASE)
@@ -40,12 +41,14 @@ def read_text_vectors(
     """The rows of `only` as float32. The others are checked for width, and never converted."""
     encoding = encoding or "utf-8"
     # Real files have a few words that were cut inside a character, which must not stop the rest.
-    with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text:
+    with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text, decoding(encoding):
         lines = _numbered_lines(text)
         declared_rows, declared_width, start = _read_header(list(islice(lines, 2)))
         if separator == " " and start and "\t" in start[0][1]:
             separator = "\t"
-        rows = _Rows(dim or declared_width, separator, width_is_certain=dim is not None)
+        rows = _Rows(
+            declared_width if dim is None else dim, separator, width_is_certain=dim is not None
+        )
         chooser = RowChooser(only, duplicates)
         for number, line in islice(chain(start, lines), max_rows):
             token, values = rows.split(number, line)
@@ -76,7 +79,7 @@ def _read_header(
     start: list[tuple[int, str]],
 ) -> tuple[int | None, int | None, list[tuple[int, str]]]:
     """The row count and width that word2vec's first line declares, and the lines that are rows."""
-    header = HEADER.fullmatch(start[0][1]) if start else None
+    header = _HEADER.fullmatch(start[0][1]) if start else None
     if header is None:
         return None, None, start
     count, width = map(int, header.groups())
@@ -90,7 +93,7 @@ class _Rows:
 
     def __init__(self, width: int | None, separator: str, *, width_is_certain: bool) -> None:
         self.seen = 0
-        self._width = -1 if width is None else _checked_width(width)
+        self._width = -1 if width is None else checked_width(width)
         self._width_source = "dim is" if width_is_certain else "the header says"
         self._width_is_certain = width_is_certain
         self._separator = separator
@@ -111,15 +114,14 @@ class _Rows:
         """The first row, a token with spaces, extra spaces, or a mistake."""
         fields = line.split(" ")
         filled = [place for place in range(1, len(fields)) if fields[place]]
-        numbers = len(list(takewhile(_is_number, (fields[place] for place in reversed(filled)))))
+        numbers = len(list(takewhile(is_number, (fields[place] for place in reversed(filled)))))
         if self._width < 0:
             if not numbers:
                 raise VocabError(
                     f"line {number:,} is not a word followed by numbers: {shown(line)}.",
-                    "a vector file separates them with spaces or tabs. If it has another "
-                    "encoding, name it with --encoding (encoding=... in Python).",
+                    f"a vector file separates them with spaces or tabs; {ENCODING_HINT}",
                 )
-            self._width = _checked_width(numbers)
+            self._width = checked_width(numbers)
             self._width_source = f"line {number:,} has"
         if numbers < self._width or (numbers > self._width and self._is_spare(fields, filled)):
             raise self._ragged(number, numbers)
@@ -164,15 +166,8 @@ class _Rows:
         return numpy.concatenate([numpy.empty((0, self._width), "float32"), *self._batches])
 
 
-def _is_number(field: str) -> bool:
+def is_number(field: str) -> bool:
     return bool(_NUMBER.fullmatch(field) or _NOT_FINITE.fullmatch(field))
-
-
-def _checked_width(width: int) -> int:
-    if width < 1:
-        raise VocabError("its vectors have no numbers.")
-    VECTOR_WIDTH.check(width, f"a vector has {width:,} numbers")
-    return width
 
 
 def _converted(rows: list[str]) -> NDArray[Any]:
@@ -187,6 +182,6 @@ def _converted_row(number: int, values: str) -> NDArray[Any]:
         found = counted(len(fields) - fields.count(""), "number")
         raise VocabError(f"line {number:,} has {found}, where a vector has {len(fields):,}.")
     for field in fields:
-        if not _is_number(field):
+        if not is_number(field):
             raise VocabError(f"line {number:,} has {shown(field)} where a number should be.")
     return _converted([values])

@@ -1,0 +1,48 @@
+"""A large file as a stream of its unpacked bytes, so that memory does not follow its size."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from vocabbridge.containers.compression import SIGNATURE_BYTES, compression_of, unpacked_chunks
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.span import Span
+
+ENCODING_HINT = (
+    "if the text has another encoding, name it with --encoding (encoding=... in Python)."
+)
+_BUFFER_BYTES = 2**20
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size] = self._rest[:size]
+        self._rest = self._rest[size:]
+        return size
+
+
+def unpacked_stream(span: Span) -> io.BufferedReader:
+    compression = compression_of(span.head(SIGNATURE_BYTES))
+    return io.BufferedReader(_Chunks(unpacked_chunks(span, compression)), _BUFFER_BYTES)
+
+
+@contextmanager
+def decoding(encoding: str) -> Iterator[None]:
+    """Explain a failure to decode text that is read in this block."""
+    try:
+        yield
+    except UnicodeError as error:
+        reason = getattr(error, "reason", error)
+        raise VocabError(f"it is not {encoding} text ({reason}).", ENCODING_HINT) from None
