@@ -8,26 +8,45 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 from vocabbridge.containers.numpy_records import span_of
+from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
+from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes, computed_span
 from vocabbridge.pickles.records import Record, Table, call
 from vocabbridge.pickles.views import attributes, class_path
 
 PARAMS_MAGIC = struct.pack("<QQ", 0x112, 0)
 
 _NO_STORAGE_TYPE, _CURRENT, _NUMPY_MODE = 0xF993FAC8, 0xF993FAC9, 0xF993FACA
-_DTYPES = ("float32", "float64", "float16", "uint8", "int32", "int8", "int64", "bool")
+_DTYPES = (
+    *("float32", "float64", "float16", "uint8", "int32", "int8", "int64", "bool"),
+    *("int16", "uint16", "uint32", "uint64", "bfloat16"),
+)
 _DENSE, _ROW_SPARSE, _CSR = range(3)
 _CPU = (1, 0)
 _NDARRAY = "mxnet.ndarray.ndarray.NDArray"
 _MOST_AXES = 32
 
 
+class ArrayStorage(Storage):
+    """An array's data beside its record, which is written back as it was if it is unchanged."""
+
+    __slots__ = ("record", "shape")
+    record: Span
+    shape: tuple[int, ...]
+
+
 class _Cursor:
     def __init__(self, span: Span) -> None:
         self._span = span
         self._position = 0
+
+    def array(self) -> Tensor:
+        start = self._position
+        values = _read_array(self)
+        storage = ArrayStorage(values.dtype, values.storage.span)
+        storage.record, storage.shape = self._span.part(start, self._position - start), values.shape
+        return Tensor(storage, values.shape)
 
     def take(self, size: int) -> Span:
         part = self._span.part(self._position, size)
@@ -75,30 +94,48 @@ def _read_array(cursor: _Cursor) -> Tensor:
 
 
 def _read_sparse(cursor: _Cursor, layout: int, dtype: str, shape: tuple[int, ...]) -> Tensor:
-    """A sparse array made dense, as the embeddings of `sparse_grad` models are saved so."""
-    import numpy
-
+    """A sparse array seen as dense, as the embeddings of `sparse_grad` models are saved so."""
     descriptors = [(cursor.dtype(), cursor.shape()) for _ in range(layout)]
     stored = math.prod(descriptors[-1][1])
     values = cursor.tensor(dtype, (stored, *shape[1:]) if layout == _ROW_SPARSE else (stored,))
-    indices = [cursor.tensor(*descriptor).array() for descriptor in descriptors]
-    # A view of one zero, so that the limits on a tensor's size apply before any memory is taken.
-    zero = Storage(dtype, Span.of(bytes(ITEM_SIZES[dtype])))
-    dense = Tensor(zero, shape, [0] * len(shape)).array().copy()
-    try:
-        if layout == _CSR:
-            entry = numpy.arange(stored)
-            indices[0] = numpy.searchsorted(indices[0], entry, side="right") - 1
-        dense[tuple(indices)] = values.array()
-    except (IndexError, ValueError, TypeError):
-        raise VocabError("one of its sparse MXNet arrays has damaged indices.") from None
-    return Tensor.from_array(dense)
+    indices = [cursor.tensor(*descriptor) for descriptor in descriptors]
+    if not shape or (layout == _CSR and len(shape) != 2):
+        raise VocabError("one of its sparse MXNet arrays has a damaged shape.")
+    dense_bytes = math.prod(shape) * ITEM_SIZES[dtype]
+
+    def dense_rows(start: int, stop: int) -> bytes:
+        limits.UNPACKED_SIZE.check(
+            dense_bytes,
+            f"a sparse array unpacks to {dense_bytes:,} bytes",
+            earned=values.nbytes * limits.UNPACKED_PER_PACKED_BYTE,
+        )
+        return _dense_rows(values, indices, shape, range(start, stop))
+
+    return Tensor(Storage(dtype, computed_span(dtype, shape, dense_rows)), shape)
+
+
+def _dense_rows(values: Tensor, indices: list[Tensor], shape: Sequence[int], rows: range) -> bytes:
+    import numpy
+
+    positions = [index.bits().astype("int64").ravel() for index in indices]
+    if len(positions) == _CSR:  # The first holds where each row's entries begin.
+        entries = numpy.arange(len(positions[1]))
+        positions[0] = numpy.searchsorted(positions[0], entries, side="right") - 1
+    in_range = all(((axis >= 0) & (axis < size)).all() for axis, size in zip(positions, shape))
+    if not in_range or (numpy.diff(positions[0]) < 0).any():
+        raise VocabError("one of its sparse MXNet arrays has damaged indices")
+    first, last = map(int, numpy.searchsorted(positions[0], [rows.start, rows.stop]))
+    present = values.rows(first, last).bits()
+    block = numpy.zeros((len(rows), *shape[1:]), present.dtype.newbyteorder("<"))
+    positions[0] -= rows.start
+    block[tuple(axis[first:last] for axis in positions)] = present
+    return block.tobytes()
 
 
 def read_params(span: Span) -> Table:
     """The arrays by name. Those of a saved list are named by position."""
     cursor = _Cursor(span.part(len(PARAMS_MAGIC)))
-    tensors = [_read_array(cursor) for _ in range(cursor.number("Q"))]
+    tensors = [cursor.array() for _ in range(cursor.number("Q"))]
     names = [cursor.take(cursor.number("Q")).read() for _ in range(cursor.number("Q"))]
     if not names:
         return Table(range(len(tensors)), tensors)
@@ -111,14 +148,25 @@ def as_tensor(node: Any) -> Tensor | None:
     if class_path(node) not in (_NDARRAY, "mxnet.numpy.ndarray", "mxnet.ndarray.NDArray"):
         return None
     handle = span_of(attributes(node).get("handle"))
-    return None if handle is None else _read_array(_Cursor(handle))
+    return None if handle is None else _Cursor(handle).array()
 
 
-def _array_chunks(tensor: Tensor) -> Iterator[bytes]:
+def in_numpy_mode(tensor: Tensor) -> bool:
+    """Whether an array was saved under `npx.set_np()`. MXNet loads it only in the same mode."""
+    storage = tensor.storage
+    magic = struct.pack("<I", _NUMPY_MODE)
+    return isinstance(storage, ArrayStorage) and storage.record.head(len(magic)) == magic
+
+
+def _array_chunks(tensor: Tensor, numpy_mode: bool) -> Iterator[bytes]:
+    storage = tensor.storage
+    if isinstance(storage, ArrayStorage) and tensor.shape == storage.shape and tensor.contiguous:
+        yield from storage.record.chunks()
+        return
     if tensor.dtype not in _DTYPES:
         raise VocabError(f"MXNet has no {tensor.dtype} type.")
-    # Outside numpy mode MXNet refuses that mode's magic, but only that mode has scalars.
-    magic, rank = _CURRENT if tensor.shape else _NUMPY_MODE, len(tensor.shape)
+    # Only numpy mode has scalars.
+    magic, rank = _NUMPY_MODE if numpy_mode or not tensor.shape else _CURRENT, len(tensor.shape)
     yield struct.pack(
         f"<Iii{rank}qiii", magic, _DENSE, rank, *tensor.shape, *_CPU, _DTYPES.index(tensor.dtype)
     )
@@ -127,7 +175,9 @@ def _array_chunks(tensor: Tensor) -> Iterator[bytes]:
 
 def describe(tensor: Tensor) -> Record:
     """The record of a pickled NDArray."""
-    handle = call("__builtin__.bytearray", b"".join(_array_chunks(tensor)))
+    if in_numpy_mode(tensor):
+        tensor = Tensor(Storage(tensor.dtype, tensor.storage.span), tensor.shape)
+    handle = call("__builtin__.bytearray", b"".join(_array_chunks(tensor, numpy_mode=False)))
     return call(_NDARRAY, None, state={"handle": handle})
 
 
@@ -136,11 +186,13 @@ def write_params(
     tensors: Sequence[Tensor],
     file: IO[bytes],
     progress: Callable[[int, int], None] | None = None,
+    *,
+    numpy_mode: bool = False,
 ) -> None:
     """Write a .params file. Without names, it is a saved list."""
     total = sum(tensor.nbytes for tensor in tensors)
     done = file.write(PARAMS_MAGIC + struct.pack("<Q", len(tensors)))
-    for chunk in (chunk for tensor in tensors for chunk in _array_chunks(tensor)):
+    for chunk in (chunk for tensor in tensors for chunk in _array_chunks(tensor, numpy_mode)):
         done += file.write(chunk)
         if progress:
             progress(min(done, total), total)

@@ -47,8 +47,8 @@ def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
         if destination.exists() and not destination.is_dir():
             raise VocabError("it is a file, and the result is a folder.", "choose another name.")
         partial = _beside(destination)
-        partial.mkdir()
         try:
+            partial.mkdir()
             yield partial
             if destination.is_dir() and any(destination.iterdir()):
                 _refuse_losing_files(destination, partial)

@@ -23,6 +23,9 @@ DTYPE_CODES = {
     "bfloat16": "BF16",
     "float8_e4m3fn": "F8_E4M3",
     "float8_e5m2": "F8_E5M2",
+    "float8_e4m3fnuz": "F8_E4M3FNUZ",
+    "float8_e5m2fnuz": "F8_E5M2FNUZ",
+    "float8_e8m0fnu": "F8_E8M0",
     "complex64": "C64",
     **{f"float{bits}": f"F{bits}" for bits in (16, 32, 64)},
     **{f"int{bits}": f"I{bits}" for bits in (8, 16, 32, 64)},
@@ -59,7 +62,15 @@ def _tensor(name: str, entry: Any, data: Span) -> Tensor:
         start, end = checked_sizes(entry["data_offsets"])
     except (KeyError, TypeError, ValueError):
         raise VocabError(f"its tensor {shown(name)} is damaged or of an unknown type.") from None
-    return Tensor(Storage(dtype, data.part(start, end - start)), shape)
+    tensor = Tensor(Storage(dtype, data.part(start, end - start)), shape)
+    if tensor.nbytes != end - start:
+        raise VocabError(f"its tensor {shown(name)} is damaged: its shape does not fit its data.")
+    return tensor
+
+
+def can_hold(name: str, tensor: Tensor) -> bool:
+    is_text = name.encode(errors="ignore").decode() == name
+    return tensor.dtype in DTYPE_CODES and name != _METADATA and is_text
 
 
 def write(
@@ -73,7 +84,7 @@ def write(
     header: dict[str, Any] = {_METADATA: dict(metadata)} if metadata else {}
     total = 0
     for name, tensor in ordered:
-        if tensor.dtype not in DTYPE_CODES or name == _METADATA:
+        if not can_hold(name, tensor):
             raise VocabError(f"safetensors cannot hold the {tensor.dtype} tensor {shown(name)}.")
         offsets = [total, total + tensor.nbytes]
         header[name] = {

@@ -1,80 +1,126 @@
-"""Writes the zip layout of `torch.save`, streaming each storage from wherever it lies."""
+"""Writes both layouts of `torch.save`, streaming each storage from wherever it lies."""
 
 from __future__ import annotations
 
 import struct
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 from vocabbridge.containers.pickling import pickled
-from vocabbridge.containers.torch_reading import STORAGE_CLASSES, TorchStorage, as_storage
+from vocabbridge.containers.torch_reading import (
+    MAGIC_NUMBER,
+    STORAGE_CLASSES,
+    TorchStorage,
+    as_storage,
+)
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Storage, Tensor
 from vocabbridge.pickles.records import Name, Persistent, Record, call
 from vocabbridge.pickles.views import callee_path
 from vocabbridge.pickles.walking import walk
+from vocabbridge.pickles.writer import write_pickle
 
 # torch maps members straight into memory, so they are stored, not deflated, and aligned.
 _ALIGNMENT = 64
 _LOCAL_HEADER_BYTES = 30
 _ZIP64_EXTRA_BYTES = 20
 _PADDING_HEADER = struct.Struct("<2sH")
+_STREAM_VERSION = 1001
+_STREAM_SYSTEM = {
+    "protocol_version": _STREAM_VERSION,
+    "little_endian": True,
+    "type_sizes": {"short": 2, "int": 4, "long": 4},
+}
 
 
 def write(
     root: object, file: IO[bytes], progress: Callable[[int, int], None] | None = None
 ) -> None:
     """Write records that may hold `Tensor` objects, and tensors as `torch_reading` left them."""
-    _unnest_storages(root)
-    storages: list[Storage] = []
-    data = pickled(root, lambda node: _substitute(node, storages))
-    total, done = sum(storage.span.size for storage in storages), 0
-
-    def reported(chunks: Iterable[bytes]) -> Iterable[bytes]:
-        nonlocal done
-        for chunk in chunks:
-            yield chunk
-            done += len(chunk)
-            if progress:
-                progress(done, total)
-
+    contents = _Contents(root, progress)
     with zipfile.ZipFile(file, "w") as archive:
         # There is no `.format_version`: with one, torch computes offsets by its own padding rule.
-        for name, content in [("data.pkl", data), ("byteorder", b"little"), ("version", b"3\n")]:
+        small = {"data.pkl": contents.pickle, "byteorder": b"little", "version": b"3\n"}
+        for name, content in small.items():
             _write_member(archive, name, len(content), [content])
-        for key, storage in enumerate(storages):
-            whole = Tensor(storage, [storage.length])
-            _write_member(archive, f"data/{key}", whole.nbytes, reported(whole.chunks()))
+        for key, storage in enumerate(contents.storages):
+            _write_member(archive, f"data/{key}", _whole(storage).nbytes, contents.data(storage))
+
+
+def write_stream(
+    root: object, file: IO[bytes], progress: Callable[[int, int], None] | None = None
+) -> None:
+    """The same in the layout that torch before 1.6 reads, and that cannot be memory-mapped."""
+    no_view = (None,)
+    contents = _Contents(root, progress, key_ending=no_view)
+    keys = [str(key) for key in range(len(contents.storages))]
+    for header in (MAGIC_NUMBER, _STREAM_VERSION, _STREAM_SYSTEM):
+        file.write(write_pickle(header))
+    file.write(contents.pickle + write_pickle(keys))
+    for storage in contents.storages:
+        file.write(struct.pack("<q", _class_and_count(storage)[1]))
+        file.writelines(contents.data(storage))
+
+
+class _Contents:
+    """The pickle, and the storages that it refers to by their positions."""
+
+    def __init__(
+        self,
+        root: object,
+        progress: Callable[[int, int], None] | None,
+        key_ending: tuple[None, ...] = (),
+    ) -> None:
+        _unnest_storages(root)
+        self.storages: list[Storage] = []
+        self._key_ending = key_ending
+        self.pickle = pickled(root, self._substitute)
+        self._progress = progress
+        self._done, self._total = 0, sum(_whole(storage).nbytes for storage in self.storages)
+
+    def _substitute(self, node: object) -> Any:
+        if type(node) is Tensor:
+            return describe(node)
+        if type(node) is Span:
+            return node.read()
+        if not isinstance(node, Storage):
+            raise VocabError(f"a {type(node).__name__} cannot be written to a torch file.")
+        key, (kind, count) = str(len(self.storages)), _class_and_count(node)
+        self.storages.append(node)
+        return Persistent(("storage", kind, key, "cpu", count, *self._key_ending))
+
+    def data(self, storage: Storage) -> Iterator[bytes]:
+        for chunk in _whole(storage).chunks():
+            yield chunk
+            self._done += len(chunk)
+            if self._progress:
+                self._progress(self._done, self._total)
+
+
+def _whole(storage: Storage) -> Tensor:
+    return Tensor(storage, [storage.length])
+
+
+def _class_and_count(storage: Storage) -> tuple[Name, int]:
+    usual = STORAGE_CLASSES.get(storage.dtype, "UntypedStorage")
+    name = storage.class_name if isinstance(storage, TorchStorage) else usual
+    if name == "UntypedStorage":
+        return Name("torch.storage", "UntypedStorage"), _whole(storage).nbytes
+    return Name("torch", name), storage.length
 
 
 def _unnest_storages(root: object) -> None:
-    """Tensors from a plain pickle hold a nested torch file where a zip has a storage."""
+    """Tensors from a plain pickle hold a nested torch file where a torch file has a storage."""
     for node, _ in walk(root):
-        if callee_path(node).startswith("torch._utils._rebuild_tensor") and node.args:
-            node.args = (as_storage(node.args[0]), *node.args[1:])
+        if callee_path(node).startswith("torch._utils._rebuild") and node.args:
+            node.args = (as_storage(node.args[0]) or node.args[0], *node.args[1:])
 
 
-def _substitute(node: object, storages: list[Storage]) -> Any:
-    if type(node) is Tensor:
-        return describe(node)
-    if type(node) is Span:
-        return node.read()
-    if not isinstance(node, Storage):
-        raise VocabError(f"a {type(node).__name__} cannot be written to a torch file.")
-    storages.append(node)
-    name = node.class_name if isinstance(node, TorchStorage) else STORAGE_CLASSES.get(node.dtype)
-    if name in (None, "UntypedStorage"):
-        kind, count = Name("torch.storage", "UntypedStorage"), node.span.size
-    else:
-        kind, count = Name("torch", str(name)), node.length
-    return Persistent(("storage", kind, str(len(storages) - 1), "cpu", count))
-
-
-def describe(tensor: Tensor) -> Record:
+def describe(tensor: Tensor, *, requires_grad: bool = False) -> Record:
     hooks = call("collections.OrderedDict")
-    args = (tensor.storage, tensor.offset, tensor.shape, tensor.strides, False, hooks)
+    args = (tensor.storage, tensor.offset, tensor.shape, tensor.strides, requires_grad, hooks)
     if tensor.dtype in STORAGE_CLASSES:
         return call("torch._utils._rebuild_tensor_v2", *args)
     return call("torch._utils._rebuild_tensor_v3", *args, Name("torch", tensor.dtype))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import math
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
+from vocabbridge.model.span import Source, Span
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -19,7 +20,12 @@ NUMPY_ITEM_SIZES = {
     **{f"float{8 * size}": size for size in (2, 4, 8)},
     **{f"complex{8 * size}": size for size in (8, 16)},
 }
-ITEM_SIZES = {**NUMPY_ITEM_SIZES, "bfloat16": 2, "float8_e4m3fn": 1, "float8_e5m2": 1}
+ITEM_SIZES = {
+    **NUMPY_ITEM_SIZES,
+    **{f"float8_{kind}": 1 for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")},
+    "bfloat16": 2,
+    "complex32": 4,
+}
 _MOST_AXES = 32
 
 
@@ -36,6 +42,31 @@ class Storage:
     @property
     def length(self) -> int:
         return self.span.size // ITEM_SIZES[self.dtype]
+
+
+class _ComputedRows(io.RawIOBase):
+    def __init__(self, row_bytes: int, make: Callable[[int, int], bytes]) -> None:
+        self._row_bytes = row_bytes
+        self._make = make
+        self._position = 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset
+        return offset
+
+    def read(self, size: int = -1) -> bytes:
+        if not size:
+            return b""
+        first, skipped = divmod(self._position, self._row_bytes)
+        stop = -(-(self._position + size) // self._row_bytes)
+        return self._make(first, stop)[skipped : skipped + size]
+
+
+def computed_span(dtype: str, shape: Sequence[int], make: Callable[[int, int], bytes]) -> Span:
+    """A tensor's data that is made only as it is read. `make(start, stop)` gives those rows."""
+    row_bytes = math.prod(shape[1:]) * ITEM_SIZES[dtype]
+    rows = cast(IO[bytes], _ComputedRows(row_bytes, make))
+    return Span(Source(rows), 0, shape[0] * row_bytes)
 
 
 def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
@@ -110,6 +141,18 @@ class Tensor:
         if not self.elements:
             return 0
         return 1 + sum((size - 1) * stride for size, stride in zip(self.shape, self.strides))
+
+    def rows(self, start: int, stop: int) -> Tensor:
+        """The view `self[start:stop]`."""
+        shape = (stop - start, *self.shape[1:])
+        return Tensor(self.storage, shape, self.strides, self.offset + start * self.strides[0])
+
+    def swapped(self, axis: int) -> Tensor:
+        """The view with `axis` and the first axis exchanged."""
+        shape, strides = list(self.shape), list(self.strides)
+        for sizes in (shape, strides):
+            sizes[0], sizes[axis] = sizes[axis], sizes[0]
+        return Tensor(self.storage, shape, strides, self.offset)
 
     def _span(self) -> Span:
         size = ITEM_SIZES[self.dtype]

@@ -1,0 +1,85 @@
+import errno
+import os
+import stat
+
+import pytest
+
+from vocabbridge import VocabError
+from vocabbridge.containers import output
+from vocabbridge.containers.output import replacing_file, replacing_folder
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_a_file_appears_only_when_it_is_whole(tmp_path):
+    path = tmp_path / "out"
+    path.write_bytes(b"old")
+    path.chmod(0o600)
+    with replacing_file(path) as file:
+        file.write(b"new")
+        file.flush()
+        assert path.read_bytes() == b"old"
+    assert contents(tmp_path) == {"out": b"new"}
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "Disk full"), VocabError)],
+)
+def test_a_failure_leaves_what_was_there(tmp_path, failure, raised):
+    (tmp_path / "file").write_bytes(b"old")
+    with pytest.raises(raised), replacing_file(tmp_path / "file") as file:
+        file.write(b"new")
+        raise failure
+    with pytest.raises(raised), replacing_folder(tmp_path / "folder") as folder:
+        (folder / "part").write_bytes(b"new")
+        raise failure
+    assert os.listdir(tmp_path) == ["file"]
+    assert contents(tmp_path) == {"file": b"old"}
+
+
+def test_a_link_stays_a_link(tmp_path):
+    (tmp_path / "link").symlink_to("real")
+    with replacing_file(tmp_path / "link") as file:
+        file.write(b"new")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "real").read_bytes() == b"new"
+
+
+def test_the_longest_name_can_be_written(tmp_path):
+    with replacing_file(tmp_path / ("n" * 255)) as file:
+        file.write(b"new")
+    assert contents(tmp_path) == {"n" * 255: b"new"}
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_an_earlier_result_folder_is_replaced(tmp_path, monkeypatch, at_once):
+    if not at_once:
+        monkeypatch.setattr(output, "_exchanged_at_once", lambda first, second: False)
+    for content in (b"old", b"new"):
+        with replacing_folder(tmp_path / "out") as folder:
+            (folder / "model").write_bytes(content)
+    assert contents(tmp_path) == {"out/model": b"new"}
+
+
+def test_a_folder_of_other_work_is_kept(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "thesis").write_bytes(b"mine")
+    with pytest.raises(VocabError, match="thesis"), replacing_folder(tmp_path / "out") as folder:
+        (folder / "model").write_bytes(b"new")
+    assert contents(tmp_path) == {"out/thesis": b"mine"}
+
+
+def test_the_wrong_kind_of_destination_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    for replacing, path, fact in [
+        (replacing_file, tmp_path, "is a folder"),
+        (replacing_folder, tmp_path / "file", "is a file"),
+        (replacing_file, tmp_path / "missing" / "out", "out: No such file"),
+    ]:
+        with pytest.raises(VocabError, match=fact), replacing(path):
+            pass

@@ -1,0 +1,68 @@
+import io
+import json
+
+import numpy
+import pytest
+import safetensors.numpy
+
+from vocabbridge import VocabError
+from vocabbridge.containers import safetensors_file
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import Tensor
+
+ARRAYS = {
+    "flags": numpy.array([True, False, True]),
+    "täble": numpy.arange(6, dtype="float16").reshape(2, 3),
+    "scalar": numpy.array(7, "int64"),
+    "empty": numpy.zeros((0, 2), "float32"),
+}
+
+
+def assert_same(arrays):
+    assert arrays.keys() == ARRAYS.keys()
+    for name, array in ARRAYS.items():
+        assert (arrays[name].dtype, arrays[name].tolist()) == (array.dtype, array.tolist())
+
+
+def written(tensors):
+    file = io.BytesIO()
+    safetensors_file.write(tensors, {}, file)
+    return file.getvalue()
+
+
+def test_the_library_reads_ours():
+    assert_same(
+        safetensors.numpy.load(written({n: Tensor.from_array(a) for n, a in ARRAYS.items()}))
+    )
+
+
+def test_we_read_the_librarys():
+    document = safetensors_file.read(Span.of(safetensors.numpy.save(ARRAYS, {"key": "value"})))
+    assert_same({name: t.array() for name, t in zip(document.root.keys, document.root.values)})
+    assert document.metadata == {"key": "value"}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        None,
+        {"dtype": "F9", "shape": [1], "data_offsets": [0, 4]},
+        {"dtype": [], "shape": [1], "data_offsets": [0, 4]},
+        {"dtype": "F32", "shape": [2], "data_offsets": [0, 4]},
+        {"dtype": "F32", "shape": [1], "data_offsets": [0, 8]},
+        {"dtype": "F32", "shape": [1], "data_offsets": [4, 0]},
+        {"dtype": "F32", "shape": [1], "data_offsets": [0, 10**12]},
+    ],
+)
+def test_a_damaged_header_is_refused(entry):
+    header = json.dumps({"tensor": entry}).encode()
+    with pytest.raises(VocabError, match="damaged"):
+        safetensors_file.read(Span.of(len(header).to_bytes(8, "little") + header + bytes(8)))
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"), [("__metadata__", "int8"), ("\ud800", "int8"), ("wide", "complex128")]
+)
+def test_what_the_format_cannot_hold_is_refused(name, dtype):
+    with pytest.raises(VocabError, match="cannot hold"):
+        written({name: Tensor.from_array(numpy.zeros(1, dtype))})

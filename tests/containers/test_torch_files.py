@@ -1,0 +1,54 @@
+"""What needs no torch. tests/frameworks/checkpoints/ holds these files against the real one."""
+
+import io
+import struct
+import zipfile
+
+import numpy
+import pytest
+
+from vocabbridge import VocabError
+from vocabbridge.containers import torch_writing
+from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.opening import read_document
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.pickles.views import entries
+
+VALUES = numpy.arange(15, dtype="float32").reshape(5, 3)
+WRITERS = [torch_writing.write, torch_writing.write_stream]
+
+
+def written(write, progress=None):
+    table, file = Tensor.from_array(VALUES), io.BytesIO()
+    odd = Tensor.from_array(numpy.arange(3, dtype="uint8"))
+    write({"odd": odd, "table": table, "tied": table.swapped(1)}, file, progress)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_ties_are_stored_once(write):
+    reports = []
+    root = read_document(Span.of(written(write, lambda *report: reports.append(report)))).root
+    table, tied = (as_tensor(entries(root)[name]) for name in ("table", "tied"))
+    assert tied.storage is table.storage
+    assert tied.array().tolist() == VALUES.T.tolist()
+    assert reports[-1] == (VALUES.nbytes + 3, VALUES.nbytes + 3)
+
+
+def test_members_are_stored_aligned_and_checksummed():
+    data = written(torch_writing.write)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        assert archive.testzip() is None
+        for member in archive.infolist():
+            lengths = struct.unpack_from("<HH", data, member.header_offset + 26)
+            assert (member.header_offset + 30 + sum(lengths)) % 64 == 0
+            assert member.compress_type == zipfile.ZIP_STORED
+
+
+@pytest.mark.parametrize("write", WRITERS)
+def test_a_file_that_is_cut_anywhere_is_refused(write):
+    data = written(write)
+    for length in range(16, len(data), 3):
+        with pytest.raises(VocabError):
+            read_document(Span.of(data[:length]))
