@@ -44,7 +44,7 @@ def build(
     rule = rule_named(like)
     _check_options(rule, specials_first, min_rare_freq is not None or test_counts is not None)
     seen = _word_counts(counts, "counts")
-    chosen = resolve_specials(rule, specials, () if reserved_tokens is None else reserved_tokens)
+    chosen = resolve_specials(rule, specials, reserved_tokens)
     tokens = ordered_tokens(
         seen,
         rule,

@@ -85,7 +85,8 @@ def _room_for_words(rule: Rule, max_size: int | None, specials: Sequence[T], see
                 f"{rule.name} counts the specials toward its size limit, and {size} leaves no "
                 "room for a word."
             )
-    if rule.unk_stands_apart:
+    # gluonnlp stops when its list has a given length, which a negative size never allows.
+    if rule.unk_stands_apart and (size or 0) >= 0:
         room -= len(specials) - len(set(specials))
     return max(room, 0)
 

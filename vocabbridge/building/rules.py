@@ -67,6 +67,7 @@ class Rule(NamedTuple):
     specials_first: bool = True
     specials_can_move: bool = False
     repeated_special: Repeat = Repeat.REFUSED
+    refuses_repeats_with_reserved: bool = False
     special_in_data: InData = InData.LEAVES_THE_WORDS
     unknown: Unknown = Unknown.CONVENTIONAL_SPECIAL
     # The unknown token is listed apart, so an empty one is none, and one that is also another
@@ -114,6 +115,7 @@ _RULES = (
         {"unk": "<unk>", "pad": "<pad>", "bos": "<bos>", "eos": "<eos>"},
         role_order=("unk", OTHERS, "pad", "bos", "eos"),
         repeated_special=Repeat.MERGED,
+        refuses_repeats_with_reserved=True,
         unk_stands_apart=True,
         unlimited_below=1,
         least_min_freq=1,

@@ -32,10 +32,12 @@ class Specials(NamedTuple):
 
 
 def resolve_specials(
-    rule: Rule, given: Mapping[str, Token] | Iterable[Token] | None, reserved: Iterable[Token]
+    rule: Rule,
+    given: Mapping[str, Token] | Iterable[Token] | None,
+    reserved: Iterable[Token] | None,
 ) -> Specials:
     """A list replaces the rule's specials. A mapping changes them role by role, as keywords do."""
-    extra = _token_list(reserved, "reserved")
+    extra = [] if reserved is None else _token_list(reserved, "reserved_tokens")
     if given is None or isinstance(given, Mapping):
         named = _by_role(given or {})
         roles = _arranged_roles(rule, named)
@@ -50,7 +52,14 @@ def resolve_specials(
         if rule.unknown is Unknown.FIRST_ID:
             tokens = tokens if len(tokens) > len(extra) else [None, *extra]
             roles["unk"] = tokens[0]
-    return Specials(_settle_repeats(rule, tokens, roles), roles, "unk" in named.keys() & roles)
+    settled = _merge_repeats(rule, tokens, roles)
+    if rule.repeated_special is Repeat.REFUSED:
+        _refuse_repeats(rule, settled)
+    elif rule.refuses_repeats_with_reserved and reserved is not None:
+        _refuse_repeats(
+            rule, _merge_repeats(rule, tokens[: len(tokens) - len(extra)], roles) + extra
+        )
+    return Specials(settled, roles, "unk" in named.keys() & roles)
 
 
 def _token_list(tokens: Iterable[Token], what: str) -> list[Token]:
@@ -93,13 +102,15 @@ def _conventional_roles(tokens: list[Token]) -> dict[str, Token]:
     return roles
 
 
-def _settle_repeats(rule: Rule, tokens: list[Token], roles: dict[str, Token]) -> list[Token]:
-    if rule.repeated_special is Repeat.MERGED:
-        apart = 1 if rule.unk_stands_apart and "unk" in roles and tokens[0] == roles["unk"] else 0
-        return [*tokens[:apart], *dict.fromkeys(tokens[apart:])]
-    repeated = [token for token, times in Counter(tokens).items() if times > 1]
-    if repeated and rule.repeated_special is Repeat.REFUSED:
+def _merge_repeats(rule: Rule, tokens: list[Token], roles: dict[str, Token]) -> list[Token]:
+    if rule.repeated_special is not Repeat.MERGED:
+        return tokens
+    apart = 1 if rule.unk_stands_apart and "unk" in roles and tokens[:1] == [roles["unk"]] else 0
+    return [*tokens[:apart], *dict.fromkeys(tokens[apart:])]
+
+
+def _refuse_repeats(rule: Rule, tokens: list[Token]) -> None:
+    if repeated := [token for token, times in Counter(tokens).items() if times > 1]:
         raise ArgumentError(
             f"{rule.name} refuses a special token that is given twice: {examples(repeated)}."
         )
-    return tokens

@@ -1,0 +1,188 @@
+import gzip
+import random
+import struct
+import warnings
+
+import numpy
+import pytest
+
+import vocabbridge as vb
+from tests.locations import FIXTURES
+
+TEXT = "the 0.5 -1 2e-1\né 1 2 3\n42 4 5 6\n"
+ROWS = {"the": [0.5, -1, 0.2], "é": [1, 2, 3], "42": [4, 5, 6]}
+CACHES = FIXTURES / "word-vectors"
+
+
+def binary(rows, end=b"", count=None):
+    records = (word.encode() + b" " + struct.pack("<3f", *row) + end for word, row in rows.items())
+    return b"%d 3\n" % (count or len(rows)) + b"".join(records)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, **options):
+        path = tmp_path / "vectors"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return vb.load_vectors(path, **options)
+
+    return load
+
+
+def assert_holds(vocab, rows):
+    assert vocab.tokens == tuple(rows)
+    assert vocab.vectors.dtype == "float32"
+    assert vocab.vectors.tolist() == numpy.float32(list(rows.values())).tolist()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT,
+        TEXT.rstrip(),
+        "3 3\n" + TEXT.replace("\n", " \n"),
+        "\ufeff3 3\r\n" + TEXT.replace("\n", "\r\n"),
+        "\ufeff" + TEXT,
+        TEXT.replace("\n", "\r"),
+        "\n" + TEXT.replace("\n", "\n\n"),
+        TEXT.replace(" ", "\t"),
+        TEXT.replace(" ", "  "),
+        "the\t0.5 -1 2e-1\né\t1 2 3\n42\t4 5 6\n",
+        gzip.compress(TEXT.encode(), mtime=0),
+        binary(ROWS),
+        binary(ROWS, b"\n"),
+        gzip.compress(binary(ROWS), mtime=0),
+    ],
+)
+def test_layouts(load, content):
+    assert_holds(load(content), ROWS)
+    assert_holds(load(content, only=["42", "absent", "the"]), {w: ROWS[w] for w in ("the", "42")})
+    assert load(content, only=[]).vectors.shape == (0, 3)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+def test_another_encoding(load, encoding):
+    assert_holds(load(f"3 3\n{TEXT}".encode(encoding), encoding=encoding), ROWS)
+
+
+def test_the_wrong_encoding_is_named(load):
+    with pytest.warns(UserWarning, match="skipped 1 row.*--encoding"):
+        assert load(TEXT.encode("latin-1")).tokens == ("the", "42")
+    with pytest.raises(vb.VocabError, match="--encoding"):
+        load(TEXT.encode("utf-16"))
+
+
+@pytest.mark.parametrize("only", [None, [".", "at", ". . .", "at name@domain.com", " ", "\xa0"]])
+def test_tokens_with_spaces(load, only):
+    rows = {". . .": [1, 2], ".": [3, 4], "at name@domain.com": [5, 6], " ": [7, 8], "\xa0": [9, 0]}
+    text = "".join(f"{word} {x} {y}\n" for word, (x, y) in rows.items())
+    assert_holds(load(text, only=only), rows)
+
+
+def test_a_token_that_ends_in_a_number_needs_the_width(load):
+    text = "a 1 2\nroute 66 3 4\n"
+    with pytest.raises(vb.VocabError, match=r"(?s)line 2 ends in 3 numbers.*dim=2"):
+        load(text)
+    assert_holds(load(text, dim=2), {"a": [1, 2], "route 66": [3, 4]})
+
+
+def test_vectors_of_one_number_keep_their_first_row(load):
+    assert_holds(load("a 1\nb 2\n"), {"a": [1], "b": [2]})
+    assert_holds(load("7 3\nb 2\n"), {"7": [3], "b": [2]})
+    assert_holds(load("1 1\nb 2\n"), {"b": [2]})
+
+
+def test_rows_that_are_not_asked_for_are_not_parsed(load):
+    assert_holds(load("a 1 2\nb x y\nc 3 4\n", only=["c"]), {"c": [3, 4]})
+
+
+def test_the_fallback_spellings_are_loaded_too(load):
+    assert load(TEXT, only=vb.Vocab(["The", "É"]), fallback=str.lower).tokens == ("the", "é")
+
+
+@pytest.mark.parametrize(("duplicates", "row"), [(None, [1, 2]), ("last", [5, 6])])
+def test_duplicates(load, duplicates, row):
+    with pytest.warns(UserWarning, match="several rows for 1 word"):
+        vocab = load("a 1 2\nb 3 4\na 5 6\n", duplicates=duplicates)
+    assert_holds(vocab, {"a": row, "b": [3, 4]})
+
+
+def test_fewer_rows_than_the_header_says(load):
+    with pytest.warns(UserWarning, match="promises 9 rows, and it has 3"):
+        assert_holds(load("9 3\n" + TEXT), ROWS)
+
+
+def test_more_rows_than_one_batch_or_buffer(load):
+    rows = {f"w{n}": [n, -n, 0.5] for n in range(70_000)}
+    assert_holds(load(binary(rows)), rows)
+    assert_holds(load("".join(f"w{n} {n} {-n} .5\n" for n in range(len(rows)))), rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a 1 2 3\n\nb 1 2\n", "line 3 ends in 2 numbers, but line 1 has 3"),
+        ("2 3\na 1 2\nb 1 2 3\n", "line 2 ends in 2 numbers, but the header says 3"),
+        ("a 1 2 3\nb 1  2\n", "line 2 has 2 numbers"),
+        ("a 1 2 3\nb 1 x 3\n", "line 2 has 'x'"),
+        ("a,1,2,3\n", "spaces or tabs"),
+        ("", "no vectors"),
+        ("1 999999999999\n", "vector width limit"),
+        (binary(ROWS)[:-1], "cut off or damaged at row 3"),
+        (binary(ROWS, count=2), "goes on after"),
+        (binary(ROWS, count=10**12), "tokens limit"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-9], "cut off"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText model"),
+        (b"\x80\x02]q\x00.", "not a vector file"),
+    ],
+)
+def test_refusals_name_the_file(load, content, message):
+    with pytest.raises(vb.VocabError, match=f"(?s)vectors: .*{message}"):
+        load(content)
+
+
+def test_an_endless_line_is_refused(load):
+    with pytest.raises(vb.VocabError, match="row length limit"):
+        load(b"a" * 5_000_000)
+
+
+@pytest.mark.parametrize("options", [{"only": "the"}, {"duplicates": "all"}, {"dim": 0}])
+def test_bad_arguments(load, options):
+    with pytest.raises(vb.VocabError):
+        load(TEXT, **options)
+
+
+@pytest.mark.parametrize("name", ["torchtext.pt", "gluonnlp.npz", "gensim.bin", "gensim.txt"])
+def test_files_that_the_libraries_wrote(name):
+    source = vb.load_vectors(CACHES / "glove.txt")
+    loaded = vb.load_vectors(CACHES / name)
+    assert source.with_vectors(loaded).vectors.tolist() == source.vectors.tolist()
+    rows = dict(zip(source, source.vectors))
+    some = vb.load_vectors(CACHES / name, only=["中文", "cat"])
+    assert_holds(some, {word: rows[word] for word in ("cat", "中文")})
+    assert loaded.unk_id == (0 if name == "gluonnlp.npz" else None)
+
+
+def test_a_cache_larger_than_one_block(tmp_path):
+    vectors = numpy.arange(3000 * 1000, dtype="float32").reshape(3000, 1000)
+    numpy.savez(tmp_path / "big.npz", idx_to_token=list(map(str, range(3000))), idx_to_vec=vectors)
+    rows = [0, 1047, 1048, 1049, 2999]
+    loaded = vb.load_vectors(tmp_path / "big.npz", only=map(str, rows))
+    assert (loaded.vectors == vectors[rows]).all()
+
+
+@pytest.mark.parametrize("name", ["torchtext.pt", "gluonnlp.npz", "gensim.bin", "gensim.txt"])
+def test_a_damaged_file_gives_a_result_or_a_vocab_error(load, name):
+    original, generator = (CACHES / name).read_bytes(), random.Random(0)
+    refused = 0
+    for _ in range(100):
+        data = bytearray(original)
+        data[generator.randrange(len(data))] = generator.randrange(256)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                load(data[: generator.choice([len(data), generator.randrange(len(data))])])
+            except vb.VocabError:
+                refused += 1
+    assert refused
