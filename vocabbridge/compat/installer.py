@@ -8,13 +8,13 @@ import sys
 from typing import Any
 
 from vocabbridge.compat.import_hooks import when_imported
-from vocabbridge.compat.stand_in import StandIn
+from vocabbridge.compat.stand_in import Companion, StandIn
 from vocabbridge.model.errors import ArgumentError
 
-_STAND_INS = {
-    library: StandIn(library, f"vocabbridge.compat.{library}.installation")
-    for library in ("torchtext", "gluonnlp")
-}
+_TORCHTEXT = StandIn("torchtext", "vocabbridge.compat.torchtext.installation")
+_GLUONNLP = StandIn("gluonnlp", "vocabbridge.compat.gluonnlp.installation")
+_MXNET = Companion("mxnet", "vocabbridge.compat.gluonnlp.mxnet.installation", beside=_GLUONNLP)
+_STAND_INS = {stand_in.library: stand_in for stand_in in (_TORCHTEXT, _GLUONNLP, _MXNET)}
 _TORCHTEXT_RELEASE = re.compile(r"0\.([2-9]|1[0-8])(\.\d+)?")
 
 
@@ -31,7 +31,7 @@ def install(*, torchtext: str | None = None, force: bool = False) -> None:
                 f"{torchtext!r} is not a torchtext release that vocabbridge stands in for.",
                 "give one from '0.2' to '0.18', such as '0.6' or '0.12.0'.",
             )
-        _STAND_INS["torchtext"].version = torchtext
+        _TORCHTEXT.version = torchtext
     for stand_in in _STAND_INS.values():
         if force or stand_in.version is not None:
             stand_in.force()
@@ -46,8 +46,9 @@ def install_for_direct_import(library: str) -> None:
     """
     stand_in = _STAND_INS[library]
     _add(stand_in)
-    if sys.modules.get("torch") is not None:
-        stand_in.prepare_unless_real()
+    if stand_in is _GLUONNLP:
+        _add(_MXNET)
+    stand_in.prepare_unless_real()
 
 
 def _add(stand_in: StandIn) -> None:

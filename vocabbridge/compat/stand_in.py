@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FrameType, ModuleType
 
 from vocabbridge.compat.import_hooks import spec_from_other_finders
 from vocabbridge.compat.missing_names import explaining_getattr, not_provided
@@ -121,6 +121,44 @@ class StandIn:
     def _forget_modules(self) -> None:
         for name in [name for name in sys.modules if _is_within(name, self.library)]:
             del sys.modules[name]
+
+
+class Companion(StandIn):
+    """A stand-in for the part of a library that another stand-in needs, as gluonnlp needs MXNet.
+
+    It is too little for anything else, so code that only asks whether the library is installed,
+    or that has nothing to do with the other one, does not find it.
+    """
+
+    def __init__(self, library: str, installation: str, beside: StandIn) -> None:
+        super().__init__(library, installation)
+        self._beside = beside
+
+    def force(self) -> None:
+        """The other stand-in works with the real library too."""
+
+    def prepare_unless_real(self) -> None:
+        """The other stand-in registers what `torch.load` needs of this one."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name == self.library and not self._is_wanted(sys._getframe(1)):
+            return None
+        return super().find_spec(name, path, target)
+
+    def _is_wanted(self, frame: FrameType) -> bool:
+        while frame.f_back and _is_within(
+            module := frame.f_globals.get("__name__", ""), "importlib"
+        ):
+            if module == "importlib.util":
+                return False
+            frame = frame.f_back
+        # A program may import the two in either order, so its other imports are looked at too.
+        imports_both = any(
+            self._beside.library in name.split(".") for name in frame.f_code.co_names
+        )
+        return self._beside._serving or (imports_both and not self._beside._trying_real)
 
 
 def _is_within(name: str, package: str) -> bool:
