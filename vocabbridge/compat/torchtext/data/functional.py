@@ -1,0 +1,83 @@
+"""`torchtext.data.functional`: steps over a stream of lines."""
+
+# mypy: allow-subclassing-any
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import torch.utils.data
+
+from vocabbridge.compat.torchtext.optional import import_optional
+
+LineStep = Callable[[Iterable[str]], Iterator[Any]]
+
+
+class _ListedDataset(torch.utils.data.Dataset):
+    def __init__(self, items: Iterable[Any]) -> None:
+        self._data = list(items)
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._data[index]
+
+
+def to_map_style_dataset(iter_data: Iterable[Any]) -> _ListedDataset:
+    """Read a stream to its end, into a dataset that has a length and can be indexed."""
+    return _ListedDataset(iter_data)
+
+
+def simple_space_split(iterator: Iterable[str]) -> Iterator[list[str]]:
+    return (line.split() for line in iterator)
+
+
+def custom_replace(replace_pattern: Iterable[tuple[str, str]]) -> LineStep:
+    """A step that applies each (regular expression, replacement) in turn."""
+    steps = [partial(re.compile(pattern).sub, new) for pattern, new in replace_pattern]
+
+    def rewrite(line: str) -> str:
+        for step in steps:
+            line = step(line)
+        return line
+
+    return partial(map, rewrite)
+
+
+def numericalize_tokens_from_iterator(
+    vocab: Any, iterator: Iterable[Iterable[str]], removed_tokens: Container[str] | None = None
+) -> Iterator[Iterator[int]]:
+    removed = () if removed_tokens is None else removed_tokens
+    return ((vocab[token] for token in tokens if token not in removed) for tokens in iterator)
+
+
+def generate_sp_model(
+    filename: str,
+    vocab_size: int = 20000,
+    model_type: str = "unigram",
+    model_prefix: str = "m_user",
+) -> None:
+    """Train SentencePiece, which writes `model_prefix` with `.model` and with `.vocab`."""
+    import_optional("sentencepiece").SentencePieceTrainer.train(
+        input=filename, vocab_size=vocab_size, model_type=model_type, model_prefix=model_prefix
+    )
+
+
+def load_sp_model(spm_path: Any) -> Any:
+    """A SentencePiece model from a path or from an open binary file."""
+    processor = import_optional("sentencepiece").SentencePieceProcessor
+    if hasattr(spm_path, "read"):
+        return processor(model_proto=spm_path.read())
+    return processor(model_file=str(spm_path))
+
+
+def sentencepiece_tokenizer(sp_model: Any) -> LineStep:
+    return partial(map, sp_model.EncodeAsPieces)
+
+
+def sentencepiece_numericalizer(sp_model: Any) -> LineStep:
+    return partial(map, sp_model.EncodeAsIds)

@@ -1,0 +1,20 @@
+"""`torchtext.data.utils`, where programs and pickles look for these names."""
+
+from vocabbridge.compat.torchtext.data.shuffling import RandomShuffler, interleave_keys
+from vocabbridge.compat.torchtext.data.tokenizers import (
+    _basic_english_normalize,
+    _spacy_tokenize,
+    _split_tokenizer,
+    get_tokenizer,
+    ngrams_iterator,
+)
+
+__all__ = [
+    "RandomShuffler",
+    "_basic_english_normalize",
+    "_spacy_tokenize",
+    "_split_tokenizer",
+    "get_tokenizer",
+    "interleave_keys",
+    "ngrams_iterator",
+]

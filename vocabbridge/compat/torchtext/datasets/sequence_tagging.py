@@ -1,0 +1,64 @@
+"""Tagged text: a word and its tags on each line, and an empty line after each sentence."""
+
+# mypy: disable-error-code="override"
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable
+from itertools import groupby, zip_longest
+from typing import Any
+
+from vocabbridge.compat.torchtext.data.dataset import Dataset
+from vocabbridge.compat.torchtext.data.example import Example
+from vocabbridge.compat.torchtext.datasets.published import Published
+
+__all__ = ["UDPOS", "CoNLL2000Chunking", "SequenceTaggingDataset"]
+
+
+class SequenceTaggingDataset(Dataset):
+    def __init__(
+        self, path: str, fields: Any, encoding: str = "utf-8", separator: str = "\t", **kwargs: Any
+    ) -> None:
+        with open(path, encoding=encoding) as lines:
+            examples = [
+                Example.fromlist(_columns(sentence, separator), fields)
+                for has_words, sentence in groupby(map(str.strip, lines), key=bool)
+                if has_words
+            ]
+        super().__init__(examples, fields, **kwargs)
+
+    @staticmethod
+    def sort_key(example: Any) -> int:
+        """The length of the column whose name sorts first."""
+        columns = vars(example)
+        return len(columns[min(columns)]) if columns else 0
+
+
+def _columns(lines: Iterable[str], separator: str) -> list[list[str]]:
+    rows = (line.split(separator) for line in lines)
+    return [[cell for cell in column if cell is not None] for column in zip_longest(*rows)]
+
+
+class UDPOS(Published, SequenceTaggingDataset):
+    name = "udpos"
+    dirname = "en-ud-v2"
+    _files = ("en-ud-tag.v2.train.txt", "en-ud-tag.v2.dev.txt", "en-ud-tag.v2.test.txt")
+
+    @classmethod
+    def splits(cls, fields: Any, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        return super().splits(fields=fields, **cls._split_options(args, kwargs))
+
+
+class CoNLL2000Chunking(Published, SequenceTaggingDataset):
+    name = "conll2000"
+    _files = ("train.txt", None, "test.txt")
+
+    @classmethod
+    def splits(
+        cls, fields: Any, *args: Any, validation_frac: float = 0.1, **kwargs: Any
+    ) -> tuple[Any, ...]:
+        """It has no validation file, so a fixed share of the training file is set aside."""
+        options = cls._split_options(args, kwargs)
+        whole, test = super().splits(fields=fields, separator=" ", **options)
+        return (*whole.split(1 - validation_frac, random_state=random.Random(0).getstate()), test)

@@ -1,0 +1,24 @@
+"""The errors that only the stand-in raises. Where torchtext raised, we raise its built-in type."""
+
+from __future__ import annotations
+
+from vocabbridge.model.errors import VocabError
+
+
+class DataError(VocabError, RuntimeError):
+    """Vectors or a dataset are missing or unreadable. torchtext's programs catch `RuntimeError`."""
+
+
+def not_downloaded(path: str, what: str) -> DataError:
+    return DataError(
+        f"{path} is missing, and vocabbridge downloads nothing.",
+        f"fetch {what} yourself and put it there, or copy it from a machine that has it.",
+    )
+
+
+def ask_for_release(what: str, otherwise: str) -> VocabError:
+    return VocabError(
+        f"{what}, and nothing tells which this program was written for.",
+        "name its release, as in `vocabbridge run --torchtext 0.6` or `--torchtext 0.12` "
+        f"(`vocabbridge.compat.install(torchtext='0.6')` in Python), or {otherwise}.",
+    )

@@ -1,0 +1,60 @@
+"""Which torchtext the program was written for: what its user said, or what it has shown."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+
+
+class Era(Enum):
+    """The two things that `torchtext.vocab.Vocab` has been."""
+
+    CLASSIC = auto()  # Up to 0.9: counts in; `stoi` and `itos` out.
+    MODERN = auto()  # From 0.10: a torch module round a table.
+
+
+_named_minor: int | None = None
+_eras_shown: set[Era] = set()
+_legacy_shown = False
+
+
+def name_release(version: str) -> None:
+    global _named_minor
+    _named_minor = int(version.split(".")[1])
+
+
+def is_named() -> bool:
+    return _named_minor is not None
+
+
+def before(minor: int) -> bool:
+    """Whether the user named a release older than 0.`minor`."""
+    return _named_minor is not None and _named_minor < minor
+
+
+def since(minor: int) -> bool:
+    """Whether the user named release 0.`minor` or a later one."""
+    return _named_minor is not None and _named_minor >= minor
+
+
+def notice(era: Era) -> None:
+    """Record that the program has built or loaded a vocabulary of this era."""
+    _eras_shown.add(era)
+
+
+def notice_legacy() -> None:
+    global _legacy_shown
+    _legacy_shown = True
+
+
+def uses_legacy() -> bool:
+    """Whether the program knows the classic classes by their `torchtext.legacy` names."""
+    return since(9) if is_named() else _legacy_shown
+
+
+def era() -> Era | None:
+    """What `torchtext.vocab` means to this program, or `None` if nothing tells."""
+    if is_named():
+        return Era.MODERN if since(10) else Era.CLASSIC
+    # `torchtext.legacy` made classic vocabularies in releases of both eras.
+    telling = _eras_shown - {Era.CLASSIC} if _legacy_shown else _eras_shown
+    return next(iter(telling)) if len(telling) == 1 else None

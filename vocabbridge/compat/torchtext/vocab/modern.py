@@ -1,0 +1,107 @@
+"""The Vocab of torchtext 0.10 to 0.18: a torch module that passes each call to its table.
+
+TorchScript compiles these methods, so their annotations are ones that it can read.
+"""
+
+# mypy: allow-subclassing-any, allow-untyped-decorators, no-warn-return-any
+
+from typing import Any, Optional
+
+import torch
+
+from vocabbridge.compat.torchtext import releases
+from vocabbridge.compat.torchtext.vocab import token_table
+
+__all__ = ["Vocab"]
+
+
+class Vocab(torch.nn.Module):
+    """Made by `vocab` or `build_vocab_from_iterator`, or from another one's `.vocab`."""
+
+    __jit_unused_properties__ = ["is_jitable"]  # noqa: RUF012
+
+    def __init__(self, vocab: Any) -> None:
+        super().__init__()
+        self.vocab = vocab
+        releases.notice(releases.Era.MODERN)
+
+    @torch.jit.export
+    def __len__(self) -> int:
+        return self.vocab.__len__()
+
+    @torch.jit.export
+    def __contains__(self, token: str) -> bool:
+        return self.vocab.__contains__(token)
+
+    @torch.jit.export
+    def __getitem__(self, token: str) -> int:
+        return self.vocab.__getitem__(token)
+
+    def forward(self, tokens: list[str]) -> list[int]:
+        return self.vocab.lookup_indices(tokens)
+
+    @torch.jit.export
+    def lookup_indices(self, tokens: list[str]) -> list[int]:
+        return self.vocab.lookup_indices(tokens)
+
+    @torch.jit.export
+    def lookup_token(self, index: int) -> str:
+        return self.vocab.lookup_token(index)
+
+    @torch.jit.export
+    def lookup_tokens(self, indices: list[int]) -> list[str]:
+        return self.vocab.lookup_tokens(indices)
+
+    @torch.jit.export
+    def get_itos(self) -> list[str]:
+        return self.vocab.get_itos()
+
+    @torch.jit.export
+    def get_stoi(self) -> dict[str, int]:
+        return self.vocab.get_stoi()
+
+    @torch.jit.export
+    def get_default_index(self) -> Optional[int]:
+        return self.vocab.get_default_index()
+
+    @torch.jit.export
+    def set_default_index(self, index: Optional[int]) -> None:
+        self.vocab.set_default_index(index)
+
+    @torch.jit.export
+    def append_token(self, token: str) -> None:
+        self.vocab.append_token(token)
+
+    @torch.jit.export
+    def insert_token(self, token: str, index: int) -> None:
+        self.vocab.insert_token(token, index)
+
+    @property
+    def is_jitable(self) -> bool:
+        return isinstance(self.vocab, token_table.ScriptableTable)
+
+    def __prepare_scriptable__(self) -> "Vocab":
+        return self if self.is_jitable else Vocab(token_table.ScriptableTable(self.vocab))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        # Scripting a model leaves the scriptable table in it, and torchtext has no such class.
+        if self.is_jitable:
+            state["_modules"] = {key: m for key, m in self._modules.items() if key != "vocab"}
+            state["vocab"] = token_table.Vocab(self.get_itos(), self.get_default_index())
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if is_modern_state(state):
+            super().__setstate__(state)
+            releases.notice(releases.Era.MODERN)
+        else:
+            # Imported late, since both of these import this module.
+            from vocabbridge.compat.torchtext.vocab import classic, shared_name
+
+            shared_name.move_to_era(self, Vocab, classic.Vocab)
+            self.__setstate__(state)
+
+
+def is_modern_state(state: dict[str, Any]) -> bool:
+    return "_modules" in state and ("vocab" in state or "itos" not in state)
