@@ -92,12 +92,11 @@ class StandIn:
         except Exception as error:  # An undefined symbol is an OSError, a new numpy AttributeError.
             self._real_is_broken = True
             self._forget_modules()
-            warnings.warn(
+            message = (
                 f"the installed {self.library} fails to import ({type(error).__name__}: {error}), "
-                "so vocabbridge stands in for it.",
-                VocabWarning,
-                stacklevel=1,
+                "so vocabbridge stands in for it."
             )
+            warnings.warn_explicit(message, VocabWarning, filename="vocabbridge", lineno=0)
         finally:
             self._trying_real = False
         return not self._real_is_broken

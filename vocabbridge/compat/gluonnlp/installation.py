@@ -74,7 +74,7 @@ def prepare(version: str | None = None) -> None:
     for module, members in _DEFINED_IN.items():
         for member in members:
             member.__module__ = module
-    torch = sys.modules.get("torch")
-    # An older torch takes no name beside a class, and by default loads anything.
-    if torch is not None and torch.__version__ >= "2.6":
-        torch.serialization.add_safe_globals(_SAFE_GLOBALS)
+    serialization: Any = sys.modules.get("torch.serialization")
+    # This marks torch 2.6. Older ones take no name beside a class, and load anything by default.
+    if hasattr(serialization, "get_unsafe_globals_in_checkpoint"):
+        serialization.add_safe_globals(_SAFE_GLOBALS)

@@ -38,13 +38,6 @@ class DefaultLookupDict(dict[Any, int]):
         return self._default
 
 
-def restored_lookup(table: Any) -> Any:
-    """An unpickled token table, which `weights_only=True` has read as an OrderedDict."""
-    if type(table) is collections.OrderedDict and "_default" in vars(table):
-        return DefaultLookupDict(vars(table)["_default"], table)
-    return table
-
-
 def count_tokens(tokens: Iterable[Any], to_lower: bool = False, counter: Any = None) -> Any:
     """Count into `counter`, or into a new one. A string is counted by its characters."""
     counts = Counter() if counter is None else counter

@@ -10,15 +10,16 @@ from typing import Any, ClassVar
 import numpy
 
 from vocabbridge.compat.gluonnlp.base import UNK_TOKEN
-from vocabbridge.compat.gluonnlp.data.tokens import DefaultLookupDict, restored_lookup
+from vocabbridge.compat.gluonnlp.data.tokens import DefaultLookupDict
 from vocabbridge.compat.gluonnlp.embedding import files, sources
 from vocabbridge.compat.gluonnlp.mxnet.ndarray import as_ndarray, as_numpy, saved_as, zeros
+from vocabbridge.compat.gluonnlp.token_index import TokenIndex
 
 # The attributes that the earliest releases did not have.
 _LATER_ATTRIBUTES = {"_init_unknown_vec": None, "_allow_extend": False, "_unknown_lookup": None}
 
 
-class TokenEmbedding:
+class TokenEmbedding(TokenIndex):
     """A vector for each token, looked up and assigned by token or by list of tokens.
 
     If `idx_to_token` lacks the unknown token, it is put first, with `init_unknown_vec`'s vector.
@@ -64,20 +65,8 @@ class TokenEmbedding:
         self._idx_to_token, self._idx_to_vec = tokens, as_ndarray(vectors)
 
     @property
-    def idx_to_token(self) -> list[Any]:
-        return self._idx_to_token
-
-    @property
-    def token_to_idx(self) -> dict[Any, int]:
-        return self._token_to_idx
-
-    @property
     def idx_to_vec(self) -> Any:
         return self._idx_to_vec
-
-    @property
-    def unknown_token(self) -> Any:
-        return self._unknown_token
 
     @property
     def allow_extend(self) -> bool:
@@ -90,9 +79,6 @@ class TokenEmbedding:
     @unknown_lookup.setter
     def unknown_lookup(self, lookup: Any) -> None:
         self._unknown_lookup = lookup
-
-    def __contains__(self, token: object) -> bool:
-        return token in self._token_to_idx
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, TokenEmbedding):
@@ -158,8 +144,7 @@ class TokenEmbedding:
         return {**vars(self), "_init_unknown_vec": saved_as(self._init_unknown_vec)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({**_LATER_ATTRIBUTES, **state})
-        self._token_to_idx = restored_lookup(self._token_to_idx)
+        super().__setstate__({**_LATER_ATTRIBUTES, **state})
 
     @staticmethod
     def from_file(

@@ -76,13 +76,13 @@ def as_numpy(values: Any) -> Any:
 
 def as_ndarray(values: Any) -> Any:
     """The kind of array that the program can use: MXNet's own if it has imported the real one."""
-    namespace = getattr(sys.modules.get("mxnet"), "nd", sys.modules[__name__])
-    if isinstance(values, namespace.NDArray):
+    mxnet = sys.modules.get("mxnet")
+    if mxnet is None or not hasattr(mxnet, "libinfo"):  # That describes the real one's C library.
+        return values if isinstance(values, NDArray) else as_numpy(values).view(NDArray)
+    if isinstance(values, mxnet.nd.NDArray):
         return values
     values = as_numpy(values)
-    if namespace.NDArray is NDArray:
-        return values.view(NDArray)
-    return namespace.array(values, dtype=values.dtype)
+    return mxnet.nd.array(values, dtype=values.dtype)
 
 
 def saved_as(member: Any) -> Any:

@@ -10,14 +10,15 @@ from typing import Any, ClassVar
 from vocabbridge.building.ordering import ordered_tokens, swap_into_place
 from vocabbridge.building.rules import RULES
 from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN
-from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict, restored_lookup
+from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding
+from vocabbridge.compat.gluonnlp.token_index import TokenIndex
 from vocabbridge.model.errors import ArgumentError
 
 _NOT_GIVEN: Any = object()
 
 
-class Vocab:
+class Vocab(TokenIndex):
     """Tokens in id order: the unknown one, other specials, reserved ones, then words by count.
 
     Any keyword that ends in `_token` declares a special token, and becomes an attribute. These
@@ -74,27 +75,12 @@ class Vocab:
         return self._embedding
 
     @property
-    def idx_to_token(self) -> list[Any]:
-        return self._idx_to_token
-
-    @property
-    def token_to_idx(self) -> dict[Any, int]:
-        return self._token_to_idx
-
-    @property
-    def unknown_token(self) -> Any:
-        return self._unknown_token
-
-    @property
     def reserved_tokens(self) -> list[Any] | None:
         """The special tokens other than the unknown one."""
         return self._reserved_tokens
 
     def __len__(self) -> int:
         return len(self._idx_to_token)
-
-    def __contains__(self, token: object) -> bool:
-        return token in self._token_to_idx
 
     def __getitem__(self, tokens: Any) -> Any:
         """The id of a token, or the ids of a list or tuple of them."""
@@ -134,7 +120,7 @@ class Vocab:
         return f"Vocab(size={len(self)}, unk={unknown}, reserved={reserved})"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _token_to_idx=restored_lookup(state["_token_to_idx"]))
+        super().__setstate__(state)
         if "_identifiers_to_tokens" not in state:
             roles = {role: state[f"_{role}"] for role in self._EARLY_ROLES if f"_{role}" in state}
             vars(self).update(roles, _identifiers_to_tokens=roles)
