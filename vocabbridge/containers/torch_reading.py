@@ -54,8 +54,13 @@ _UNPLACED = Span.of(b"")
 class TorchStorage(Storage):
     """A storage that remembers its torch class, so that a rewritten file names the same one."""
 
-    __slots__ = ("class_name",)
-    class_name: str
+    __slots__ = ("checksum", "class_name")
+
+    def __init__(self, class_name: str) -> None:
+        super().__init__(_DTYPES[class_name], _UNPLACED)
+        self.class_name = class_name
+        # The CRC-32 of the data, where the file gives it.
+        self.checksum: int | None = None
 
 
 def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage]) -> Any:
@@ -68,8 +73,7 @@ def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage])
     class_name = name_of(key[1]).rpartition(".")[2]
     if class_name not in _DTYPES:
         raise VocabError(f"it holds a tensor of the unknown type {shown(class_name)}.")
-    storage = TorchStorage(_DTYPES[class_name], _UNPLACED)
-    storage.class_name = class_name
+    storage = TorchStorage(class_name)
     (count,) = checked_sizes([key[4]])
     return locate(key[2], storage, count * ITEM_SIZES[storage.dtype])
 
@@ -85,8 +89,11 @@ def read_zip(members: Members, encoding: str) -> Document | None:
 
     def locate(key: str, storage: TorchStorage, size: int) -> TorchStorage:
         if key not in storages:
-            storage.span = members.span(f"{folder}data/{key}").part(0, size)
-            storage.big_endian = big_endian
+            name = f"{folder}data/{key}"
+            member = members.span(name)
+            storage.span, storage.big_endian = member.part(0, size), big_endian
+            if member.size == size and not big_endian:
+                storage.checksum = members._info(name).CRC or None
         return storages.setdefault(key, storage)
 
     hooks = Hooks(encoding, lambda key: _storage(key, locate))
@@ -112,8 +119,7 @@ def read_stream(span: Span, encoding: str) -> Any:
         whole = _storage(key, lambda name, new, size: storages.setdefault(name, (new, size))[0])
         if key[0] != "storage" or len(key) < 6 or type(key[5]) is not tuple:
             return whole
-        view = TorchStorage(whole.dtype, _UNPLACED)
-        view.class_name = whole.class_name
+        view = TorchStorage(whole.class_name)
         return views.setdefault((whole, checked_sizes(key[5][1:3])), view)
 
     root, position = unpickle(data, position, Hooks(encoding, persistent))

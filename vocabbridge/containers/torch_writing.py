@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import struct
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from vocabbridge.containers.pickling import pickled
@@ -14,6 +13,7 @@ from vocabbridge.containers.torch_reading import (
     TorchStorage,
     as_storage,
 )
+from vocabbridge.containers.zip_writing import ZipWriter
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Storage, Tensor
@@ -22,11 +22,6 @@ from vocabbridge.pickles.views import callee_path
 from vocabbridge.pickles.walking import walk
 from vocabbridge.pickles.writer import write_pickle
 
-# torch maps members straight into memory, so they are stored, not deflated, and aligned.
-_ALIGNMENT = 64
-_LOCAL_HEADER_BYTES = 30
-_ZIP64_EXTRA_BYTES = 20
-_PADDING_HEADER = struct.Struct("<2sH")
 _STREAM_VERSION = 1001
 _STREAM_SYSTEM = {
     "protocol_version": _STREAM_VERSION,
@@ -40,13 +35,15 @@ def write(
 ) -> None:
     """Write records that may hold `Tensor` objects, and tensors as `torch_reading` left them."""
     contents = _Contents(root, progress)
-    with zipfile.ZipFile(file, "w") as archive:
-        # There is no `.format_version`: with one, torch computes offsets by its own padding rule.
-        small = {"data.pkl": contents.pickle, "byteorder": b"little", "version": b"3\n"}
-        for name, content in small.items():
-            _write_member(archive, name, len(content), [content])
-        for key, storage in enumerate(contents.storages):
-            _write_member(archive, f"data/{key}", _whole(storage).nbytes, contents.data(storage))
+    archive = ZipWriter(file)
+    # There is no `.format_version`: with one, torch computes offsets by its own padding rule.
+    small = {"data.pkl": contents.pickle, "byteorder": b"little", "version": b"3\n"}
+    for name, content in small.items():
+        archive.add(f"archive/{name}", len(content), [content], None)
+    for key, storage in enumerate(contents.storages):
+        checksum = storage.checksum if isinstance(storage, TorchStorage) else None
+        archive.add(f"archive/data/{key}", _whole(storage).nbytes, contents.data(storage), checksum)
+    archive.finish()
 
 
 def write_stream(
@@ -124,16 +121,3 @@ def describe(tensor: Tensor, *, requires_grad: bool = False) -> Record:
     if tensor.dtype in STORAGE_CLASSES:
         return call("torch._utils._rebuild_tensor_v2", *args)
     return call("torch._utils._rebuild_tensor_v3", *args, Name("torch", tensor.dtype))
-
-
-def _write_member(archive: zipfile.ZipFile, name: str, size: int, chunks: Iterable[bytes]) -> None:
-    # The default date of 1980 and a fixed folder name keep equal input giving equal bytes.
-    info = zipfile.ZipInfo(f"archive/{name}")
-    info.create_system = 0
-    is_large = size > zipfile.ZIP64_LIMIT // 2
-    start = archive.start_dir + _LOCAL_HEADER_BYTES + len(info.filename) + _PADDING_HEADER.size
-    padding = -(start + _ZIP64_EXTRA_BYTES * is_large) % _ALIGNMENT
-    info.extra = _PADDING_HEADER.pack(b"FB", padding) + b"Z" * padding
-    with archive.open(info, "w", force_zip64=is_large) as member:
-        for chunk in chunks:
-            member.write(chunk)

@@ -15,7 +15,7 @@ from tests.frameworks.checkpoints.torch_models import (
     load_trusted,
     raw_bytes,
 )
-from vocabbridge.containers import safetensors_file, torch_writing
+from vocabbridge.containers import safetensors_file, torch_writing, zip_writing
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.torch_reading import declared_shape
@@ -84,6 +84,13 @@ def test_members_of_every_length_are_found_when_mapped(tmp_path):
         }
         torch.save(tensors, tmp_path / "in.pt")
         assert_identical(load_safely(rewritten(tmp_path / "in.pt")), tensors)
+
+
+def test_the_zip64_fields_of_large_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(zip_writing, "_ZIP64_FROM", 100)
+    tensors = every_kind_of_tensor()
+    torch.save(tensors, tmp_path / "in.pt")
+    assert_identical(load_safely(rewritten(tmp_path / "in.pt")), tensors)
 
 
 def test_a_deflated_archive_is_stored_again(tmp_path):
