@@ -6,11 +6,11 @@ from fixtures.asking import UNSEEN, attempt
 from tests.locations import FIXTURES
 
 
-def recorded(pattern="*"):
+def recorded(pattern="*", root=FIXTURES):
     """The path of each fixture in the matching folders, and what its library said of it."""
     return {
         listing.parent / name: entry
-        for listing in sorted(FIXTURES.glob(f"{pattern}/answers.json"))
+        for listing in sorted(root.glob(f"{pattern}/answers.json"))
         for name, entry in json.loads(listing.read_bytes()).get("files", {}).items()
     }
 
@@ -34,3 +34,11 @@ def assert_keeps_all(vocab, answer):
         assert [[token, counts.get(token)] for token, _ in answer["counts"]] == answer["counts"]
         assert set(counts) - set(vocab.tokens) <= {token for token, _ in answer["counts"]}
     assert (None if vocab.vectors is None else vocab.vectors.tolist()) == answer["vectors"]
+
+
+def assert_as_recorded(bundle, entry):
+    assert set(bundle) == set(entry["vocabs"])
+    for name, answer in entry["vocabs"].items():
+        assert_keeps_all(bundle[name], answer)
+    if "src" in bundle:
+        assert (bundle["src"] is bundle["tgt"]) == ("shared" in entry)

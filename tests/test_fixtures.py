@@ -5,19 +5,11 @@ import shutil
 import pytest
 
 import vocabbridge as vb
-from tests.answers import assert_keeps_all, recorded, short_name
+from tests.answers import assert_as_recorded, recorded, short_name
 
 RECORDED = recorded()
 READABLE = [path for path, entry in RECORDED.items() if "refused" not in entry]
 REFUSED = [path for path, entry in RECORDED.items() if "refused" in entry]
-
-
-def assert_as_recorded(bundle, entry):
-    assert set(bundle) == set(entry["vocabs"])
-    for name, answer in entry["vocabs"].items():
-        assert_keeps_all(bundle[name], answer)
-    if "src" in bundle:
-        assert (bundle["src"] is bundle["tgt"]) == ("shared" in entry)
 
 
 @pytest.mark.parametrize("path", READABLE, ids=short_name)

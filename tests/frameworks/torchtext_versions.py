@@ -15,3 +15,8 @@ def torch_load(source):
     """Load a file of the tests' own with every class allowed, as torch did before 2.6."""
     has_switch = "weights_only" in inspect.signature(torch.load).parameters
     return torch.load(source, **({"weights_only": False} if has_switch else {}))
+
+
+def numericalized(field, batch):
+    # 0.2 takes every device but -1 for a GPU.
+    return field.numericalize(batch, device=-1 if VERSION < (0, 3) else None)
