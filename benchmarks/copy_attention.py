@@ -31,10 +31,13 @@ def lines(count, seed):
     return [" ".join(f"w{rank}" for rank in words[start : start + LENGTH]) for start in starts]
 
 
-def our_example(source, target, style):
-    # The peers take unsplit text, so the split is timed on this side too.
-    vocab = vb.CopyVocab(source.split(" "), style=style)
-    return vocab, vocab.src_map, vocab.alignment(target.split(" "))
+def our_example(style):
+    def example(source, target):
+        # The peers take unsplit text, so the split is timed on this side too.
+        vocab = vb.CopyVocab(source.split(" "), style=style)
+        return vocab, vocab.src_map, vocab.alignment(target.split(" "))
+
+    return example
 
 
 def peer_example(style):
@@ -62,6 +65,9 @@ def fastest_seconds(*works, repeats):
         work()
         return time.process_time() - started
 
+    # A full collection would scan all that the framework imported, at the cost of either side.
+    gc.collect()
+    gc.freeze()
     turns = [[seconds(work) for work in works] for _ in range(repeats)]
     return [min(side) for side in zip(*turns)]
 
@@ -74,7 +80,7 @@ def resident_mb():
 
 def compare_examples(style):
     pairs = list(zip(lines(EXAMPLES, seed=1), lines(EXAMPLES, seed=2)))
-    sides = [functools.partial(our_example, style=style), peer_example(style)]
+    sides = [our_example(style), peer_example(style)]
     works = [lambda make=make: [make(*pair) for pair in pairs] for make in sides]
     # Resident memory sees what C++ holds too. Both results are kept, so neither side reuses the
     # other's pages.
@@ -84,7 +90,7 @@ def compare_examples(style):
         held.append(work())
         megabytes.insert(0, resident_mb() - before)
     held.clear()
-    return {"seconds": fastest_seconds(*works, repeats=5), "megabytes": megabytes}
+    return {"seconds": fastest_seconds(*works, repeats=9), "megabytes": megabytes}
 
 
 def compare_collapse():

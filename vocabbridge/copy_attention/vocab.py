@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from vocabbridge.model.errors import ArgumentError
@@ -19,26 +20,29 @@ COPY_UNK_ID = 0
 _SPECIAL_ROLES = ("unk", "pad", "bos", "eos")
 
 
-def _number_by_frequency(source: tuple[Any, ...], ids: dict[Token, int]) -> list[int]:
-    # On one sentence, a Counter takes longer to set up than this takes to count.
-    counts: dict[Any, int] = {}
-    for word in source:
-        counts[word] = counts[word] + 1 if word in counts else 1
+def _number_by_frequency(source: Sequence[Any], ids: dict[Token, int]) -> tuple[int, ...]:
     try:
-        words = sorted(counts)
+        words = sorted(source)
     except TypeError:
         raise ArgumentError(
             "style 'opennmt-2' sorts the source tokens, and these are of kinds that have no order.",
             "give every token as text, or every token as an integer.",
         ) from None
-    words.sort(key=counts.__getitem__, reverse=True)
+    # Most words of a sentence occur once, so only the repeated ones are counted and sorted again.
+    repeats: dict[Token, int] = {}
+    previous = None
     for word in words:
+        if word == previous:
+            repeats[word] = repeats.get(word, 0) + 1
+        previous = word
+    for word in sorted(repeats, key=repeats.__getitem__, reverse=True) + words:
         ids.setdefault(word, len(ids))
-    return [ids[word] for word in source]
+    # itemgetter is the quickest lookup, and gives a tuple only for two keys or more.
+    return itemgetter(*source)(ids) if len(source) > 1 else tuple(map(ids.__getitem__, source))
 
 
-def _number_by_occurrence(source: tuple[Token, ...], ids: dict[Token, int]) -> list[int]:
-    return [ids.setdefault(word, len(ids)) for word in source]
+def _number_by_occurrence(source: Sequence[Token], ids: dict[Token, int]) -> tuple[int, ...]:
+    return tuple([ids.setdefault(word, len(ids)) for word in source])
 
 
 class Style(NamedTuple):
@@ -47,7 +51,7 @@ class Style(NamedTuple):
     # The specials that follow the unknown and padding tokens.
     markers: tuple[str, ...]
     # Adds a source's words to the table of the specials, and returns the id of each.
-    number: Callable[[tuple[Token, ...], dict[Token, int]], list[int]]
+    number: Callable[[Sequence[Token], dict[Token, int]], tuple[int, ...]]
     batch_first: bool
 
 
@@ -83,7 +87,7 @@ class CopyVocab:
         pad_token: Token = "<blank>",
     ) -> None:
         self._ids = _special_ids(style, unk_token, pad_token).copy()
-        self._src_map = tuple(STYLES[style].number(sentence_tokens(source_tokens), self._ids))
+        self._src_map = STYLES[style].number(sentence_tokens(source_tokens), self._ids)
         self._style = style
         self._stoi: _IdsOrUnknown | None = None
 
@@ -170,24 +174,26 @@ class CopyVocab:
         self._stoi = None
 
 
-def sentence_tokens(sentence: Iterable[Token]) -> tuple[Token, ...]:
-    """A sentence's tokens. Text that was never split would pass for a list of its letters."""
-    if type(sentence) is not list and (
-        isinstance(sentence, (str, bytes, set, frozenset, dict))
-        or not hasattr(sentence, "__iter__")
-    ):
+def sentence_tokens(sentence: Any) -> Sequence[Token]:
+    """A sentence's tokens, checked. Each example comes through twice, so a list is not copied."""
+    tokens = sentence if type(sentence) is list else _listed(sentence)
+    try:
+        "".join(tokens)  # The quickest proof that all are text.
+    except TypeError:
+        if None in (checked := checked_tokens(tokens)):
+            raise ArgumentError("a sentence holds None, which is not a token.") from None
+        return checked
+    return tokens
+
+
+def _listed(sentence: Any) -> list[Any]:
+    # Text that was never split would pass for a list of its letters.
+    if isinstance(sentence, (str, bytes, Set, Mapping)) or not isinstance(sentence, Iterable):
         raise ArgumentError(
             f"a sentence is a list of tokens, not a {type(sentence).__name__}.",
             "pass its tokens in order, such as text.split().",
         )
-    tokens = tuple(sentence)
-    try:
-        "".join(tokens)  # type: ignore[arg-type]  # The quickest proof that all are text.
-    except TypeError:
-        tokens = checked_tokens(tokens)
-        if None in tokens:
-            raise ArgumentError("a sentence holds None, which is not a token.") from None
-    return tokens
+    return list(sentence)
 
 
 @lru_cache
