@@ -29,6 +29,11 @@ def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
+def tell_line(line: str) -> None:
+    """One line on stderr, which stays one whatever names it holds."""
+    tell(printable(line))
+
+
 def note_line(note: Note) -> str:
     return printable(f"{'warning' if note.level == 'warning' else 'note'}: {note}")
 

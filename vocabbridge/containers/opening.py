@@ -64,17 +64,23 @@ def open_span(path: str | os.PathLike[str]) -> Span:
         return Span.of(file.read())
 
 
-def open_document(path: str | os.PathLike[str], encoding: str | None = None) -> Document:
+def open_document(
+    path: str | os.PathLike[str], encoding: str | None = None, *, as_text: bool = False
+) -> Document:
     """A file as records. Call it under `errors.naming(path)`, so that errors name the file."""
-    return read_document(open_span(path), encoding)
+    return read_document(open_span(path), encoding, as_text=as_text)
 
 
-def read_document(span: Span, encoding: str | None = None) -> Document:
+def read_document(span: Span, encoding: str | None = None, *, as_text: bool = False) -> Document:
     encoding = checked_encoding(encoding)
     compression = compression_of(span.head(SIGNATURE_BYTES))
     if compression and not safetensors_file.recognise(span):
-        return _read_unpacked(unpack(span, compression), encoding)._replace(compression=compression)
-    return _read_unpacked(span, encoding)
+        span = unpack(span, compression)
+    else:
+        compression = None
+    if as_text:
+        return Document("text", text.lines_text(span, encoding), compression=compression)
+    return _read_unpacked(span, encoding)._replace(compression=compression)
 
 
 def checked_encoding(encoding: str | None) -> str:

@@ -32,11 +32,15 @@ def decode(data: bytes, encoding: str) -> str:
     return text.removeprefix("\ufeff")
 
 
-def read(span: Span, encoding: str) -> Document:
+def lines_text(span: Span, encoding: str) -> str:
+    """The text, with LF for each line ending."""
     text = decode(span.read(), encoding)
-    if "\r" in text:
-        # A lone CR inside a token stays, unless CR is the file's only line ending.
-        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
+    # A lone CR inside a token stays, unless CR is the file's only line ending.
+    return text.replace("\r\n" if "\n" in text else "\r", "\n")
+
+
+def read(span: Span, encoding: str) -> Document:
+    text = lines_text(span, encoding)
     if _MAYBE_JSON.match(text):
         try:
             return Document("json", parse_json(text))

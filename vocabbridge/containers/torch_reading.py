@@ -93,7 +93,7 @@ def read_zip(members: Members, encoding: str) -> Document | None:
             member = members.span(name)
             storage.span, storage.big_endian = member.part(0, size), big_endian
             if member.size == size and not big_endian:
-                storage.checksum = members._info(name).CRC or None
+                storage.checksum = members.info(name).CRC or None
         return storages.setdefault(key, storage)
 
     hooks = Hooks(encoding, lambda key: _storage(key, locate))

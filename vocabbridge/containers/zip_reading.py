@@ -32,7 +32,7 @@ class Members:
         check_unpacked_size(sum(info.file_size for info in self._archive.infolist()), span.size)
 
     def span(self, name: str) -> Span:
-        info = self._info(name)
+        info = self.info(name)
         if info.compress_type != zipfile.ZIP_STORED:
             try:
                 return Span(Source(self._archive.open(info)), 0, info.file_size)
@@ -47,7 +47,7 @@ class Members:
 
     def checked_bytes(self, name: str) -> bytes:
         """A member whole. A flipped bit in a token would otherwise pass for another word."""
-        info = self._info(name)
+        info = self.info(name)
         check_unpacked_size(info.file_size, info.compress_size)
         data = self.span(name).read()
         # torch can be told to leave the checksum at zero.
@@ -55,7 +55,7 @@ class Members:
             raise VocabError(f"its member {shown(name)} is damaged: the checksum is wrong.")
         return data
 
-    def _info(self, name: str) -> zipfile.ZipInfo:
+    def info(self, name: str) -> zipfile.ZipInfo:
         try:
             return self._archive.getinfo(name)
         except KeyError:

@@ -340,6 +340,26 @@ def replace(vocab: Vocab, **changes: Any) -> Vocab:
     return Vocab(**constructor_arguments(vocab, **changes))
 
 
+def relabelled(
+    vocab: Vocab,
+    *,
+    unk_id: int | None = None,
+    specials: Mapping[str, Token] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Vocab:
+    """`replace` for what leaves the table alone, which is shared and not built again."""
+    copy = object.__new__(Vocab)
+    for slot in set(Vocab.__slots__) - {"__weakref__"}:
+        setattr(copy, slot, getattr(vocab, slot))
+    if unk_id is not None:
+        copy._unk_id, copy._unk_ids, copy._fingerprint = unk_id, repeat(unk_id), None
+    if specials is not None:
+        copy._specials = copy._checked_specials(specials)
+    if settings is not None:
+        copy._settings, copy._marking = freeze_settings(settings), None
+    return copy
+
+
 def id_table(vocab: Vocab) -> Mapping[Token, int]:
     """The vocabulary's own token-to-id dict, aliases included. Callers must not change it."""
     return vocab._ids

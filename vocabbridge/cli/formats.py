@@ -1,0 +1,22 @@
+"""`vocabbridge formats`."""
+
+from __future__ import annotations
+
+import argparse
+
+from vocabbridge.cli import terminal
+from vocabbridge.formats.table import FORMATS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    width = max(len(format.name) for format in FORMATS)
+    for format in FORMATS:
+        abilities = ["read", "write" * bool(format.writers), "object" * bool(format.live)]
+        terminal.say(
+            f"{format.name:<{width}}  {', '.join(filter(None, abilities)):<19}  {format.summary}"
+        )
+    return 0

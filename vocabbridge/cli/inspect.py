@@ -1,0 +1,136 @@
+"""`vocabbridge inspect`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from vocabbridge.cli import options, terminal
+from vocabbridge.cli.inspection import inspection
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import tokens_from_json
+from vocabbridge.model.wording import counted, shown
+
+_LONGEST_VALUE = 70
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="+", help="vocabulary files or checkpoints")
+    parser.add_argument(
+        "--json", action="store_true", help="print the same as JSON: an object, or a list of them"
+    )
+    options.add_reading(parser)
+    options.add_name(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    reports = []
+    for path in arguments.files:
+        try:
+            report = inspection(path, arguments.source_format, arguments.encoding, arguments.name)
+        except VocabError as error:
+            terminal.report_error(error)
+            continue
+        report["command"] = _suggestion(report, arguments)
+        if not arguments.json:
+            for line in [*[""] * bool(reports), *_lines(report)]:
+                terminal.say(line)
+        reports.append(report)
+    if arguments.json and reports:
+        print(json.dumps(reports if len(arguments.files) > 1 else reports[0], indent=2))
+    return 0 if len(reports) == len(arguments.files) else 2
+
+
+def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
+    path = report["file"]
+    source = os.path.join(".", path) if path.startswith("-") else path
+    stem = os.path.splitext(os.path.basename(path))[0].lstrip("-") or "vocab"
+    if not report["vocabs"]:
+        return terminal.command_line("check", source, "--vocab", "VOCABULARY")
+    suffix = ".safetensors" if any(v["vectors"] for v in report["vocabs"].values()) else ".json"
+    command, tail = "convert", suffix
+    if report["format"] == "vocabbridge" and len(report["vocabs"]) == 1:
+        tail = ".dict.json"
+    elif path.endswith(suffix):
+        tail = ".vocabbridge" + suffix
+    given = {
+        "from": arguments.source_format,
+        "encoding": arguments.encoding,
+        "name": arguments.name,
+    }
+    flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
+    flags += ["--to", "dict"] * (tail == ".dict.json")
+    return terminal.command_line(command, source, stem + tail, *flags)
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    container = ", ".join(filter(None, (report["container"], report["compression"])))
+    yield f"{report['file']}: {report['format'] or 'no vocabulary'} ({container})"
+    yield from _rows(
+        {"written as": report["written_as"], "settings": _settings(report["settings"])}
+    )
+    if report["checkpoint"]:
+        yield from ("", "checkpoint")
+        yield from _rows({k.replace("_", " "): _phrase(v) for k, v in report["checkpoint"].items()})
+    for name, vocab in report["vocabs"].items():
+        yield ""
+        if vocab["same_as"] is not None:
+            yield f"{name}: the same vocabulary as {vocab['same_as']}"
+            continue
+        yield f"{name}: {counted(vocab['size'], 'token')}"
+        yield from _vocab_rows(vocab)
+        yield from _note_lines(report, name)
+    yield from _note_lines(report, None)
+    yield from ("", "To get it out:" if report["vocabs"] else "To see whether one fits it:")
+    yield f"  {report['command']}"
+
+
+def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
+    first = [shown(token) for token in tokens_from_json(vocab["first_tokens"])]
+    specials = (
+        f"{role}={shown(*tokens_from_json([special['token']]))} ({special['id']})"
+        for role, special in vocab["specials"].items()
+    )
+    unknown = "is an error (KeyError)" if vocab["unk_id"] is None else f"gets id {vocab['unk_id']}"
+    yield from _rows(
+        {
+            "first tokens": " ".join(first + ["..."] * (vocab["size"] > len(first))),
+            "unknown word": unknown,
+            "specials": ", ".join(specials) or "none",
+            "settings": _settings(vocab["settings"]),
+            "counts": "yes" * vocab["has_counts"],
+            "vectors": " x ".join(map(str, vocab["vectors"] or ())),
+            "fingerprint": vocab["fingerprint"],
+            "cotk hash": vocab.get("cotk_hash"),
+        }
+    )
+
+
+def _note_lines(report: dict[str, Any], name: str | None) -> Iterator[str]:
+    for note in report["notes"]:
+        if note["vocab"] == name:
+            yield "  " + terminal.note_line(Note(**{**note, "vocab": None}))
+
+
+def _rows(values: dict[str, Any]) -> Iterator[str]:
+    return (f"  {label:<13} {value}" for label, value in values.items() if value)
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    texts = {name: repr(value) for name, value in settings.items()}
+    return ", ".join(
+        f"{name}={text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}"
+        for name, text in texts.items()
+    )
+
+
+def _phrase(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_phrase(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_phrase, value))
+    return f"{value:,}" if type(value) is int else str(value)

@@ -1,0 +1,81 @@
+"""What `inspect` knows of a file, as JSON data. Its text is drawn from the same."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from vocabbridge.checkpoints.summary import summarise
+from vocabbridge.formats import cotk, table
+from vocabbridge.formats.loading import open_for, read_bundle
+from vocabbridge.formats.nothing_found import OnlyWeightsError
+from vocabbridge.model.bundle import Bundle, notes_about
+from vocabbridge.model.errors import naming
+from vocabbridge.model.tokens import tokens_to_json
+from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
+from vocabbridge.pickles.views import class_path
+
+_FIRST_TOKENS = 8
+
+
+def inspection(
+    path: str, format: str | None, encoding: str | None, name: str | None
+) -> dict[str, Any]:
+    with naming(path):
+        document = open_for(path, format, encoding)
+        checkpoint = summarise(document)
+        try:
+            bundle = read_bundle(document, path, format)
+        except OnlyWeightsError:
+            if checkpoint is None:
+                raise
+            bundle = Bundle({})
+        chosen = dict(bundle) if name is None else {name: bundle[name]}
+        first_names = {id(vocab): key for key, vocab in reversed(chosen.items())}
+        vocabs = {
+            key: {
+                "same_as": None if first_names[id(vocab)] == key else first_names[id(vocab)],
+                **_vocab_facts(vocab, bundle.format),
+            }
+            for key, vocab in chosen.items()
+        }
+    notes = bundle.notes
+    if name is not None:
+        notes = [n._replace(vocab=n.vocab and name) for n in notes_about(bundle, bundle[name])]
+    return {
+        "file": path,
+        "format": bundle.format,
+        "written_as": _written_as(bundle.format, class_path(document.root)),
+        "container": document.container,
+        "compression": document.compression,
+        "settings": dict(bundle.settings),
+        "checkpoint": checkpoint,
+        "vocabs": vocabs,
+        "notes": [note._asdict() for note in notes],
+    }
+
+
+def _written_as(format: str | None, root_class: str) -> str | None:
+    if format is None:
+        return None
+    summary = table.named(format).summary
+    is_telling = root_class and root_class not in summary and not root_class.startswith("numpy.")
+    return f"{summary} ({root_class})" if is_telling else summary
+
+
+def _vocab_facts(vocab: Vocab, format: str | None) -> dict[str, Any]:
+    facts = {
+        "size": len(vocab),
+        "unk_id": vocab.unk_id,
+        "specials": {
+            role: {"token": tokens_to_json([token])[0], "id": vocab[token]}
+            for role, token in vocab.specials.items()
+        },
+        "first_tokens": tokens_to_json(vocab.tokens[:_FIRST_TOKENS]),
+        "settings": dict(vocab.settings),
+        "has_counts": has_counts(vocab),
+        "vectors": vector_shape(vocab),
+        "fingerprint": vocab.fingerprint,
+    }
+    if format == cotk.FORMAT.name:
+        facts["cotk_hash"] = cotk.vocabulary_hash(vocab)
+    return facts

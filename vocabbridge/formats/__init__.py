@@ -1,0 +1,1 @@
+"""One description of each vocabulary format, used for files and live objects alike."""

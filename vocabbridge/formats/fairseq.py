@@ -1,0 +1,155 @@
+"""fairseq's Dictionary: `dict.txt`, whose first four ids are implied, or its pickle."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from vocabbridge.formats import rules
+from vocabbridge.formats.format import Format, Rule, Writer, lone, of_one
+from vocabbridge.formats.id_tables import (
+    IdTable,
+    as_ids,
+    integer,
+    reconcile,
+    required_table,
+    required_tokens,
+)
+from vocabbridge.formats.oddities import duplicates
+from vocabbridge.formats.plain import PICKLE_SUFFIXES
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import unknown_token, with_roles
+from vocabbridge.formats.text_columns import lines_of
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.records import Record, instance
+from vocabbridge.pickles.views import as_list, as_table
+
+_SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
+_UNK_ID = 3
+_OVERWRITE = " #fairseq:overwrite"
+_ROW = re.compile(rf"(?s)(.*)[ \t](-?[0-9]{{1,18}})({_OVERWRITE})?")
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    if not seen.path or not seen.has("symbols", "indices", "count", "unk_index"):
+        return None
+    notes: list[Note] = []
+    unk_id = integer(seen.fields["unk_index"])
+    listed = required_tokens(seen.fields["symbols"], "symbols")
+    layout = reconcile(
+        listed, required_table(seen.fields["indices"], "indices"), notes, unk_id=unk_id
+    )
+    indices = {role: integer(seen.fields.get(f"{role}_index")) for role in _SPECIALS}
+    roles = {
+        role: listed[i] for role, i in indices.items() if i is not None and 0 <= i < len(listed)
+    }
+    # A special's count only says that it was added.
+    pairs = zip(listed, as_ids(as_list(seen.fields["count"]) or ()) or ())
+    counts = {token: n for token, n in pairs if n != 1 or token not in roles.values()}
+    vocab = Vocab(layout.tokens, unk_id=unk_id, aliases=layout.aliases, counts=counts)
+    return lone(with_roles(vocab, roles), FORMAT.name, notes)
+
+
+def _read_text(text: str, reading: Reading) -> Bundle | None:
+    # Only fairseq writes its flag, so a file that has one need not be named.
+    if reading.asked != FORMAT.name and f"{_OVERWRITE}\n" not in text + "\n":
+        return None
+    tokens: list[Token] = list(_SPECIALS.values())
+    known, counts = set(tokens), {}
+    for number, line in enumerate(lines_of(text), 1):
+        row = _ROW.fullmatch(line.rstrip(" \t"))
+        if row is None:
+            raise VocabError(
+                f"line {number} is {shown(line)}, and fairseq needs a token and its count.",
+                "mend or remove that line.",
+            )
+        if row[1] in known and not row[3]:
+            raise VocabError(
+                f"line {number} repeats {shown(row[1])}, so fairseq would not load it.",
+                "fairseq adds its four specials itself; if the file lists every token, add"
+                " --from counts.",
+            )
+        tokens.append(row[1])
+        known.add(row[1])
+        counts[row[1]] = int(row[2])
+    layout = reconcile(tokens, IdTable(tokens, range(len(tokens))), [])
+    vocab = Vocab(tokens, unk_id=_UNK_ID, specials=_SPECIALS, aliases=layout.aliases, counts=counts)
+    return lone(vocab, FORMAT.name)
+
+
+def _count(vocab: Vocab, token: Token) -> int:
+    return int((vocab.counts or {}).get(token, 0))
+
+
+def _describe_text(vocab: Vocab, notes: list[Note]) -> str:
+    known: set[Token] = set(_SPECIALS.values())
+    lines = []
+    for token in vocab.tokens[len(_SPECIALS) :]:
+        lines.append(f"{token} {_count(vocab, token)}{_OVERWRITE * (token in known)}\n")
+        known.add(token)
+    return "".join(lines)
+
+
+def _describe_pickle(vocab: Vocab, notes: list[Note]) -> Record:
+    state: dict[str, Any] = {
+        "symbols": list(vocab.tokens),
+        "count": [_count(vocab, token) for token in vocab.tokens],
+        "indices": as_table(id_table(vocab)),
+    }
+    for role in _SPECIALS:
+        token = unknown_token(vocab) if role == "unk" else vocab.specials.get(role)
+        index = vocab.unk_id if role == "unk" else None if token is None else vocab[token]
+        state.update({f"{role}_word": token, f"{role}_index": index})
+    specials = set(vocab.specials.values())
+    state["nspecial"] = next((i for i, t in enumerate(vocab) if t not in specials), len(vocab))
+    return instance("fairseq.data.dictionary.Dictionary", state)
+
+
+def _other_start(vocab: Vocab) -> str | None:
+    start = vocab.tokens[: len(_SPECIALS)]
+    if start == tuple(_SPECIALS.values()):
+        return None
+    return (
+        f"dict.txt implies {examples(list(_SPECIALS.values()), 4)} as ids 0 to 3, and here they are"
+        f" {examples(start, 4) or 'absent'}. A .pkl file holds any order."
+    )
+
+
+def _earlier_duplicates(vocab: Vocab) -> list[Token]:
+    last = {token: index for index, token in enumerate(vocab.tokens)} if duplicates(vocab) else {}
+    return [token for token, index in last.items() if token is not None and vocab[token] != index]
+
+
+_TEXT_REFUSES = (
+    rules.NOT_TEXT,
+    rules.GAPS,
+    rules.SYNONYMS,
+    rules.without("duplicates that encode to an earlier id", _earlier_duplicates),
+    rules.LINE_BREAKS,
+    rules.without(
+        "a first word that starts with a BOM",
+        lambda vocab: [t for t in vocab.tokens[4:5] if isinstance(t, str) and t[:1] == "\ufeff"],
+    ),
+    Rule("a start other than `<s> <pad> </s> <unk>`", _other_start),
+    rules.unknown_other_than("3", lambda vocab: _UNK_ID),
+)
+_NO_UNKNOWN = Rule(
+    "a missing unknown id",
+    lambda vocab: "it needs an id for unknown words." if vocab.unk_id is None else None,
+)
+
+FORMAT = Format(
+    "fairseq",
+    "fairseq's dict.txt, or its Dictionary as a pickle by suffix",
+    _read,
+    _read_text,
+    (
+        Writer("text", of_one(_describe_text), _TEXT_REFUSES),
+        Writer("pickle", of_one(_describe_pickle), (rules.NOT_TEXT, _NO_UNKNOWN), PICKLE_SUFFIXES),
+    ),
+)

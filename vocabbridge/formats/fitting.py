@@ -1,0 +1,182 @@
+"""Fits vocabularies to a format: refuses what would move an id, and notes what is dropped.
+
+Each description is read back with the format's own reader, which the tests hold to the real
+framework. What differs is then known exactly, and no writer can lose something in silence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from vocabbridge.containers.document import Document
+from vocabbridge.formats import native
+from vocabbridge.formats.format import Format, Writer, about
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import unknown_token
+from vocabbridge.formats.rules import unknown_behaviour
+from vocabbridge.formats.table import readers
+from vocabbridge.model.bundle import Bundle, listed
+from vocabbridge.model.errors import VocabError, refusal
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab, has_counts, id_table, vector_shape
+from vocabbridge.model.wording import counted, examples, printable
+
+_WAY_FORWARD = "--to vocabbridge keeps everything; docs/formats.md lists what each format holds."
+# Settings that every format is as good as keeping, since they are what it does anyway.
+_DEFAULT_SETTINGS = {"tokenizer": "whitespace", "sequential": True, "data_task": "seq2seq"}
+
+
+def fit(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> tuple[Any, list[Note]]:
+    """The description to write, and the notes on it."""
+    _check_number(bundle, format)
+    what = f"the {format.name!r} format cannot keep these ids"
+    if format.arrange:
+        bundle, notes = format.arrange(bundle)
+    else:
+        notes = []
+    reasons = [
+        _named(bundle, name, reason)
+        for name, vocab in _distinct(bundle)
+        for reason in (rule.broken_by(vocab) for rule in writer.refuses)
+        if reason
+    ]
+    if reasons:
+        raise refusal(what, reasons, _WAY_FORWARD)
+    description = writer.describe(bundle, notes)
+    if format.name != native.NAME:
+        back = _read_back(description, format, writer)
+        pairs = list(_pairs(bundle, back, format))
+        reasons = [_named(bundle, n, r) for n, v, b in pairs for r in _changes(v, b, format)]
+        if reasons:
+            raise refusal(what, reasons, _WAY_FORWARD)
+        for name, vocab, again in pairs:
+            losses = list(_losses(vocab, again, format, back))
+            notes += about(name, losses) if len(bundle) > 1 else losses
+        notes += (
+            _dropped("settings", _lost_settings(bundle.settings, back.settings), format)
+            * format.holds_several
+        )
+    lost = [str(note) for note in notes if note.level == "warning"]
+    if strict and lost:
+        raise refusal(
+            "strict mode allows no loss", lost, f"leave out --strict, or note that {_WAY_FORWARD}"
+        )
+    return description, notes
+
+
+def _check_number(bundle: Bundle, format: Format) -> None:
+    if not bundle:
+        raise VocabError("there is no vocabulary to write.")
+    if len(bundle) > 1 and not format.holds_several:
+        raise VocabError(
+            f"there are {len(bundle)} vocabularies ({listed(bundle)}), and the {format.name!r}"
+            " format holds one.",
+            f"choose with --name {printable(next(iter(bundle)))}, or write all with --to vocabbridge.",
+        )
+
+
+def _distinct(bundle: Bundle) -> Iterator[tuple[str, Vocab]]:
+    first_names = {id(vocab): name for name, vocab in reversed(list(bundle.items()))}
+    return ((name, vocab) for name, vocab in bundle.items() if first_names[id(vocab)] == name)
+
+
+def _named(bundle: Bundle, name: str, reason: str) -> str:
+    return f"{printable(name)}: {reason}" if len(bundle) > 1 else reason
+
+
+def _read_back(description: Any, format: Format, writer: Writer) -> Bundle:
+    document = Document("text" if writer.kind == "text" else "pickle", description)
+    reading = Reading(document, readers(format.name), asked=format.name)
+    if writer.kind == "text":
+        back = format.read_text(description, reading) if format.read_text else None
+    else:
+        back = format.read(Seen.of(description), reading) if format.read else None
+    if back is None:
+        raise VocabError(f"the {format.name!r} format cannot hold this vocabulary.", _WAY_FORWARD)
+    return back
+
+
+def _pairs(bundle: Bundle, back: Bundle, format: Format) -> Iterator[tuple[str, Vocab, Vocab]]:
+    seen = set()
+    for name, vocab in bundle.items():
+        again = back[name] if format.holds_several else next(iter(back.values()))
+        if (id(vocab), again.unk_id) not in seen:
+            seen.add((id(vocab), again.unk_id))
+            yield name, vocab, again
+
+
+def _changes(vocab: Vocab, again: Vocab, format: Format) -> Iterator[str]:
+    if vocab.unk_id != again.unk_id and not format.is_plain:
+        yield (
+            f"an unknown word {unknown_behaviour(vocab.unk_id)} here, and there it"
+            f" {unknown_behaviour(again.unk_id)}."
+        )
+    if vocab.tokens == again.tokens and vocab.aliases == again.aliases:
+        return
+    ids, new_ids = id_table(vocab), id_table(again)
+    moved = [
+        t for t in {**ids, **new_ids} if ids.get(t, vocab.unk_id) != new_ids.get(t, again.unk_id)
+    ]
+    if moved:
+        yield f"{counted(len(moved), 'token')} ({examples(moved)}) would get another id."
+    elif vocab.tokens != again.tokens and not format.is_plain:
+        yield "some ids would decode to another token, or to none."
+
+
+def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterator[Note]:
+    if format.is_plain and vocab.unk_id is not None:
+        message = f"the {format.name!r} format has no place for the unknown id, {vocab.unk_id}."
+        yield Note("dropped-unknown", message)
+    elif vocab.unk_id != again.unk_id:
+        message = (
+            f"the {format.name!r} format cannot say that an unknown word is an error; read back,"
+            f" one gets id {again.unk_id}."
+        )
+        yield Note("dropped-unknown", message)
+    if vocab.tokens != again.tokens:
+        ids = [i for i, token in enumerate(vocab.tokens) if again.tokens[i : i + 1] != (token,)]
+        message = f"every token keeps its id, but ids {examples(ids)} no longer decode as they did."
+        yield Note("dropped-ids", message)
+    elif vocab.aliases != again.aliases:
+        message = "tokens that share the unknown id are read back as unknown words, with that id."
+        yield Note("dropped-aliases", message, "info")
+    yield from _lost_counts(vocab, again, format)
+    if vector_shape(vocab) and not vector_shape(again):
+        yield Note("dropped-vectors", f"the {format.name!r} format has no place for the vectors.")
+    roles = [role for role, token in vocab.specials.items() if again.specials.get(role) != token]
+    if "unk" in roles and vocab.specials["unk"] == unknown_token(vocab):
+        roles.remove("unk")  # The unknown id says as much.
+    yield from _dropped("roles", roles, format)
+    if (
+        not roles
+        and set(vocab.specials) - {"unk"}
+        and any(n.code == "guessed-roles" for n in back.notes)
+    ):
+        message = f"the {format.name!r} format stores no roles, but their spelling shows them."
+        yield Note("implied-roles", message, "info")
+    yield from _dropped("settings", _lost_settings(vocab.settings, again.settings), format)
+
+
+def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
+    if not has_counts(vocab) or not vocab.counts:
+        return
+    kept = again.counts or {}
+    if not kept:
+        yield Note("dropped-counts", f"the {format.name!r} format has no place for the counts.")
+    elif lost := [token for token, number in vocab.counts.items() if kept.get(token, 0) != number]:
+        message = f"the counts of {counted(len(lost), 'word')} ({examples(lost)}) are not kept."
+        yield Note("dropped-counts", message)
+
+
+def _lost_settings(settings: Mapping[str, Any], kept: Mapping[str, Any]) -> list[str]:
+    return [
+        key
+        for key, value in settings.items()
+        if value and value != _DEFAULT_SETTINGS.get(key) and kept.get(key) != value
+    ]
+
+
+def _dropped(what: str, names: list[str], format: Format) -> list[Note]:
+    message = f"the {format.name!r} format has no place for these {what}: {examples(names, 12)}."
+    return [Note(f"dropped-{what}", message)] if names else []

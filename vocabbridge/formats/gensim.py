@@ -1,0 +1,85 @@
+"""gensim's Dictionary and KeyedVectors, alone or inside a model."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.opening import open_document
+from vocabbridge.formats.format import Format, lone
+from vocabbridge.formats.id_tables import (
+    as_ids,
+    integer,
+    reconcile,
+    required_table,
+    required_tokens,
+    vectors_of,
+)
+from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import naming
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.pickles.views import as_list, as_table, attributes, entries
+
+# gensim 4 renamed both.
+_TOKEN_LISTS = ("index_to_key", "index2word")
+_VECTORS = ("vectors", "syn0")
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    if not seen.path.startswith("gensim."):
+        return None
+    if seen.has("token2id"):
+        return _read_dictionary(seen)
+    name = next((name for name in _TOKEN_LISTS if seen.has(name)), None)
+    if name is None:
+        return None
+    if not as_list(seen.fields[name]):
+        raise NoVocabularyError("its gensim vectors have no keys.")
+    tokens = required_tokens(seen.fields[name], name)
+    notes: list[Note] = []
+    vectors = vectors_of(_vectors_node(seen, reading, notes), len(tokens), notes)
+    return lone(Vocab(tokens, counts=_counts(seen, tokens), vectors=vectors), FORMAT.name, notes)
+
+
+def _read_dictionary(seen: Seen) -> Bundle:
+    notes: list[Note] = []
+    # `id2token` is only a cache, which can be empty or stale.
+    layout = reconcile(None, required_table(seen.fields["token2id"], "token2id"), notes)
+    totals = as_table(seen.fields.get("cfs"))
+    pairs = zip(as_ids(totals.keys) or (), as_ids(totals.values) or ()) if totals else ()
+    counts = {layout.tokens[index]: n for index, n in pairs if 0 <= index < len(layout.tokens)}
+    return lone(
+        Vocab(layout.tokens, aliases=layout.aliases, counts=counts or None), FORMAT.name, notes
+    )
+
+
+def _counts(seen: Seen, tokens: tuple[Token, ...]) -> dict[Token, int] | None:
+    array = numpy_records.as_array(entries(seen.fields.get("expandos")).get("count"))
+    if array is not None:
+        return dict(zip(tokens, as_ids(numpy_records.elements(array) or ()) or ())) or None
+    words = as_table(seen.fields.get("vocab"))  # Before gensim 4, an object for each word
+    if words is None:
+        return None
+    numbers = (integer(attributes(word).get("count")) or 0 for word in words.values)
+    return dict(zip(required_tokens(words.keys, "vocab"), numbers))
+
+
+def _vectors_node(seen: Seen, reading: Reading, notes: list[Note]) -> Any:
+    apart = [name for name in _VECTORS if name in (as_list(seen.fields.get("__numpys")) or ())]
+    if not apart:
+        return seen.fields.get("vectors") or seen.fields.get("syn0")
+    # `save` puts a large array in a file beside the pickle. The names tried are ours, not the file's.
+    for suffix in (f".{apart[0]}.npy", f".wv.{apart[0]}.npy"):
+        if reading.path and os.path.isfile(reading.path + suffix):
+            with naming(reading.path + suffix):
+                return open_document(reading.path + suffix).root
+    message = f"its vectors are in a separate .{apart[0]}.npy file, which is not beside it."
+    notes.append(Note("vectors-missing", message))
+    return None
+
+
+FORMAT = Format("gensim", "gensim's Dictionary and KeyedVectors", _read)

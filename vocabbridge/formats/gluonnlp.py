@@ -1,0 +1,213 @@
+"""gluonnlp's Vocab, BERTVocab and TokenEmbedding, pickled or as JSON, from 0.2 to 1.x."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from vocabbridge.containers import mxnet
+from vocabbridge.formats import huggingface, rules
+from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.formats.id_tables import (
+    IdTable,
+    in_id_order,
+    integer,
+    reconcile,
+    required_table,
+    required_tokens,
+    vectors_of,
+)
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import unknown_token, with_roles
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table, relabelled
+from vocabbridge.pickles.records import Record, instance
+from vocabbridge.pickles.views import as_table, attributes, class_name, entries
+
+_ROLES = {"unknown": "unk", "padding": "pad"}
+# `from_json` adds a token for each of these that a file leaves out, so absent ones are stated.
+_ALWAYS_STATED = ("pad", "bos", "eos")
+_BERT_ROLES = ("cls", "sep", "mask")
+# These would collide with the class's own attributes.
+_TAKEN_ROLES = ("unk", "unknown", "padding", "idx_to")
+
+
+def _roles(named: Mapping[str, Any]) -> dict[str, Any]:
+    stems = {
+        name.lstrip("_").removesuffix("_token"): token
+        for name, token in named.items()
+        if name.endswith("_token")
+    }
+    return {_ROLES.get(stem, stem): token for stem, token in stems.items()}
+
+
+def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[Note]) -> Bundle:
+    vocab = with_roles(
+        vocab, {role: t for role, t in _roles(named).items() if t != "" or role != "unk"}
+    )
+    if set(_BERT_ROLES) <= set(vocab.specials) and huggingface.has_continuations(vocab.tokens):
+        vocab = relabelled(vocab, settings={"wordpiece_prefix": "##"})
+    return lone(vocab, format, notes)
+
+
+def _read_object(seen: Seen, reading: Reading) -> Bundle | None:
+    if seen.path and seen.has("_all_tokens", "_special_token_kv"):
+        return _read_version_1(seen.fields["_all_tokens"], seen.fields["_special_token_kv"], PICKLE)
+    table = seen.fields.get("_token_to_idx")
+    is_gluonnlp = seen.path.startswith("gluonnlp.") or class_name(table) == "DefaultLookupDict"
+    if not is_gluonnlp or not seen.has("_idx_to_token", "_token_to_idx"):
+        return None
+    notes: list[Note] = []
+    # The table's own default decides: it is not always the unknown token's id.
+    unk_id = integer(attributes(table).get("_default"))
+    listed = required_tokens(seen.fields["_idx_to_token"], "token list")
+    layout = reconcile(listed, required_table(table, "token table"), notes, unk_id=unk_id)
+    embedding = attributes(seen.fields.get("_embedding")) or seen.fields
+    vectors = vectors_of(embedding.get("_idx_to_vec"), len(layout.tokens), notes)
+    vocab = Vocab(layout.tokens, unk_id=unk_id, aliases=layout.aliases, vectors=vectors)
+    named = {**seen.fields, **entries(seen.fields.get("_identifiers_to_tokens"))}
+    return _finished(vocab, named, (BERT if "BERT" in seen.class_name else PICKLE).name, notes)
+
+
+def _read_version_1(tokens: Any, specials: Any, format: Format) -> Bundle:
+    vocab = with_roles(Vocab(required_tokens(tokens, "token list")), _roles(entries(specials)))
+    unk_id = vocab[vocab.specials["unk"]] if "unk" in vocab.specials else None
+    return lone(relabelled(vocab, unk_id=unk_id), format.name)
+
+
+def _read_data(seen: Seen, reading: Reading) -> Bundle | None:
+    """JSON, and the .npz of a serialised TokenEmbedding."""
+    if seen.has("all_tokens", "special_token_key_value"):
+        return _read_version_1(
+            seen.fields["all_tokens"], seen.fields["special_token_key_value"], JSON
+        )
+    is_json = seen.has("token_to_idx", "reserved_tokens")
+    if not seen.has("idx_to_token", "unknown_token") or not (is_json or seen.has("idx_to_vec")):
+        return None
+    notes: list[Note] = []
+    listed = required_tokens(seen.fields["idx_to_token"], "token list")
+    table = IdTable(listed, range(len(listed)))
+    if is_json:
+        table = required_table(seen.fields["token_to_idx"], "token table")
+        listed = _as_json_loads_it(listed, table, notes)
+    layout = reconcile(listed, table, notes)
+    vectors = vectors_of(seen.fields.get("idx_to_vec"), len(layout.tokens), notes)
+    named = {**seen.fields, **entries(seen.fields.get("identifiers_to_tokens"))}
+    vocab = with_roles(Vocab(layout.tokens, aliases=layout.aliases, vectors=vectors), _roles(named))
+    unknown = vocab.specials.get("unk")
+    vocab = relabelled(vocab, unk_id=vocab[unknown] if unknown else None)
+    return _finished(vocab, named, JSON.name if is_json else PICKLE.name, notes)
+
+
+def _as_json_loads_it(listed: Any, table: IdTable, notes: list[Note]) -> Any:
+    """gluonnlp rebuilds the list from the table, whose keys JSON has made text."""
+    by_table = in_id_order(table, len(listed))
+    rebuilt = tuple(new if new is not None else old for new, old in zip(by_table, listed))
+    if rebuilt != listed:
+        message = "its two tables differ; the token-to-id table is followed, as gluonnlp 0.10 does."
+        notes.append(Note("tables-disagree", message))
+    return rebuilt
+
+
+def _identifiers(vocab: Vocab, stated: tuple[str, ...]) -> dict[str, Token]:
+    roles = [role for role in vocab.specials if role.isidentifier() and role[0] != "_"]
+    return {
+        f"{'padding' if role == 'pad' else role}_token": vocab.specials.get(role)
+        for role in (*stated, *roles)
+        if role not in _TAKEN_ROLES
+    }
+
+
+def _reserved(identifiers: Mapping[str, Token], unknown: Token) -> list[Token] | None:
+    return list(dict.fromkeys(t for t in identifiers.values() if t not in (None, unknown))) or None
+
+
+def _tables(vocab: Vocab) -> dict[str, Any]:
+    table: Any = as_table(id_table(vocab))
+    if vocab.unk_id is not None:
+        table = instance("gluonnlp.data.utils.DefaultLookupDict", {"_default": vocab.unk_id}, table)
+    return {
+        "_unknown_token": unknown_token(vocab),
+        "_idx_to_token": list(vocab.tokens),
+        "_token_to_idx": table,
+    }
+
+
+def _describe(vocab: Vocab, class_path: str, stated: tuple[str, ...]) -> Record:
+    tables, identifiers = _tables(vocab), _identifiers(vocab, stated)
+    embedding = None
+    if vocab.vectors is not None:
+        state = {
+            **tables,
+            "_idx_to_vec": mxnet.describe(Tensor.from_array(vocab.vectors)),
+            **dict.fromkeys(("_init_unknown_vec", "_unknown_lookup")),
+            **dict.fromkeys(("_allow_extend", "_unknown_autoextend"), False),
+        }
+        embedding = instance("gluonnlp.embedding.token_embedding.TokenEmbedding", state)
+    state = {
+        **tables,
+        "_reserved_tokens": _reserved(identifiers, tables["_unknown_token"]),
+        "_embedding": embedding,
+        # Up to 0.6 each role is a private attribute; from 0.7 a public one, and in a dict.
+        **{f"_{name}": token for name, token in identifiers.items()},
+        "_identifiers_to_tokens": identifiers,
+        **identifiers,
+    }
+    return instance(class_path, state)
+
+
+def _describe_vocab(vocab: Vocab, notes: list[Note]) -> Record:
+    return _describe(vocab, "gluonnlp.vocab.vocab.Vocab", _ALWAYS_STATED)
+
+
+def _describe_bert(vocab: Vocab, notes: list[Note]) -> Record:
+    return _describe(vocab, "gluonnlp.vocab.bert.BERTVocab", _ALWAYS_STATED + _BERT_ROLES)
+
+
+def _describe_json(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
+    unknown = unknown_token(vocab)
+    # gluonnlp fails to load a file in which the unknown token has a second role.
+    identifiers = {
+        name: None if token == unknown else token
+        for name, token in _identifiers(vocab, _ALWAYS_STATED).items()
+    }
+    return {
+        "idx_to_token": list(vocab.tokens),
+        "token_to_idx": dict(id_table(vocab)),
+        "reserved_tokens": _reserved(identifiers, unknown),
+        "unknown_token": unknown,
+        "identifiers_to_tokens": identifiers,
+    }
+
+
+_EMPTY_UNKNOWN = rules.without(
+    "an empty unknown token", lambda vocab: [""] if unknown_token(vocab) == "" else []
+)
+_LIBRARY = Library("gluonnlp", "gluonnlp==0.10.0 mxnet==1.9.1 'numpy<1.24'", (0, 3), (1,))
+_VOCAB_WRITER = Writer("pickle", of_one(_describe_vocab))
+_BERT_WRITER = Writer("pickle", of_one(_describe_bert))
+_JSON_REFUSES = (rules.NOT_TEXT, rules.GAPS, rules.SYNONYMS, rules.UNNAMED_UNKNOWN, _EMPTY_UNKNOWN)
+
+PICKLE = Format(
+    "gluonnlp",
+    "gluonnlp's Vocab, pickled with its embedding",
+    _read_object,
+    writers=(_VOCAB_WRITER,),
+    live=Live(_LIBRARY, _VOCAB_WRITER),
+)
+BERT = Format(
+    "gluonnlp-bert",
+    "gluonnlp's BERTVocab",
+    _read_object,
+    writers=(_BERT_WRITER,),
+    live=Live(_LIBRARY._replace(oldest=(0, 6)), _BERT_WRITER),
+)
+JSON = Format(
+    "gluonnlp-json",
+    "What gluonnlp's to_json writes",
+    _read_data,
+    writers=(Writer("json", of_one(_describe_json), _JSON_REFUSES),),
+)

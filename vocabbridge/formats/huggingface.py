@@ -1,0 +1,172 @@
+"""Hugging Face's `tokenizer.json` and `vocab.txt`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vocabbridge.formats import rules
+from vocabbridge.formats.format import Format, Writer, lone, of_one
+from vocabbridge.formats.id_tables import (
+    IdTable,
+    integer,
+    reconcile,
+    required_table,
+    required_tokens,
+)
+from vocabbridge.formats.oddities import gaps
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import unknown_token, with_guessed_roles, with_guesses, with_roles
+from vocabbridge.formats.text_columns import lines_of
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table, relabelled
+from vocabbridge.model.wording import counted, examples
+from vocabbridge.pickles.records import Table
+from vocabbridge.pickles.views import as_list, entries
+
+_LONGEST_WORD = 100
+# Python lower-cases a word's last sigma to its final form, and Hugging Face does not.
+_FINAL_SIGMA = {
+    "type": "Replace",
+    "pattern": {"Regex": "(?<=\\p{L})Σ(?!\\p{L})"},
+    "content": "ς",
+}
+
+
+def has_continuations(tokens: Sequence[Token]) -> bool:
+    return any(
+        isinstance(token, str) and token.startswith("##") and token.strip("#") for token in tokens
+    )
+
+
+def is_word_pieces(lines: Sequence[str]) -> bool:
+    return "[UNK]" in lines and has_continuations(lines)
+
+
+def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
+    # Of two duplicates, every Hugging Face reader takes the last.
+    layout = reconcile(lines, IdTable(lines, range(len(lines))), notes)
+    settings = {"wordpiece_prefix": "##"} if has_continuations(lines) else {}
+    vocab = Vocab(layout.tokens, aliases=layout.aliases, settings=settings)
+    return lone(with_guesses(vocab, notes), FORMAT.name, notes)
+
+
+def _read_text(text: str, reading: Reading) -> Bundle | None:
+    if reading.asked != FORMAT.name:
+        return None
+    return read_vocab_txt([line.rstrip() for line in lines_of(text)], [])
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    model = entries(seen.fields.get("model")) if seen.has("added_tokens") else {}
+    if "vocab" not in model:
+        return None
+    pieces = as_list(model["vocab"])
+    if pieces is None:
+        table = required_table(model["vocab"], "vocab")
+    else:  # Unigram lists (piece, score) in id order.
+        listed = required_tokens([(as_list(piece) or [[]])[0] for piece in pieces], "vocab")
+        table = IdTable(listed, range(len(listed)))
+    added = [entries(token) for token in as_list(seen.fields["added_tokens"]) or ()]
+    extra = _added_table(added)
+    notes: list[Note] = []
+    layout = reconcile(
+        None, IdTable([*table.tokens, *extra.tokens], [*table.ids, *extra.ids]), notes
+    )
+    vocab = Vocab(layout.tokens, aliases=layout.aliases, settings=_settings(seen.fields, model))
+    stated = {
+        r.removesuffix("_token"): t for r, t in entries(seen.fields.get("role_to_token")).items()
+    }
+    vocab = with_roles(vocab, {**stated, "unk": model.get("unk_token")})
+    # An `unk_token` that the model's own table lacks makes an unknown word an error.
+    has_unknown = "unk" in vocab.specials and vocab.specials["unk"] in table.tokens
+    unk_id = vocab[vocab.specials["unk"]] if has_unknown else integer(model.get("unk_id"))
+    return lone(with_guessed_roles(relabelled(vocab, unk_id=unk_id), notes), FORMAT.name, notes)
+
+
+def _added_table(added: Sequence[Mapping[str, Any]]) -> IdTable:
+    table = Table((token.get("content") for token in added), (token.get("id") for token in added))
+    return required_table(table, "added_tokens")
+
+
+def _steps(node: Any, key: str) -> list[dict[str, Any]]:
+    step = entries(node)
+    return [entries(inner) for inner in as_list(step.get(key)) or ()] or ([step] if step else [])
+
+
+def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    normalizers = [s for s in _steps(fields.get("normalizer"), "normalizers") if s != _FINAL_SIGMA]
+    if any(
+        step.get("type") == "Lowercase" or step.get("lowercase") is True for step in normalizers
+    ):
+        settings["lower"] = True
+    kind = model.get("type", "BPE" if "merges" in model else "WordLevel")
+    prefix = model.get("continuing_subword_prefix")
+    if kind == "WordPiece" or (isinstance(prefix, str) and prefix and kind != "BPE"):
+        settings["wordpiece_prefix"] = prefix if isinstance(prefix, str) else "##"
+    steps = [*normalizers, *_steps(fields.get("pre_tokenizer"), "pretokenizers"), {"type": kind}]
+    names = [name for step in steps if isinstance(name := step.get("type"), str)]
+    usual = ("Lowercase", "WhitespaceSplit", "WordLevel", "WordPiece")
+    if unusual := [name for name in names if name not in usual]:
+        settings["tokenizer"] = " + ".join(unusual)
+    return settings
+
+
+def _describe(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
+    ids = id_table(vocab)
+    # The key is required. Naming no token is how a file says that an unknown word is an error.
+    unknown = unknown_token(vocab)
+    if vocab.unk_id is None:
+        unknown = "<no unknown token>"
+        while unknown in ids:
+            unknown += "!"
+    model = {"type": "WordLevel", "vocab": dict(ids), "unk_token": unknown}
+    if isinstance(prefix := vocab.settings.get("wordpiece_prefix"), str):
+        model.update(type="WordPiece", continuing_subword_prefix=prefix)
+        model["max_input_chars_per_word"] = max(
+            [_LONGEST_WORD, *(len(str(token)) for token in ids)]
+        )
+    if spaced := [token for token in ids if str(token).split() != [token]]:
+        message = (
+            f"{counted(len(spaced), 'token')} ({examples(spaced)}) keep their ids, but text cannot"
+            " reach them: it is split at whitespace."
+        )
+        notes.append(Note("unreachable-tokens", message))
+    if gaps(vocab):
+        message = "it has unused ids, so a token added to it later can collide with another's id."
+        notes.append(Note("gaps", message))
+    # tokenizers 1.0 reads version 1.0 too, while 0.x refuses 2.0. The specials are not listed as
+    # added tokens, since those match inside words.
+    return {
+        "version": "1.0",
+        "added_tokens": [],
+        "normalizer": _normalizer(vocab),
+        "pre_tokenizer": {"type": "WhitespaceSplit"},
+        **dict.fromkeys(("post_processor", "decoder", "truncation", "padding")),
+        "model": model,
+    }
+
+
+def _normalizer(vocab: Vocab) -> dict[str, Any] | None:
+    if not vocab.settings.get("lower"):
+        return None
+    if not any("ς" in str(token) for token in vocab.tokens):
+        return {"type": "Lowercase"}
+    return {"type": "Sequence", "normalizers": [_FINAL_SIGMA, {"type": "Lowercase"}]}
+
+
+_LAST_GAP = rules.without(
+    "an unused last id", lambda vocab: [len(vocab) - 1] if vocab.tokens[-1:] == (None,) else []
+)
+_REFUSES = (rules.NOT_TEXT, _LAST_GAP, rules.DUPLICATES, rules.SYNONYMS, rules.UNNAMED_UNKNOWN)
+
+FORMAT = Format(
+    "huggingface",
+    "Hugging Face's tokenizer.json (and vocab.txt, to read)",
+    _read,
+    _read_text,
+    (Writer("json", of_one(_describe), _REFUSES),),
+)

@@ -1,0 +1,227 @@
+"""Token-to-id and id-to-token tables: checking them, and making one vocabulary of the two."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
+from vocabbridge.formats.roles import is_conventional
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens
+from vocabbridge.model.vocab import DeferredCounts
+from vocabbridge.model.wording import counted, examples, shown
+from vocabbridge.pickles.views import as_table, class_name
+
+_MOST_ID_DIGITS = 18
+
+
+class IdTable(NamedTuple):
+    """Tokens beside their ids, whichever of the two were the keys."""
+
+    tokens: Sequence[Token]
+    ids: Sequence[int]
+    # The keys of a dict, which cannot repeat; rows of a file can.
+    is_dict: bool = False
+
+
+class Layout(NamedTuple):
+    """The first two arguments of a `Vocab`."""
+
+    tokens: Sequence[Token]
+    aliases: dict[Token, int]
+
+
+def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
+    """The values as tokens that are safe to hash, if each can be one."""
+    limits.TOKENS.check(len(values), f"a table has {len(values):,} entries")
+    if not set(map(type, values)) <= TOKEN_TYPES:
+        values = plain_values(values)
+        if not set(map(type, values)) <= TOKEN_TYPES:
+            return None
+    return checked_tokens(values)
+
+
+def as_ids(values: Sequence[Any], *, from_text: bool = False) -> Sequence[int] | None:
+    """The values as integers, if each is one. JSON keys spell them as text."""
+    if set(map(type, values)) <= {int}:
+        return values if not values or max(max(values), -min(values)).bit_length() < 64 else None
+    values = plain_values(values)
+    kinds = set(map(type, values))
+    if from_text and kinds == {str} and all(map(_is_numeral, values)):
+        return list(map(int, values))
+    return as_ids(values) if kinds == {int} else None
+
+
+def _is_numeral(text: str) -> bool:
+    return text.isascii() and text.removeprefix("-").isdigit() and len(text) <= _MOST_ID_DIGITS
+
+
+def integer(node: Any) -> int | None:
+    value = plain(node)
+    return value if type(value) is int and value.bit_length() < 64 else None
+
+
+def required_tokens(node: Any, what: str) -> tuple[Token, ...]:
+    """The token list of a recognised layout."""
+    values = as_sequence(node)
+    if values is None:
+        raise VocabError(f"its {what} is not a list of tokens.")
+    tokens = as_tokens(values)
+    if tokens is None:
+        odd = next(value for value in plain_values(values) if type(value) not in TOKEN_TYPES)
+        kind = class_name(odd) or type(odd).__name__
+        raise VocabError(f"its {what} holds a {shown(kind)}; a token is text, bytes or an integer.")
+    return tokens
+
+
+def required_table(node: Any, what: str) -> IdTable:
+    """The token-to-id table of a recognised layout."""
+    table = as_table(node)
+    ids = None if table is None else as_ids(table.values)
+    if table is None or ids is None:
+        raise VocabError(f"its {what} is not a table of tokens and ids.")
+    return IdTable(required_tokens(table.keys, what), ids, is_dict=True)
+
+
+def counts_of(node: Any) -> DeferredCounts | None:
+    table = as_table(node)
+    if table is None or not table.keys:
+        return None
+    tokens, numbers = as_tokens(table.keys), plain_values(table.values)
+    if tokens is None or not set(map(type, numbers)) <= {int, float}:
+        return None
+    return DeferredCounts(lambda: zip(tokens, numbers))
+
+
+def vectors_of(node: Any, rows: int, notes: list[Note]) -> Tensor | None:
+    tensor = as_tensor(node)
+    if tensor is None or (len(tensor.shape) == 2 and tensor.shape[0] == rows):
+        return tensor
+    message = f"its vectors, of shape {tensor.shape}, do not fit {rows:,} tokens and are left out."
+    notes.append(Note("vectors-misfit", message))
+    return None
+
+
+def in_id_order(table: IdTable, size: int = 0) -> list[Token]:
+    """The tokens by id, in at least `size` slots. Where several share an id, one names it."""
+    if table.ids and min(table.ids) < 0:
+        token, index = min(zip(table.tokens, table.ids), key=operator.itemgetter(1))
+        raise VocabError(f"it gives {shown(token)} the negative id {index}.")
+    size = max(size, max(table.ids, default=-1) + 1)
+    limits.HIGHEST_ID.check(
+        size - 1,
+        f"a table of {counted(len(table.ids), 'entry', 'entries')} has the id {size - 1:,}",
+        earned=len(table.ids) * limits.IDS_PER_ENTRY,
+    )
+    limits.TOKENS.check(size, f"a vocabulary has {size:,} ids")
+    slots: list[Token] = [None] * size
+    for token, index in zip(table.tokens, table.ids):
+        named = slots[index]
+        if named is None or (is_conventional(token) and not is_conventional(named)):
+            slots[index] = token
+    return slots
+
+
+def reconcile(
+    listed: Sequence[Token] | None,
+    table: IdTable | None,
+    notes: list[Note],
+    *,
+    unk_id: int | None = None,
+    table_decides: bool = True,
+) -> Layout:
+    """The layout in which ids decode as `listed` says and tokens encode as `table` says.
+
+    With `table_decides`, a listed token that the table lacks was an unknown word, and stays one.
+    """
+    if table is None:
+        return Layout(listed or (), {})
+    if table.is_dict and _is_in_order(table) and (listed is None or listed == table.tokens):
+        return Layout(table.tokens, {})
+    ids = dict(zip(table.tokens, table.ids))
+    if listed is not None and len(ids) == len(listed) and _agree(listed, ids):
+        return Layout(listed, {})
+    if listed is None or any(i >= len(listed) and i != unk_id for i in ids.values()):
+        is_polluted = listed is not None
+        listed = _from_table(listed, ids, notes, unk_id)
+        unk_id, table_decides = unk_id if is_polluted else None, False
+    aliases = _aliases(listed, ids, notes, unk_id)
+    missing = [token for token in listed if token is not None and token not in ids]
+    if missing and table_decides:
+        aliases.update(_unreachable(missing, notes, unk_id, len(listed)))
+    return Layout(listed, aliases)
+
+
+def _is_in_order(table: IdTable) -> bool:
+    return all(map(operator.eq, table.ids, count())) and None not in table.tokens
+
+
+def _agree(listed: Sequence[Token], ids: dict[Token, int]) -> bool:
+    return None not in ids and all(map(operator.eq, map(ids.get, listed), count()))
+
+
+def _from_table(
+    listed: Sequence[Token] | None, ids: dict[Token, int], notes: list[Note], unk_id: int | None
+) -> list[Token]:
+    tokens = in_id_order(IdTable(list(ids), list(ids.values())))
+    if listed is None:
+        return tokens
+    message = (
+        f"its token-to-id table has {len(tokens):,} ids and its token list only {len(listed):,}."
+        " Text was encoded by the table, so the table is taken as the vocabulary."
+    )
+    notes.append(Note("table-replaced", message))
+    # A list that the table only outgrew still names its ids, such as a start token's.
+    if all(ids.get(token, index) == index for index, token in enumerate(listed)):
+        for index, token in enumerate(listed):
+            if tokens[index] is None or token in ids:
+                tokens[index] = token
+    return tokens
+
+
+def _aliases(
+    listed: Sequence[Token], ids: dict[Token, int], notes: list[Note], unk_id: int | None
+) -> dict[Token, int]:
+    first = dict(zip(reversed(listed), reversed(range(len(listed)))))
+    aliases = {t: i for t, i in ids.items() if t is None or first.get(t) != i}
+    polluting = [token for token, i in aliases.items() if i == unk_id and token not in first]
+    for token in polluting:
+        del aliases[token]
+    if polluting:
+        message = (
+            f"its token-to-id table is polluted with {counted(len(polluting), 'unknown word')}"
+            f" ({examples(polluting)}), which are left out. They get the same id as before."
+        )
+        notes.append(Note("polluted", message, "info"))
+    for token, index in aliases.items():
+        if not 0 <= index < len(listed):
+            raise VocabError(f"it gives {shown(token)} the id {index}, outside the vocabulary.")
+    moved = [t for t, i in aliases.items() if t in first and listed[i] != t]
+    if moved:
+        message = (
+            f"its two tables disagree on {counted(len(moved), 'token')} ({examples(moved)})."
+            " Encoding follows the token-to-id table and decoding the list, as they did."
+        )
+        notes.append(Note("tables-disagree", message))
+    return aliases
+
+
+def _unreachable(
+    missing: list[Token], notes: list[Note], unk_id: int | None, size: int
+) -> dict[Token, int]:
+    fact = (
+        f"its token-to-id table lacks {counted(len(missing), 'listed token')} ({examples(missing)})"
+    )
+    if unk_id is not None and 0 <= unk_id < size:
+        notes.append(Note("missing-from-table", f"{fact}, which encode as unknown, as they did."))
+        return dict.fromkeys(missing, unk_id)
+    notes.append(
+        Note("missing-from-table", f"{fact}. Here they encode to their place in the list.")
+    )
+    return {}

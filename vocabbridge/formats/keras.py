@@ -1,0 +1,64 @@
+"""Keras's Tokenizer, pickled or as its `to_json` wrote it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from vocabbridge.containers.json_file import parse_json
+from vocabbridge.formats.format import Format, lone
+from vocabbridge.formats.id_tables import counts_of, integer, reconcile, required_table
+from vocabbridge.formats.json_data import json_data
+from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.formats.roles import with_guessed_roles, with_roles
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.pickles.views import as_table, entries
+
+
+def _state(seen: Seen) -> Mapping[str, Any]:
+    if seen.fields.get("class_name") != "Tokenizer":
+        return seen.fields
+    # `to_json` holds each table as JSON text inside the JSON.
+    state = entries(seen.fields.get("config"))
+    tables = [name for name in ("word_index", "word_counts") if isinstance(state.get(name), str)]
+    return {**state, **{name: parse_json(state[name]) for name in tables}}
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    state = _state(seen)
+    if not all(name in state for name in ("word_counts", "filters", "char_level")):
+        return None
+    words = as_table(state.get("word_index"))
+    if words is None or not words.keys:
+        raise NoVocabularyError(
+            "its Keras Tokenizer was saved before it was fitted, and has no ids."
+        )
+    notes: list[Note] = []
+    layout = reconcile(None, required_table(words, "word_index"), notes)
+    settings = {
+        "lower": state.get("lower") is True,
+        "tokenizer": "characters" if state["char_level"] is True else "keras",
+        **{name: json_data(state.get(name)) for name in ("filters", "split")},
+    }
+    limit = integer(state.get("num_words", state.get("nb_words")))
+    if limit and limit < len(layout.tokens):
+        settings["num_words"] = limit
+        message = (
+            f"Keras gave out only the ids below num_words={limit}, and took the other words as"
+            f" unknown. All are kept here: vocab.truncated({limit}) gives what the model saw."
+        )
+        notes.append(Note("num-words", message))
+    counts = counts_of(state["word_counts"])
+    vocab = Vocab(layout.tokens, aliases=layout.aliases, counts=counts, settings=settings)
+    vocab = with_roles(vocab, {"unk": state.get("oov_token")})
+    if "unk" in vocab.specials:
+        vocab = relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])
+    else:
+        message = "Keras left unknown words out of a sequence; here looking one up is an error."
+        notes.append(Note("unknown-skipped", message, "info"))
+    return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
+
+
+FORMAT = Format("keras", "Keras's Tokenizer", _read)

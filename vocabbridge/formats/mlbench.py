@@ -1,0 +1,71 @@
+"""mlbench's WMT16Tokenizer."""
+
+from __future__ import annotations
+
+from vocabbridge.formats.default_ids import default_id, describe_table
+from vocabbridge.formats.format import Format, Writer, lone, of_one
+from vocabbridge.formats.id_tables import (
+    IdTable,
+    as_ids,
+    in_id_order,
+    integer,
+    reconcile,
+    required_table,
+    required_tokens,
+)
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import unknown_token, with_roles
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.pickles.records import Record, instance
+from vocabbridge.pickles.views import as_table
+
+_CLASS = "mlbench_core.dataset.nlp.pytorch.wmt16.wmt16_tokenizer.WMT16Tokenizer"
+# The class has these ids as constants, whatever tokens sit there.
+_FIXED_IDS = {"pad": 0, "bos": 2, "eos": 3}
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    if not seen.path or not seen.has("tok2idx", "idx2tok", "vocab_size", "separator"):
+        return None
+    backward = as_table(seen.fields["idx2tok"])
+    ids = as_ids(backward.keys) if backward else None
+    if backward is None or ids is None:
+        raise VocabError("its idx2tok is not a table of ids and tokens.")
+    # The earlier ids of a duplicate vanish from both tables, and only the size counts them.
+    table = IdTable(required_tokens(backward.values, "idx2tok"), ids)
+    listed = in_id_order(table, integer(seen.fields["vocab_size"]) or 0)
+    notes: list[Note] = []
+    unk_id = default_id(seen.fields["tok2idx"])
+    layout = reconcile(
+        listed, required_table(seen.fields["tok2idx"], "tok2idx"), notes, unk_id=unk_id
+    )
+    separator = seen.fields["separator"]
+    settings = {"bpe_separator": separator} if isinstance(separator, str) else {}
+    vocab = Vocab(layout.tokens, unk_id=unk_id, aliases=layout.aliases, settings=settings)
+    roles = {role: listed[index] for role, index in _FIXED_IDS.items() if index < len(listed)}
+    return lone(with_roles(vocab, {**roles, "unk": unknown_token(vocab)}), FORMAT.name, notes)
+
+
+def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+    ids = {role: vocab[token] for role, token in vocab.specials.items()}
+    if any(ids.get(role) != index for role, index in _FIXED_IDS.items()):
+        message = (
+            "mlbench always pads with id 0 and puts ids 2 and 3 round a sentence, and those are"
+            " not this vocabulary's pad, bos and eos."
+        )
+        notes.append(Note("fixed-roles", message))
+    state = {
+        "separator": vocab.settings.get("bpe_separator", "@@"),
+        "vocab_size": len(vocab),
+        "tok2idx": describe_table(vocab),
+        "idx2tok": {index: token for index, token in enumerate(vocab.tokens) if token is not None},
+    }
+    return instance(_CLASS, state)
+
+
+FORMAT = Format(
+    "mlbench", "mlbench's WMT16Tokenizer", _read, writers=(Writer("pickle", of_one(_describe)),)
+)

@@ -1,0 +1,62 @@
+"""`mxnet.contrib.text`'s Vocabulary, and its embeddings, which are vocabularies with vectors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from vocabbridge.containers import mxnet
+from vocabbridge.formats import rules
+from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.formats.id_tables import reconcile, required_table, required_tokens, vectors_of
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import unknown_token, with_guessed_roles, with_roles
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.pickles.records import Record, instance
+from vocabbridge.pickles.views import as_table
+
+_PACKAGE = "mxnet.contrib.text."
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    if not seen.path.startswith(_PACKAGE) or not seen.has("_idx_to_token", "_token_to_idx"):
+        return None
+    notes: list[Note] = []
+    listed = required_tokens(seen.fields["_idx_to_token"], "token list")
+    # The file does not say so, but the class sends every unknown word to 0.
+    layout = reconcile(
+        listed, required_table(seen.fields["_token_to_idx"], "table"), notes, unk_id=0
+    )
+    vectors = vectors_of(seen.fields.get("_idx_to_vec"), len(layout.tokens), notes)
+    vocab = Vocab(layout.tokens, unk_id=0, aliases=layout.aliases, vectors=vectors)
+    vocab = with_roles(vocab, {"unk": seen.fields.get("_unknown_token")})
+    return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
+
+
+def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+    unknown = unknown_token(vocab)
+    state: dict[str, Any] = {
+        "_unknown_token": unknown,
+        "_idx_to_token": list(vocab.tokens),
+        "_reserved_tokens": list(dict.fromkeys(t for t in vocab.specials.values() if t != unknown))
+        or None,
+        "_token_to_idx": as_table(id_table(vocab)),
+    }
+    if vocab.vectors is None:
+        return instance(f"{_PACKAGE}vocab.Vocabulary", state)
+    state["_vec_len"] = vocab.vectors.shape[1]
+    state["_idx_to_vec"] = mxnet.describe(Tensor.from_array(vocab.vectors))
+    return instance(f"{_PACKAGE}embedding.CustomEmbedding", state)
+
+
+_WRITER = Writer("pickle", of_one(_describe), (rules.UNKNOWN_NOT_ZERO,))
+
+FORMAT = Format(
+    "mxnet",
+    "mxnet.contrib.text's Vocabulary",
+    _read,
+    writers=(_WRITER,),
+    live=Live(Library("mxnet", "mxnet==1.9.1 'numpy<1.24'", (1, 1), (2,)), _WRITER),
+)

@@ -1,0 +1,168 @@
+"""Our own format, which loses nothing. docs/own-format.md specifies it; version 1 is frozen."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import IO, Any
+
+from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import parse_json
+from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
+from vocabbridge.formats.format import Format, Writer
+from vocabbridge.formats.json_data import json_data
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token, tokens_from_json, tokens_to_json
+from vocabbridge.model.vocab import Vocab, vector_shape
+from vocabbridge.model.wording import shown
+from vocabbridge.pickles.views import entries
+
+NAME = "vocabbridge"
+VERSION = 1
+METADATA_KEY = "vocabbridge"
+
+
+def in_metadata(document: Document) -> Any:
+    """The description in a safetensors file's header, if it has one."""
+    text = (document.metadata or {}).get(METADATA_KEY)
+    return None if text is None else parse_json(text)
+
+
+def read(seen: Seen, reading: Reading) -> Bundle | None:
+    if not seen.has("format", "version") or seen.fields["format"] != NAME:
+        return None
+    version = seen.fields["version"]
+    if type(version) is not int or version != VERSION:
+        raise VocabError(
+            f"it is not in version {VERSION} of vocabbridge's format, which this release reads.",
+            "upgrade vocabbridge.",
+        )
+    vocabs: dict[str, Vocab] = {}
+    for name, node in entries(seen.fields.get("vocabs")).items():
+        try:
+            vocabs[name] = _read_entry(node, vocabs, reading)
+        except (KeyError, TypeError, ValueError) as error:
+            detail = f" {error}" if isinstance(error, VocabError) else ""
+            raise VocabError(f"its vocabulary {shown(name)} is damaged.{detail}") from error
+    settings = json_data(seen.fields.get("settings", {}))
+    if not vocabs or type(settings) is not dict:
+        raise VocabError(
+            "it is in vocabbridge's format, but its 'vocabs' or 'settings' is damaged."
+        )
+    return Bundle(vocabs, format=NAME, settings=settings)
+
+
+def _read_entry(node: Any, earlier: dict[str, Vocab], reading: Reading) -> Vocab:
+    entry = entries(node)
+    if "same_as" in entry:
+        return earlier[_of_type(str, entry["same_as"])]
+    vectors = entry.pop("vectors", None)
+    if isinstance(vectors, str):
+        vectors = entries(reading.document.root).get(vectors)
+    entry = entry if type(node) is dict else json_data(entry)
+    specials = _of_type(dict, entry.get("specials", {}))
+    counts = entry.get("counts")
+    vocab = Vocab(
+        tokens_from_json(_of_type(list, entry["tokens"])),
+        unk_id=entry["unk_id"],
+        specials=dict(zip(specials, tokens_from_json(list(specials.values())))),
+        aliases=_read_pairs(entry.get("aliases", [])),
+        counts=None if counts is None else _read_pairs(counts),
+        vectors=as_tensor(vectors),
+        settings=_of_type(dict, entry.get("settings", {})),
+    )
+    reading.place(node, vocab, NAME)
+    return vocab
+
+
+def _of_type(kind: type, value: Any) -> Any:
+    if type(value) is not kind:
+        raise TypeError
+    return value
+
+
+def _read_pairs(pairs: Any) -> dict[Token, Any]:
+    tokens = tokens_from_json([token for token, _ in _of_type(list, pairs)])
+    return dict(zip(tokens, (value for _, value in pairs)))
+
+
+def describe(bundle: Bundle, vectors: Callable[[Vocab], Any] | None = None) -> dict[str, Any]:
+    """The bundle as plain data. `vectors` gives what stands for a vocabulary's vectors."""
+    described: dict[str, Any] = {}
+    first_names: dict[int, str] = {}
+    for name, vocab in bundle.items():
+        first = first_names.setdefault(id(vocab), name)
+        described[name] = describe_entry(vocab) if first == name else {"same_as": first}
+        if first == name and vectors and vector_shape(vocab):
+            described[name]["vectors"] = vectors(vocab)
+    return {
+        "format": NAME,
+        "version": VERSION,
+        "settings": dict(bundle.settings),
+        "vocabs": described,
+    }
+
+
+def describe_entry(vocab: Vocab) -> dict[str, Any]:
+    return {
+        "unk_id": vocab.unk_id,
+        "specials": dict(zip(vocab.specials, tokens_to_json(list(vocab.specials.values())))),
+        "settings": dict(vocab.settings),
+        "tokens": tokens_to_json(vocab.tokens),
+        "aliases": _pairs(vocab.aliases),
+        "counts": None if vocab.counts is None else _pairs(vocab.counts),
+    }
+
+
+def _pairs(mapping: Any) -> list[list[Any]]:
+    return [[token, value] for token, value in zip(tokens_to_json(list(mapping)), mapping.values())]
+
+
+def _describe_json(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+    message = "JSON has no place for the vectors; write a .safetensors file to keep them."
+    notes += [
+        Note("dropped-vectors", message, vocab=n) for n, v in bundle.items() if vector_shape(v)
+    ]
+    return describe(bundle)
+
+
+def _describe_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Any], str]:
+    arrays: dict[str, Any] = {}
+
+    def stored(vocab: Vocab) -> str:
+        name = f"vectors.{len(arrays)}"
+        arrays[name] = vocab.vectors
+        return name
+
+    return arrays, json.dumps(describe(bundle, stored), separators=(",", ":"))
+
+
+def write_safetensors(description: tuple[dict[str, Any], str], file: IO[bytes]) -> None:
+    import numpy
+    import safetensors.numpy
+
+    arrays, text = description
+    if len(json.dumps(text)) > MOST_HEADER_BYTES - 1000 * (len(arrays) + 1):
+        raise VocabError(
+            "its tokens and counts are too large for the header of a safetensors file.",
+            "write a .json file, which has no such limit and leaves the vectors out.",
+        )
+    # The library writes an array's memory as it lies, whatever its strides.
+    contiguous = {name: numpy.ascontiguousarray(array) for name, array in arrays.items()}
+    file.write(safetensors.numpy.save(contiguous, {METADATA_KEY: text}))
+
+
+FORMAT = Format(
+    NAME,
+    "Our own: JSON, or safetensors to keep vectors",
+    read,
+    writers=(
+        Writer("json", _describe_json),
+        Writer("safetensors", _describe_safetensors, suffixes=(".safetensors",)),
+    ),
+    holds_several=True,
+)

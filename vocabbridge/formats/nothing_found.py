@@ -1,0 +1,78 @@
+"""Says what a file holds when it holds no vocabulary."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
+from vocabbridge.containers.document import Document
+from vocabbridge.formats import shapes
+from vocabbridge.formats.reading import Seen
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.views import as_set, as_table
+from vocabbridge.pickles.walking import walk
+
+_BUILD = "'vocabbridge build' makes a vocabulary from {} as each framework would."
+
+
+class OnlyWeightsError(VocabError):
+    """A file holds a model, whose vocabulary was saved elsewhere."""
+
+
+def explanation(document: Document) -> VocabError:
+    root = plain(document.root)
+    seen = Seen.of(root)
+    if seen.has("examples") or _is_examples(root):
+        return VocabError(
+            "it holds a dataset shard (examples), not a vocabulary.",
+            "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
+        )
+    for node in (root, *map(plain, seen.fields.values())):
+        if error := _nearly_a_vocabulary(node):
+            return error
+    for node, depth in walk(root):
+        limits.NESTING.check(depth, "its objects are nested too deeply")
+        if as_tensor(node) is not None:
+            return OnlyWeightsError(
+                "it holds tensors or arrays, and no vocabulary.",
+                "the vocabulary was saved in another file; 'vocabbridge check' can compare the two.",
+            )
+    what = f"an object of class {shown(seen.path)}" if seen.path else "plain data"
+    parts = f" with {examples(seen.fields, 6)}" if seen.fields else ""
+    return VocabError(f"it holds no vocabulary: there is no table of tokens in {what}{parts}.")
+
+
+def _is_examples(node: Any) -> bool:
+    items = as_sequence(node)
+    if not items or shapes.shape_of(node):
+        return False
+    first = items[0]
+    return first is not node and bool(
+        as_sequence(first) or as_table(first) or Seen.of(first).fields
+    )
+
+
+def _nearly_a_vocabulary(node: Any) -> VocabError | None:
+    if as_set(node) is not None:
+        return VocabError(
+            "it holds a set, which has no order and so no ids.",
+            "the ids were in the table that the program made from it; look for that file.",
+        )
+    shape = shapes.shape_of(node)
+    if shape is None:
+        return None
+    if shape.kind == "numbered":
+        return VocabError(
+            "it holds a table of counts, not of ids.",
+            _BUILD.format("counts") + " If the numbers are ids after all, add --from dict.",
+        )
+    if shapes.has_words(shape.table.tokens) and (
+        shapes.are_sentences(shape.table.tokens) or shapes.repeat_like_text(shape.table.tokens)
+    ):
+        return VocabError(
+            "it holds text (sentences, or words that repeat), not a vocabulary.",
+            _BUILD.format("text") + " If these are its tokens after all, add --from list.",
+        )
+    return None

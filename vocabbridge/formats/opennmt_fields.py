@@ -1,0 +1,231 @@
+"""OpenNMT-py up to 2.3: the old list of (name, Vocab), and the three dicts of Fields."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vocabbridge.formats import rules, torchtext_classic, torchtext_field
+from vocabbridge.formats.default_ids import describe_table
+from vocabbridge.formats.format import Format, Library, Live, Writer, about, only
+from vocabbridge.formats.id_tables import integer
+from vocabbridge.formats.opennmt_sides import (
+    SIDES,
+    SPECIALS,
+    check_names,
+    feature_names,
+    note_missing_specials,
+    special_token,
+    with_both_sides,
+    with_numbered_features,
+)
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import with_roles
+from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, describe_field
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.pickles.records import Name, Record, call, instance
+from vocabbridge.pickles.views import as_list, attributes, class_name, entries
+
+_MOST_ENTRIES = 1000
+_RAW_FIELD = {"preprocessing": None, "postprocessing": None, "is_target": False}
+# Which of the start and end tokens each side's Fields add, by task.
+_MARKS = {"seq2seq": {"src": (), "tgt": ("bos", "eos")}, "lm": {"src": ("bos",), "tgt": ("eos",)}}
+
+
+def _named_items(node: Any) -> list[tuple[str, Any]] | None:
+    items = as_list(node)
+    if not items or len(items) > _MOST_ENTRIES:
+        return None
+    pairs = [as_list(item) or () for item in items]
+    if not all(len(pair) == 2 and isinstance(pair[0], str) for pair in pairs):
+        return None
+    return [(str(name), value) for name, value in pairs]
+
+
+class _Collector:
+    """Gives each distinct torchtext Vocab one `Vocab`, with the roles of all that use it."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._inner: dict[str, Bundle] = {}
+        self._roles: dict[int, dict[str, Any]] = {}
+        self._settings: dict[int, dict[str, Any]] = {}
+
+    def add(self, name: str, inner: Bundle, roles: Mapping[str, Any], lower: bool = False) -> None:
+        self._inner[name] = inner
+        stated = {role: token for role, token in roles.items() if token is not None}
+        self._roles.setdefault(id(inner), {}).update(stated)
+        self._settings.setdefault(id(inner), {}).update({"lower": True} if lower else {})
+
+    def bundle(self, format: str, settings: Mapping[str, Any]) -> Bundle:
+        made: dict[int, Vocab] = {}
+        notes: list[Note] = []
+        for name, inner in self._inner.items():
+            if id(inner) not in made:
+                vocab = with_roles(only(inner), self._roles[id(inner)])
+                # OpenNMT-py patches torchtext so that every Vocab that it loads has 0 for this.
+                unk_id = vocab.unk_id if self._reading.is_live else 0
+                made[id(inner)] = relabelled(
+                    vocab, unk_id=unk_id, settings=self._settings[id(inner)]
+                )
+                notes += about(name, (note for note in inner.notes if note.code != "guessed-roles"))
+        vocabs = {name: made[id(inner)] for name, inner in self._inner.items()}
+        return Bundle(vocabs, format=format, notes=notes, settings=settings)
+
+
+def _read_list(seen: Seen, reading: Reading) -> Bundle | None:
+    items = _named_items(seen.node) or []
+    if not any(name in SIDES for name, _ in items) and reading.asked != LIST.name:
+        return None
+    found = [(name, reading.find_lone(node)) for name, node in items]
+    if not found or any(inner is None or inner.format != "torchtext-classic" for _, inner in found):
+        return None
+    collector = _Collector(reading)
+    for name, inner in found:
+        if inner is not None:
+            collector.add(name, inner, SPECIALS)
+    return collector.bundle(LIST.name, {})
+
+
+def _fields_in(name: str, node: Any) -> list[tuple[str, Seen]]:
+    """The Fields under one key: 0.7.1 has a list of them, 0.7.2 a list of one TextMultiField."""
+    items = _named_items(node) or [(name, node)]
+    inner = [_named_items(attributes(held).get("fields")) or [(key, held)] for key, held in items]
+    return [(key, Seen.of(field)) for group in inner for key, field in group]
+
+
+def _read_fields(seen: Seen, reading: Reading) -> Bundle | None:
+    target = seen.fields.get("tgt")
+    is_multi = class_name(target) == "TextMultiField"
+    if not is_multi and not (seen.has("indices") and _named_items(target)):
+        return None
+    collector = _Collector(reading)
+    settings: dict[str, Any] = {}
+    # 1.1 and 1.2 number their corpora with a Vocab, which is of no language.
+    for key in [key for key in seen.fields if key != "corpus_id"]:
+        names = []
+        for name, field in _fields_in(key, seen.fields[key]):
+            inner = torchtext_field.inner_vocab(field, reading)
+            if inner is not None:
+                roles = {role: field.fields.get(slot) for role, slot in ROLE_ATTRIBUTES.items()}
+                collector.add(name, inner, roles, field.fields.get("lower") is True)
+                names.append(name)
+                if name in SIDES:
+                    _read_side(name, field, settings)
+        if key in SIDES and any(n != f"{key}_feat_{i}" for i, n in enumerate(names[1:])):
+            settings.setdefault("features", {})[key] = names[1:]
+    settings.update(copy_attention=seen.has("src_map"), word_alignment=seen.has("align"))
+    bundle = collector.bundle(FIELDS.name, {"data_task": "seq2seq", **settings})
+    return bundle or None
+
+
+def _read_side(side: str, field: Seen, settings: dict[str, Any]) -> None:
+    if side == "src" and field.fields.get("init_token") and not field.fields.get("eos_token"):
+        settings["data_task"] = "lm"
+    tokenize = field.fields.get("tokenize")
+    partial = as_list(tokenize.state) if type(tokenize) is Record else None
+    length = integer(entries(partial[2]).get("truncate")) if partial and len(partial) > 2 else None
+    if length is not None:
+        settings.setdefault("truncate", {})[side] = length
+
+
+def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, Record]:
+    distinct = {id(vocab): vocab for vocab in bundle.values()}
+    records = {
+        key: torchtext_classic.describe(vocab, stoi=describe_table(vocab) if with_default else None)
+        for key, vocab in distinct.items()
+    }
+    return {name: records[id(vocab)] for name, vocab in bundle.items()}
+
+
+def _arrange_list(bundle: Bundle) -> tuple[Bundle, list[Note]]:
+    bundle, notes = with_both_sides(bundle)
+    return with_numbered_features(bundle, notes), notes
+
+
+def _describe_list(bundle: Bundle, notes: list[Note]) -> list[tuple[str, Record]]:
+    for name in (name for name in SIDES if name in bundle):
+        needed = {role: SPECIALS[role] for role in ("pad", *_MARKS["seq2seq"][name])}
+        note_missing_specials(name, needed, bundle[name], notes)
+    return list(_classic_records(bundle, with_default=True).items())
+
+
+def _arrange_fields(bundle: Bundle) -> tuple[Bundle, list[Note]]:
+    bundle, notes = with_both_sides(bundle)
+    check_names(bundle, SIDES)
+    return bundle, notes
+
+
+def describe_fields(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+    """The dict of Fields that OpenNMT-py 2.3 makes, as `vocab.pt` or a checkpoint holds it."""
+    records = _classic_records(bundle, with_default=False)
+    fields: dict[str, Any] = {}
+    for side in SIDES:
+        names = [side, *feature_names(bundle, side)]
+        held = [(name, _text_field(bundle, side, name, records[name], notes)) for name in names]
+        state = {**_RAW_FIELD, "fields": held}
+        fields[side] = instance("onmt.inputters.text_dataset.TextMultiField", state)
+    fields["indices"] = describe_field(sequential=False)
+    if bundle.settings.get("copy_attention"):
+        fields["src_map"] = _copy_field("make_src", "float32")
+        fields["src_ex_vocab"] = instance("torchtext.data.field.RawField", dict(_RAW_FIELD))
+        fields["alignment"] = _copy_field("make_tgt", "int64")
+    if bundle.settings.get("word_alignment"):
+        parse = Name("onmt.inputters.inputter", "parse_align_idx")
+        fields["align"] = describe_field(
+            sequential=False, unk_token=None, is_target=True, preprocessing=parse
+        )
+        fields["align"].callee = Name("onmt.inputters.inputter", "AlignField")
+    return fields
+
+
+def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: list[Note]) -> Record:
+    vocab = bundle[name]
+    marks: Sequence[str] = _MARKS["lm" if bundle.settings.get("data_task") == "lm" else "seq2seq"][
+        side
+    ]
+    tokens = {role: special_token(vocab, role) for role in ("pad", *marks)}
+    note_missing_specials(name, tokens, vocab, notes)
+    lengths = bundle.settings.get("truncate")
+    length = integer(lengths.get(side)) if isinstance(lengths, Mapping) else None
+    # From 2.0 features come in files of their own, so no Field splits them off a word.
+    function = Name("onmt.inputters.text_dataset", "_feature_tokenize")
+    keywords = {"layer": None, "truncate": length, "feat_delim": None}
+    return describe_field(
+        vocab=record,
+        unk_token=special_token(vocab, "unk"),
+        include_lengths=name == "src",
+        lower=bool(vocab.settings.get("lower")),
+        tokenize=call("functools.partial", function, state=(function, (), keywords, None)),
+        **{ROLE_ATTRIBUTES[role]: token for role, token in tokens.items()},
+    )
+
+
+def _copy_field(function: str, dtype: str) -> Record:
+    postprocessing = Name("onmt.inputters.inputter", function)
+    return describe_field(sequential=False, dtype=dtype, postprocessing=postprocessing)
+
+
+_LIST_WRITER = Writer("torch", _describe_list, (rules.UNKNOWN_NOT_ZERO,))
+_FIELDS_WRITER = Writer("torch", describe_fields, (rules.UNKNOWN_NOT_ZERO,))
+
+LIST = Format(
+    "opennmt-list",
+    "The list of (name, Vocab) of OpenNMT-py up to 0.7",
+    _read_list,
+    writers=(_LIST_WRITER,),
+    live=Live(Library("torchtext", "torchtext==0.6.0", before=(0, 10)), _LIST_WRITER),
+    holds_several=True,
+    arrange=_arrange_list,
+)
+FIELDS = Format(
+    "opennmt-fields",
+    "The dict of Fields of OpenNMT-py 0.7.1 to 2.3",
+    _read_fields,
+    writers=(_FIELDS_WRITER,),
+    live=Live(Library("onmt", "OpenNMT-py==2.3.0", (0, 8), (3,)), _FIELDS_WRITER),
+    holds_several=True,
+    arrange=_arrange_fields,
+)

@@ -1,0 +1,176 @@
+"""Text files: a token per line, alone or with columns for its count, its id or both."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from vocabbridge.formats import huggingface, rules, shapes
+from vocabbridge.formats.format import Format, Writer, lone, of_one
+from vocabbridge.formats.id_tables import IdTable, as_ids, in_id_order, reconcile
+from vocabbridge.formats.oddities import duplicates
+from vocabbridge.formats.reading import Reading
+from vocabbridge.formats.roles import with_guesses
+from vocabbridge.formats.text_columns import Columns, find_columns, lines_of, looks_like_vectors
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import counted, examples
+
+_AS_LINES = "if each line is one token after all, add --from lines."
+_ID_TITLE = re.compile(r"(?i)(\w*_)?(id|idx|index)")
+_COUNT_TITLE = re.compile(r"(?i).*(count|freq)")
+
+
+def read_ids(text: str, reading: Reading) -> Bundle | None:
+    """Columns whose one number the user has said to be the id."""
+    return _read_columns(text, reading) if reading.asked == "dict" else None
+
+
+def _read_columns(text: str, reading: Reading) -> Bundle | None:
+    lines = lines_of(text)
+    notes: list[Note] = []
+    if reading.asked is None:
+        _refuse_other_text(text, lines)
+    columns = find_columns(lines, notes, asked=reading.asked is not None)
+    if columns is None:
+        return lone(Vocab([]), "counts") if reading.asked and not lines else None
+    position = _id_column(columns, reading.asked)
+    others = [numbers for index, numbers in enumerate(columns.numbers) if index != position]
+    counts = dict(zip(columns.tokens, others[0])) if others else None
+    if position is None:
+        vocab = Vocab(columns.tokens, counts=counts)
+        _note_duplicates(vocab, notes)
+        if reading.asked is None:
+            message = (
+                "a file of tokens and counts does not say which ids it means, so the first line"
+                " is id 0. fairseq and OpenNMT-py put their own specials in front: --from fairseq"
+                " or --from opennmt-text gives their ids."
+            )
+            notes.append(Note("ids-from-line-order", message))
+    else:
+        table = IdTable(columns.tokens, as_ids(columns.numbers[position]) or ())
+        layout = reconcile(in_id_order(table), table, notes)
+        vocab = Vocab(layout.tokens, aliases=layout.aliases, counts=counts)
+    name = "dict" if counts is None else reading.asked or "counts"
+    return lone(with_guesses(vocab, notes), name, notes)
+
+
+def _id_column(columns: Columns, asked: str | None) -> int | None:
+    whole = [index for index, numbers in enumerate(columns.numbers) if as_ids(numbers)]
+    titled = [i for i in whole if columns.titles and _ID_TITLE.fullmatch(columns.titles[i])]
+    if len(columns.numbers) == 1:
+        is_counts = asked == "counts" or any(map(_COUNT_TITLE.match, columns.titles))
+        is_ids = whole and (asked == "dict" or titled or _are_ids(columns.numbers[0]))
+        return 0 if is_ids and not is_counts else None
+    likely = titled or [index for index in whole if _are_ids(columns.numbers[index])]
+    if len(likely) > 1:
+        likely = [i for i in likely if columns.numbers[i] == sorted(set(columns.numbers[i]))]
+    if len(likely) != 1:
+        raise VocabError(
+            "it has two columns of numbers, and nothing shows which of them is the id.",
+            "add a first line that names the columns, such as: token id count",
+        )
+    return likely[0]
+
+
+def _are_ids(numbers: Sequence[Any]) -> bool:
+    # Files of counts are sorted, the highest first.
+    is_descending = len(numbers) > 1 and list(numbers) == sorted(numbers, reverse=True)
+    is_countdown = list(numbers) == list(reversed(range(len(numbers))))
+    return (is_countdown or not is_descending) and shapes.look_like_ids(numbers)
+
+
+def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
+    if not text.strip():
+        raise VocabError("the file holds only blank lines.")
+    if text.count("\0") > max(1, len(text) // 20):
+        raise VocabError(
+            "it is no container that vocabbridge knows, and too full of NUL bytes to be text.",
+            "if it is UTF-16, add --encoding utf-16-le or utf-16-be.",
+        )
+    if lines[0].startswith("#version: "):
+        raise VocabError("it holds BPE merges, not a vocabulary.", "look for the file beside it.")
+    if looks_like_vectors(lines):
+        raise VocabError(
+            "it holds word vectors, not a vocabulary.",
+            "attach them to one with 'convert --vectors FILE', or read them with load_vectors.",
+        )
+
+
+def _read_lines(text: str, reading: Reading) -> Bundle:
+    lines = lines_of(text)
+    if reading.asked is None and shapes.are_sentences(lines):
+        raise VocabError(
+            "it holds running text, not a token per line.",
+            f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}",
+        )
+    if reading.asked is None and huggingface.is_word_pieces(lines):
+        return huggingface.read_vocab_txt(lines, _line_notes(lines))
+    vocab, notes = Vocab(lines), _line_notes(lines)
+    _note_duplicates(vocab, notes)
+    return lone(with_guesses(vocab, notes), "lines", notes)
+
+
+def _line_notes(lines: Sequence[str]) -> list[Note]:
+    notes = []
+    if "" in lines:
+        blank = [number for number, line in enumerate(lines, 1) if not line]
+        message = (
+            f"each blank line (line {examples(blank)}) holds an id, as the empty token. If one is"
+            " a slip, every later id is off: remove it."
+        )
+        notes.append(Note("blank-lines", message))
+    if padded := [line for line in lines if line != line.strip(" \t") and line.strip(" \t")]:
+        message = f"the spaces round {counted(len(padded), 'token')} ({examples(padded)}) are kept."
+        notes.append(Note("spaces-kept", message))
+    return notes
+
+
+def _note_duplicates(vocab: Vocab, notes: list[Note]) -> None:
+    if repeated := duplicates(vocab):
+        message = f"it does not say which id {examples(repeated)} encodes to; the first is taken."
+        notes.append(Note("ambiguous-duplicates", message))
+
+
+def _describe_lines(vocab: Vocab, notes: list[Note]) -> str:
+    return "".join(f"{token}\n" for token in vocab.tokens)
+
+
+def _describe_counts(vocab: Vocab, notes: list[Note]) -> str:
+    counts = vocab.counts or {}
+    if not counts:
+        notes.append(Note("no-counts", "it has no counts, so each is written as 0.", "info"))
+    return "".join(f"{token}\t{counts.get(token, 0)}\n" for token in vocab.tokens)
+
+
+_IN_TEXT = (
+    rules.NOT_TEXT,
+    rules.GAPS,
+    rules.SYNONYMS,
+    rules.LATER_DUPLICATES,
+    rules.LINE_BREAKS,
+    rules.without(
+        "a first token that starts with a BOM",
+        lambda vocab: [t for t in vocab.tokens[:1] if isinstance(t, str) and t[:1] == "\ufeff"],
+    ),
+)
+_EMPTY_LAST = rules.without("an empty last token", lambda v: [t for t in v.tokens[-1:] if t == ""])
+_TABS = rules.without_text("tabs in tokens", lambda token: "\t" in token)
+
+COUNTS = Format(
+    "counts",
+    "Text: a token and its count per line",
+    read_text=_read_columns,
+    writers=(Writer("text", of_one(_describe_counts), (*_IN_TEXT, _TABS)),),
+    is_plain=True,
+)
+LINES = Format(
+    "lines",
+    "Text: a token per line",
+    read_text=_read_lines,
+    writers=(Writer("text", of_one(_describe_lines), (*_IN_TEXT, _EMPTY_LAST)),),
+    is_plain=True,
+)

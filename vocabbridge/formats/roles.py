@@ -1,0 +1,123 @@
+"""Special tokens: the roles that a file states, and those that their spelling suggests."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from vocabbridge.containers.arrays import plain
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token, checked_tokens
+from vocabbridge.model.vocab import Vocab, id_table, relabelled
+from vocabbridge.model.wording import examples, shown
+
+_WORDS = {
+    "unk": ("unk", "unknown", "oov", "unk_token"),
+    "pad": ("pad", "padding"),
+    "bos": ("bos", "sos", "start", "go"),
+    "eos": ("eos", "end"),
+    "mask": ("mask",),
+    "sep": ("sep",),
+    "cls": ("cls",),
+}
+_MARKS = ("<{}>", "[{}]", "_{}_", "_{}", "__{}__", "@@{}@@", "<|{}|>", "xx{}", "{{{}}}", "#{}#")
+_IRREGULAR = {"bos": ("<s>", "<S>"), "eos": ("</s>", "</S>", "<\\s>")}
+# These are also ordinary words, or have other uses, so they count only near either end.
+_DOUBTFUL = {
+    "unk": ("UNK", "OOV", "UNKNOWN", "<unk/>"),
+    "pad": ("<blank>", "PAD", "<null>", "<NULL>"),
+    "bos": ("SOS", "BOS", "GO"),
+    "eos": ("EOS",),
+}
+_NEAR_AN_END = 10
+
+_SPELLINGS = {
+    role: (
+        *(
+            mark.format(spelling)
+            for word in words
+            for spelling in (word, word.upper(), word.title())
+            for mark in _MARKS
+        ),
+        *_IRREGULAR.get(role, ()),
+    )
+    for role, words in _WORDS.items()
+}
+_CONVENTIONAL = frozenset().union(*_SPELLINGS.values(), *_DOUBTFUL.values())
+
+
+def is_conventional(token: Token) -> bool:
+    return token in _CONVENTIONAL
+
+
+def spelled_as(role: str, vocab: Vocab) -> list[Token]:
+    """The tokens whose spelling suggests a role."""
+    ids = id_table(vocab)
+    return [token for token in _SPELLINGS[role] if token in ids] or [
+        token
+        for token in _DOUBTFUL.get(role, ())
+        if token in ids
+        and (token == "UNK" or min(ids[token], len(vocab) - ids[token]) < _NEAR_AN_END)
+    ]
+
+
+def unknown_token(vocab: Vocab) -> Token:
+    """The token at the unknown id, if there is one."""
+    is_inside = vocab.unk_id is not None and 0 <= vocab.unk_id < len(vocab)
+    return vocab.tokens[vocab.unk_id] if is_inside and vocab.unk_id is not None else None
+
+
+def with_roles(vocab: Vocab, stated: Mapping[str, Any], notes: list[Note] | None = None) -> Vocab:
+    """The vocabulary with the roles that a file states. Pass `notes` to hear of absent tokens."""
+    specials = {}
+    for role, node in stated.items():
+        value = plain(node)
+        if type(value) not in (str, int, bytes):
+            continue
+        (token,) = checked_tokens([value])
+        if token in vocab:
+            specials[role] = token
+        elif notes is not None:
+            message = f"its {shown(role)} token {shown(token)} is not in the vocabulary."
+            notes.append(Note("role-without-token", message))
+    return relabelled(vocab, specials=specials)
+
+
+def with_guessed_roles(vocab: Vocab, notes: list[Note]) -> Vocab:
+    """For a layout that stores no roles: each role that exactly one token is spelled for."""
+    guessed = {}
+    for role in _WORDS:
+        tokens = spelled_as(role, vocab)
+        if role not in vocab.specials and role != "unk" and len(tokens) == 1:
+            guessed[role] = tokens[0]
+    if guessed:
+        roles = ", ".join(f"{role} is {shown(token)}" for role, token in guessed.items())
+        notes.append(Note("guessed-roles", f"going by their spelling, {roles}.", "info"))
+    token = unknown_token(vocab)
+    # Old torchtext sent unknown words to id 0 even where a padding token or a word sat there.
+    is_named = token is not None and token in spelled_as("unk", vocab)
+    return relabelled(
+        vocab, specials={**({"unk": token} if is_named else {}), **vocab.specials, **guessed}
+    )
+
+
+def with_guessed_unknown(vocab: Vocab, notes: list[Note]) -> Vocab:
+    """For a layout that cannot say what an unknown word does: a lone conventional token."""
+    tokens = spelled_as("unk", vocab)
+    if len(tokens) > 1:
+        message = (
+            f"it does not say what an unknown word does, and {examples(tokens)} could each be"
+            " meant, so looking one up is an error."
+        )
+        notes.append(Note("ambiguous-unknown", message))
+    if len(tokens) != 1:
+        return vocab
+    message = (
+        f"it does not say what an unknown word does; {shown(tokens[0])} is taken as its token."
+    )
+    notes.append(Note("guessed-unknown", message, "info"))
+    return relabelled(vocab, unk_id=vocab[tokens[0]])
+
+
+def with_guesses(vocab: Vocab, notes: list[Note]) -> Vocab:
+    return with_guessed_roles(with_guessed_unknown(vocab, notes), notes)

@@ -1,0 +1,53 @@
+"""scikit-learn's vectorisers and label encoders."""
+
+from __future__ import annotations
+
+from vocabbridge.containers import numpy_records
+from vocabbridge.formats.format import Format, lone
+from vocabbridge.formats.id_tables import as_tokens, reconcile, required_table
+from vocabbridge.formats.json_data import json_data
+from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+
+_LABEL_ENCODERS = ("LabelEncoder", "LabelBinarizer", "MultiLabelBinarizer")
+_OPTIONS = (
+    "analyzer",
+    "token_pattern",
+    "ngram_range",
+    "strip_accents",
+    "preprocessor",
+    "stop_words",
+)
+
+
+def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    if seen.path.startswith("sklearn.") and seen.class_name in _LABEL_ENCODERS:
+        return _read_labels(seen)
+    is_vectoriser = seen.path.startswith("sklearn.") or seen.has("token_pattern", "ngram_range")
+    if not is_vectoriser or not seen.has("vocabulary_"):
+        return None
+    notes: list[Note] = []
+    layout = reconcile(None, required_table(seen.fields["vocabulary_"], "vocabulary_"), notes)
+    settings = {
+        "lower": seen.fields.get("lowercase") is True,
+        "tokenizer": json_data(seen.fields.get("tokenizer")) or "scikit-learn",
+        **{name: json_data(seen.fields[name]) for name in _OPTIONS if seen.fields.get(name)},
+    }
+    message = "scikit-learn ignored unknown words; here looking one up is an error."
+    notes.append(Note("unknown-skipped", message, "info"))
+    return lone(Vocab(layout.tokens, aliases=layout.aliases, settings=settings), FORMAT.name, notes)
+
+
+def _read_labels(seen: Seen) -> Bundle:
+    array = numpy_records.as_array(seen.fields.get("classes_"))
+    if array is None:
+        raise NoVocabularyError("its label encoder was saved before it was fitted, and has no ids.")
+    tokens = as_tokens(numpy_records.elements(array) or [()])
+    if tokens is None:
+        raise NoVocabularyError("its label encoder has classes that are not text or integers.")
+    return lone(Vocab(tokens), FORMAT.name)
+
+
+FORMAT = Format("scikit-learn", "scikit-learn's vectorisers and LabelEncoder", _read)

@@ -1,0 +1,32 @@
+"""SentencePiece's `.vocab`: a piece and its score per line, in id order."""
+
+from __future__ import annotations
+
+import re
+
+from vocabbridge.formats.format import Format, lone
+from vocabbridge.formats.reading import Reading
+from vocabbridge.formats.roles import with_guesses
+from vocabbridge.formats.text_columns import lines_of
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+
+# A score is a log probability or a negated rank, so it is never above zero as a count is.
+_ROW = re.compile(r"(?s)(.*)\t(0|-[0-9.e+-]+|-inf)")
+
+
+def _read_text(text: str, reading: Reading) -> Bundle | None:
+    if "\t-" not in text and reading.asked != FORMAT.name:
+        return None
+    rows = [_ROW.fullmatch(line.rstrip(" ")) for line in lines_of(text) if line]
+    if not all(rows):
+        return None
+    settings = {"sentencepiece": True, "tokenizer": "sentencepiece"}
+    message = "the scores are left out: splitting text into these pieces needs the .model file."
+    notes = [Note("dropped-scores", message, "info")]
+    vocab = Vocab((row[1] for row in rows if row), settings=settings)
+    return lone(with_guesses(vocab, notes), FORMAT.name, notes)
+
+
+FORMAT = Format("sentencepiece", "SentencePiece's .vocab", read_text=_read_text)

@@ -1,0 +1,95 @@
+"""The formats, in the order in which their readers are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from vocabbridge.formats import (
+    cotk,
+    fairseq,
+    gensim,
+    gluonnlp,
+    home_made,
+    huggingface,
+    keras,
+    mlbench,
+    mxnet,
+    native,
+    opennmt_fields,
+    opennmt_lists,
+    plain,
+    plain_text,
+    scikit_learn,
+    sentencepiece,
+    torchtext_classic,
+    torchtext_compiled,
+    torchtext_field,
+)
+from vocabbridge.formats.format import Format
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import ArgumentError, VocabError
+from vocabbridge.model.wording import shown
+
+FORMATS: tuple[Format, ...] = (
+    native.FORMAT,
+    torchtext_classic.CLASSIC,
+    torchtext_classic.LEGACY,
+    torchtext_compiled.FORMAT,
+    torchtext_field.FORMAT,
+    opennmt_fields.LIST,
+    opennmt_fields.FIELDS,
+    opennmt_lists.OPENNMT_3,
+    opennmt_lists.EOLE,
+    opennmt_lists.TEXT,
+    opennmt_lists.PYONMTTOK,
+    gluonnlp.PICKLE,
+    gluonnlp.BERT,
+    gluonnlp.JSON,
+    mxnet.FORMAT,
+    huggingface.FORMAT,
+    fairseq.FORMAT,
+    cotk.FORMAT,
+    mlbench.FORMAT,
+    keras.FORMAT,
+    gensim.FORMAT,
+    scikit_learn.FORMAT,
+    sentencepiece.FORMAT,
+    plain.DICT,
+    plain.LIST,
+    plain_text.COUNTS,
+    plain_text.LINES,
+    # Has no reader of its own: it is what the search finds where no reader knows a node.
+    Format(home_made.NAME, "Any class or dict that holds a table of tokens and ids"),
+)
+
+
+def named(name: str) -> Format:
+    for format in FORMATS:
+        if format.name == name:
+            return format
+    names = ", ".join(format.name for format in FORMATS)
+    raise ArgumentError(f"there is no format named {shown(name)}.", f"the formats are {names}.")
+
+
+def readers(asked: str | None) -> list[Callable[[Seen, Reading], Bundle | None]]:
+    ordered = sorted(FORMATS, key=lambda format: format.name != asked)
+    return list(dict.fromkeys(format.read for format in ordered if format.read))
+
+
+def read_text(text: str, reading: Reading) -> Bundle:
+    for format in FORMATS:
+        if format.read_text and reading.asked in (None, format.name):
+            bundle = format.read_text(text, reading)
+            if bundle is not None:
+                return bundle
+    raise VocabError(
+        f"it is text, and not in the {reading.asked!r} format.",
+        "leave the format out, and the content will decide.",
+    )
+
+
+def same_family(asked: str, found: str) -> bool:
+    """Whether what was found answers a request: a `torchtext-field` does for `torchtext`."""
+    is_any_table = found == home_made.NAME and named(asked).is_plain
+    return is_any_table or asked.partition("-")[0] == found.partition("-")[0]

@@ -1,0 +1,122 @@
+"""Splits a text file into lines, and finds columns of numbers beside its tokens."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.wording import counted, shown
+
+_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]{0,30})?([eE][-+]?[0-9]{1,2})?")
+_SAMPLE = 300
+_SEPARATORS = "\t ,;"
+# How many numbers stand before and after the token, the fuller layouts first.
+_LAYOUTS = ((0, 2), (1, 1), (2, 0), (0, 1), (1, 0))
+_Row = tuple[str, Sequence[str]]
+
+
+class Columns(NamedTuple):
+    tokens: list[str]
+    numbers: list[list[float]]
+    # The names of the number columns, where the file has a header.
+    titles: Sequence[str]
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines, less the blank ones at the end. Only LF ends one: U+2028 and its kin are tokens."""
+    limits.TOKENS.check(text.count("\n"), "it has too many lines")
+    body = text.rstrip("\n")
+    return body.split("\n") if body else []
+
+
+def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
+    if separator in ",;":
+        try:
+            return next(csv.reader([line], delimiter=separator))
+        except csv.Error:
+            return []
+    if separator == "\t":
+        *left, rest = line.split("\t", before)
+        return [*left, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
+    # Spaces and tabs in any number, as in a file aligned by hand. A token may hold spaces too.
+    left, right, rest = [], [], line
+    for _ in range(before):
+        cell, _, rest = rest.lstrip(" \t").replace("\t", " ", 1).partition(" ")
+        left.append(cell)
+    for _ in range(after):
+        head, space, cell = rest.rstrip(" \t").replace("\t", " ").rpartition(" ")
+        if not space:
+            return []
+        rest = rest[: len(head)]
+        right.insert(0, cell)
+    return [*left, rest.strip(" \t") or rest, *right]
+
+
+def _splitter(separator: str, before: int, after: int) -> Callable[[str], _Row | None]:
+    def split(line: str) -> _Row | None:
+        cells = _cells(line, separator, before, after)
+        if len(cells) != before + 1 + after or (before and not after and not cells[before]):
+            return None
+        token = cells.pop(before)
+        return token, [cell.strip(" ") for cell in cells]
+
+    return split
+
+
+def _is_data(row: _Row | None) -> bool:
+    return row is not None and all(map(_NUMBER.fullmatch, row[1]))
+
+
+def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row | None] | None:
+    best, most = None, 0.6 * len(sample)
+    for separator in _SEPARATORS:
+        for before, after in _LAYOUTS:
+            split = _splitter(separator, before, after)
+            tokens = [row[0] for row in map(split, sample) if row and _is_data(row)]
+            # Labels such as "class 1" and numbers such as "1,000" are tokens, not columns.
+            is_varied = asked or len(set(tokens)) > len(tokens) / 2
+            has_words = separator in "\t " or not all(map(_NUMBER.fullmatch, tokens))
+            if len(tokens) > most and is_varied and has_words:
+                best, most = split, len(tokens)
+    return best
+
+
+def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Columns | None:
+    """The columns, or None for a token per line. A line that breaks their pattern is an error."""
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
+    split = _best_splitter([line for _, line in filled[:_SAMPLE]], asked) if filled else None
+    if split is None:
+        return None
+    rows = [split(line) for _, line in filled]
+    titles: Sequence[str] = ()
+    if rows[0] and not _is_data(rows[0]) and all(cell[:1].isalpha() for cell in rows[0][1]):
+        notes.append(
+            Note("header", f"its first line, {shown(filled[0][1])}, is taken as a header.")
+        )
+        titles, rows, filled = rows[0][1], rows[1:], filled[1:]
+    for (number, line), row in zip(filled, rows):
+        if not _is_data(row):
+            raise VocabError(
+                f"most of its lines have a token and a number, but line {number} is {shown(line)}.",
+                "mend or remove that line, or take each whole line as a token with --from lines.",
+            )
+    if blank := len(lines) - len(filled) - bool(titles):
+        message = f"{counted(blank, 'blank line')} between its rows took no id."
+        notes.append(Note("blank-lines", message, "info"))
+    cells = zip(*(row[1] for row in rows if row))
+    return Columns([row[0] for row in rows if row], [list(map(_value, c)) for c in cells], titles)
+
+
+def _value(cell: str) -> float:
+    return int(cell) if cell.lstrip("+-").isdigit() else float(cell)
+
+
+def looks_like_vectors(lines: Sequence[str]) -> bool:
+    """Whether the last line ends in several fractions, as a line of word vectors does."""
+    cells = lines[-1].split()[-3:]
+    return len(cells) == 3 and all(_NUMBER.fullmatch(cell) and "." in cell for cell in cells[1:])

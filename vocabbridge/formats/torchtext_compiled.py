@@ -1,0 +1,76 @@
+"""torchtext's C++-backed Vocab, plain or scripted."""
+
+from __future__ import annotations
+
+from vocabbridge.formats import rules
+from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.formats.id_tables import as_ids, required_tokens
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import with_guessed_roles, with_roles
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.pickles.records import Record, call, instance
+from vocabbridge.pickles.views import as_list, class_path
+
+# What `torch.nn.Module` needs in every version; newer ones add their own when they load one.
+_MODULE_TABLES = (
+    "_parameters",
+    "_buffers",
+    "_backward_hooks",
+    "_forward_hooks",
+    "_forward_pre_hooks",
+    "_state_dict_hooks",
+    "_load_state_dict_pre_hooks",
+    "_modules",
+)
+
+
+def _is_inner(path: str) -> bool:
+    return path.endswith(("_torchtext.Vocab", "classes.torchtext.Vocab"))
+
+
+def read(seen: Seen, reading: Reading) -> Bundle | None:
+    if _is_inner(class_path(seen.fields.get("vocab"))) and seen.class_name == "Vocab":
+        return reading.find(seen.fields["vocab"])
+    if not _is_inner(seen.path):
+        return None
+    state = as_list(seen.node.state) or ()
+    if len(state) != 4 or state[0] not in ("0.0.1", "0.0.2"):
+        raise VocabError("it holds a C++ torchtext Vocab whose state is of no known version.")
+    tokens, defaults = required_tokens(state[2], "token list"), as_ids(as_list(state[1]) or ())
+    if defaults is None or (state[0] == "0.0.1" and not tokens):
+        raise VocabError("its C++ torchtext Vocab is damaged.")
+    if state[0] == "0.0.1":
+        # This state appends the unknown token's name to the list; it is not a token.
+        tokens, unknown = tokens[:-1], tokens[-1]
+        unk_id = tokens.index(unknown) if unknown in tokens else None
+        vocab = with_roles(Vocab(tokens, unk_id=unk_id), {"unk": unknown})
+    else:
+        vocab = Vocab(tokens, unk_id=defaults[0] if defaults else None)
+    notes: list[Note] = []
+    return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
+
+
+def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+    defaults = [] if vocab.unk_id is None else [vocab.unk_id]
+    state = {
+        "training": True,
+        **{name: call("collections.OrderedDict") for name in _MODULE_TABLES},
+        "vocab": instance(
+            "torchtext._torchtext.Vocab", ("0.0.2", defaults, list(vocab.tokens), [])
+        ),
+    }
+    return instance("torchtext.vocab.vocab.Vocab", state)
+
+
+_WRITER = Writer("torch", of_one(_describe), rules.ONE_TO_ONE_TEXT)
+
+FORMAT = Format(
+    "torchtext",
+    "The C++-backed Vocab of torchtext 0.10 to 0.18",
+    read,
+    writers=(_WRITER,),
+    live=Live(Library("torchtext", "torchtext==0.18.0 torch==2.3.0", oldest=(0, 10)), _WRITER),
+)

@@ -1,0 +1,181 @@
+"""torchtext's Field, LabelField and NestedField: a vocabulary, and what was done before a lookup."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+from vocabbridge.formats import home_made, shapes, torchtext_classic
+from vocabbridge.formats.default_ids import describe_table
+from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one, only
+from vocabbridge.formats.json_data import callable_name, json_data
+from vocabbridge.formats.materialising import materialise
+from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.roles import with_roles
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.pickles.records import Name, Record, call, instance
+from vocabbridge.pickles.views import as_list, attributes, entries
+
+ROLE_ATTRIBUTES = {"unk": "unk_token", "pad": "pad_token", "bos": "init_token", "eos": "eos_token"}
+_FLAGS = {
+    "sequential": True,
+    "lower": False,
+    "batch_first": False,
+    "include_lengths": False,
+    "pad_first": False,
+    "truncate_first": False,
+    "is_target": False,
+}
+_WHITESPACE = "torchtext.data.utils._split_tokenizer"
+# The only functions that we write a name for: one from a user's file would be called on loading.
+_TOKENIZERS = {
+    "whitespace": _WHITESPACE,
+    "characters": "builtins.list",
+    "basic_english": "torchtext.data.utils._basic_english_normalize",
+}
+_TOKENIZER_NAMES = {
+    **{path: name for name, path in _TOKENIZERS.items()},
+    "builtins.str.split": "whitespace",
+    "onmt.inputters.text_dataset._feature_tokenize": "whitespace",
+    "torchtext.data.utils._spacy_tokenize": "spacy",
+}
+# torchtext makes these anew from their names when it loads a Field.
+_NAMED_TOKENIZERS = ("spacy", "moses", "toktok", "revtok", "subword")
+_DTYPES = ("int64", "int32", "int16", "uint8", "float64", "float32", "float16")
+
+
+def is_field(seen: Seen) -> bool:
+    return bool(seen.path) and seen.has("pad_token", "unk_token", "init_token", "eos_token")
+
+
+def read(seen: Seen, reading: Reading) -> Bundle | None:
+    inner = inner_vocab(seen, reading) if is_field(seen) else None
+    if inner is None:
+        return None
+    notes = [note for note in inner.notes if note.code != "guessed-roles"]
+    stated = {role: seen.fields[name] for role, name in ROLE_ATTRIBUTES.items()}
+    settings = settings_of(seen.fields)
+    if nested := attributes(seen.fields.get("nesting_field")):
+        settings["nested"] = settings_of(nested)
+        stated.update(
+            {f"nested_{role}": nested.get(ROLE_ATTRIBUTES[role]) for role in ("bos", "eos")}
+        )
+    vocab = relabelled(with_roles(only(inner), stated, notes), settings=settings)
+    return lone(reading.shared(inner, vocab), FORMAT.name, notes)
+
+
+def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
+    """A Field's vocabulary, which a project may have replaced with a class of its own."""
+    node = field.fields.get("vocab")
+    if node is None or (found := reading.find_lone(node)) is not None:
+        return None if node is None else found
+    fields = attributes(node)
+    held = {name: shape for name, value in fields.items() if (shape := shapes.shape_of(value))}
+    candidates = [c for c in home_made.candidates(held, named_holder=True) if not c.is_doubtful]
+    if len(candidates) != 1:
+        return None
+    notes: list[Note] = []
+    vocab = home_made.read(candidates[0], fields, notes)
+    reading.place(node, vocab, home_made.NAME)
+    return lone(vocab, home_made.NAME, notes)
+
+
+def settings_of(state: Mapping[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = {"lower": False, "tokenizer": _tokenizer_name(state)}
+    for name, default in _FLAGS.items():
+        if state.get(name) is (not default):
+            settings[name] = not default
+    for name in ("fix_length", "stop_words", "preprocessing", "postprocessing"):
+        if state.get(name) is not None:
+            settings[name] = json_data(state[name])
+    arguments = as_list(state.get("tokenizer_args")) or ()
+    if settings["tokenizer"] == "spacy" and len(arguments) == 2:
+        settings["tokenizer_language"] = json_data(arguments[1])
+    dtype = str(json_data(state.get("dtype") or "int64")).removeprefix("torch.")
+    return settings if dtype == "int64" else {**settings, "dtype": dtype}
+
+
+def _tokenizer_name(state: Mapping[str, Any]) -> str:
+    arguments = as_list(state.get("tokenizer_args"))
+    if arguments and isinstance(arguments[0], str):
+        return str(arguments[0])
+    tokenize = state.get("tokenize") or (arguments[0] if arguments else None)
+    name = "whitespace" if tokenize is None else callable_name(tokenize)
+    # Before 0.4 the default was a lambda in the constructor's signature.
+    is_old_default = name.startswith("torchtext.data.field.") and name.endswith("<lambda>")
+    return "whitespace" if is_old_default else _TOKENIZER_NAMES.get(name, name)
+
+
+def describe_field(**state: Any) -> Record:
+    """A Field as torchtext 0.4 to 0.8 pickles one, with the defaults for what is not given."""
+    defaults = {
+        **_FLAGS,
+        **dict.fromkeys(("init_token", "eos_token", "pad_token", "fix_length", "stop_words")),
+        **dict.fromkeys(("preprocessing", "postprocessing")),
+        "unk_token": "<unk>",
+        "use_vocab": "vocab" in state,
+        "dtype": "int64",
+        "tokenizer_args": (state.get("tokenize"), "en"),
+        "tokenize": Name.of(_WHITESPACE),
+    }
+    return instance("torchtext.data.field.Field", {**defaults, **state})
+
+
+def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+    settings = vocab.settings
+    state: dict[str, Any] = {name: bool(settings.get(name, on)) for name, on in _FLAGS.items()}
+    state.update({name: vocab.specials.get(role) for role, name in ROLE_ATTRIBUTES.items()})
+    if type(settings.get("fix_length")) is int:
+        state["fix_length"] = settings["fix_length"]
+    words = settings.get("stop_words")
+    if type(words) is list and all(type(word) is str for word in words):
+        state["stop_words"] = call("__builtin__.set", words)
+    if settings.get("dtype") in _DTYPES:
+        state["dtype"] = settings["dtype"]
+    tokenizer = str(settings.get("tokenizer"))
+    if tokenizer in _NAMED_TOKENIZERS:
+        state.update(
+            tokenize=None, tokenizer_args=(tokenizer, settings.get("tokenizer_language", "en"))
+        )
+    elif tokenizer in _TOKENIZERS:
+        state["tokenize"] = Name.of(_TOKENIZERS[tokenizer])
+    if state["sequential"] and state["pad_token"] is None:
+        message = "it has no padding token, so the Field cannot pad sentences of different lengths."
+        notes.append(Note("no-padding", message, "info"))
+    classic = torchtext_classic.describe(vocab, stoi=describe_table(vocab))
+    return describe_field(vocab=classic, **state)
+
+
+def _make(description: Record) -> Any:
+    """Through the constructor, since a Field's attributes and home changed in most releases."""
+    import inspect
+
+    torchtext = importlib.import_module("torchtext")
+    state, has_legacy = entries(description.state), hasattr(torchtext, "legacy")
+    field_class = (torchtext.legacy if has_legacy else torchtext).data.Field
+    vocab = state.pop("vocab")
+    if has_legacy and hasattr(torchtext.legacy.vocab, "Vocab"):
+        vocab.callee = Name.of(torchtext_classic.LEGACY_CLASS)
+    tokenize = state.pop("tokenize")
+    state["tokenize"], state["tokenizer_language"] = state.pop("tokenizer_args")
+    if tokenize is not None and tokenize.path == _WHITESPACE:
+        del state["tokenize"]
+    state["dtype"] = Name("torch", state["dtype"])
+    accepted = inspect.signature(field_class).parameters
+    field = field_class(**{name: materialise(state[name]) for name in state if name in accepted})
+    field.vocab = materialise(vocab)
+    return field
+
+
+_WRITER = Writer("torch", of_one(_describe))
+
+FORMAT = Format(
+    "torchtext-field",
+    "A torchtext Field round a classic Vocab",
+    read,
+    writers=(_WRITER,),
+    live=Live(Library("torchtext", "torchtext==0.6.0", before=(0, 12)), _WRITER, _make),
+)
