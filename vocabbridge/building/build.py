@@ -65,12 +65,15 @@ def build(
     if token_to_idx:
         unk_id = _swap(tokens, ids, token_to_idx, unk_id)
     aliases = ids if len(ids) < len(tokens) or None in ids else None
+    roles = {role: token for role, token in chosen.roles.items() if token in ids}
     if aliases and rule.repeats_lose_their_first_id:
+        # mlbench goes on using the lost id for the role, so the token no longer stands for it.
+        roles = {role: t for role, t in roles.items() if tokens.index(t) == ids[t]}
         tokens = [token if ids[token] == index else None for index, token in enumerate(tokens)]
     return Vocab(
         tokens,
         unk_id=unk_id,
-        specials={role: token for role, token in chosen.roles.items() if token in ids},
+        specials=roles,
         aliases=aliases,
         counts=DeferredCounts(seen.items),
         settings=settings,

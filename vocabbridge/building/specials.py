@@ -7,22 +7,14 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from vocabbridge.building.rules import OTHERS, Repeat, Rule, Unknown
+from vocabbridge.formats.roles import with_guessed_roles, with_guessed_unknown
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token, checked_tokens
+from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import examples
 
 # The frameworks' own words for a role, so that a keyword can be copied from an old script.
 _ROLE_SYNONYMS = {"unknown": "unk", "padding": "pad", "init": "bos", "go": "bos"}
-_CONVENTIONAL_NAMES = {
-    "unk": ("unk", "unknown", "oov"),
-    "pad": ("pad", "blank"),
-    "bos": ("bos", "s", "sos", "go", "start"),
-    "eos": ("eos", "/s", "\\s", "end"),
-    "mask": ("mask",),
-    "sep": ("sep",),
-    "cls": ("cls",),
-}
-_CONVENTIONAL_ROLES = {name: role for role, names in _CONVENTIONAL_NAMES.items() for name in names}
 
 
 class Specials(NamedTuple):
@@ -48,7 +40,7 @@ def resolve_specials(
     else:
         named = {}
         tokens = [*_token_list(given, "specials"), *extra]
-        roles = _conventional_roles(tokens)
+        roles = _roles_by_spelling(rule, tokens)
         if rule.unknown is Unknown.FIRST_ID:
             tokens = tokens if len(tokens) > len(extra) else [None, *extra]
             roles["unk"] = tokens[0]
@@ -93,13 +85,9 @@ def _arranged_roles(rule: Rule, named: dict[str, Token]) -> dict[str, Token]:
     return {"unk": None, **arranged} if rule.unknown is Unknown.FIRST_ID else arranged
 
 
-def _conventional_roles(tokens: list[Token]) -> dict[str, Token]:
-    roles: dict[str, Token] = {}
-    for token in tokens:
-        name = token.strip("<>[]_").lower() if isinstance(token, str) else ""
-        if name in _CONVENTIONAL_ROLES:
-            roles.setdefault(_CONVENTIONAL_ROLES[name], token)
-    return roles
+def _roles_by_spelling(rule: Rule, tokens: list[Token]) -> dict[str, Token]:
+    guessed = with_guessed_roles(with_guessed_unknown(Vocab(tokens), []), []).specials
+    return {**guessed, **{role: token for role, token in rule.specials.items() if token in tokens}}
 
 
 def _merge_repeats(rule: Rule, tokens: list[Token], roles: dict[str, Token]) -> list[Token]:

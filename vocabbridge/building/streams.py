@@ -33,9 +33,12 @@ class _Chunks(io.RawIOBase):
         return size
 
 
-def unpacked_stream(span: Span) -> io.BufferedReader:
-    compression = compression_of(span.head(SIGNATURE_BYTES))
-    return io.BufferedReader(_Chunks(unpacked_chunks(span, compression)), _BUFFER_BYTES)
+def chunks_of(span: Span) -> Iterator[bytes]:
+    return unpacked_chunks(span, compression_of(span.head(SIGNATURE_BYTES)))
+
+
+def stream_of(chunks: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Chunks(chunks), _BUFFER_BYTES)
 
 
 @contextmanager

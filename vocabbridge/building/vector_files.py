@@ -6,7 +6,7 @@ import os
 from collections.abc import Container, Iterable
 from typing import Any, Literal
 
-from vocabbridge.building.streams import unpacked_stream
+from vocabbridge.building.streams import chunks_of, stream_of
 from vocabbridge.building.vector_binary import is_binary, read_binary_vectors
 from vocabbridge.building.vector_caches import read_cached_vectors
 from vocabbridge.building.vector_rows import Duplicates, RowChooser, VectorTable
@@ -100,7 +100,7 @@ def read_vectors(
     dim = None if dim is None else checked_integer(dim, "dim")
     with naming(path):
         span = open_span(path)
-        with unpacked_stream(span) as stream:
+        with stream_of(chunks_of(span)) as stream:
             head = stream.peek()
             if head.startswith(_FASTTEXT_MODEL):
                 raise VocabError("it is a fastText model.", "give the .vec file made with it.")

@@ -5,8 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Container, Iterator
-from functools import partial
-from itertools import chain, islice, takewhile
+from itertools import chain, compress, islice, takewhile
 from typing import IO, TYPE_CHECKING, Any
 
 from vocabbridge.building.streams import ENCODING_HINT, decoding
@@ -25,6 +24,7 @@ _HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?(?:nan|inf)", re.IGNORECASE)
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_BLOCK_CHARACTERS = 2**16
 _NUMBERS_PER_BATCH = 200_000
 
 
@@ -64,15 +64,17 @@ def read_text_vectors(
 
 
 def _numbered_lines(text: IO[str]) -> Iterator[tuple[int, str]]:
-    longest = ROW_LENGTH.most
-    for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
-        if len(line) > longest:
-            raise ROW_LENGTH.error(f"line {number:,} is too long")
-        line = line.rstrip(" \t\n")
-        if number == 1:
-            line = line.removeprefix("\ufeff")
-        if line:
-            yield number, line
+    """The lines that are not blank. Splitting a block is much faster than reading line by line."""
+    done = 0
+    while block := text.read(_BLOCK_CHARACTERS):
+        rest = text.readline(ROW_LENGTH.most + 1)
+        if not done:
+            block = block.removeprefix("\ufeff")
+        lines = [line.rstrip(" \t") for line in (block + rest).removesuffix("\n").split("\n")]
+        if len(rest) > ROW_LENGTH.most:
+            raise ROW_LENGTH.error(f"line {done + len(lines):,} is too long")
+        yield from compress(enumerate(lines, done + 1), lines)
+        done += len(lines)
 
 
 def _read_header(

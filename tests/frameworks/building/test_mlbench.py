@@ -1,5 +1,7 @@
 import runpy
 
+import pytest
+
 import vocabbridge as vb
 from tests.frameworks.building.cases import assert_same, cases
 from tests.locations import FIXTURES
@@ -14,12 +16,15 @@ def real_tokenizer(words, folder, precision="fp32"):
     return wmt16.WMT16Tokenizer(folder, precision)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_build_equals_the_tokenizer(tmp_path):
     for case in cases(1200):
         precision, multiple = case.random.choice([("fp32", None), ("fp16", 8)])
         real = real_tokenizer(case.counts, tmp_path, precision)
         ours = vb.build(case.counts, like="mlbench", pad_to_multiple=multiple)
         assert_same(ours, map(real.idx2tok.get, range(real.vocab_size)), real.tok2idx.__getitem__)
+        converted = vb.from_object(real)
+        assert (ours, ours.specials) == (converted, converted.specials)
 
 
 def test_encode_and_detokenize_equal_segment_and_detokenize(tmp_path):

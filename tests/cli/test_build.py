@@ -1,0 +1,173 @@
+import bz2
+import gzip
+import json
+import lzma
+import os
+import pickle
+import tracemalloc
+from collections import Counter
+
+import pytest
+
+import vocabbridge as vb
+from tests.locations import FIXTURES
+from vocabbridge.building.rules import RULES
+
+TEXT = "the cat saw The dog\nthe é cat\n"
+COUNTS = Counter(TEXT.split())
+TABLE = "".join(f"{word}\t{count}\n" for word, count in COUNTS.items())
+
+
+@pytest.fixture
+def build(cli, tmp_path):
+    """Build from one file's content, and give the result with the vocabulary if there is one."""
+
+    def run(content, *flags, like="torchtext-classic"):
+        source, output = tmp_path / "input", tmp_path / "out.json"
+        source.write_bytes(content.encode() if isinstance(content, str) else content)
+        result = cli("build", source, output, "--like", like, *flags)
+        result.vocab = vb.load(output) if output.exists() else None
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize("like", sorted(set(RULES) - {"mlbench"}))
+def test_equals_the_library_call(build, like):
+    assert build(TEXT, "--min-freq", 2, like=like).vocab == vb.build(COUNTS, like=like, min_freq=2)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff" + TEXT.replace("\n", "\r\n"),
+        TEXT.replace(" ", " \t").rstrip(),
+        gzip.compress(TEXT.encode(), mtime=0),
+        bz2.compress(TEXT.encode()),
+        lzma.compress(TEXT.encode()),
+        TABLE,
+        "\ufeff" + TABLE.replace("\t", " ").replace("\n", "\r\n\r\n"),
+        "word,count\n" + TABLE.replace("\t", ","),
+        "".join(f"{count:7} {word}\n" for word, count in COUNTS.items()),
+        "".join(f"{word} 1\n" for word in TEXT.split()),
+        gzip.compress(TABLE.encode(), mtime=0),
+        json.dumps(COUNTS),
+        json.dumps(COUNTS.most_common()),
+        pickle.dumps(COUNTS, 0),
+        pickle.dumps(COUNTS, 4),
+    ],
+    ids=lambda content: ascii(content[:12]),
+)
+def test_text_and_counts_however_they_were_saved(build, content):
+    assert build(content).vocab.counts == COUNTS
+
+
+@pytest.mark.parametrize("text", [TEXT, TABLE])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "latin-1"])
+def test_another_encoding(build, text, encoding):
+    assert "--encoding" in build(text.encode(encoding)).stderr
+    assert build(text.encode(encoding), "--encoding", encoding).vocab.counts == COUNTS
+
+
+def test_a_table_is_announced_and_can_be_read_as_text(build):
+    assert "read as counts" in build("route 66\n").stderr
+    assert build("route 66\n", "--from", "text", "--force").vocab.counts == {"route": 1, "66": 1}
+
+
+def test_sentences_that_end_in_a_number_are_text(build):
+    assert build("born in 1990\ndied in 2020\n").vocab.counts["in"] == 2
+
+
+def test_the_counts_of_a_saved_vocabulary(build):
+    path = FIXTURES / "opennmt-0.4.1" / "rnn.vocab.pt"
+    assert build(path.read_bytes(), "--name", "src").vocab.counts == vb.load(path, "src").counts
+
+
+def test_lower_is_applied_and_recorded(build):
+    vocab = build(TEXT, "--lower", "--max-size", 1).vocab
+    assert (vocab.tokens[2:], vocab.counts["the"], vocab.settings["lower"]) == (("the",), 3, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "tokens"),
+    [
+        (["--specials", "<pad>", "<unk>"], "<pad> <unk> cat"),
+        (["--specials", "<pad>,<unk>", "--specials-last"], "cat <pad> <unk>"),
+        (["--specials", ","], ", cat"),
+        (["--specials"], "cat"),
+        (["--specials", "eos=</s>", "pad=", "--reserved", "<r>"], "<unk> </s> <r> cat"),
+        (["--pad-to-multiple", 4], "<unk> <pad> cat madeupword0000"),
+    ],
+)
+def test_specials(build, flags, tokens):
+    assert list(build(TEXT, "--max-size", 1, *flags).vocab) == tokens.split()
+
+
+def test_cotk_takes_test_data(build, tmp_path):
+    (tmp_path / "test").write_text("new new dog\n")
+    flags = ["--min-freq", 2, "--min-rare-freq", 2, "--test", tmp_path / "test"]
+    assert build(TEXT, *flags, like="cotk").vocab.tokens[4:] == ("cat", "the", "dog", "new")
+
+
+def test_mlbench_keeps_a_tables_order_and_says_what_it_assumes_for_text(build):
+    assert build("a 1\nb 2\n", like="mlbench").vocab.tokens[4:] == ("a", "b")
+    result = build("a b b\n", "--force", like="mlbench")
+    assert (result.vocab.tokens[4:], "order of count" in result.stderr) == (("b", "a"), True)
+
+
+def test_files_and_stdin_are_added_up(cli_process, tmp_path):
+    (tmp_path / "a").write_text("x y")
+    words = ["build", tmp_path / "a", "-", tmp_path / "out.json", "--like", "torchtext"]
+    assert "an unknown word has no id" in cli_process(*words, input="y z").stderr
+    assert vb.load(tmp_path / "out.json").counts == {"x": 1, "y": 2, "z": 1}
+
+
+def test_memory_does_not_follow_the_size_of_a_one_line_corpus(cli, tmp_path):
+    word, times = "w" * 999, 40_000
+    (tmp_path / "big").write_text(f"{word} " * times)
+    tracemalloc.start()
+    cli("build", tmp_path / "big", tmp_path / "out.json", "--like", "mxnet")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert vb.load(tmp_path / "out.json").counts == {word: times}
+    assert peak < 25_000_000
+
+
+def test_progress_is_drawn_on_a_terminal(cli_process, tmp_path):
+    (tmp_path / "corpus").write_text(TEXT, "utf-8")
+    screen, terminal = os.openpty()
+    words = ["build", tmp_path / "corpus", tmp_path / "out.json", "--like", "mxnet"]
+    environment = {**os.environ, "TERM": "xterm", "COLUMNS": "300"}
+    cli_process(*words, capture_output=False, stderr=terminal, env=environment)
+    assert b"31/31 bytes" in os.read(screen, 100_000)
+    os.close(screen)
+    os.close(terminal)
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        ("", [], "no words"),
+        (TEXT, ["--from", "counts"], "not each a word and a count"),
+        (TABLE + "stray\n", [], "line 7"),
+        ('{"a": 0, "b": 1}', [], "ids and not counts"),
+        ('["a", "b"]', [], "without counts"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-9], [], "cut off"),
+        (TEXT, ["--specials", "unk=<u>", "<p>"], "both"),
+        (TEXT, ["--min-rare-freq", 1], "no rare words"),
+    ],
+)
+def test_refusals_write_nothing(build, content, flags, message):
+    result = build(content, *flags)
+    assert (result.returncode, result.vocab) == (2, None)
+    assert message in result.stderr
+
+
+def test_an_endless_word_is_refused(build):
+    assert "word length limit" in build("w" * 1_200_000).stderr
+
+
+def test_an_existing_output_is_kept(build):
+    first = build(TEXT).vocab
+    result = build("other words here")
+    assert (result.returncode, result.vocab) == (2, first)

@@ -1,0 +1,89 @@
+import select
+import subprocess
+import sys
+
+import pytest
+
+import vocabbridge as vb
+from tests.cli.filters import filter_runner, vocab_of
+
+VOCAB = vocab_of("the", "é")
+
+
+@pytest.fixture
+def encode(cli, tmp_path):
+    return filter_runner("encode", cli, tmp_path)
+
+
+@pytest.mark.parametrize("text", ["the é new\n\nthe\n", "\ufeffthe\té  new\r\n\r\nthe"])
+def test_one_line_of_ids_for_each_line(encode, text):
+    result = encode(VOCAB, text)
+    assert (result.returncode, result.stdout) == (0, "4 5 0\n\n4\n")
+    assert result.stderr == "unknown: 1 of 4 words (25.0%)\n"
+
+
+def test_start_and_end_tokens(encode):
+    assert encode(VOCAB, "the\n", "--bos", "--eos").stdout == "2 4 3\n"
+    assert "leave out --eos" in encode(vb.Vocab(["the"]), "the\n", "--eos").stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "ids"),
+    [
+        ({}, [], "0 5"),
+        ({}, ["--lower"], "4 5"),
+        ({"lower": True}, [], "4 5"),
+        ({"lower": True}, ["--no-lower"], "0 5"),
+        ({"lower": True, "stop_words": ["the"]}, [], "5"),
+        ({"sequential": False}, [], "6"),
+        ({"lower": True, "num_words": 5}, [], "4 0"),
+        ({"lower": True, "frequent_size": 5}, [], "4 5"),
+        ({"lower": True, "frequent_size": 5}, ["--frequent-only"], "4 0"),
+    ],
+)
+def test_text_is_prepared_as_the_original_prepared_it(encode, settings, flags, ids):
+    assert encode(vocab_of("the", "é", "The é", **settings), "The é\n", *flags).stdout == f"{ids}\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"tokenizer": "spacy"}, "warning: the original split text with the tokenizer 'spacy'"),
+        ({"preprocessing": "main.stem"}, "'main.stem', which is not run"),
+        ({"wordpiece_prefix": "##"}, "split into subwords"),
+        ({"fix_length": 9}, "to 9 ids"),
+        ({"tokenizer": "whitespace"}, "unknown: 0"),
+    ],
+)
+def test_steps_that_cannot_be_repeated_are_named(encode, settings, words):
+    assert words in encode(vocab_of("the", **settings), "the\n").stderr.splitlines()[0]
+
+
+def test_a_wrong_vocabulary_shows(encode):
+    assert "(100.0%)\nwarning: most words are unknown" in encode(VOCAB, "le chat\n").stderr
+
+
+def test_integer_and_byte_tokens_are_reached_by_their_text(encode):
+    assert encode(vocab_of(7, "é".encode()), "7 é\n").stdout == "4 5\n"
+
+
+def test_an_unknown_word_without_an_id_names_its_line(encode):
+    result = encode(vb.Vocab(["the"]), "the\nnew\n")
+    assert (result.returncode, result.stdout) == (2, "0\n")
+    assert "line 2: 'new' is not in the vocabulary" in result.stderr
+
+
+def test_another_encoding(encode):
+    assert "--input-encoding" in encode(VOCAB, b"\xe9\n").stderr
+    assert encode(VOCAB, b"\xe9\n", "--input-encoding", "latin-1").stdout == "5\n"
+
+
+def test_each_line_is_answered_before_the_next_is_read(tmp_path):
+    vb.save(VOCAB, tmp_path / "vocab.json")
+    command = [sys.executable, "-m", "vocabbridge", "encode", tmp_path / "vocab.json"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as child:
+        child.stdin.write(b"the\n")
+        assert select.select([child.stdout], [], [], 60)[0]
+        assert child.stdout.readline() == b"4\n"

@@ -1,0 +1,144 @@
+"""`vocabbridge build`: count text, and number the words as a framework would have."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import IO, Any
+
+from vocabbridge.building.build import build
+from vocabbridge.building.corpus import read_counts
+from vocabbridge.building.rules import RULES, Order, Rule
+from vocabbridge.cli import options, terminal
+from vocabbridge.formats.saving import save
+from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import relabelled
+from vocabbridge.model.wording import counted
+
+_ROLE_AND_TOKEN = re.compile(r"([a-z_]+)=(.*)", re.DOTALL)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="text or saved counts; - is stdin")
+    add("output", metavar="OUT", help="the vocabulary file to write")
+    add("--like", required=True, choices=RULES, metavar="FRAMEWORK", help=", ".join(RULES))
+    add("--lower", action="store_true", help="lower-case the words, and record that")
+    add("--min-freq", type=int, default=1, metavar="N", help="the fewest times a word must occur")
+    add("--max-size", type=int, metavar="N", help="the size limit, as the framework meant it")
+    add(
+        "--specials",
+        nargs="*",
+        action="extend",
+        metavar="TOKEN",
+        help="all the special tokens in order, or changes to the defaults as ROLE=TOKEN",
+    )
+    add("--specials-last", action="store_true", help="put the special tokens after the words")
+    add("--reserved", nargs="+", action="extend", metavar="TOKEN", help="tokens after the specials")
+    add("--pad-to-multiple", type=int, metavar="N", help="add fillers up to a multiple of N")
+    add("--min-rare-freq", type=int, metavar="N", help="cotk: the fewest times for a rare word")
+    add("--test", action="append", metavar="FILE", help="cotk: test data, for the rare words")
+    add("--to", metavar="FORMAT", help="the format to write (default: by OUT's suffix)")
+    add("--from", dest="kind", choices=("text", "counts"), help="what each INPUT holds")
+    add("--encoding", help="the encoding of each INPUT (default: UTF-8)")
+    options.add_name(parser)
+    options.add_strict(parser)
+    options.add_force(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options.refuse_overwrite(arguments.output, arguments.force)
+    rule = RULES[arguments.like]
+    choices: dict[str, Any] = {
+        "like": rule.name,
+        "specials": _specials(arguments.specials),
+        "max_size": arguments.max_size,
+        "min_freq": arguments.min_freq,
+        "specials_first": False if arguments.specials_last else None,
+        "reserved_tokens": arguments.reserved,
+        "pad_to_multiple": arguments.pad_to_multiple,
+        "min_rare_freq": arguments.min_rare_freq,
+    }
+    # A mistake in the options should show before an hour of counting, not after it.
+    build({}, test_counts={} if arguments.test else None, **choices)
+    counts = _total_counts(arguments.inputs, rule, arguments)
+    test_counts = _total_counts(arguments.test, rule, arguments) if arguments.test else None
+    vocab = build(counts, test_counts=test_counts, **choices)
+    if arguments.lower:
+        vocab = relabelled(vocab, settings={**vocab.settings, "lower": True})
+    notes = save(vocab, arguments.output, format=arguments.to, strict=arguments.strict)
+    if vocab.unk_id is None:
+        message = (
+            "an unknown word has no id. To give it one, name the role: --specials 'unk=<unk>'."
+        )
+        notes.append(Note("no-unknown-id", message, "info"))
+    terminal.report_notes(notes)
+    kept = sum(map(vocab.__contains__, counts))
+    terminal.tell(
+        f"wrote {arguments.output}: {counted(len(vocab), 'token')}, "
+        f"with {kept:,} of the {counted(len(counts), 'distinct word')}."
+    )
+    return 0
+
+
+def _specials(given: list[str] | None) -> list[str] | dict[str, str | None] | None:
+    if given is None:
+        return None
+    if len(given) == 1 and all(given[0].split(",")):
+        given = given[0].split(",")
+    matches = [match for match in map(_ROLE_AND_TOKEN.fullmatch, given) if match]
+    if not matches:
+        return [token for token in given if token]
+    if len(matches) < len(given):
+        raise VocabError(
+            "--specials takes either tokens or ROLE=TOKEN pairs, and was given both.",
+            "give each a role, or put those without one after --reserved.",
+        )
+    return {match[1]: match[2] or None for match in matches}
+
+
+def _total_counts(paths: list[str], rule: Rule, arguments: argparse.Namespace) -> Any:
+    total: Any = Counter()
+    has_text = False
+    for path in paths:
+        counts, is_text = _counts_in(path, arguments)
+        has_text |= is_text
+        if arguments.lower:
+            for word, count in counts.items():
+                total[word.lower() if isinstance(word, str) else word] += count
+        else:
+            total.update(counts)
+    if not total:
+        raise VocabError(f"there are no words in {', '.join(paths)}.")
+    if has_text and rule.order is Order.AS_GIVEN:
+        message = (
+            f"{rule.name} took its order from a list, so the words were put in order of count."
+        )
+        terminal.report_notes([Note("assumed-order", message)])
+        return Counter(dict(total.most_common()))
+    return total
+
+
+def _counts_in(path: str, arguments: argparse.Namespace) -> tuple[Mapping[Token, float], bool]:
+    """A file's counts, and whether they come from counting its text."""
+    with naming(path), _opened(path) as file, terminal.progress(path) as progress:
+        counts, kind = read_counts(
+            file,
+            kind=arguments.kind,
+            name=arguments.name,
+            encoding=arguments.encoding,
+            progress=progress,
+        )
+    if kind == "counts" and arguments.kind is None:
+        terminal.report_notes([Note("read-as-counts", f"{path} was read as counts.", "info")])
+    return counts, kind == "text"
+
+
+def _opened(path: str) -> AbstractContextManager[IO[bytes]]:
+    return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
