@@ -4,6 +4,9 @@ TorchScript compiles this module, so it spells out each type that an input may h
 annotations are ones that TorchScript can read.
 """
 
+# TorchScript cannot return a comprehension as `Any` unless it has a name first.
+# ruff: noqa: RET504
+
 from typing import Any, Optional
 
 import torch
@@ -31,9 +34,11 @@ def truncate(input: Any, max_seq_len: int) -> Any:
     if torch.jit.isinstance(input, list[str]):
         return input[:max_seq_len]
     if torch.jit.isinstance(input, list[list[int]]):
-        return [row[:max_seq_len] for row in input]
+        rows = [row[:max_seq_len] for row in input]
+        return rows
     if torch.jit.isinstance(input, list[list[str]]):
-        return [row[:max_seq_len] for row in input]
+        rows = [row[:max_seq_len] for row in input]
+        return rows
     raise TypeError("expected a list of ids or of tokens, or a list of such lists.")
 
 
@@ -43,19 +48,23 @@ def add_token(input: Any, token_id: Any, begin: bool = True) -> Any:
         if torch.jit.isinstance(input, list[int]):
             return ids + input if begin else input + ids
         if torch.jit.isinstance(input, list[list[int]]):
-            return [ids + row if begin else row + ids for row in input]
+            rows = [ids + row if begin else row + ids for row in input]
+            return rows
     if isinstance(token_id, str):
         tokens = [token_id]
         if torch.jit.isinstance(input, list[str]):
             return tokens + input if begin else input + tokens
         if torch.jit.isinstance(input, list[list[str]]):
-            return [tokens + row if begin else row + tokens for row in input]
+            rows = [tokens + row if begin else row + tokens for row in input]
+            return rows
     raise TypeError("expected a list whose items have the token's type, or a list of such lists.")
 
 
 def str_to_int(input: Any) -> Any:
     if torch.jit.isinstance(input, list[str]):
-        return [int(numeral) for numeral in input]
+        numbers = [int(numeral) for numeral in input]
+        return numbers
     if torch.jit.isinstance(input, list[list[str]]):
-        return [[int(numeral) for numeral in row] for row in input]
+        rows = [[int(numeral) for numeral in row] for row in input]
+        return rows
     raise TypeError("expected a list of numerals, or a list of such lists.")

@@ -48,11 +48,11 @@ class _Noticed:
     """A module attribute that reports being read."""
 
     def __init__(self, value: object) -> None:
-        self._value = value
+        self.value = value
 
     def __get__(self, module: object, owner: object = None) -> object:
         pickle_names.follow_legacy_use()
-        return self._value
+        return self.value
 
 
 def _mirror(path: str, members: dict[str, Any]) -> None:
@@ -70,8 +70,8 @@ def _mirror(path: str, members: dict[str, Any]) -> None:
     sys.modules[name] = module
     parent, _, child = name.rpartition(".")
     # `data.batch` is a function as well as a module, and the function keeps the name.
-    if child not in vars(type(sys.modules[parent])):
-        setattr(sys.modules[parent], child, module)
+    namesake = vars(type(sys.modules[parent])).get(child)
+    setattr(sys.modules[parent], child, module if namesake is None else namesake.value)
 
 
 for _path in MIRRORED:

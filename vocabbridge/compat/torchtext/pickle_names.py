@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -54,7 +56,7 @@ _SAFE: dict[str, list[Any]] = {
     "data.pipeline": [data.Pipeline],
     "data.utils": _NAMED_TOKENIZERS,
     "transforms": _PLAIN_TRANSFORMS,
-    "vocab": [classic.Vocab],
+    "vocab": [classic.Vocab, classic._default_unk_index],
     "vocab.vocab": [modern.Vocab],
     "_torchtext": [token_table.Vocab],
 }
@@ -88,12 +90,25 @@ def follow_legacy_use() -> None:
 
 def register_safe_globals() -> None:
     # Registering under another name came in torch 2.6, as did this function and the safe default.
-    if hasattr(torch.serialization, "get_unsafe_globals_in_checkpoint"):
-        torch.serialization.add_safe_globals(
-            [
-                (member, f"{package}.{module}.{member.__name__}")
-                for package in ("torchtext", "torchtext.legacy")
-                for module, members in _SAFE.items()
-                for member in members
-            ]
-        )
+    if not hasattr(torch.serialization, "get_unsafe_globals_in_checkpoint"):
+        return
+    named = [
+        (member, f"{package}.{module}.{member.__name__}")
+        for package in ("torchtext", "torchtext.legacy")
+        for module, members in _SAFE.items()
+        for member in members
+    ]
+    # `list` is the usual tokenizer of a field of letters, and as harmless as the `set` torch allows.
+    torch.serialization.add_safe_globals([*named, list, (_early_stoi, "collections.defaultdict")])
+
+
+def _early_stoi(*args: Any) -> Any:
+    """Stands for `defaultdict` under `weights_only`, to admit the `stoi` of 0.2 and 0.3 alone."""
+    if args == (classic._default_unk_index,):
+        # torch will fill a Counter but not a defaultdict, and it too gives 0 for an unknown word.
+        return Counter()
+    if defaultdict in torch.serialization.get_safe_globals():
+        return defaultdict(*args)
+    raise UnpicklingError(
+        "Unsupported global: GLOBAL collections.defaultdict was not an allowed global by default."
+    )

@@ -1,5 +1,8 @@
 """The torch modules that turn tokens into a tensor. `torch.jit.script` accepts each of them."""
 
+# TorchScript cannot return a comprehension as `Any` unless it has a name first.
+# ruff: noqa: RET504
+
 # mypy: allow-subclassing-any
 # Attribute names are torchtext's, since pickles hold them.
 
@@ -33,7 +36,8 @@ class VocabTransform(torch.nn.Module):
         if torch.jit.isinstance(input, list[str]):
             return self.vocab.lookup_indices(input)
         if torch.jit.isinstance(input, list[list[str]]):
-            return [self.vocab.lookup_indices(row) for row in input]
+            rows = [self.vocab.lookup_indices(row) for row in input]
+            return rows
         raise TypeError("expected a list of tokens, or a list of such lists.")
 
 

@@ -216,8 +216,10 @@ class LabelField(Field):
     """A target that is one token, with no id for an unknown one."""
 
     def __init__(self, **kwargs: Any) -> None:
-        fixed = {"sequential": False, "unk_token": None, "is_target": not releases.before(4)}
-        super().__init__(**{**kwargs, **fixed})
+        kwargs.update(sequential=False, unk_token=None)
+        if not releases.before(4):
+            kwargs["is_target"] = True
+        super().__init__(**kwargs)
 
 
 class ReversibleField(Field):

@@ -75,7 +75,7 @@ def deciding_the_era(is_modern: Callable[[Any], bool]) -> Callable[[Method], Met
 
         @functools.wraps(classic_method)
         def method(self: Any, *args: Any, **kwargs: Any) -> Any:
-            first = args[0] if args else kwargs.get("vocab")
+            first = args[0] if args else kwargs.get("vocab", ())
             if is_modern(first) and not isinstance(self, modern.Vocab):
                 named = [each for each in type(self).__mro__ if isinstance(each, SharedName)]
                 move_to_era(self, named[-1], modern.Vocab)
@@ -87,7 +87,9 @@ def deciding_the_era(is_modern: Callable[[Any], bool]) -> Callable[[Method], Met
 
 
 def is_modern_table(value: object) -> bool:
-    return isinstance(value, (token_table.Vocab, token_table.ScriptableTable, modern.Vocab))
+    """`None` counts: some subclasses pass it and assign `vocab` afterwards."""
+    kinds = (token_table.Vocab, token_table.ScriptableTable, modern.Vocab)
+    return value is None or isinstance(value, kinds)
 
 
 def move_to_era(instance: Any, old: type, new: type) -> None:

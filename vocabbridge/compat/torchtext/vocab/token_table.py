@@ -19,10 +19,10 @@ _STATE_VERSION = "0.0.2"
 
 def _fail(message: str) -> int:
     """Raise a RuntimeError. In TorchScript `raise` gives another type, and a failed lookup this."""
-    if not torch.jit.is_scripting():
-        raise RuntimeError(message)
-    nothing: dict[str, int] = {}
-    return nothing[message]
+    if torch.jit.is_scripting():
+        nothing: dict[str, str] = {}
+        message = nothing[message]
+    raise RuntimeError(message)
 
 
 class _Lookups:

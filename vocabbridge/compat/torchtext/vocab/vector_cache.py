@@ -14,6 +14,7 @@ from vocabbridge.building.vector_rows import VectorTable
 from vocabbridge.building.vector_text import read_text_vectors
 from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 from vocabbridge.compat.torchtext.utils import extract_archive
+from vocabbridge.containers.output import replacing_file
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import VocabWarning, issue_warnings
 
@@ -61,12 +62,9 @@ def _read_text(path: str, max_rows: int | None) -> VectorTable:
 
 
 def _save_copy(loaded: Loaded, path: str) -> None:
-    # Renamed into place, since a half-written copy would be preferred to the text for ever.
-    unfinished = f"{path}.{os.getpid()}.part"
     try:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-        with open(unfinished, "wb") as stream:
+        with replacing_file(path) as stream:
             torch.save(loaded, stream)
-        os.replace(unfinished, path)
-    except OSError as error:
-        warnings.warn(f"the vectors could not be cached: {error}.", VocabWarning, stacklevel=2)
+    except (OSError, VocabError) as error:
+        warnings.warn(f"the vectors could not be cached: {error}", VocabWarning, stacklevel=2)

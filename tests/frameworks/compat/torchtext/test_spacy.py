@@ -1,0 +1,25 @@
+"""spaCy as a tokenizer, with the real spaCy and no downloaded model."""
+
+import pickle
+
+import pytest
+import spacy
+
+from tests.frameworks.compat.torchtext.forking import in_own_process
+from tests.frameworks.compat.torchtext.test_eras import installed
+
+ENVIRONMENTS = ["onmt351"]
+
+TEXT = "Don't stop,  Mr. O'Neil!"
+
+
+@in_own_process
+def test_gives_spacys_tokens_before_and_after_pickling(tmp_path):
+    data = installed().data
+    expected = [token.text for token in spacy.blank("en").tokenizer(TEXT)]
+    field = data.Field(tokenize="spacy", tokenizer_language="blank:en")
+    assert data.get_tokenizer("spacy", "blank:en")(TEXT) == field.preprocess(TEXT) == expected
+    assert pickle.loads(pickle.dumps(field)).preprocess(TEXT) == expected
+    # A short name of spaCy 2 leads to the model that it stood for, which is not installed here.
+    with pytest.warns(UserWarning, match="de_core_news_sm"), pytest.raises(OSError, match="E050"):
+        data.get_tokenizer("spacy", "de")
