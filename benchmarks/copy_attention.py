@@ -61,8 +61,10 @@ def peer_example(style):
 
 def fastest_seconds(*works, repeats):
     def seconds(work):
+        # torchtext's Vocab is a cycle, so the peer's last results would be freed in our turn.
+        gc.collect()
         started = time.process_time()
-        work()
+        _freed_off_the_clock = work()
         return time.process_time() - started
 
     # A full collection would scan all that the framework imported, at the cost of either side.
@@ -90,7 +92,7 @@ def compare_examples(style):
         held.append(work())
         megabytes.insert(0, resident_mb() - before)
     held.clear()
-    return {"seconds": fastest_seconds(*works, repeats=9), "megabytes": megabytes}
+    return {"seconds": fastest_seconds(*works, repeats=7), "megabytes": megabytes}
 
 
 def compare_collapse():
