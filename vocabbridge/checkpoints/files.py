@@ -1,24 +1,35 @@
-"""Opening the checkpoint that a migration or a remap reads."""
+"""Opening the checkpoints and vocabularies that the public functions are given."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Union
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import open_document
+from vocabbridge.model.bundle import Bundle, as_bundle
 from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.vocab import Vocab
 
 FilePath = Union[str, "os.PathLike[str]"]
+Vocabs = Union[Vocab, Mapping[str, Vocab], FilePath]
 # Called with the bytes written so far and the bytes in all.
 Progress = Callable[[int, int], None]
 
 
 def no_progress(done: int, total: int) -> None:
     """The `Progress` of a caller who asked for none."""
+
+
+def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:
+    if isinstance(vocabs, (str, os.PathLike)):
+        from vocabbridge.formats.loading import load_all
+
+        return load_all(vocabs, encoding=encoding)
+    return as_bundle(vocabs)
 
 
 def refuse_replacing(source: FilePath, destination: FilePath) -> None:
@@ -30,6 +41,14 @@ def refuse_replacing(source: FilePath, destination: FilePath) -> None:
         raise VocabError(
             f"writing {os.fspath(destination)} would replace the input {os.fspath(source)}.",
             "an input is never changed, so give the output a name of its own.",
+        )
+
+
+def refuse_other_containers(document: Document) -> None:
+    if document.container in ("json", "text"):
+        raise VocabError(
+            f"it is a {document.container} file, and no checkpoint.",
+            "to write a vocabulary in another format, use 'vocabbridge convert'.",
         )
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
 from typing import Any
 
 from vocabbridge.containers.arrays import plain
 from vocabbridge.model import limits
-from vocabbridge.pickles.records import Record
+from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, class_path, entries
 
 # A module that is used twice has two names, so a small file can spell exponentially many.
-_MODULES = limits.Limit("modules", 200_000)
+_MODULES = limits.Limit("modules", 100_000)
 _TORCHSCRIPT = "__torch__."
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
 
@@ -24,23 +24,29 @@ def is_module(node: object) -> bool:
     return is_scripted or all(registry in state for registry in _REGISTRIES)
 
 
-def submodules(root: Record) -> Iterator[tuple[str, Record]]:
+def submodules(root: Record) -> list[tuple[str, Record]]:
     """Each module with the prefix of its state dict keys, in the order of `state_dict()`."""
+    found: list[tuple[str, Record]] = []
+    children = functools.cache(_children)
     pending: list[tuple[str, Record, tuple[Record, ...]]] = [("", root, ())]
-    for _ in range(_MODULES.most):
-        if not pending:
-            return
+    while pending:
         prefix, module, above = pending.pop()
+        found.append((prefix, module))
+        above = (*above, module)
         limits.NESTING.check(len(above), "its modules are nested too deeply")
-        yield prefix, module
-        state, above = attributes(module), (*above, module)
-        children = entries(state["_modules"]) if "_modules" in state else state
+        _MODULES.check(len(found) + len(pending), "its model has too many parts")
         pending += [
             (f"{prefix}{name}.", child, above)
-            for name, child in reversed(children.items())
-            if is_module(child) and child not in above
+            for name, child in reversed(children(module))
+            if child not in above
         ]
-    raise _MODULES.error("its model has too many parts")
+    return found
+
+
+def _children(module: Record) -> list[tuple[str, Record]]:
+    state = attributes(module)
+    held = entries(state["_modules"]) if "_modules" in state else state
+    return [(name, child) for name, child in held.items() if is_module(child)]
 
 
 def own_state(module: Record) -> dict[str, Any]:
@@ -77,6 +83,18 @@ def optimiser_parts(node: object) -> dict[str, Any] | None:
     parts = attributes(node) or entries(node, most=20)
     has_groups = as_list(parts.get("param_groups")) is not None
     return parts if has_groups and as_table(parts.get("state")) is not None else None
+
+
+def optimiser_state_dict(parts: dict[str, Any]) -> dict[str, Any]:
+    """What `state_dict()` gives for a pickled optimiser: numbers in place of its parameters."""
+    numbers: dict[int, int] = {}
+    groups = [entries(group) for group in as_list(parts["param_groups"]) or ()]
+    for group in groups:
+        parameters = as_list(group.get("params")) or ()
+        group["params"] = [numbers.setdefault(id(node), len(numbers)) for node in parameters]
+    state = as_table(parts["state"]) or Table()
+    keys = [numbers.get(id(key), key) for key in state.keys]
+    return {"state": Table(keys, state.values), "param_groups": groups}
 
 
 def key_text(key: object, position: int) -> str:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.torch_reading import declared_shape
+from vocabbridge.formats import home_made
+from vocabbridge.formats.reading import Place
 from vocabbridge.model import limits
 from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.vocab import Vocab, constructor_arguments
 from vocabbridge.model.wording import printable
 from vocabbridge.pickles.views import as_list, as_table, attributes
 from vocabbridge.pickles.walking import SCALARS
@@ -21,7 +25,8 @@ Part = Literal["model", "optimiser", "vocabulary", "attribute"]
 _OPTIMISER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_buffer")
 
 
-class Weight(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weight:
     # The dotted path of the dict, list or model that holds it, and its name there.
     holder: str
     key: str
@@ -59,24 +64,25 @@ def view_of(tensor: Tensor) -> tuple[object, ...]:
     return (tensor.storage, tensor.offset, tensor.shape, tensor.strides)
 
 
-def find_weights(root: object, vocabularies: Collection[object] = ()) -> list[Weight]:
-    """The tensors in file order. `vocabularies` are the records that hold one."""
+def find_weights(root: object, places: Collection[Place] = ()) -> list[Weight]:
+    """The tensors in file order. `places` are the records that hold a vocabulary."""
     return [
         Weight(visit.holder, visit.key, visit.node, as_tensor(visit.node), visit.part)
-        for visit in visits(root, vocabularies)
-        if _is_tensor(visit.node)
+        for visit in visits(root, places)
+        if is_tensor(visit.node)
     ]
 
 
-def visits(root: object, vocabularies: Collection[object] = ()) -> Iterator[Visit]:
+def visits(root: object, places: Collection[Place] = ()) -> Iterator[Visit]:
     """Each container and object once, and each tensor under every name that they give it."""
-    holds_vocabulary = set(map(id, vocabularies))
+    # A home-made class may hold anything beside its tables, and may even be the model.
+    holds_vocabulary = {id(place.node) for place in places if place.format != home_made.NAME}
     # The nodes are kept, since an id is unique only while its object lives.
     seen: dict[int, object] = {}
     pending = [Visit("", "", root, "model", 0)]
     while pending:
         visit = pending.pop()
-        if _is_tensor(visit.node):
+        if is_tensor(visit.node):
             yield visit
         elif id(visit.node) not in seen:
             seen[id(visit.node)] = visit.node
@@ -89,7 +95,13 @@ def visits(root: object, vocabularies: Collection[object] = ()) -> Iterator[Visi
             pending += reversed(list(_below(visit)))
 
 
-def _is_tensor(node: object) -> bool:
+def vectors_of(vocab: Vocab) -> Tensor | None:
+    """A vocabulary's word vectors, unread if they still are."""
+    vectors = constructor_arguments(vocab)["vectors"]
+    return vectors if vectors is None or type(vectors) is Tensor else Tensor.from_array(vectors)
+
+
+def is_tensor(node: object) -> bool:
     return torch_objects.is_torch_tensor(node) or as_tensor(node) is not None
 
 

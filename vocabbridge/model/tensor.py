@@ -183,7 +183,8 @@ class Tensor:
     def array(self) -> NDArray[Any]:
         """The values. bfloat16 widens to float32, which is exact."""
         if self.dtype == "bfloat16":
-            return (self.bits().astype("uint32") << 16).astype("uint32").view("float32")
+            widened: NDArray[Any] = (self.bits().astype("uint32") << 16).astype("uint32")
+            return widened.view("float32")
         if self.dtype not in NUMPY_ITEM_SIZES:
             raise VocabError(f"numpy has no {self.dtype} type.")
         return self.bits()

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+import safetensors.numpy
+
+import vocabbridge as vb
+from tests.checkpoints.toys import arrays_in, codes, save, table, tables
+from tests.locations import FIXTURES
+from vocabbridge.checkpoints.summary import summarise
+from vocabbridge.containers.opening import open_document
+from vocabbridge.pickles.records import Name, call, instance
+from vocabbridge.pickles.walking import walk
+
+OLD_MODEL = FIXTURES / "opennmt-0.4.1" / "rnn.pt"
+
+
+def model_bytes(path):
+    arrays = arrays_in(path).items()
+    return {name: array.tobytes() for name, array in arrays if not name.startswith("optim")}
+
+
+def names_in(path):
+    return {node.path for node, _ in walk(open_document(path).root) if type(node) is Name}
+
+
+@pytest.mark.parametrize("target", ["weights-only", "safetensors"])
+def test_weights_and_vocabularies_arrive(tmp_path, target):
+    reports = []
+    vb.migrate(OLD_MODEL, tmp_path / "out", to=target, progress=lambda *r: reports.append(r))
+    assert model_bytes(tmp_path / "out") == model_bytes(OLD_MODEL)
+    assert dict(vb.load_all(tmp_path / "out")) == dict(vb.load_all(OLD_MODEL))
+    assert reports[-1][0] == reports[-1][1] > 0
+
+
+def test_weights_only_names_nothing_but_containers_and_tensors(tmp_path):
+    hostile = {"call": call("os.system", "echo"), "name": Name("os", "system")}
+    hostile["inside"] = call("torch.Size", call("os.getcwd"))
+    source = save(tmp_path / "in", {"w": table(2), **hostile})
+    for path in (source, OLD_MODEL):
+        vb.migrate(path, tmp_path / "out", to="weights-only")
+        modules = {name.partition(".")[0] for name in names_in(tmp_path / "out")}
+        assert modules <= {"torch", "collections"}
+
+
+def test_migrating_twice_changes_nothing_more(tmp_path):
+    vb.migrate(OLD_MODEL, tmp_path / "once", to="weights-only")
+    notes = vb.migrate(tmp_path / "once", tmp_path / "twice", to="weights-only")
+    assert (tmp_path / "once").read_bytes() == (tmp_path / "twice").read_bytes()
+    assert not notes
+
+
+def test_safetensors_has_the_options(tmp_path):
+    notes = vb.migrate(OLD_MODEL, tmp_path / "out", to="safetensors")
+    with safetensors.safe_open(tmp_path / "out", "numpy") as opened:
+        assert json.loads(opened.metadata()["options"])["opt"]["rnn_size"] == 32
+        assert opened.get_tensor("generator.0.bias").shape == (21,)
+    assert "dropped-optimizer" in codes(notes)
+
+
+def test_tensors_with_one_dotted_name_are_refused(tmp_path):
+    content = {"a.b": table(1), "a": tables({"b": (1,)}), "c": tables({"d": (1,)})}
+    with pytest.raises(vb.VocabError, match="two tensors"):
+        vb.migrate(save(tmp_path / "in", content), tmp_path / "out", to="safetensors")
+
+
+def test_data_that_shares_itself_ends_quickly(tmp_path):
+    data, module = [], None
+    for _ in range(60):
+        data = [data, data]
+    for _ in range(25):
+        state = {"_parameters": {}, "_buffers": {}, "_modules": {"a": module, "b": module}}
+        module = instance("model.Net", state)
+    source = save(tmp_path / "data", {"w": table(1), "data": data})
+    vb.migrate(source, tmp_path / "out", to="weights-only")
+    assert "dropped-options" in codes(vb.migrate(source, tmp_path / "out", to="safetensors"))
+    with pytest.raises(vb.VocabError, match="modules limit"):
+        vb.migrate(save(tmp_path / "module", module), tmp_path / "out", to="weights-only")
+
+
+def test_what_is_no_checkpoint_or_no_target_is_refused(tmp_path):
+    (tmp_path / "words").write_text("a\nb\n")
+    for source, target, fact in [
+        (tmp_path / "words", "weights-only", "words: .*convert"),
+        (tmp_path / "missing", "weights-only", "missing: No such file"),
+        (OLD_MODEL.with_name("rnn.vocab.pt"), "safetensors", "no weights"),
+        (OLD_MODEL, "onnx", "weights-only, safetensors"),
+    ]:
+        with pytest.raises(vb.VocabError, match=f"(?s){fact}"):
+            vb.migrate(source, tmp_path / "out", to=target)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_summary_counts_tied_weights_once(tmp_path):
+    tied = dict.fromkeys(["emb.weight", "out.weight"], table(5, 2))
+    summary = summarise(open_document(save(tmp_path / "in", tied)))
+    assert summary == {"tensors": 2, "parameters": 10, "targets": ["weights-only", "safetensors"]}
+    assert "opennmt-3" in summarise(open_document(OLD_MODEL))["targets"]
+
+
+def test_a_vocabulary_is_no_model():
+    paths = [*FIXTURES.glob("*/*.vocab.pt"), *FIXTURES.glob("[tg]*/*.p[tk]*")]
+    models = {path.name for path in paths if summarise(open_document(path))}
+    assert models == {"checkpoint.pt"}

@@ -1,0 +1,196 @@
+import numpy
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import vocabbridge as vb
+from tests.checkpoints.toys import arrays_in, codes, save, table, tables, words
+from tests.locations import FIXTURES
+from vocabbridge.checkpoints.remapping import rows
+from vocabbridge.checkpoints.weights import find_weights
+from vocabbridge.containers import opening, torch_writing
+from vocabbridge.model.tensor import Tensor
+
+OLD = vb.Vocab(words(21), unk_id=0, specials={"unk": "<unk>", "pad": "<pad>"})
+NEW = vb.Vocab(["<unk>", "<pad>", "fresh", *reversed(OLD.tokens[2:]), "last"], unk_id=0)
+PLACES = NEW.encode(OLD)
+MODEL = {"emb.weight": (21, 4), "rnn.weight": (4, 4), "fc.weight": (21, 4), "fc.bias": (21,)}
+
+
+@pytest.fixture
+def remapped(tmp_path):
+    def remap(content, new=NEW, old=OLD, container="torch", **options):
+        source = save(tmp_path / "in", content, container)
+        notes = vb.remap(source, tmp_path / "out", new, old=old, **options)
+        return arrays_in(source), arrays_in(tmp_path / "out"), notes
+
+    return remap
+
+
+def changed(before, after):
+    return [name for name in before if not numpy.array_equal(before[name], after.get(name))]
+
+
+@pytest.mark.parametrize("container", ["torch", "safetensors", "mxnet"])
+def test_rows_follow_their_tokens(remapped, container):
+    before, after, notes = remapped(tables(MODEL), container=container)
+    moved = ["emb.weight", "fc.weight", "fc.bias"]
+    assert changed(before, after) == moved
+    for name in moved:
+        assert after[name][PLACES].tobytes() == before[name].tobytes()
+        assert_allclose(after[name][NEW["fresh"]], before[name].mean(axis=0), rtol=1e-5)
+    assert [n.message.split()[1] for n in notes if n.code == "remapped-tensor"] == moved
+
+
+def test_a_large_table_is_streamed_row_by_row(remapped, monkeypatch):
+    monkeypatch.setattr(opening, "_KEPT_OPEN_FROM_BYTES", 0)
+    monkeypatch.setattr(rows, "_STREAMED_FROM_BYTES", 0)
+    before, after, _ = remapped(tables({"emb.weight": (21, 70_001)}))
+    assert_array_equal(after["emb.weight"][PLACES], before["emb.weight"])
+    assert_allclose(after["emb.weight"][-1], before["emb.weight"].mean(axis=0), rtol=1e-5)
+
+
+def test_the_other_starts(remapped):
+    before, after, _ = remapped(tables(MODEL), init="unk")
+    assert_array_equal(after["fc.weight"][NEW["last"]], before["fc.weight"][0])
+    assert not remapped(tables(MODEL), init="zeros")[1]["fc.weight"][NEW["last"]].any()
+    with pytest.raises(vb.VocabError, match="no row for unknown words"):
+        remapped(tables(MODEL), old=vb.Vocab(OLD.tokens), init="unk")
+    with pytest.raises(vb.VocabError, match="mean, unk, zeros"):
+        remapped(tables(MODEL), init="random")
+
+
+def test_a_forbidden_token_does_not_forbid_the_new_ones(remapped):
+    bias = Tensor.from_array(numpy.array([-numpy.inf, *[2.0] * 20]))
+    assert remapped({"out.weight": table(21, 4), "out.bias": bias})[1]["out.bias"][-1] == 2
+
+
+def test_a_transposed_tie_stays_tied(remapped):
+    embedding = table(21, 4)
+    before, after, _ = remapped({"emb.weight": embedding, "head.kernel": embedding.swapped(1)})
+    assert_array_equal(after["head.kernel"], after["emb.weight"].T)
+    assert_array_equal(after["head.kernel"][:, PLACES], before["head.kernel"])
+
+
+def row_sources(remapped, old, new):
+    numbers = Tensor.from_array(numpy.arange(len(old), dtype="float32")[:, None] + 1)
+    _, after, notes = remapped({"emb.weight": numbers}, new, old, init="zeros")
+    return (after["emb.weight"][:, 0] - 1).tolist(), codes(notes)
+
+
+def test_of_two_duplicates_the_trained_row_follows(remapped):
+    old = vb.Vocab(["a", "<s>", None, "<s>"], aliases={"<s>": 3, "alias": 0})
+    assert row_sources(remapped, old, vb.Vocab(["<s>", "alias", "b"]))[0] == [3, 0, -1]
+    assert row_sources(remapped, old, old)[0] == [0, 1, 2, 3]
+
+
+def test_specials_follow_their_roles(remapped):
+    old = vb.Vocab(["<unk>", "<pad>", "a", "b"], unk_id=0, specials={"pad": "<pad>"})
+    sources, found = row_sources(remapped, old, vb.Vocab(["a", "[UNK]"], unk_id=1))
+    assert sources == [2, 0]
+    assert {"special-renamed", "special-moved", "special-dropped", "dropped-tokens"} <= found
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"rnn.weight": (21, 21)},
+        {"position_embedding.weight": (21, 4)},
+        {"second.weight": (3, 21)},
+        {"norm.weight": (21,)},
+        {"third.weight": (21, 4)},
+        {"lm_head.weight": (24, 4)},
+        {"encoder.emb.weight": (21, 4), "decoder.emb.weight": (21, 4)},
+    ],
+)
+def test_an_ambiguous_size_is_asked_about(remapped, tmp_path, extra):
+    content = tables({**MODEL, **extra})
+    with pytest.raises(vb.VocabError, match=r"(?s)ambiguous.*--tensor"):
+        remapped(content)
+    assert not (tmp_path / "out").exists()
+    before, after, _ = remapped(content, tensors=["emb.weight", "fc.weight"])
+    assert changed(before, after) == ["emb.weight", "fc.weight", "fc.bias"]
+
+
+def test_naming_tensors(remapped):
+    content = {"model": tables({"a": (21, 21), "b": (21, 21)})}
+    before, after, _ = remapped(content, tensors=["a", "model.b:1"])
+    assert_array_equal(after["model.a"][PLACES], before["model.a"])
+    assert_array_equal(after["model.b"][:, PLACES], before["model.b"])
+    for name, fact in [("c", "no tensor named 'c'"), ("a:2", "along axis 2")]:
+        with pytest.raises(vb.VocabError, match=fact):
+            remapped(content, tensors=[name])
+
+
+def test_a_copy_that_was_not_named_is_pointed_out(remapped):
+    content = dict.fromkeys(["emb.weight", "out.weight"], table(21, 4))
+    assert "untied" in codes(remapped(content, container="safetensors", tensors=["emb.weight"])[2])
+
+
+def test_padded_rows_are_moved_only_when_named(remapped):
+    content, new = tables({"emb.weight": (24, 4)}), vb.Vocab([*NEW, "x", "y", "z"])
+    with pytest.raises(vb.VocabError, match=r"(?s)multiple of 8.*--tensor emb.weight"):
+        remapped(content, new)
+    before, after, _ = remapped(content, new, tensors=["emb.weight"])
+    assert after["emb.weight"].shape == (32, 4)
+    assert_array_equal(after["emb.weight"][[*PLACES, 26, 27, 28]], before["emb.weight"])
+
+
+def test_the_name_picks_a_side_even_of_equal_size(remapped, tmp_path):
+    sides = ["encoder.emb.weight", "decoder.emb.weight", "generator.weight"]
+    vocabs = {"src": words(21, "other"), "tgt": list(OLD)}
+    content = {"model": tables(dict.fromkeys(sides, (21, 4))), "vocab": vocabs}
+    with pytest.raises(vb.VocabError, match="--name"):
+        remapped(content, old=None)
+    before, after, _ = remapped(content, old=None, name="tgt")
+    assert changed(before, after) == ["model.decoder.emb.weight", "model.generator.weight"]
+    stored = vb.load_all(tmp_path / "out")
+    assert (list(stored["src"]), list(stored["tgt"])) == (vocabs["src"], list(NEW))
+    with pytest.raises(vb.VocabError, match="may belong to src"):
+        remapped({"model": tables(MODEL), "vocab": vocabs}, old=None, name="tgt")
+
+
+def test_an_option_with_the_old_size_is_pointed_out(remapped):
+    _, _, notes = remapped({"model": tables(MODEL), "config": {"vocab_size": 21, "epoch": 21}})
+    (note,) = (note for note in notes if note.code == "stale-option")
+    assert "config.vocab_size" in note.message
+
+
+def test_vocabularies_that_cannot_be_right(remapped):
+    for options, fact in [
+        ({"new": vb.Vocab(["x"])}, "no token in common"),
+        ({"old": vb.Vocab(words(19))}, "two special tokens"),
+        ({"old": None}, "--old"),
+    ]:
+        with pytest.raises(vb.VocabError, match=fact):
+            remapped(tables(MODEL), **options)
+
+
+@pytest.mark.parametrize("fixture", ["plain.vocab.pt", "copy_shared.vocab.pt"])
+def test_a_fields_flags_follow_their_tokens_once(remapped, fixture):
+    path = FIXTURES / "opennmt-1.2.0" / fixture
+    fields, old = opening.open_document(path).root, vb.load(path, "src")
+    flags = Tensor.from_array(numpy.arange(len(old)) == 4)
+    (mask,) = (weight for weight in find_weights(fields) if weight.key == "word_start_mask")
+    mask.node.args = torch_writing.describe(flags).args
+    content = {"model": tables({"encoder.emb.weight": (len(old), 3)}), "vocab": fields}
+    new = vb.Vocab([*old.tokens[:4], *old.tokens[5:], old.tokens[4]])
+    _, after, _ = remapped(content, new, old=None, name="src")
+    assert after[f"vocab.{mask.name}"].nonzero()[0].tolist() == [len(old) - 1]
+
+
+def test_real_models_keep_their_layout(tmp_path):
+    paths = list(FIXTURES.glob("opennmt-*/**/rnn.pt*"))
+    assert len(paths) > 2
+    for path in paths:
+        stored = vb.load_all(path)
+        old = stored["src"]
+        new = vb.Vocab([*old.tokens[:4], "fresh", *reversed(old.tokens[4:])], unk_id=0)
+        vb.remap(path, tmp_path / "out", new, name="src")
+        result = vb.load_all(tmp_path / "out")
+        assert (result.format, dict(result)) == (stored.format, {**stored, "src": new})
+        assert result["src"].specials == old.specials
+        before, after = arrays_in(path), arrays_in(tmp_path / "out")
+        name = "model.encoder.embeddings.make_embedding.emb_luts.0.weight"
+        assert_array_equal(after[name][[new[token] for token in old]], before[name])
+        assert not [key for key in changed(before, after) if "decoder" in key or "generator" in key]
+        assert {note.level for note in vb.check(tmp_path / "out")} == {"info"}

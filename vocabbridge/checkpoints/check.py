@@ -1,0 +1,169 @@
+"""Compare the rows of a checkpoint's embedding and output tensors with its vocabularies."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+from vocabbridge.checkpoints.causes import is_near, likely_cause
+from vocabbridge.checkpoints.files import FilePath, Vocabs, given_bundle
+from vocabbridge.checkpoints.ownership import owner_of, side_of_weight
+from vocabbridge.checkpoints.roles import feature_number, is_bias, layer_of, role_of, side_of
+from vocabbridge.checkpoints.weights import Weight, find_weights
+from vocabbridge.containers.opening import open_document
+from vocabbridge.formats.search import find_vocabs
+from vocabbridge.model.bundle import choose
+from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import counted, printable
+
+_ORDER_UNPROVEN = Note(
+    "order-unproven",
+    "equal sizes do not prove equal order: another vocabulary of the same size would pass too.",
+    "info",
+)
+
+
+def check(
+    checkpoint: FilePath,
+    vocab: Vocabs | None = None,
+    *,
+    name: str | None = None,
+    encoding: str | None = None,
+) -> list[Note]:
+    """Compare a model's tensors with `vocab`, or else with the vocabularies stored beside them.
+
+    `vocab` is a `Vocab`, several by name, or a file. `name` picks one, or says which a lone one
+    is (such as `tgt`). A note has the level `warning` if and only if something does not fit.
+    """
+    given = None if vocab is None else given_bundle(vocab, encoding)
+    with naming(checkpoint):
+        document = open_document(checkpoint, encoding)
+        findings = find_vocabs(document)
+        weights = find_weights(document.root, findings.places)
+        layers = [weight for weight in weights if _may_have_token_rows(weight)]
+        if not layers:
+            raise VocabError(
+                "it holds no embedding or output tensor.", "give the file with the model's weights."
+            )
+        bundle = findings.bundle if given is None else given
+        if not bundle:
+            raise VocabError("it holds no vocabulary.", "give one with --vocab FILE.")
+        vocabs = dict(bundle)
+        if name is not None and given is not None and len(given) == 1:
+            # The stored ones still tell which tensors are another vocabulary's.
+            stored = findings.bundle if name in findings.bundle else {}
+            vocabs = {**stored, name: choose(given, None)}
+        elif name is not None:
+            choose(bundle, name)
+    comparison = _Comparison(layers, vocabs)
+    notes = [note for each in ([name] if name else vocabs) for note in comparison.notes_on(each)]
+    reading = [note._replace(level="info") for note in bundle.notes if note.level == "warning"]
+    return [*reading, *notes, *comparison.notes_on_the_rest(), _ORDER_UNPROVEN]
+
+
+def _may_have_token_rows(weight: Weight) -> bool:
+    is_layer = len(weight.shape) == 2 or (len(weight.shape) == 1 and is_bias(weight))
+    return weight.part == "model" and is_layer and _rows(weight) > 1 and role_of(weight) != "inner"
+
+
+def _rows(weight: Weight) -> int:
+    return math.prod(weight.shape) if is_bias(weight) else weight.shape[0]
+
+
+class _Comparison:
+    def __init__(self, layers: list[Weight], vocabs: Mapping[str, Vocab]) -> None:
+        self._vocabs = vocabs
+        self._layers = layers
+        self._embeddings = [weight for weight in layers if role_of(weight) == "embedding"]
+        # Whatever its name, the last layer gives the model's answer.
+        last = layer_of(layers[-1])
+        self._tables = [w for w in layers if role_of(w) != "unknown" or layer_of(w) == last]
+        self._compared: set[Weight] = set()
+
+    def notes_on(self, name: str) -> Iterator[Note]:
+        vocab = self._vocabs[name]
+        tokens = counted(len(vocab), "token")
+        weights = self._by_name(name) or self._by_size(name)
+        self._compared.update(weights)
+        for weight in weights:
+            if _rows(weight) == len(vocab):
+                yield Note("size-fits", f"{weight} fits the {tokens}.", "info", name)
+            else:
+                fact = f"{weight} has {_rows(weight):,} rows for {tokens}"
+                cause = self._swap(name) or likely_cause(_rows(weight), vocab)
+                yield Note("size-mismatch", f"{fact}. Likely cause: {cause}.", "warning", name)
+        if not weights:
+            yield Note("no-tensor", f"no tensor was found for its {tokens}.", "info", name)
+
+    def notes_on_the_rest(self) -> Iterator[Note]:
+        for weight in self._layers:
+            if (
+                role_of(weight) != "unknown"
+                and not is_bias(weight)
+                and weight not in self._compared
+            ):
+                yield Note("not-compared", f"{weight} was compared with no vocabulary.", "info")
+
+    def _by_name(self, name: str) -> list[Weight]:
+        """The tables of the vocabulary's side of a translation model."""
+        named = [weight for weight in self._layers if owner_of(weight, self._vocabs) == name]
+        if not any(weight in self._embeddings for weight in named):
+            return []
+        size = len(self._vocabs[name])
+        unnamed = [w for w in self._tables if role_of(w) == "unknown" and side_of(name) == "target"]
+        return [
+            weight
+            for weight in self._tables
+            if (weight in named and role_of(weight) != "unknown")
+            or (weight in unnamed and (_rows(weight) == size or is_near(_rows(weight), size)))
+        ]
+
+    def _by_size(self, name: str) -> list[Weight]:
+        size = len(self._vocabs[name])
+        taken = {len(vocab) for vocab in self._vocabs.values()} - {size}
+        free = [weight for weight in self._layers if _rows(weight) not in taken]
+        embeddings = [weight for weight in self._embeddings if weight in free]
+        fitting = [weight for weight in free if _rows(weight) == size]
+        # The size of a hidden layer proves nothing while a real table is left without tokens.
+        if fitting and (not embeddings or any(weight in self._tables for weight in fitting)):
+            return [w for w in free if w in fitting or self._was_meant_to_fit(w, fitting)]
+        if embeddings or len(free) == len(self._layers):
+            return _nearest(embeddings or _likely_tables(free), size)
+        # The others have their tables. This one may be a set of labels, or have no tensor at all.
+        return [w for w in free if w in self._tables and is_near(_rows(w), size)]
+
+    def _was_meant_to_fit(self, weight: Weight, fitting: list[Weight]) -> bool:
+        if weight not in self._tables or feature_number(weight):
+            return False
+        # A translation model's other side has its own vocabulary, often of nearly the same size.
+        if set(map(side_of_weight, self._embeddings)) >= {"source", "target"}:
+            on_target = [w for w in (weight, *fitting) if side_of_weight(w) == "target"]
+            return weight in on_target and len(on_target) > 1 and role_of(weight) != "unknown"
+        has_one_table = len(set(map(_rows, self._embeddings))) <= 1
+        return has_one_table and is_near(_rows(weight), _rows(fitting[0]))
+
+    def _swap(self, name: str) -> str | None:
+        """The cause, if a vocabulary fits the other side of the model."""
+        side, size = side_of(name), len(self._vocabs[name])
+        others = [vocab for other, vocab in self._vocabs.items() if other != name]
+        if any(vocab is self._vocabs[name] for vocab in others):  # One, shared by both sides
+            return None
+        for weight in self._embeddings:
+            is_opposite = side and side_of_weight(weight) not in (side, None)
+            if is_opposite and _rows(weight) == size and not feature_number(weight):
+                return f"source and target are swapped, since {printable(name)} fits {weight}"
+        return None
+
+
+def _likely_tables(layers: list[Weight]) -> list[Weight]:
+    """Where no name says `embedding`: the output layers, or else the tallest of the matrices."""
+    outputs = [weight for weight in layers if role_of(weight) == "output"]
+    tallest = max(map(_rows, layers), default=0)
+    return outputs or [weight for weight in layers if _rows(weight) == tallest]
+
+
+def _nearest(tables: list[Weight], size: int) -> list[Weight]:
+    rows = min(map(_rows, tables), key=lambda rows: abs(rows - size), default=0)
+    return [weight for weight in tables if _rows(weight) == rows]

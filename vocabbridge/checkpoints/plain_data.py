@@ -1,0 +1,277 @@
+"""Turns any checkpoint's records into those that torch's `weights_only` loader accepts."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from vocabbridge.checkpoints import torch_objects
+from vocabbridge.checkpoints.weights import dotted
+from vocabbridge.containers import numpy_records, torch_writing
+from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.containers.torch_reading import as_storage, unwrapped
+from vocabbridge.model import limits
+from vocabbridge.model.notes import Note
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import ITEM_SIZES, Storage
+from vocabbridge.model.wording import examples, printable
+from vocabbridge.pickles import views
+from vocabbridge.pickles.records import Name, Record, Table, call
+from vocabbridge.pickles.walking import SCALARS, walk
+
+# What the loader calls, or looks up, beside containers and dense tensors.
+_ACCEPTED_CALLS = {
+    *("builtins.complex", "torch.Size", "torch.device", "torch.serialization._get_layout"),
+    *(f"torch._utils._rebuild_{kind}" for kind in ("tensor_v2", "tensor_v3", "qtensor")),
+    *(f"torch._utils._rebuild_{kind}" for kind in ("sparse_tensor", "meta_tensor_no_storage")),
+    "torch._utils._rebuild_nested_tensor",
+}
+_ACCEPTED_NAMES = re.compile(
+    rf"torch\.({'|'.join(ITEM_SIZES)}|qu?int(8|32|4x2|2x4)|float4_e2m1fn_x2|bits\w+"
+    r"|per_(tensor|channel)_(affine|symmetric)(_float_qparams)?)"
+)
+# The loader has no operation for a longer integer.
+_MOST_INTEGER_BITS = 2039
+_EXACT_TYPES = frozenset({str, float, bool, type(None)})
+_MUTABLE = {"collections.OrderedDict", "collections.Counter", "builtins.set", "builtins.bytearray"}
+_MOST_KEY_PARTS = 1000
+_UNFINISHED = object()
+_MOST_LISTED = 12
+
+_NOTES = {
+    "module-to-state-dict": ("info", "a pickled module became its state dict"),
+    "optimiser-to-state-dict": ("info", "a pickled optimiser became its state dict"),
+    "object-to-plain": ("info", "an object became plain data"),
+    "array-to-tensor": ("info", "a numpy or MXNet array became a tensor"),
+    "code-to-name": ("warning", "a class or function cannot be kept, and became its name"),
+    "dropped-attributes": ("warning", "an attribute that has no place in the result is left out"),
+    "dropped-object": ("warning", "a value that has no plain form is left out, or became None"),
+}
+
+
+class Simplifier:
+    """`simplify(root)` gives the plain records, and `notes()` then says what changed.
+
+    `ready` maps the id of a record to what takes its place. `vocabularies` are the ids of the
+    records that hold one, which must outlive a module that has them.
+    """
+
+    def __init__(self, ready: Mapping[int, Any], vocabularies: Collection[int]) -> None:
+        self._ready = ready
+        self._vocabularies = vocabularies
+        self._done: dict[int, Any] = {}
+        # An id stays unique only while its object lives.
+        self._alive: list[object] = []
+        self._changes: dict[str, list[str]] = defaultdict(list)
+
+    def simplify(self, root: object) -> Any:
+        try:
+            return self._value(root, "")
+        except RecursionError:
+            raise limits.NESTING.error("its data is nested too deeply to rewrite") from None
+
+    def notes(self) -> list[Note]:
+        notes = []
+        for code, places in self._changes.items():
+            level, fact = _NOTES[code]
+            listed = ", ".join(places[:_MOST_LISTED])
+            more = f", and {len(places) - _MOST_LISTED:,} more" * (len(places) > _MOST_LISTED)
+            notes.append(Note(code, f"{fact}: {listed}{more}.", level))  # type: ignore[arg-type]
+        return notes
+
+    def _changed(self, code: str, where: str, node: object = None) -> None:
+        kind = views.class_path(node) or views.name_of(node)
+        self._changes[code].append(printable(f"{where or 'the top level'}{kind and f' ({kind})'}"))
+
+    def _value(self, node: Any, where: str) -> Any:
+        if type(node) in _EXACT_TYPES:
+            return node
+        if id(node) in self._ready and not self._is_model_with_tokens(node):
+            return self._replacement(node, where)
+        node = plain(node)
+        if type(node) is int and node.bit_length() > _MOST_INTEGER_BITS:
+            return self._dropped(node, where)
+        if type(node) in SCALARS or type(node) is Span or isinstance(node, Storage):
+            return node
+        if id(node) not in self._done:
+            self._alive.append(node)
+            self._done[id(node)] = _UNFINISHED
+            self._done[id(node)] = self._compound(node, where)
+        # A reference back to what holds it: the result is kept free of cycles, as JSON needs.
+        done = self._done[id(node)]
+        return self._dropped(node, where) if done is _UNFINISHED else done
+
+    def _is_model_with_tokens(self, node: Any) -> bool:
+        is_module = id(node) in self._vocabularies and torch_objects.is_module(node)
+        parts = torch_objects.submodules(node) if is_module else ()
+        return any(torch_objects.own_state(module) for _, module in parts)
+
+    def _replacement(self, node: object, where: str) -> Any:
+        ready = self._ready[id(node)]
+        if type(ready) is dict and type(ready.get("attributes")) is dict:
+            ready["attributes"] = self._value(ready.pop("attributes"), where)
+        return ready
+
+    def _dropped(self, node: object, where: str) -> Any:
+        self._changed("dropped-object", where, node)
+        return None
+
+    def _compound(self, node: Any, where: str) -> Any:
+        if type(node) in (list, tuple):
+            return type(node)(self._items(node, where))
+        if name := views.name_of(node):
+            if _ACCEPTED_NAMES.fullmatch(name):
+                return Name.of(name)
+            self._changed("code-to-name", where, node)
+            return name
+        if torch_objects.is_torch_tensor(node):
+            return self._torch_tensor(node, where)
+        if tensor := as_tensor(node):
+            if tensor is not node:
+                self._changed("array-to-tensor", where)
+            return tensor
+        if torch_objects.is_module(node):
+            return self._state_dict(node, where)
+        if views.attributes(node) and (optimiser := torch_objects.optimiser_parts(node)):
+            self._changed("optimiser-to-state-dict", where, node)
+            return self._mapping(torch_objects.optimiser_state_dict(optimiser), where)
+        container = self._container(node, where)
+        return self._object(node, where) if container is None else container
+
+    def _items(self, items: Any, where: str) -> list[Any]:
+        if _EXACT_TYPES.issuperset(map(type, items)):
+            return list(items)
+        return [self._value(item, dotted(where, str(i))) for i, item in enumerate(items)]
+
+    def _mapping(self, mapping: Any, where: str) -> Table:
+        table, result = views.as_table(mapping) or Table(), Table()
+        for position, (key, value) in enumerate(zip(table.keys, table.values)):
+            place = dotted(where, torch_objects.key_text(key, position))
+            simple_key = self._value(key, place)
+            if key is not None and (simple_key is None or not _is_hashable(simple_key)):
+                self._dropped(key, place)
+                continue
+            result.keys.append(simple_key)
+            result.values.append(self._value(value, place))
+        return result
+
+    def _torch_tensor(self, node: Record, where: str) -> Any:
+        function, args = unwrapped(node)
+        if dense := as_tensor(node):
+            record = torch_writing.describe(dense, requires_grad=args[4:5] == (True,))
+        elif function in _ACCEPTED_CALLS and type(args) is tuple:
+            record = call(function, *self._items(args, where))
+        else:
+            return self._dropped(node, where)
+        path = views.class_path(node)
+        if path.endswith(("_with_state", "_from_type", "_from_type_v2")):
+            self._changed("dropped-attributes", f"{where} (a tensor's own class and attributes)")
+        if "parameter" not in path:
+            return record
+        is_frozen = node.args[1:2] == (False,)
+        hooks = call("collections.OrderedDict")
+        return call("torch._utils._rebuild_parameter", record, not is_frozen, hooks)
+
+    def _state_dict(self, root: Record, where: str) -> Record:
+        self._changed("module-to-state-dict", where, root)
+        state: dict[str, Any] = {}
+        vocabularies = Table()
+        for prefix, module in torch_objects.submodules(root):
+            for key, node in torch_objects.own_state(module).items():
+                state[prefix + key] = as_tensor(node) or node
+            for key, value in self._vocabularies_in(module, dotted(where, prefix.rstrip("."))):
+                vocabularies.keys.append(dotted(prefix.rstrip("."), key) or "vocab")
+                vocabularies.values.append(value)
+        # An attribute and not a key, which `load_state_dict` would call unexpected.
+        extra = {"vocabularies": vocabularies} if vocabularies.keys else None
+        return call("collections.OrderedDict", table=self._mapping(state, where), state=extra)
+
+    def _vocabularies_in(self, module: Record, where: str) -> Iterator[tuple[str, Any]]:
+        """A module's attributes that are worth keeping. Its hooks and sizes are its class's."""
+        if id(module) in self._ready:
+            yield "", self._ready[id(module)]
+        for key, node in torch_objects.other_attributes(module).items():
+            if as_tensor(node):
+                self._changed("dropped-attributes", dotted(where, key))
+            elif id(module) in self._ready and id(node) in self._vocabularies:
+                continue
+            elif self._vocabularies and any(id(n) in self._vocabularies for n, _ in walk(node)):
+                yield key, self._value(node, dotted(where, key))
+
+    def _container(self, node: Any, where: str) -> Any:
+        """A dict, list, set or byte string in any of its spellings, or None."""
+        path, own = views.class_path(node), views.attributes(node)
+        if views.as_table(node) is not None:
+            table = self._mapping(node, where)
+            if path == "collections.Counter":
+                return call(path, table)
+            if path == "collections.OrderedDict":  # A state dict has `_metadata`.
+                return call(path, table=table, state=self._mapping(own, where) if own else None)
+            self._note_subclass(node, where, set(own) - set(views.entries(node)))
+            return table
+        if (items := views.as_list(node)) is not None:
+            self._note_subclass(node, where, set(own))
+            return self._items(items, where)
+        if (members := views.as_set(node)) is not None:
+            keys = self._mapping(Table(members, [None] * len(members)), where).keys
+            return call("builtins.set", keys)
+        if path == "builtins.bytearray":
+            return call(path, numpy_records.span_of(node) or b"")
+        return as_storage(node)
+
+    def _note_subclass(self, node: object, where: str, lost: set[str]) -> None:
+        if lost:
+            self._changed("dropped-attributes", f"{examples(sorted(lost))} of {where}", node)
+        elif type(node) is Record:
+            self._changed("object-to-plain", where, node)
+
+    def _object(self, node: Any, where: str) -> Any:
+        path = views.class_path(node)
+        if path in _ACCEPTED_CALLS:
+            return call(path, *self._items(node.args, where))
+        content = next(_contents(node), _UNFINISHED) if type(node) is Record else _UNFINISHED
+        if content is _UNFINISHED:
+            return self._dropped(node, where)
+        # OmegaConf wraps every value, and the note on the whole says enough.
+        if not path.startswith("omegaconf.nodes."):
+            self._changed("object-to-plain", where, node)
+        return self._value(content, where)
+
+
+def _contents(record: Record) -> Iterator[Any]:
+    """What may stand for an object, best first."""
+    path, state, args = views.class_path(record), views.attributes(record), record.args
+    if path.startswith("omegaconf."):
+        yield from (state[key] for key in ("_content", "_val") if key in state)
+    if path.startswith("pathlib.") and all(isinstance(part, str) for part in args):
+        separator = "\\" if "Windows" in path else "/"
+        yield (
+            separator.join(args).replace(separator * 2, separator, 1) if args[1:] else "".join(args)
+        )
+    if (array := numpy_records.as_array(record)) and len(array.shape) == 1:
+        yield from filter(None, [numpy_records.elements(array)])
+    if state:
+        yield state
+    if path == "builtins.getattr":  # A method, or how some Pythons spell a member of an enum.
+        yield from (name for name in args[1:] if views.name_of(args[0]))
+    if path.startswith(("builtins.getattr", "numpy.", "datetime.", "dill.", "cloudpickle.")):
+        return
+    if record.state is not None:
+        yield record.state
+    if views.callee_path(record) == "copyreg._reconstructor":
+        args = tuple(arg for arg in args[2:] if arg is not None)
+    # The value of an enum or of a subclass of str; the fields of a named tuple.
+    yield args[0] if len(args) == 1 else args or {}
+
+
+def _is_hashable(simple: object) -> bool:
+    parts = [simple]
+    for part in parts:
+        is_mutable = type(part) in (list, dict, Table) or views.class_path(part) in _MUTABLE
+        # A tuple that shares itself would take exponential time to hash.
+        if is_mutable or len(parts) > _MOST_KEY_PARTS:
+            return False
+        parts += part if type(part) is tuple else ()
+    return True

@@ -1,0 +1,1 @@
+"""The steps of `remap`: match the tokens, choose the tensors, move their rows."""

@@ -1,0 +1,96 @@
+"""Which old row each id of the new vocabulary takes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.model.wording import counted, examples, shown
+
+NEW_WORD = -1
+
+
+class Matching(NamedTuple):
+    old: Vocab
+    new: Vocab
+    # For each new id, the old id whose row it takes, or NEW_WORD.
+    sources: list[int]
+    notes: list[Note]
+
+
+def match_tokens(old: Vocab, new: Vocab) -> Matching:
+    sources = [NEW_WORD] * len(new)
+    old_ids, new_ids = id_table(old), id_table(new)
+    # The table and not the list: of two equal tokens, the one that it names was trained.
+    for token, index in new_ids.items():
+        if token in old_ids and (sources[index] == NEW_WORD or new.tokens[index] == token):
+            sources[index] = old_ids[token]
+    if set(sources) <= {NEW_WORD}:
+        raise VocabError(
+            "the new vocabulary has no token in common with the old one.",
+            "check that it is the right file, and that it was read in the right format.",
+        )
+    _match_unused_slots(old, new, sources)
+    notes = list(_match_specials(old, new, sources))
+    return Matching(old, new, sources, [*notes, *_differences(old, new, sources)])
+
+
+def _unused_slots(vocab: Vocab) -> Iterator[tuple[int, Token]]:
+    """The ids that no token encodes to: gaps, and the other of two duplicates."""
+    used = set(id_table(vocab).values())
+    return ((index, token) for index, token in enumerate(vocab.tokens) if index not in used)
+
+
+def _match_unused_slots(old: Vocab, new: Vocab, sources: list[int]) -> None:
+    """An unused row was trained never to be predicted, and a copy of a used one would be."""
+    spare: dict[Token, list[int]] = defaultdict(list)
+    for index, token in reversed(list(_unused_slots(old))):
+        spare[token].append(index)
+    for index, token in _unused_slots(new):
+        sources[index] = spare[token].pop() if spare[token] else id_table(old).get(token, NEW_WORD)
+
+
+def _special_ids(vocab: Vocab) -> dict[str, int]:
+    ids = {role: vocab[token] for role, token in vocab.specials.items()}
+    if vocab.unk_id is not None and 0 <= vocab.unk_id < len(vocab):
+        ids["unk"] = vocab.unk_id
+    return ids
+
+
+def _match_specials(old: Vocab, new: Vocab, sources: list[int]) -> Iterator[Note]:
+    """A special token that is spelled differently takes the row of the one with its role."""
+    new_ids = _special_ids(new)
+    for role, old_id in _special_ids(old).items():
+        token = old.tokens[old_id]
+        new_id = new_ids.get(role, id_table(new).get(token))
+        if new_id is None:
+            fact = f"the new vocabulary lacks the {role} token {shown(token)}."
+            yield Note("special-dropped", fact)
+            continue
+        if sources[new_id] == NEW_WORD:
+            sources[new_id] = old_id
+            fact = f"{shown(new.tokens[new_id])} takes the row of {shown(token)}"
+            yield Note("special-renamed", f"{fact}, as the {role} token.", "info")
+        elif sources[new_id] != old_id:
+            fact = f"the {role} token was {shown(token)} and is now {shown(new.tokens[new_id])}"
+            yield Note("special-changed", f"{fact}, which keeps its own row.")
+        if new_id != old_id:
+            fact = f"the {role} token {shown(token)} moved from id {old_id} to {new_id}"
+            yield Note("special-moved", f"{fact}: change any code that has the old id in it.")
+
+
+def _differences(old: Vocab, new: Vocab, sources: list[int]) -> Iterator[Note]:
+    kept = set(sources)
+    dropped = [token for token, index in id_table(old).items() if index not in kept]
+    if dropped:
+        fact = f"the rows of {counted(len(dropped), 'old token')} are dropped"
+        yield Note("dropped-tokens", f"{fact}: {examples(dropped)}.")
+    added = [token for token, source in zip(new.tokens, sources) if source == NEW_WORD]
+    if added:
+        fact = f"{counted(len(added), 'new token')} had no row, and will need training"
+        yield Note("added-tokens", f"{fact}: {examples(added)}.", "info")

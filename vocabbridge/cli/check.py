@@ -1,0 +1,34 @@
+"""`vocabbridge check`: compare a checkpoint's tensors with its vocabularies."""
+
+from __future__ import annotations
+
+import argparse
+
+from vocabbridge.checkpoints.check import check
+from vocabbridge.cli import options, terminal
+from vocabbridge.formats.loading import load_all
+
+_VERDICTS = {"size-fits": "ok", "size-mismatch": "mismatch"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoint", metavar="CHECKPOINT", help="torch, safetensors or MXNet")
+    parser.add_argument(
+        "--vocab", metavar="FILE", help="the vocabularies (default: the checkpoint's own)"
+    )
+    options.add_name(parser)
+    options.add_reading(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    encoding, vocabs = arguments.encoding, None
+    if arguments.vocab is not None:
+        vocabs = load_all(arguments.vocab, format=arguments.source_format, encoding=encoding)
+    notes = check(arguments.checkpoint, vocabs, name=arguments.name, encoding=encoding)
+    *findings, caveat = notes
+    terminal.report_notes(note for note in findings if note.code not in _VERDICTS)
+    for note in findings:
+        if note.code in _VERDICTS:
+            terminal.say(f"{_VERDICTS[note.code]}: {note}")
+    terminal.say(caveat.message.capitalize())
+    return int(any(note.level == "warning" for note in notes))
