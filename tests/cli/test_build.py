@@ -74,6 +74,12 @@ def test_a_table_is_announced_and_can_be_read_as_text(build):
     assert build("route 66\n", "--from", "text", "--force").vocab.counts == {"route": 1, "66": 1}
 
 
+def test_a_table_may_have_a_header_and_words_with_spaces(build):
+    result = build(f"word\tcount\n{TABLE}New York City\t7\n")
+    assert result.vocab.counts == {**COUNTS, "New York City": 7}
+    assert "taken as a header" in result.stderr
+
+
 def test_sentences_that_end_in_a_number_are_text(build):
     assert build("born in 1990\ndied in 2020\n").vocab.counts["in"] == 2
 

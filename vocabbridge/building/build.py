@@ -14,7 +14,7 @@ from vocabbridge.model import limits
 from vocabbridge.model.arguments import checked_counts, checked_integer
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token, checked_tokens
-from vocabbridge.model.vocab import DeferredCounts, Vocab
+from vocabbridge.model.vocab import DeferredCounts, Vocab, id_table, relabelled, replace
 
 _LITERAL_UNK = "<unk>"
 
@@ -59,25 +59,14 @@ def build(
         tokens += _rare_words(rule, tokens, seen, test_counts, min_rare_freq)
     unk_id = _unknown_id(rule, chosen, tokens)
     tokens += fillers(tokens, rule, _checked_multiple(rule, pad_to_multiple))
-
-    # Every framework that lists a token twice looks it up at its last place.
-    ids = dict(zip(tokens, range(len(tokens))))
-    if token_to_idx:
-        unk_id = _swap(tokens, ids, token_to_idx, unk_id)
-    aliases = ids if len(ids) < len(tokens) or None in ids else None
-    roles = {role: token for role, token in chosen.roles.items() if token in ids}
-    if aliases and rule.repeats_lose_their_first_id:
+    vocab = Vocab(tokens, unk_id=unk_id, counts=DeferredCounts(seen.items), settings=settings)
+    if token_to_idx or len(id_table(vocab)) < len(vocab):
+        vocab = _rearranged(vocab, rule, token_to_idx or {})
+    roles = {role: token for role, token in chosen.roles.items() if token in vocab}
+    if rule.repeats_lose_their_first_id:
         # mlbench goes on using the lost id for the role, so the token no longer stands for it.
-        roles = {role: t for role, t in roles.items() if tokens.index(t) == ids[t]}
-        tokens = [token if ids[token] == index else None for index, token in enumerate(tokens)]
-    return Vocab(
-        tokens,
-        unk_id=unk_id,
-        specials=roles,
-        aliases=aliases,
-        counts=DeferredCounts(seen.items),
-        settings=settings,
-    )
+        roles = {role: token for role, token in roles.items() if token not in seen}
+    return relabelled(vocab, specials=roles)
 
 
 def _check_options(rule: Rule, specials_first: bool | None, has_rare_options: bool) -> None:
@@ -139,13 +128,17 @@ def _unknown_id(rule: Rule, specials: Specials, tokens: list[Token]) -> int | No
     return None
 
 
-def _swap(
-    tokens: list[Token], ids: dict[Token, int], wanted: Mapping[Any, int], unk_id: int | None
-) -> int | None:
-    """Move the tokens, and return the unknown id, which follows its token."""
+def _rearranged(vocab: Vocab, rule: Rule, wanted: Mapping[Any, int]) -> Vocab:
+    """Settle repeated tokens, and swap the `wanted` ones into place."""
     if not isinstance(wanted, Mapping):
         raise ArgumentError("token_to_idx must map tokens to ids.")
+    tokens, unk_id = list(vocab), vocab.unk_id
+    # Every framework that lists a token twice looks it up at its last place.
+    ids = dict(zip(tokens, range(len(tokens))))
     places = [checked_integer(index, "an id in token_to_idx") for index in wanted.values()]
-    before = tokens.copy()
     swap_into_place(tokens, ids, dict(zip(checked_tokens(wanted), places)))
-    return unk_id if unk_id is None or unk_id >= len(before) else ids[before[unk_id]]
+    if wanted and unk_id is not None and unk_id < len(tokens):
+        unk_id = ids[vocab.tokens[unk_id]]
+    if rule.repeats_lose_their_first_id:
+        tokens = [token if ids[token] == index else None for index, token in enumerate(tokens)]
+    return replace(vocab, tokens=tokens, aliases=ids, unk_id=unk_id)

@@ -18,6 +18,7 @@ from vocabbridge.containers.compression import compression_of
 from vocabbridge.containers.opening import checked_encoding, read_document
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
 from vocabbridge.model.span import CHUNK_BYTES, Source, Span
 from vocabbridge.model.tokens import Token
 
@@ -33,6 +34,7 @@ _BLOCK_CHARACTERS = 2**17
 class Counted(NamedTuple):
     counts: Mapping[Token, float]
     kind: Kind
+    notes: list[Note]
 
 
 def read_counts(
@@ -50,8 +52,10 @@ def read_counts(
     chunks = chain([head], chunks)
     if kind == "text" or (kind is None and _is_running_text(head, encoding)):
         with io.TextIOWrapper(stream_of(chunks), encoding) as text, decoding(encoding):
-            return Counted(count_words(text), "text")
-    return Counted(saved_counts(read_document(Span.of(b"".join(chunks)), encoding), name), "counts")
+            return Counted(count_words(text), "text", [])
+    notes = [] if kind else [Note("read-as-counts", "it was read as counts.", "info")]
+    document = read_document(Span.of(b"".join(chunks)), encoding)
+    return Counted(saved_counts(document, name, notes), "counts", notes)
 
 
 def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Literal
 
 from vocabbridge.building.diff_causes import likely_causes
@@ -13,6 +14,7 @@ from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table
 
 Verdict = Literal["identical", "extended", "truncated", "different"]
+_Changes = tuple[dict[Token, int], dict[Token, int], dict[Token, tuple[int, int]]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +55,7 @@ def diff(a: Vocab, b: Vocab) -> Diff:
         raise ArgumentError(
             "diff compares two Vocab objects.", "get each with load(path) or from_object(obj)."
         )
-    added, removed, moved = _changes(id_table(a), id_table(b))
+    added, removed, moved = _changes_at_the_end(a, b) or _changes(id_table(a), id_table(b))
     redecoded = _redecoded(a, b, lambda t: t is None or t in moved or t in added or t in removed)
     verdict: Verdict = "different"
     if a == b:
@@ -78,9 +80,20 @@ def diff(a: Vocab, b: Vocab) -> Diff:
     )
 
 
-def _changes(
-    old: Mapping[Token, int], new: Mapping[Token, int]
-) -> tuple[dict[Token, int], dict[Token, int], dict[Token, tuple[int, int]]]:
+def _is_one_to_one(vocab: Vocab) -> bool:
+    return not vocab.aliases and len(id_table(vocab)) == len(vocab)
+
+
+def _changes_at_the_end(a: Vocab, b: Vocab) -> _Changes | None:
+    """The common case, where one list starts with the other, needs no lookups."""
+    shared = min(len(a), len(b))
+    if not (_is_one_to_one(a) and _is_one_to_one(b) and a.tokens[:shared] == b.tokens[:shared]):
+        return None
+    added, removed = (dict(zip(vocab.tokens[shared:], count(shared))) for vocab in (b, a))
+    return added, removed, {}
+
+
+def _changes(old: Mapping[Token, int], new: Mapping[Token, int]) -> _Changes:
     removed, moved = {}, {}
     for (token, before), after in zip(old.items(), map(new.get, old)):
         if after is None:
@@ -96,6 +109,8 @@ def _redecoded(
     a: Vocab, b: Vocab, changed: Callable[[Token], bool]
 ) -> dict[int, tuple[Token, Token]]:
     """The changes of decoding that no added, removed or moved token accounts for."""
+    if _is_one_to_one(a) and _is_one_to_one(b):
+        return {}
     pairs = enumerate(zip(a.tokens, b.tokens))
     return {
         index: (before, after)

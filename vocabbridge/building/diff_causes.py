@@ -122,10 +122,10 @@ def _order_causes(
 def _shared_words(a: Vocab, b: Vocab, specials: set[Token]) -> tuple[list[Token], list[int]]:
     """The ordinary words that both have, in the first's order, and their ids in the second."""
     old, new = id_table(a), id_table(b)
-    words = [token for token in old if token in new and token not in specials]
-    if a.aliases:
-        words.sort(key=old.__getitem__)
-    return words, list(map(new.__getitem__, words))
+    words = sorted(old, key=old.__getitem__) if a.aliases else list(old)
+    places = [None if word in specials else new.get(word) for word in words]
+    shared = [word for word, place in zip(words, places) if place is not None]
+    return shared, [place for place in places if place is not None]
 
 
 def _shift(

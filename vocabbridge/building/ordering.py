@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import Any, TypeVar
 
 from vocabbridge.building.rules import InData, Limit, Order, Repeat, Rule
@@ -28,7 +29,7 @@ def ordered_tokens(
     if in_data is InData.BECOMES_A_WORD:
         specials = _without(specials, words)
     if in_data is InData.LEAVES_THE_WORDS:
-        words = _without(words, specials)
+        words = _without(words, [token for token in specials if token in counts])
     words = words[: _room_for_words(rule, max_size, specials, len(counts))]
     if in_data is InData.WASTES_A_PLACE:
         words = _without(words, specials)
@@ -40,23 +41,32 @@ def ordered_tokens(
 
 def ranked_words(counts: Mapping[T, float], order: Order, threshold: float | None) -> list[T]:
     """The words seen at least `threshold` times."""
-    words: list[Any] = [word for word, n in counts.items() if threshold is None or n >= threshold]
     if order is Order.AS_GIVEN:
-        return words
+        return [word for word, n in counts.items() if threshold is None or n >= threshold]
+    ties: defaultdict[float, list[Any]] = defaultdict(list)
+    for word, n in counts.items():
+        ties[n].append(word)
+    kept = [ties[n] for n in sorted(ties, reverse=True) if threshold is None or n >= threshold]
+    if order is not Order.TIES_AS_SEEN:
+        # The frameworks compare all the words, so they refuse mixed kinds even without a tie.
+        kinds: list[Any] = list(dict(zip(map(type, counts), counts)).values())
+        for words in (kinds, *kept):
+            _sort(words, descending=order is Order.TIES_DESCENDING)
+    return list(chain.from_iterable(kept))
+
+
+def _sort(words: list[Any], descending: bool) -> None:
     try:
-        if order is not Order.TIES_AS_SEEN:
-            words.sort(reverse=order is Order.TIES_DESCENDING)
+        words.sort(reverse=descending)
     except TypeError as error:
         raise ArgumentError(
             f"the words cannot be put in order: {error}.", "make them all text, or all integers."
         ) from None
-    words.sort(key=counts.__getitem__, reverse=True)
-    return words
 
 
 def _without(tokens: Sequence[T], unwanted: Sequence[T]) -> list[T]:
-    excluded = set(unwanted)
-    return [token for token in tokens if token not in excluded]
+    excluded = set(tokens).intersection(unwanted) if len(tokens) < len(unwanted) else set(unwanted)
+    return [token for token in tokens if token not in excluded] if excluded else list(tokens)
 
 
 def _threshold(rule: Rule, min_freq: float | None) -> float | None:
@@ -94,7 +104,7 @@ def _room_for_words(rule: Rule, max_size: int | None, specials: Sequence[T], see
 def fillers(tokens: Sequence[Hashable], rule: Rule, multiple: int) -> list[str]:
     """The made-up words that a framework adds to reach a multiple."""
     needed = -len(tokens) % multiple
-    taken = set(tokens) if needed and rule.repeated_filler is not Repeat.KEPT else set()
+    taken = set(tokens) if needed and rule.repeated_filler is not Repeat.KEPT else ()
     numbers = count() if rule.repeated_filler is Repeat.SKIPPED else range(needed)
     names = (name for name in map(rule.filler.format, numbers) if name not in taken)
     return list(islice(names, needed))

@@ -11,6 +11,7 @@ from vocabbridge.formats.loading import read_bundle
 from vocabbridge.formats.text_columns import find_columns, lines_of
 from vocabbridge.model.bundle import choose
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.pickles.views import as_list, as_table, table_of_pairs
 
@@ -19,9 +20,9 @@ _AS_TEXT = "if it is text whose words are to be counted, add --from text."
 
 def is_table(lines: Sequence[str]) -> bool:
     """Whether a file's first lines are counts, and not text whose words are to be counted."""
-    # Sentences can end in a number or a label too, but they have more words than a row has.
+    # Sentences can end in a number or a label too, but most have more words than a row has.
     filled = [fields for fields in map(str.split, lines) if fields]
-    if sum(len(fields) > 3 for fields in filled) > len(filled) / 10:
+    if 2 * sum(len(fields) > 3 for fields in filled) > len(filled):
         return False
     try:
         columns = find_columns(lines, [], asked=False)
@@ -30,8 +31,8 @@ def is_table(lines: Sequence[str]) -> bool:
     return columns is not None and 2 * sum(" " in t for t in columns.tokens) < len(columns.tokens)
 
 
-def saved_counts(document: Document, name: str | None) -> Mapping[Token, float]:
-    pairs = _rows(document.root) if document.container == "text" else _items(document.root)
+def saved_counts(document: Document, name: str | None, notes: list[Note]) -> Mapping[Token, float]:
+    pairs = _rows(document.root, notes) if document.container == "text" else _items(document.root)
     if pairs is None:
         kept = choose(read_bundle(document), name).counts
         if not kept:
@@ -50,9 +51,9 @@ def saved_counts(document: Document, name: str | None) -> Mapping[Token, float]:
     return counts
 
 
-def _rows(text: str) -> tuple[Sequence[Token], Sequence[float]] | None:
+def _rows(text: str, notes: list[Note]) -> tuple[Sequence[Token], Sequence[float]] | None:
     try:
-        columns = find_columns(lines_of(text), [], asked=True)
+        columns = find_columns(lines_of(text), notes, asked=True)
     except VocabError as error:
         error.hint = f"mend or remove that line or, {_AS_TEXT}"
         raise

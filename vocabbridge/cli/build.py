@@ -128,15 +128,16 @@ def _total_counts(paths: list[str], rule: Rule, arguments: argparse.Namespace) -
 def _counts_in(path: str, arguments: argparse.Namespace) -> tuple[Mapping[Token, float], bool]:
     """A file's counts, and whether they come from counting its text."""
     with naming(path), _opened(path) as file, terminal.progress(path) as progress:
-        counts, kind = read_counts(
+        counts, kind, notes = read_counts(
             file,
             kind=arguments.kind,
             name=arguments.name,
             encoding=arguments.encoding,
             progress=progress,
         )
-    if kind == "counts" and arguments.kind is None:
-        terminal.report_notes([Note("read-as-counts", f"{path} was read as counts.", "info")])
+    # A blank line takes no id here, so what a table's reader says of those does not apply.
+    relevant = (note for note in notes if note.code != "blank-lines")
+    terminal.report_notes(note._replace(message=f"{path}: {note.message}") for note in relevant)
     return counts, kind == "text"
 
 

@@ -34,7 +34,10 @@ def checked_integer(value: Any, what: str) -> int:
 
 def checked_counts(counts: Mapping[Any, float]) -> FrozenDict[Token, float]:
     values: list[Any] = list(counts.values())
-    if not set(map(type, values)) <= {int, float}:
+    is_plain = set(map(type, values)) <= {int, float}
+    if is_plain and set(map(type, counts)) <= {str}:
+        return FrozenDict(counts)  # Copies the hash table, which is much faster than filling one.
+    if not is_plain:
         values = [value.item() if hasattr(value, "item") else value for value in values]
         if not set(map(type, values)) <= {int, float}:
             raise ArgumentError("every count must be a number.")
