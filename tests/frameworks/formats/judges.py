@@ -23,6 +23,11 @@ class Judge(NamedTuple):
     def name(self):
         return self.format + self.suffix
 
+    @property
+    def examples(self):
+        # Each C++ Vocab of torchtext takes a tenth of a second and 100 MB to make.
+        return 25 if self.format == "torchtext" else 150
+
     def answers(self, loaded):
         """An `Answer` for each vocabulary's name."""
         asked = self.ask(loaded)

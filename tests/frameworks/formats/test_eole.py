@@ -1,5 +1,6 @@
 """eole turns an example into ids with the `vocab.json` that we write."""
 
+from eole.constants import CorpusTask
 from eole.inputters.text_utils import Numericalizer
 
 import vocabbridge as vb
@@ -14,6 +15,6 @@ def test_numericalizes_with_a_vocabulary_from_2018(tmp_path):
     vb.save(old, tmp_path / "vocab.json", format="eole")
     source, target = ["w3", "日本", "unseen"], ["W3", "unseen", "."]
     example = {"src": {"src": source}, "tgt": {"tgt": target}}
-    ids = Numericalizer(load_eole(tmp_path / "vocab.json"))(example)
+    ids = Numericalizer(load_eole(tmp_path / "vocab.json"), task=CorpusTask.TRAIN)(example)
     assert ids["src"]["src_ids"] == old["src"].encode(source)
     assert ids["tgt"]["tgt_ids"] == old["tgt"].encode(["<s>", *target, "</s>"])

@@ -22,7 +22,7 @@ ENVIRONMENTS = ["torchtext023", "torchtext031", "torchtext040", "torchtext060", 
 def test_generated_vocabularies_go_there_and_back(judge):
     made = Counter()
 
-    @settings(max_examples=150)
+    @settings(max_examples=judge.examples)
     @given(bundles(judge.format))
     def check(vocabs):
         for vocab in vocabs.values():
@@ -41,7 +41,7 @@ def test_generated_vocabularies_go_there_and_back(judge):
             assert answer["vectors"] is None or answer["vectors"] == back[name].vectors.tolist()
 
     check()
-    assert made["objects"] >= 25, "to_object must not pass by refusing"
+    assert made["objects"] >= judge.examples / 6, "to_object must not pass by refusing"
 
 
 # A framework, or a version of one, that this environment lacks.

@@ -54,6 +54,14 @@ def test_reading_changes_nothing_and_sees_the_real_fallback():
 
 
 @classic
+def test_a_fallback_that_makes_a_call_is_followed_or_warned_of(recwarn):
+    own = own_vocab()
+    own.stoi = defaultdict(lambda: own.itos.index("cat"), own.stoi)
+    warned_of = vb.from_object(own).unk_id != own.stoi["dog"]
+    assert warned_of == any("unknown" in str(warning.message) for warning in recwarn)
+
+
+@classic
 def test_neither_side_shares_data_with_the_other():
     own = own_vocab()
     answer, vocab = ask_classic(own), vb.from_object(own)

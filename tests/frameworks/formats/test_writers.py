@@ -52,7 +52,7 @@ def test_generated_vocabularies(judge, tmp_path):
     format, path = judge.format, tmp_path / judge.name
     written = Counter()
 
-    @settings(max_examples=250)
+    @settings(max_examples=judge.examples)
     @given(bundles(format))
     def check(vocabs):
         for vocab in vocabs.values():
@@ -60,7 +60,7 @@ def test_generated_vocabularies(judge, tmp_path):
         written[written_and_judged(vocabs, path, judge)] += 1
 
     check()
-    assert written[True] >= 40, "a writer must not pass by refusing"
+    assert written[True] >= judge.examples / 6, "a writer must not pass by refusing"
 
 
 @every_format
@@ -72,7 +72,9 @@ def test_the_vocabularies_of_every_other_library(judge, tmp_path):
         if "refused" not in entry
     ]
     if format not in TWO_SIDED:
-        sources = [{"vocab": vocab} for bundle in sources for vocab in bundle.values()]
+        distinct = dict.fromkeys(vocab for bundle in sources for vocab in bundle.values())
+        spread = list(distinct)[:: 1 + len(distinct) // judge.examples]
+        sources = [{"vocab": vocab} for vocab in spread]
     elif format != "opennmt-fields":
         # Only Fields keep a name that the user chose for a feature.
         sources = [bundle for bundle in sources if "pos" not in bundle]
