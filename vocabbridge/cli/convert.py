@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.cli import options, terminal
+from vocabbridge.formats.fitting import check_number
 from vocabbridge.formats.loading import load_all
-from vocabbridge.formats.saving import save
-from vocabbridge.model.bundle import Bundle, notes_about
+from vocabbridge.formats.saving import format_for, save
+from vocabbridge.model.bundle import Bundle, distinct, first_names, notes_about
 from vocabbridge.model.errors import naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         metavar="FORMAT",
-        help="the format to write (default: vocabbridge for .json and .safetensors, lines for .txt)",
+        help="the format to write (.json and .safetensors imply vocabbridge, and .txt lines)",
     )
     options.add_reading(parser)
     options.add_name(parser)
@@ -36,17 +37,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options.refuse_overwrite(arguments.destination, arguments.force)
+    format = format_for(arguments.destination, arguments.to)
     bundle = load_all(arguments.source, format=arguments.source_format, encoding=arguments.encoding)
-    if arguments.name is not None:
-        with naming(arguments.source):
+    with naming(arguments.source):
+        if arguments.name is not None:
             vocab = bundle[arguments.name]
-        notes = notes_about(bundle, vocab)
-        bundle = Bundle({arguments.name: vocab}, notes=notes, settings=bundle.settings)
+            notes = notes_about(bundle, vocab)
+            bundle = Bundle({arguments.name: vocab}, notes=notes, settings=bundle.settings)
+        check_number(bundle, format)
     notes = bundle.notes
     if arguments.vectors:
-        distinct = {id(vocab): vocab for vocab in bundle.values()}
-        attached = {key: _with_vectors(v, arguments.vectors, notes) for key, v in distinct.items()}
-        vocabs = {name: attached[id(vocab)] for name, vocab in bundle.items()}
+        attached = {n: _with_vectors(v, arguments, notes) for n, v in distinct(bundle)}
+        vocabs = {name: attached[first] for name, first in first_names(bundle).items()}
         bundle = Bundle(vocabs, settings=bundle.settings)
     notes += save(bundle, arguments.destination, format=arguments.to, strict=arguments.strict)
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
@@ -55,12 +57,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _with_vectors(vocab: Vocab, paths: list[str], notes: list[Note]) -> Vocab:
+def _with_vectors(vocab: Vocab, arguments: argparse.Namespace, notes: list[Note]) -> Vocab:
     from vocabbridge.building.vector_files import vectors_and_notes
     from vocabbridge.model.attaching import coverage_note
 
     sources = []
-    for path in paths:
+    for path in arguments.vectors:
         source, remarks = vectors_and_notes(path, only=vocab.tokens)
         notes += [*remarks, coverage_note(vocab, source, path)]
         sources.append(source)

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    reports = []
+    reports: list[dict[str, Any]] = []
     for path in arguments.files:
         try:
             report = inspection(path, arguments.source_format, arguments.encoding, arguments.name)
@@ -52,7 +52,7 @@ def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
     if not report["vocabs"]:
         return terminal.command_line("check", source, "--vocab", "VOCABULARY")
     suffix = ".safetensors" if any(v["vectors"] for v in report["vocabs"].values()) else ".json"
-    command, tail = "convert", suffix
+    tail = suffix
     if report["format"] == "vocabbridge" and len(report["vocabs"]) == 1:
         tail = ".dict.json"
     elif path.endswith(suffix):
@@ -64,7 +64,7 @@ def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
     }
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
     flags += ["--to", "dict"] * (tail == ".dict.json")
-    return terminal.command_line(command, source, stem + tail, *flags)
+    return terminal.command_line("convert", source, stem + tail, *flags)
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
@@ -75,7 +75,10 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     )
     if report["checkpoint"]:
         yield from ("", "checkpoint")
-        yield from _rows({k.replace("_", " "): _phrase(v) for k, v in report["checkpoint"].items()})
+        facts = dict(report["checkpoint"])
+        refused = facts.pop("refused", None) or {}
+        yield from _rows({key.replace("_", " "): _phrase(value) for key, value in facts.items()})
+        yield from (f"  not to {target}: {' '.join(why)}" for target, why in refused.items())
     for name, vocab in report["vocabs"].items():
         yield ""
         if vocab["same_as"] is not None:
@@ -113,7 +116,7 @@ def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
 def _note_lines(report: dict[str, Any], name: str | None) -> Iterator[str]:
     for note in report["notes"]:
         if note["vocab"] == name:
-            yield "  " + terminal.note_line(Note(**{**note, "vocab": None}))
+            yield "  " + terminal.note_line(Note(**note)._replace(vocab=None))
 
 
 def _rows(values: dict[str, Any]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from vocabbridge.checkpoints.summary import summarise
 from vocabbridge.formats import cotk, table
 from vocabbridge.formats.loading import open_for, read_bundle
 from vocabbridge.formats.nothing_found import OnlyWeightsError
-from vocabbridge.model.bundle import Bundle, notes_about
+from vocabbridge.model.bundle import Bundle, first_names, notes_about
 from vocabbridge.model.errors import naming
 from vocabbridge.model.tokens import tokens_to_json
 from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
@@ -30,13 +30,12 @@ def inspection(
                 raise
             bundle = Bundle({})
         chosen = dict(bundle) if name is None else {name: bundle[name]}
-        first_names = {id(vocab): key for key, vocab in reversed(chosen.items())}
         vocabs = {
             key: {
-                "same_as": None if first_names[id(vocab)] == key else first_names[id(vocab)],
-                **_vocab_facts(vocab, bundle.format),
+                "same_as": None if first == key else first,
+                **_vocab_facts(bundle[key], bundle.format),
             }
-            for key, vocab in chosen.items()
+            for key, first in first_names(chosen).items()
         }
     notes = bundle.notes
     if name is not None:

@@ -90,7 +90,7 @@ def _describe_text(vocab: Vocab, notes: list[Note]) -> str:
     known: set[Token] = set(_SPECIALS.values())
     lines = []
     for token in vocab.tokens[len(_SPECIALS) :]:
-        lines.append(f"{token} {_count(vocab, token)}{_OVERWRITE * (token in known)}\n")
+        lines.append(f"{token!s} {_count(vocab, token)}{_OVERWRITE * (token in known)}\n")
         known.add(token)
     return "".join(lines)
 

@@ -6,6 +6,7 @@ framework. What differs is then known exactly, and no writer can lose something 
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ from vocabbridge.formats.reading import Reading, Seen
 from vocabbridge.formats.roles import unknown_token
 from vocabbridge.formats.rules import unknown_behaviour
 from vocabbridge.formats.table import readers
-from vocabbridge.model.bundle import Bundle, listed
+from vocabbridge.model.bundle import Bundle, distinct, listed
 from vocabbridge.model.errors import VocabError, refusal
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, has_counts, id_table, vector_shape
@@ -29,60 +30,59 @@ _DEFAULT_SETTINGS = {"tokenizer": "whitespace", "sequential": True, "data_task":
 
 def fit(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> tuple[Any, list[Note]]:
     """The description to write, and the notes on it."""
-    _check_number(bundle, format)
-    what = f"the {format.name!r} format cannot keep these ids"
-    if format.arrange:
-        bundle, notes = format.arrange(bundle)
-    else:
-        notes = []
-    reasons = [
-        _named(bundle, name, reason)
-        for name, vocab in _distinct(bundle)
-        for reason in (rule.broken_by(vocab) for rule in writer.refuses)
-        if reason
-    ]
-    if reasons:
-        raise refusal(what, reasons, _WAY_FORWARD)
+    check_number(bundle, format)
+    bundle, notes = format.arrange(bundle) if format.arrange else (bundle, [])
+    _refuse(
+        bundle,
+        format,
+        [(n, rule.broken_by(vocab)) for n, vocab in distinct(bundle) for rule in writer.refuses],
+    )
     description = writer.describe(bundle, notes)
+    if description == "":
+        raise VocabError("it would be an empty file, which reads as a failed save.", _WAY_FORWARD)
     if format.name != native.NAME:
-        back = _read_back(description, format, writer)
-        pairs = list(_pairs(bundle, back, format))
-        reasons = [_named(bundle, n, r) for n, v, b in pairs for r in _changes(v, b, format)]
-        if reasons:
-            raise refusal(what, reasons, _WAY_FORWARD)
-        for name, vocab, again in pairs:
-            losses = list(_losses(vocab, again, format, back))
-            notes += about(name, losses) if len(bundle) > 1 else losses
-        notes += (
-            _dropped("settings", _lost_settings(bundle.settings, back.settings), format)
-            * format.holds_several
-        )
-    lost = [str(note) for note in notes if note.level == "warning"]
-    if strict and lost:
-        raise refusal(
-            "strict mode allows no loss", lost, f"leave out --strict, or note that {_WAY_FORWARD}"
-        )
+        notes += _compared(bundle, _read_back(description, format, writer), format)
+    if strict:
+        refuse_losses(notes)
     return description, notes
 
 
-def _check_number(bundle: Bundle, format: Format) -> None:
+def refuse_losses(notes: list[Note]) -> None:
+    if lost := [str(note) for note in notes if note.level == "warning"]:
+        raise refusal("strict mode allows no loss", lost, "leave out --strict to accept that.")
+
+
+def check_number(bundle: Bundle, format: Format) -> None:
     if not bundle:
         raise VocabError("there is no vocabulary to write.")
     if len(bundle) > 1 and not format.holds_several:
+        first = shlex.quote(printable(next(iter(bundle))))
         raise VocabError(
-            f"there are {len(bundle)} vocabularies ({listed(bundle)}), and the {format.name!r}"
-            " format holds one.",
-            f"choose with --name {printable(next(iter(bundle)))}, or write all with --to vocabbridge.",
+            f"{len(bundle)} vocabularies ({listed(bundle)}) are too many for the {format.name!r}"
+            " format, which holds one.",
+            f"choose with --name {first}, or write all with --to vocabbridge.",
         )
 
 
-def _distinct(bundle: Bundle) -> Iterator[tuple[str, Vocab]]:
-    first_names = {id(vocab): name for name, vocab in reversed(list(bundle.items()))}
-    return ((name, vocab) for name, vocab in bundle.items() if first_names[id(vocab)] == name)
+def _refuse(bundle: Bundle, format: Format, findings: list[tuple[str, str | None]]) -> None:
+    named = len(bundle) > 1
+    reasons = [f"{printable(name)}: {why}" if named else why for name, why in findings if why]
+    if reasons:
+        raise refusal(f"the {format.name!r} format cannot keep these ids", reasons, _WAY_FORWARD)
 
 
-def _named(bundle: Bundle, name: str, reason: str) -> str:
-    return f"{printable(name)}: {reason}" if len(bundle) > 1 else reason
+def _compared(bundle: Bundle, back: Bundle, format: Format) -> list[Note]:
+    pairs = list(_pairs(bundle, back, format))
+    _refuse(
+        bundle, format, [(n, why) for n, old, new in pairs for why in _changes(old, new, format)]
+    )
+    notes: list[Note] = []
+    for name, vocab, again in pairs:
+        losses = _losses(vocab, again, format, back)
+        notes += about(name, losses) if len(bundle) > 1 else losses
+    if format.holds_several:
+        notes += _dropped("settings", _lost_settings(bundle.settings, back.settings), format)
+    return notes
 
 
 def _read_back(description: Any, format: Format, writer: Writer) -> Bundle:

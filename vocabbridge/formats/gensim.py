@@ -72,7 +72,7 @@ def _vectors_node(seen: Seen, reading: Reading, notes: list[Note]) -> Any:
     apart = [name for name in _VECTORS if name in (as_list(seen.fields.get("__numpys")) or ())]
     if not apart:
         return seen.fields.get("vectors") or seen.fields.get("syn0")
-    # `save` puts a large array in a file beside the pickle. The names tried are ours, not the file's.
+    # `save` puts a large array beside the pickle. The names tried are ours, not the file's.
     for suffix in (f".{apart[0]}.npy", f".wv.{apart[0]}.npy"):
         if reading.path and os.path.isfile(reading.path + suffix):
             with naming(reading.path + suffix):

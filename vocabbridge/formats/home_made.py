@@ -1,4 +1,4 @@
-"""Vocabularies in classes and dicts that we have never seen: found by shape, with names for ties."""
+"""Vocabularies in classes and dicts that we have never seen. Shape decides; names break ties."""
 
 from __future__ import annotations
 
@@ -64,15 +64,17 @@ class Candidate(NamedTuple):
 
 def candidates(held: Mapping[str, Shape], *, named_holder: bool) -> list[Candidate]:
     """The vocabularies among the values of one object, dict or tuple."""
-    found = list(_pairs(held))
-    taken = {id(shape) for candidate in found for shape in candidate.shapes}
+    pairs = list(_pairs(held))
+    taken = {id(shape.node) for pair in pairs for shape in pair.shapes}
+    found = [pair for pair in pairs if not _is_excerpt(pair, held)]
     # Tables with ids go first, so that a list of the same words is seen to be a by-product.
     rest = sorted(
-        (item for item in held.items() if id(item[1]) not in taken),
+        (item for item in held.items() if id(item[1].node) not in taken),
         key=lambda item: (item[1].kind == "list", min(item[1].table.ids), -item[1].size),
     )
     for name, shape in rest:
-        if could_be_vocabulary(name, shape) and not _repeats(shape, name, found):
+        is_repeat = any(_repeats(shape, name, known.shapes[0]) for known in found)
+        if could_be_vocabulary(name, shape) and not is_repeat:
             forward, backward = (shape, None) if shape.kind == "numbered" else (None, shape)
             found.append(
                 Candidate(name, forward, backward, _is_doubtful(name, shape, named_holder))
@@ -108,6 +110,14 @@ def _pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
             yield Candidate(name, forward, backward, is_doubtful)
 
 
+def _is_excerpt(pair: Candidate, held: Mapping[str, Shape]) -> bool:
+    """Whether a pair is only the specials, or other few entries, of a larger table beside it."""
+    small = pair.shapes[0]
+    larger = (s for s in held.values() if s.kind == "numbered" and s.size > 2 * small.size)
+    is_named = VOCABULARY_NAME.search(pair.name) and not _NOT_A_VOCABULARY_NAME.search(pair.name)
+    return not is_named and any(shapes.agreement(small.table, s.table) == 1 for s in larger)
+
+
 def _as_backward(shape: Shape) -> Shape | None:
     if shape.kind != "numbered":
         return shape
@@ -131,19 +141,16 @@ def could_be_vocabulary(name: str, shape: Shape) -> bool:
     return not shapes.repeat_like_text(tokens) and not shapes.are_sentences(tokens)
 
 
-def _repeats(shape: Shape, name: str, found: list[Candidate]) -> bool:
-    """Whether this only says again, or says something else about, the words of one found."""
-    for candidate in found:
-        known = candidate.shapes[-1]
-        is_rival = shape.kind == "list" and known.kind == "list" and not candidate.forward
-        if shape.kind != "list":
-            # A small vocabulary can lie wholly inside another, as a target's inside a source's.
-            is_rival = bool(VOCABULARY_NAME.search(name)) or min(shape.table.ids) == 0
-        elif VOCABULARY_NAME.search(name) and shape.size < known.size / 2:
-            is_rival = True
-        if not is_rival and shapes.overlap(shape.table.tokens, known.table.tokens) > 0.9:
-            return True
-    return False
+def _repeats(shape: Shape, name: str, known: Shape) -> bool:
+    """Whether this only lists again, or says something else about, the words of one found."""
+    if shapes.overlap(shape.table.tokens, known.table.tokens) <= 0.9:
+        return False
+    # But one vocabulary can lie wholly inside another, as a target's inside a source's.
+    is_named = VOCABULARY_NAME.search(name)
+    if shape.kind == "list":
+        return not (is_named and (known.kind == "list" or shape.size < known.size / 2))
+    is_numbered_anew = min(shape.table.ids) == 0 and shapes.agreement(shape.table, known.table) < 1
+    return not (is_named or is_numbered_anew)
 
 
 def _is_doubtful(name: str, shape: Shape, named_holder: bool) -> bool:
@@ -161,7 +168,7 @@ def _is_doubtful(name: str, shape: Shape, named_holder: bool) -> bool:
 
 
 def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> Vocab:
-    """The vocabulary, with what `fields`, its neighbours, say of its specials, counts and vectors."""
+    """The vocabulary, with the specials, counts and vectors in `fields`, its neighbours."""
     forward, backward = candidate.forward, candidate.backward
     table = forward.table if forward else None
     listed = None

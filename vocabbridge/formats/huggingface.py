@@ -23,7 +23,6 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import counted, examples
-from vocabbridge.pickles.records import Table
 from vocabbridge.pickles.views import as_list, entries
 
 _LONGEST_WORD = 100
@@ -70,12 +69,19 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
         listed = required_tokens([(as_list(piece) or [[]])[0] for piece in pieces], "vocab")
         table = IdTable(listed, range(len(listed)))
     added = [entries(token) for token in as_list(seen.fields["added_tokens"]) or ()]
-    extra = _added_table(added)
+    extra = _added_table(added, table)
     notes: list[Note] = []
     layout = reconcile(
         None, IdTable([*table.tokens, *extra.tokens], [*table.ids, *extra.ids]), notes
     )
-    vocab = Vocab(layout.tokens, aliases=layout.aliases, settings=_settings(seen.fields, model))
+    settings = _settings(seen.fields, model)
+    # Lower-casing spares these, so `[CLS]` in the text is still `[CLS]`.
+    verbatim = [token["content"] for token in added if token.get("normalized") is False]
+    if settings.get("lower") and (
+        cased := [t for t in verbatim if isinstance(t, str) and t != t.lower()]
+    ):
+        settings["verbatim_tokens"] = cased
+    vocab = Vocab(layout.tokens, aliases=layout.aliases, settings=settings)
     stated = {
         r.removesuffix("_token"): t for r, t in entries(seen.fields.get("role_to_token")).items()
     }
@@ -86,9 +92,12 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     return lone(with_guessed_roles(relabelled(vocab, unk_id=unk_id), notes), FORMAT.name, notes)
 
 
-def _added_table(added: Sequence[Mapping[str, Any]]) -> IdTable:
-    table = Table((token.get("content") for token in added), (token.get("id") for token in added))
-    return required_table(table, "added_tokens")
+def _added_table(added: Sequence[Mapping[str, Any]], model: IdTable) -> IdTable:
+    """The added tokens that the model lacks. The library numbers them anew when it loads them."""
+    contents = required_tokens([token.get("content") for token in added], "added_tokens")
+    known = set(model.tokens)
+    new = [token for token in dict.fromkeys(contents) if token not in known]
+    return IdTable(new, range(len(known), len(known) + len(new)))
 
 
 def _steps(node: Any, key: str) -> list[dict[str, Any]]:
@@ -138,16 +147,26 @@ def _describe(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
     if gaps(vocab):
         message = "it has unused ids, so a token added to it later can collide with another's id."
         notes.append(Note("gaps", message))
-    # tokenizers 1.0 reads version 1.0 too, while 0.x refuses 2.0. The specials are not listed as
-    # added tokens, since those match inside words.
+    # tokenizers 1.0 reads version 1.0 too, while 0.x refuses 2.0.
     return {
         "version": "1.0",
-        "added_tokens": [],
+        "added_tokens": _added_tokens(vocab),
         "normalizer": _normalizer(vocab),
         "pre_tokenizer": {"type": "WhitespaceSplit"},
         **dict.fromkeys(("post_processor", "decoder", "truncation", "padding")),
         "model": model,
     }
+
+
+def _added_tokens(vocab: Vocab) -> list[dict[str, Any]]:
+    """Only those that the source had: an added token is matched even inside a word."""
+    verbatim = vocab.settings.get("verbatim_tokens")
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    return [
+        {"id": vocab[token], "content": token, **flags, "special": True}
+        for token in (verbatim if isinstance(verbatim, list) else ())
+        if isinstance(token, str) and token in vocab
+    ]
 
 
 def _normalizer(vocab: Vocab) -> dict[str, Any] | None:

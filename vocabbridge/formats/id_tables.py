@@ -213,7 +213,7 @@ def _aliases(
 
 
 def _unreachable(
-    missing: list[Token], notes: list[Note], unk_id: int | None, size: int
+    missing: Sequence[Token], notes: list[Note], unk_id: int | None, size: int
 ) -> dict[Token, int]:
     fact = (
         f"its token-to-id table lacks {counted(len(missing), 'listed token')} ({examples(missing)})"

@@ -31,7 +31,7 @@ def bundle_from_object(obj: object) -> Bundle:
 
 
 def from_object(obj: object, name: str | None = None) -> Vocab:
-    """The vocabulary of a live torchtext or gluonnlp object, Field, dict or list, left unchanged."""
+    """The vocabulary of a framework's live object, or of a dict or list, left unchanged."""
     bundle = bundle_from_object(obj)
     with naming(f"the {type(obj).__name__}"):
         vocab = choose(bundle, name)
@@ -40,7 +40,7 @@ def from_object(obj: object, name: str | None = None) -> Vocab:
 
 
 def to_object(vocabs: Vocab | Mapping[str, Vocab], format: str, *, strict: bool = False) -> Any:
-    """The installed framework's own object. What it drops is a warning, or with `strict` an error."""
+    """The installed framework's own object. A loss is a warning, or with `strict` an error."""
     chosen = table.named(format)
     if chosen.live is None:
         names = ", ".join(other.name for other in table.FORMATS if other.live)

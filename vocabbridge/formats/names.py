@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from vocabbridge.formats.oddities import oddities
+from vocabbridge.formats.reading import NoVocabularyError
 from vocabbridge.model.bundle import LONE_NAME, Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
@@ -23,6 +24,8 @@ _GENERIC = re.compile(
 class Step(NamedTuple):
     name: str
     kind: Literal["key", "attribute", "index"]
+    # It leads to one of so many siblings that they are examples, not things saved together.
+    is_one_of_many: bool = False
 
 
 Path = tuple[Step, ...]
@@ -37,7 +40,14 @@ def merged(found: Sequence[Found], passed_over: Sequence[VocabError]) -> Bundle:
     """One bundle of all that was found, with each note under its vocabulary's final name."""
     entries = _without_repeats([(f, name) for f in found for name in f.bundle])
     vocabs: dict[str, Vocab] = {}
-    notes = [Note("passed-over", f"part of it was not read: {e.message}") for e in passed_over]
+    notes = [
+        Note(
+            "passed-over",
+            f"one part is passed over: {error.message}",
+            "info" if isinstance(error, NoVocabularyError) else "warning",
+        )
+        for error in passed_over
+    ]
     noted: set[int] = set()
     for (item, own_name), name in zip(entries, _names(entries)):
         vocab = vocabs[name] = item.bundle[own_name]

@@ -13,7 +13,7 @@ from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
 from vocabbridge.formats.format import Format, Writer
 from vocabbridge.formats.json_data import json_data
 from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.bundle import Bundle, first_names
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, tokens_from_json, tokens_to_json
@@ -93,9 +93,8 @@ def _read_pairs(pairs: Any) -> dict[Token, Any]:
 def describe(bundle: Bundle, vectors: Callable[[Vocab], Any] | None = None) -> dict[str, Any]:
     """The bundle as plain data. `vectors` gives what stands for a vocabulary's vectors."""
     described: dict[str, Any] = {}
-    first_names: dict[int, str] = {}
-    for name, vocab in bundle.items():
-        first = first_names.setdefault(id(vocab), name)
+    for name, first in first_names(bundle).items():
+        vocab = bundle[name]
         described[name] = describe_entry(vocab) if first == name else {"same_as": first}
         if first == name and vectors and vector_shape(vocab):
             described[name]["vectors"] = vectors(vocab)

@@ -14,6 +14,7 @@ from vocabbridge.model.wording import examples, shown
 from vocabbridge.pickles.views import as_set, as_table
 from vocabbridge.pickles.walking import walk
 
+_LARGER_THAN_SETTINGS = 10
 _BUILD = "'vocabbridge build' makes a vocabulary from {} as each framework would."
 
 
@@ -30,14 +31,16 @@ def explanation(document: Document) -> VocabError:
             "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
         )
     for node in (root, *map(plain, seen.fields.values())):
-        if error := _nearly_a_vocabulary(node):
+        if error := _nearly_a_vocabulary(
+            node, smallest=1 if node is root else _LARGER_THAN_SETTINGS
+        ):
             return error
     for node, depth in walk(root):
         limits.NESTING.check(depth, "its objects are nested too deeply")
         if as_tensor(node) is not None:
             return OnlyWeightsError(
                 "it holds tensors or arrays, and no vocabulary.",
-                "the vocabulary was saved in another file; 'vocabbridge check' can compare the two.",
+                "the vocabulary is in another file; 'vocabbridge check' can compare the two.",
             )
     what = f"an object of class {shown(seen.path)}" if seen.path else "plain data"
     parts = f" with {examples(seen.fields, 6)}" if seen.fields else ""
@@ -54,14 +57,14 @@ def _is_examples(node: Any) -> bool:
     )
 
 
-def _nearly_a_vocabulary(node: Any) -> VocabError | None:
+def _nearly_a_vocabulary(node: Any, smallest: int) -> VocabError | None:
     if as_set(node) is not None:
         return VocabError(
             "it holds a set, which has no order and so no ids.",
             "the ids were in the table that the program made from it; look for that file.",
         )
     shape = shapes.shape_of(node)
-    if shape is None:
+    if shape is None or shape.size < smallest:
         return None
     if shape.kind == "numbered":
         return VocabError(

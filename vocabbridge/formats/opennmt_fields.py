@@ -31,7 +31,10 @@ from vocabbridge.pickles.views import as_list, attributes, class_name, entries
 _MOST_ENTRIES = 1000
 _RAW_FIELD = {"preprocessing": None, "postprocessing": None, "is_target": False}
 # Which of the start and end tokens each side's Fields add, by task.
-_MARKS = {"seq2seq": {"src": (), "tgt": ("bos", "eos")}, "lm": {"src": ("bos",), "tgt": ("eos",)}}
+_MARKS: dict[str, dict[str, Sequence[str]]] = {
+    "seq2seq": {"src": (), "tgt": ("bos", "eos")},
+    "lm": {"src": ("bos",), "tgt": ("eos",)},
+}
 
 
 def _named_items(node: Any) -> list[tuple[str, Any]] | None:
@@ -168,7 +171,8 @@ def describe_fields(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
         state = {**_RAW_FIELD, "fields": held}
         fields[side] = instance("onmt.inputters.text_dataset.TextMultiField", state)
     fields["indices"] = describe_field(sequential=False)
-    if bundle.settings.get("copy_attention"):
+    # An old list cannot say. These do no harm to other models, and a copy model fails without them.
+    if bundle.settings.get("copy_attention", True):
         fields["src_map"] = _copy_field("make_src", "float32")
         fields["src_ex_vocab"] = instance("torchtext.data.field.RawField", dict(_RAW_FIELD))
         fields["alignment"] = _copy_field("make_tgt", "int64")
@@ -183,9 +187,7 @@ def describe_fields(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
 
 def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: list[Note]) -> Record:
     vocab = bundle[name]
-    marks: Sequence[str] = _MARKS["lm" if bundle.settings.get("data_task") == "lm" else "seq2seq"][
-        side
-    ]
+    marks = _MARKS["lm" if bundle.settings.get("data_task") == "lm" else "seq2seq"][side]
     tokens = {role: special_token(vocab, role) for role in ("pad", *marks)}
     note_missing_specials(name, tokens, vocab, notes)
     lengths = bundle.settings.get("truncate")

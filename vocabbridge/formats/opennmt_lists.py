@@ -25,7 +25,7 @@ from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples
 from vocabbridge.pickles.records import Record, instance
 from vocabbridge.pickles.views import as_list, entries
@@ -165,7 +165,7 @@ _UNKNOWN = rules.unknown_other_than(
     "that of `<unk>`, or else the size", lambda vocab: _pyonmttok_unknown(vocab.tokens)
 )
 _EOLE_UNKNOWN = rules.unknown_other_than(
-    "that of `<unk>`, or else 0", lambda vocab: vocab["<unk>"] if "<unk>" in vocab else 0
+    "that of `<unk>`, or else 0", lambda vocab: id_table(vocab).get("<unk>", 0)
 )
 _NO_UNKNOWN = Rule(
     "a missing or negative unknown id",

@@ -36,7 +36,7 @@ def _read_columns(text: str, reading: Reading) -> Bundle | None:
         _refuse_other_text(text, lines)
     columns = find_columns(lines, notes, asked=reading.asked is not None)
     if columns is None:
-        return lone(Vocab([]), "counts") if reading.asked and not lines else None
+        return None
     position = _id_column(columns, reading.asked)
     others = [numbers for index, numbers in enumerate(columns.numbers) if index != position]
     counts = dict(zip(columns.tokens, others[0])) if others else None
@@ -84,8 +84,6 @@ def _are_ids(numbers: Sequence[Any]) -> bool:
 
 
 def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
-    if not text.strip():
-        raise VocabError("the file holds only blank lines.")
     if text.count("\0") > max(1, len(text) // 20):
         raise VocabError(
             "it is no container that vocabbridge knows, and too full of NUL bytes to be text.",
@@ -136,14 +134,14 @@ def _note_duplicates(vocab: Vocab, notes: list[Note]) -> None:
 
 
 def _describe_lines(vocab: Vocab, notes: list[Note]) -> str:
-    return "".join(f"{token}\n" for token in vocab.tokens)
+    return "".join(f"{token!s}\n" for token in vocab.tokens)
 
 
 def _describe_counts(vocab: Vocab, notes: list[Note]) -> str:
     counts = vocab.counts or {}
     if not counts:
         notes.append(Note("no-counts", "it has no counts, so each is written as 0.", "info"))
-    return "".join(f"{token}\t{counts.get(token, 0)}\n" for token in vocab.tokens)
+    return "".join(f"{token!s}\t{counts.get(token, 0)}\n" for token in vocab.tokens)
 
 
 _IN_TEXT = (

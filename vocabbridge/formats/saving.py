@@ -36,10 +36,9 @@ def save(
     A format that would change an id is refused. What else it drops is returned as notes, or with
     `strict` refused too. Without `format`, the suffix must be .json, .safetensors or .txt.
     """
-    bundle, suffix = as_bundle(vocabs), Path(path).suffix.lower()
+    bundle, chosen = as_bundle(vocabs), format_for(path, format)
     with naming(path):
-        chosen = table.named(format or _format_for(suffix))
-        writer = writer_for(chosen, suffix)
+        writer = writer_for(chosen, Path(path).suffix.lower())
         description, notes = fit(bundle, chosen, writer, strict=strict)
         if chosen.is_plain and not _is_recognised(description, writer.kind, bundle):
             message = (
@@ -51,13 +50,14 @@ def save(
     return notes
 
 
-def _format_for(suffix: str) -> str:
-    if suffix not in _BY_SUFFIX:
+def format_for(path: str | os.PathLike[str], name: str | None) -> Format:
+    name = name or _BY_SUFFIX.get(Path(path).suffix.lower())
+    if name is None:
         raise VocabError(
-            "its suffix does not say which format to write.",
+            f"{os.fspath(path)}: its suffix does not say which format to write.",
             "name one with --to FORMAT (format=... in Python); 'vocabbridge formats' lists them.",
         )
-    return _BY_SUFFIX[suffix]
+    return table.named(name)
 
 
 def writer_for(format: Format, suffix: str) -> Writer:

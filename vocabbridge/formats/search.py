@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
 from vocabbridge.containers.document import Document
 from vocabbridge.formats import home_made, native, table
 from vocabbridge.formats.format import lone
+from vocabbridge.formats.id_tables import integer
 from vocabbridge.formats.names import Found, Path, Step, merged
 from vocabbridge.formats.reading import MOST_FIELDS, NoVocabularyError, Place, Reading, Seen
+from vocabbridge.formats.roles import is_conventional
 from vocabbridge.formats.shapes import Shape, shape_of
 from vocabbridge.model import limits
 from vocabbridge.model.bundle import Bundle
@@ -19,7 +21,7 @@ from vocabbridge.model.errors import LimitError, VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import shown
 from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import as_list, as_set, as_table, callee_path, name_of
+from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, callee_path, name_of
 from vocabbridge.pickles.walking import SCALARS
 
 # A list of more items than this is a list of examples, not a few things saved together.
@@ -29,7 +31,16 @@ _MOST_TABLES = 64
 _LONG_LIST = 50
 # Code objects hold tuples of names, and these libraries' classes hold lists of options.
 _CODE = ("dill.", "cloudpickle.", "functools.")
-_LIBRARIES = ("sklearn.", "gensim.", "scipy.", "pandas.", "spacy.", "torch.optim.", "cotk.")
+_LIBRARIES = (
+    "sklearn.",
+    "gensim.",
+    "scipy.",
+    "pandas.",
+    "spacy.",
+    "torch.optim.",
+    "cotk.",
+    "torchtext.",
+)
 
 
 class Findings(NamedTuple):
@@ -112,9 +123,7 @@ class _Search:
         results: list[tuple[Step | None, Bundle]],
     ) -> set[int]:
         shaped = {step: shape for step, child in children if (shape := self._shape(child))}
-        held = {
-            s.name: shape for s, shape in shaped.items() if _may_hold(seen, s, shape, len(shaped))
-        }
+        held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), seen, shape)}
         is_named = bool(home_made.VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path
         candidates = home_made.candidates(held, named_holder=is_named)
         sure = [candidate for candidate in candidates if not candidate.is_doubtful]
@@ -182,18 +191,17 @@ def _has_attributes(node: Any) -> bool:
     return type(node) is Record and type(node.state) in (Table, dict)
 
 
-def _may_hold(seen: Seen, step: Step, shape: Shape, tables: int) -> bool:
-    """Whether a value in this position can be a vocabulary, and is not one example of many."""
-    if seen.class_name == "Example" or tables > _MOST_TABLES:
+def _may_hold(path: Path, seen: Seen, shape: Shape) -> bool:
+    """Whether a value at this path can be a vocabulary, and is not part of an example."""
+    if seen.class_name == "Example" or any(step.is_one_of_many for step in path):
         return False
-    if step.kind != "index":
+    if shape.kind != "list" or shape.size >= _LONG_LIST or type(seen.node) is tuple:
         return True
-    is_sentence = shape.kind == "list" and shape.size < _LONG_LIST and type(seen.node) is not tuple
-    return tables <= _MOST_SAVED_TOGETHER and (not is_sentence or _beside_a_table(seen.node))
-
-
-def _beside_a_table(node: Any) -> bool:
-    return any(as_table(plain(item)) is not None for item in as_sequence(node) or ())
+    if path[-1].kind == "index":
+        return any(as_table(plain(item)) is not None for item in as_sequence(seen.node) or ())
+    # A short list in a list of dicts is a sentence, unless it starts as only a vocabulary does.
+    is_in_a_list = any(step.kind == "index" for step in path)
+    return not is_in_a_list or all(map(is_conventional, shape.table.tokens[:2]))
 
 
 def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
@@ -205,27 +213,30 @@ def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
         yield Step("fields", "attribute"), seen.fields["fields"]
         return
     mapping = as_table(node)
-    keys = mapping.keys if mapping and len(mapping.keys) <= MOST_FIELDS else []
-    for key, value in zip(map(plain, keys), mapping.values if mapping else []):
-        is_name = type(key) is str or (type(key) is int and key.bit_length() < 64)
-        yield Step(str(key) if is_name else "", "key"), value
-    if type(node) is Record:
-        own = {key for key in keys if isinstance(key, str)}
-        yield from ((Step(n, "attribute"), v) for n, v in seen.fields.items() if n not in own)
-    # A custom __getstate__ or __reduce__ puts the tables in a tuple.
+    if mapping is not None and len(mapping.keys) <= MOST_FIELDS:
+        is_many = sum(type(value) not in SCALARS for value in mapping.values) > _MOST_TABLES
+        for key, value in zip(map(plain, mapping.keys), mapping.values):
+            is_name = type(key) is str or integer(key) is not None
+            yield Step(str(key) if is_name else "", "key", is_many), value
     items = as_sequence(node)
-    if items is None and type(node) is Record and mapping is None:
-        state = () if seen.fields or node.state is None else node.state
-        items = (*node.args, *(state if type(state) is tuple else [state]))
+    if type(node) is Record:
+        # A custom __getstate__ or __reduce__ leaves the tables unnamed.
+        state = list(node.state) if type(node.state) is tuple else [node.state]
+        has_names = type(node.state) in (Table, dict) or (len(state) == 2 and state[0] is None)
+        named = attributes(node) if has_names else {}
+        is_many = sum(type(value) not in SCALARS for value in named.values()) > MOST_FIELDS // 4
+        yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
+        if items is None and mapping is None and not has_names:
+            items = [*node.args, *state]
     if items is not None and len(items) <= MOST_FIELDS:
-        for index, item in enumerate(items):
-            pair = as_list(item)
-            if (
-                pair
-                and len(pair) == 2
-                and isinstance(pair[0], str)
-                and type(pair[1]) not in SCALARS
-            ):
-                yield Step(str(pair[0]), "key"), pair[1]
-            else:
-                yield Step(str(index), "index"), item
+        yield from _items(items)
+
+
+def _items(items: Sequence[Any]) -> Iterator[tuple[Step, Any]]:
+    is_many = len(items) > _MOST_SAVED_TOGETHER
+    for index, item in enumerate(items):
+        pair = as_list(item)
+        if pair and len(pair) == 2 and isinstance(pair[0], str) and type(pair[1]) not in SCALARS:
+            yield Step(str(pair[0]), "key", is_many), pair[1]
+        else:
+            yield Step(str(index), "index", is_many), item

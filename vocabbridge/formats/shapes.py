@@ -20,7 +20,7 @@ _SAMPLE = 1000
 
 
 class Shape(NamedTuple):
-    """`numbered` maps tokens to integers, which may be ids or counts; `indexed` maps ids to tokens."""
+    """`numbered` maps tokens to integers, be they ids or counts; `indexed` maps ids to tokens."""
 
     kind: Literal["numbered", "indexed", "list"]
     table: IdTable

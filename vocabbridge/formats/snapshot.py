@@ -57,8 +57,10 @@ class _Snapshot:
             return (list if isinstance(obj, list) else tuple)(self._each(obj, depth))
         if isinstance(obj, (set, frozenset)):
             return call("builtins.set", self._each(obj, depth))
-        if isinstance(obj, (str, bytes, int)):  # A subclass, such as an enum or numpy's string
-            return next(read(obj) for kind, read in _PLAIN if isinstance(obj, kind))
+        if isinstance(obj, str):  # A subclass, such as an enum or numpy's string
+            return str.__str__(obj)
+        if isinstance(obj, (bytes, int)):
+            return bytes(obj) if isinstance(obj, bytes) else int(obj)
         if isinstance(obj, (*_FUNCTIONS, types.ModuleType)):
             return _name(obj) if hasattr(obj, "__qualname__") else None
         if isinstance(obj, types.MethodType):
@@ -111,9 +113,6 @@ class _Snapshot:
                 obj.shape, numpy_records.dtype_record("|O8"), False, items
             )
         return Tensor.from_array(obj) if obj.dtype.kind in "fiu" else None
-
-
-_PLAIN = ((str, str.__str__), (bytes, bytes), (int, int))
 
 
 def _torch_tensor(tensor: Any) -> Tensor | None:

@@ -78,6 +78,8 @@ def readers(asked: str | None) -> list[Callable[[Seen, Reading], Bundle | None]]
 
 
 def read_text(text: str, reading: Reading) -> Bundle:
+    if not text.strip("\n" if reading.asked else None):
+        raise VocabError("the file is empty, or holds only blank lines.")
     for format in FORMATS:
         if format.read_text and reading.asked in (None, format.name):
             bundle = format.read_text(text, reading)

@@ -28,7 +28,7 @@ class Columns(NamedTuple):
 
 
 def lines_of(text: str) -> list[str]:
-    """The lines, less the blank ones at the end. Only LF ends one: U+2028 and its kin are tokens."""
+    """The lines, less the blank ones at the end. Only LF ends one: U+2028 can be a token."""
     limits.TOKENS.check(text.count("\n"), "it has too many lines")
     body = text.rstrip("\n")
     return body.split("\n") if body else []
@@ -44,7 +44,9 @@ def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
         *left, rest = line.split("\t", before)
         return [*left, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
     # Spaces and tabs in any number, as in a file aligned by hand. A token may hold spaces too.
-    left, right, rest = [], [], line
+    left: list[str] = []
+    right: list[str] = []
+    rest = line
     for _ in range(before):
         cell, _, rest = rest.lstrip(" \t").replace("\t", " ", 1).partition(" ")
         left.append(cell)

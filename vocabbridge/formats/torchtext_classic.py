@@ -39,7 +39,9 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
     table = required_table(seen.fields["stoi"], "stoi")
     is_replaced = max(table.ids, default=0) > len(listed)
     unk_id = _unknown_id(
-        seen, is_original=is_torchtext and not is_replaced, is_live=reading.is_live
+        seen,
+        is_original=is_torchtext and seen.has("freqs") and not is_replaced,
+        is_live=reading.is_live,
     )
     layout = reconcile(listed, table, notes, unk_id=unk_id)
     vocab = Vocab(

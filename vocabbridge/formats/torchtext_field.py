@@ -1,4 +1,4 @@
-"""torchtext's Field, LabelField and NestedField: a vocabulary, and what was done before a lookup."""
+"""torchtext's Field, LabelField and NestedField: a vocabulary, and how it was used."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from vocabbridge.formats.default_ids import describe_table
 from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one, only
 from vocabbridge.formats.json_data import callable_name, json_data
 from vocabbridge.formats.materialising import materialise
-from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
 from vocabbridge.formats.roles import with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
@@ -54,6 +54,8 @@ def is_field(seen: Seen) -> bool:
 def read(seen: Seen, reading: Reading) -> Bundle | None:
     inner = inner_vocab(seen, reading) if is_field(seen) else None
     if inner is None:
+        if is_field(seen) and seen.fields.get("use_vocab") is True and not seen.has("vocab"):
+            raise NoVocabularyError("it holds a Field from before build_vocab, which has no ids.")
         return None
     notes = [note for note in inner.notes if note.code != "guessed-roles"]
     stated = {role: seen.fields[name] for role, name in ROLE_ATTRIBUTES.items()}
@@ -70,8 +72,8 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
 def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
     """A Field's vocabulary, which a project may have replaced with a class of its own."""
     node = field.fields.get("vocab")
-    if node is None or (found := reading.find_lone(node)) is not None:
-        return None if node is None else found
+    if (found := reading.find_lone(node)) is not None:
+        return found
     fields = attributes(node)
     held = {name: shape for name, value in fields.items() if (shape := shapes.shape_of(value))}
     candidates = [c for c in home_made.candidates(held, named_holder=True) if not c.is_doubtful]

@@ -84,6 +84,17 @@ def as_bundle(vocabs: Vocab | Mapping[str, Vocab]) -> Bundle:
     return Bundle(vocabs)
 
 
+def first_names(bundle: Mapping[str, Vocab]) -> dict[str, str]:
+    """For each name, the first under which the same shared vocabulary stands."""
+    firsts: dict[int, str] = {}
+    return {name: firsts.setdefault(id(vocab), name) for name, vocab in bundle.items()}
+
+
+def distinct(bundle: Bundle) -> list[tuple[str, Vocab]]:
+    """Each vocabulary once, under its first name."""
+    return [(name, bundle[name]) for name, first in first_names(bundle).items() if name == first]
+
+
 def listed(bundle: Bundle) -> str:
     return ", ".join(map(printable, bundle))
 

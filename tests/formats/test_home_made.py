@@ -1,0 +1,241 @@
+"""Classes and dicts of people's own, which only their shape gives away."""
+
+import pickle
+from argparse import Namespace
+from collections import Counter, OrderedDict, defaultdict, namedtuple
+from functools import partial
+
+import numpy
+import pytest
+
+import vocabbridge as vb
+
+WORDS = [f"word{number}" for number in range(60)]
+TOKENS = ["<pad>", "<unk>", *WORDS]
+COUNTS = {word: 1 + 60 // (rank + 1) for rank, word in enumerate(WORDS)}
+Tables = namedtuple("Tables", "first second")
+
+
+class Thing:
+    def __init__(self, **attributes):
+        vars(self).update(attributes)
+
+
+class Slotted:
+    __slots__ = ("left", "right")
+
+    def __init__(self, left, right):
+        self.left, self.right = left, right
+
+
+class OwnState(Thing):
+    def __getstate__(self):
+        return 3, self.table
+
+
+class TwoWay(dict):
+    pass
+
+
+def forward(tokens, start=0):
+    return {token: index for index, token in enumerate(tokens, start)}
+
+
+def backward(tokens, start=0):
+    return dict(enumerate(tokens, start))
+
+
+def two_way(tokens):
+    table = TwoWay(forward(tokens))
+    table.back = list(tokens)
+    return table
+
+
+def codes(bundle):
+    return {note.code for note in bundle.notes}
+
+
+HOLDERS = {
+    "both tables": Thing(zig=forward(TOKENS), zag=backward(TOKENS), n=62),
+    "table and list": Thing(zig=forward(TOKENS), zag=TOKENS),
+    "forward only": Thing(zig=forward(TOKENS)),
+    "backward only": Thing(zag=backward(TOKENS)),
+    "list only": Thing(zag=TOKENS),
+    "counts beside": Thing(a=COUNTS, b=forward(TOKENS), c=Counter(COUNTS)),
+    "misleading names": Thing(word2idx=COUNTS, word2count=forward(TOKENS)),
+    "specials beside": Thing(zig=forward(TOKENS), marks=TOKENS[:2], ids=forward(TOKENS[:2])),
+    "sorted words beside": Thing(zig=forward(TOKENS), words=sorted(WORDS), seen=set(WORDS)),
+    "sentences beside": Thing(zig=forward(TOKENS), data=[WORDS[:5], WORDS[3:9]] * 20),
+    "slots": Slotted(forward(TOKENS), TOKENS),
+    "own state": OwnState(table=forward(TOKENS)),
+    "dict subclass": two_way(TOKENS),
+    "named tuple": Tables(forward(TOKENS), TOKENS),
+    "tuple": (TOKENS, forward(TOKENS)),
+    "dict": {"w2i": forward(TOKENS), "i2w": backward(TOKENS), "max_len": 20},
+    "text ids": {"i2w": {str(index): token for index, token in enumerate(TOKENS)}},
+    "pairs": list(forward(TOKENS).items()),
+    "ordered": Thing(sym2idx=OrderedDict(forward(TOKENS)), idx2sym=TOKENS, counter=Counter(COUNTS)),
+    "deep": {"a": [Thing(b=(1, Thing(zig=forward(TOKENS))))]},
+    "numpy": Thing(zig={numpy.str_(t): numpy.int64(i) for i, t in enumerate(TOKENS)}),
+    "numpy list": Thing(zag=numpy.array(TOKENS)),
+    "in options": Namespace(lr=0.1, layers=["conv", "pool"], zig=forward(TOKENS)),
+    "checkpoint": {
+        "model": {"weight": numpy.ones((62, 2))},
+        "config": {"layers": 2, "heads": 1, "rank": 0},
+        "optimizer": {"param_groups": [{"params": [0, 1, 2]}]},
+        "names": ["encoder", "decoder"],
+        "zig": forward(TOKENS),
+    },
+}
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_finds_exactly_the_vocabulary(holder, protocol, load_pickled):
+    (vocab,) = load_pickled(HOLDERS[holder], protocol).values()
+    assert list(vocab.tokens) == TOKENS
+    assert (vocab.unk_id, vocab.specials["pad"], vocab.aliases) == (1, "<pad>", {})
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_a_live_object_gives_what_its_pickle_gives(holder, load_pickled):
+    assert [vb.from_object(HOLDERS[holder])] == list(load_pickled(HOLDERS[holder]).values())
+
+
+@pytest.mark.parametrize("protocol", [0, 1])
+def test_reads_the_oldest_protocols(protocol, load_pickled):
+    for holder in ("both tables", "dict subclass", "ordered", "tuple", "pairs"):
+        assert list(load_pickled(HOLDERS[holder], protocol)["vocab"]) == TOKENS
+
+
+@pytest.mark.parametrize("holder", ["counts beside", "misleading names", "ordered"])
+def test_keeps_the_counts(holder, load_pickled):
+    assert load_pickled(HOLDERS[holder])["vocab"].counts == COUNTS
+
+
+def test_keeps_counts_that_are_keyed_by_id(load_pickled):
+    thing = Thing(zig=forward(TOKENS), zag=TOKENS, counter=Counter({2: 5, 3: 4}))
+    assert load_pickled(thing)["vocab"].counts == {"word0": 5, "word1": 4}
+
+
+def test_keeps_vectors_with_a_row_for_each_token(load_pickled):
+    rows = numpy.arange(124.0).reshape(62, 2)
+    vocab = load_pickled(Thing(zig=forward(TOKENS), embeddings=rows))["vocab"]
+    assert vocab.vectors.tolist() == rows.tolist()
+
+
+def test_tells_several_vocabularies_in_one_object_apart(load_pickled):
+    tags, small = ["O", "B", "I"], TOKENS[:20]
+    thing = Thing(word2idx=forward(TOKENS), idx2tag=tags, tag2idx=forward(tags), idx2word=TOKENS)
+    thing.tgt2idx = forward(small)
+    found = {name: list(vocab) for name, vocab in load_pickled(thing).items()}
+    assert found == {"word2idx": TOKENS, "tag2idx": tags, "tgt2idx": small}
+
+
+def test_names_follow_the_keys_and_a_shared_one_is_one_object(load_pickled):
+    shared = Thing(zig=forward(TOKENS), zag=TOKENS)
+    bundle = load_pickled({"en": shared, "de": shared, "fr": {"vocab": Thing(zig=forward(WORDS))}})
+    assert list(bundle) == ["en", "de", "fr"]
+    assert bundle["en"] is bundle["de"]
+
+
+def test_reads_tables_that_were_dumped_one_after_another(tmp_path):
+    path = tmp_path / "two"
+    path.write_bytes(pickle.dumps(forward(TOKENS)) + pickle.dumps(backward(TOKENS)))
+    assert list(vb.load(path)) == TOKENS
+
+
+@pytest.mark.parametrize("start", [1, 4])
+def test_ids_that_start_late_leave_gaps(start, load_pickled):
+    bundle = load_pickled(Thing(zig=forward(WORDS, start), words=WORDS))
+    assert list(bundle["vocab"]) == [None] * start + WORDS
+    assert "gaps" in codes(bundle)
+
+
+def test_specials_that_only_the_reverse_table_has_keep_their_ids(load_pickled):
+    small_counts = {"a": 3, "b": 2}
+    lang = Thing(a=forward("ab", 2), b=small_counts, c=backward(["SOS", "EOS", "a", "b"]))
+    vocab = load_pickled(lang)["vocab"]
+    assert list(vocab) == ["SOS", "EOS", "a", "b"]
+    assert vocab.specials == {"bos": "SOS", "eos": "EOS"}
+
+
+@pytest.mark.parametrize(
+    ("attributes", "unk_id"),
+    [
+        ({"unk_index": 5}, 5),
+        ({"UNK": 5}, 5),
+        ({"unknown_token": "word0"}, 2),
+        ({"unk_token": None}, None),
+    ],
+)
+def test_a_stated_unknown_beats_a_guess(attributes, unk_id, load_pickled):
+    bundle = load_pickled(Thing(zig=forward(TOKENS), **attributes))
+    assert bundle["vocab"].unk_id == unk_id
+    assert "guessed-unknown" not in codes(bundle)
+
+
+@pytest.mark.parametrize(("factory", "unk_id"), [(int, 0), (partial(int, 1), 1)])
+def test_a_defaultdict_gives_its_default_and_loses_its_pollution(factory, unk_id, load_pickled):
+    table = defaultdict(factory, forward(TOKENS))
+    assert [table["stray"], table["lost"]] == [unk_id, unk_id]
+    for holder in (table, Thing(zig=table, zag=TOKENS)):
+        bundle = load_pickled(holder)
+        assert bundle["vocab"] == vb.Vocab(TOKENS, unk_id=unk_id)
+        assert "polluted" in codes(bundle)
+
+
+def test_two_conventional_unknown_tokens_are_not_guessed_between(load_pickled):
+    bundle = load_pickled([*TOKENS, "[UNK]"])
+    assert bundle["vocab"].unk_id is None
+    assert "ambiguous-unknown" in codes(bundle)
+
+
+def test_synonyms_keep_their_id(load_pickled):
+    vocab = load_pickled({**forward(TOKENS), "WORD0": 2})["vocab"]
+    assert (vocab["WORD0"], vocab.tokens[2]) == (2, "word0")
+
+
+def test_a_table_that_outgrew_its_list_is_the_vocabulary(load_pickled):
+    bundle = load_pickled(Thing(stoi=forward(TOKENS), itos=["word5", "<unk>"], freqs=Counter()))
+    assert list(bundle["vocab"]) == TOKENS
+    assert "table-replaced" in codes(bundle)
+
+
+def test_integer_tokens_are_found_beside_their_reverse(load_pickled):
+    items = [900, 17, 4242]
+    thing = Thing(idx2item=backward(items), item2idx=forward(items))
+    assert list(load_pickled(thing)["vocab"]) == items
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (COUNTS, "counts"),
+        (Counter({"a": 0, "b": 1}), "counts"),
+        ({"the": 40, "cat": 7, "sat": 2}, "counts"),
+        (Counter(COUNTS).most_common(), "counts"),
+        (Thing(seen=COUNTS), "counts"),
+        (dict.fromkeys(WORDS[:30], 0) | dict.fromkeys(WORDS[30:], 1), "counts"),
+        (set(WORDS), "set"),
+        ([WORDS[:4], WORDS[2:9], WORDS[1:3]], "dataset"),
+        ([{"src": WORDS[:4], "tgt": WORDS[5:8]}] * 30, "dataset"),
+        ([["<s>", *WORDS[n : n + 5], "</s>"] for n in range(5)], "dataset"),
+        (Thing(examples=[Thing(src=TOKENS)], fields=[]), "dataset"),
+        (["the cat sat on the mat", "a dog ran up a hill"], "text"),
+        (WORDS[:5] * 20, "text"),
+        ({"weight": numpy.ones((3, 2)), "layers": ["conv", "pool"]}, "tensors"),
+        ({"lr": 0.1, "layers": ["conv", "pool"], "sizes": {"a": 0, "b": 1}}, "no vocabulary"),
+        ([1, 2, 3], "no vocabulary"),
+        ({"a": -1, "b": 0, "c": 1}, "negative id"),
+    ],
+)
+def test_says_what_a_file_holds_instead(content, said, load_pickled):
+    with pytest.raises(vb.VocabError) as refusal:
+        load_pickled(content)
+    assert said in refusal.value.message.partition(": ")[2]
+
+
+def test_a_named_format_overrides_the_judgement(load_pickled):
+    assert load_pickled({"a": 40, "b": 7}, format="dict")["vocab"].encode(["a", "b"]) == [40, 7]
+    assert list(load_pickled([5, 3], format="list")["vocab"]) == [5, 3]

@@ -1,0 +1,158 @@
+"""Text and JSON, as programs write them and as people save them."""
+
+import json
+
+import pytest
+
+import vocabbridge as vb
+
+TOKENS = ["<unk>", "the", "New York", "é", "1984"]
+COUNTS = [90, 90, 7, 7, 1]
+IDS = [3, 0, 4, 1, 2]
+BY_ID = [token for _, token in sorted(zip(IDS, TOKENS))]
+
+
+def table(*columns, separator="\t"):
+    return "".join(separator.join(map(str, row)) + "\n" for row in zip(*columns))
+
+
+def codes(bundle):
+    return {note.code: note.level for note in bundle.notes}
+
+
+CLEAN = {
+    "lines": table(TOKENS),
+    "counts": table(TOKENS, COUNTS),
+    "ids": table(TOKENS, IDS, separator=" "),
+    "pieces": table(["<unk>", "▁a", "b"], [0, -1.5, -2]),
+    "word pieces": table(["[PAD]", "[UNK]", "a", "##b"]),
+    "dict": json.dumps(dict(zip(TOKENS, IDS)), indent=1),
+    "list": json.dumps(TOKENS, indent=1),
+}
+SAVED = {
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "BOM": lambda text: "\ufeff" + text,
+    "final blank lines": lambda text: text + "\n\n",
+    "no final newline": lambda text: text.rstrip("\n"),
+    "Notepad": lambda text: "\ufeff" + (text + "\n").replace("\n", "\r\n"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("kind", CLEAN)
+def test_a_saved_file_gives_the_ids_of_a_clean_one(kind, way, load_text):
+    clean, saved = load_text(CLEAN[kind]), load_text(SAVED[way](CLEAN[kind]))
+    assert dict(saved) == dict(clean)
+    assert saved.notes == clean.notes
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("format", ["fairseq", "opennmt-text"])
+def test_the_same_holds_for_a_named_format(format, way, load_text):
+    clean = "a 5\nb 3\n"
+    assert dict(load_text(SAVED[way](clean), format=format)) == dict(
+        load_text(clean, format=format)
+    )
+
+
+@pytest.mark.parametrize("kind", CLEAN)
+def test_another_encoding_is_asked_for_and_then_read(kind, load_text):
+    with pytest.raises(vb.VocabError, match="--encoding"):
+        load_text(CLEAN[kind].encode("utf-16"))
+    assert dict(load_text(CLEAN[kind].encode("utf-16"), encoding="utf-16")) == dict(
+        load_text(CLEAN[kind])
+    )
+
+
+def test_a_blank_line_in_the_middle_holds_an_id(load_text):
+    bundle = load_text("a\n\nb\n")
+    assert bundle["vocab"]["b"] == 2
+    assert codes(bundle) == {"blank-lines": "warning"}
+
+
+def test_only_a_line_feed_ends_a_line(load_text):
+    tokens = ["a\u2028b", "\x85", "c\x0bd", "\x1c"]
+    assert list(load_text(table(tokens))["vocab"]) == tokens
+
+
+@pytest.mark.parametrize(
+    "first", ["[PAD]", "{", "[", '"', "(", "]", "<html>", "x^", "c", "[unused0]"]
+)
+def test_a_first_token_is_not_taken_for_a_container(first, load_text):
+    assert list(load_text(table([first, "a", "."]))["vocab"]) == [first, "a", "."]
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", "   ", ",", ";"])
+@pytest.mark.parametrize(
+    "order", ["ti", "it", "tc", "ct", "tic", "tci", "itc", "cti", "ict", "cit"]
+)
+def test_columns_in_any_order(order, separator, load_text):
+    columns = {"t": TOKENS, "i": IDS, "c": COUNTS}
+    vocab = load_text(table(*map(columns.get, order), separator=separator))["vocab"]
+    assert list(vocab) == (BY_ID if "i" in order else TOKENS)
+    assert vocab.counts == (dict(zip(TOKENS, COUNTS)) if "c" in order else None)
+
+
+def test_a_header_and_blank_rows_take_no_id(load_text):
+    bundle = load_text('word,count\na,5\n\n",",3\nc,3\n')
+    assert list(bundle["vocab"]) == ["a", ",", "c"]
+    assert {"header", "blank-lines"} <= codes(bundle).keys()
+
+
+def test_a_header_says_which_column_is_the_id(load_text):
+    rows = "a\t1\t2\nb\t3\t1\nc\t2\t3\n"
+    with pytest.raises(vb.VocabError, match="which of them is the id"):
+        load_text(rows)
+    assert list(load_text("token\tcount\tid\n" + rows)["vocab"]) == [None, "b", "a", "c"]
+
+
+def test_a_line_that_breaks_the_columns_is_named(load_text):
+    with pytest.raises(vb.VocabError, match=r"line 3 is 'c'[\s\S]*--from lines"):
+        load_text("a 9\nb 8\nc\nd 2\ne 2\n")
+
+
+@pytest.mark.parametrize(
+    "tokens", [["class 1", "class 2", "class 3"], ["1,000", "2,500"], ["1", "2"]]
+)
+def test_tokens_with_numbers_are_not_columns(tokens, load_text):
+    assert list(load_text(table(tokens))["vocab"]) == tokens
+
+
+def test_counts_are_read_literally_unless_a_framework_is_named(load_text):
+    text = "a 5\nb 3\nc 3\n"
+    (warning,) = load_text(text).notes
+    assert "--from fairseq" in warning.message
+    assert "--from opennmt-text" in warning.message
+    found = {f: load_text(text, format=f)["vocab"] for f in (None, "fairseq", "opennmt-text")}
+    assert {f: (v["a"], v.unk_id) for f, v in found.items()} == {
+        None: (0, None),
+        "fairseq": (4, 3),
+        "opennmt-text": (4, 0),
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("the cat sat on the mat\nand then it ran off\n", "running text"),
+        ("the 0.1 0.2 0.3\ncat -0.4 0.5 0.6\n", "word vectors"),
+        ("#version: 0.2\nt h\n", "BPE merges"),
+        ("\n \n", "blank lines"),
+        ('{"a": 0, "b": 1', "JSON"),
+        ('[\n  "a",\n  "b",\n]\n', "JSON"),
+        ("{'a': 0, 'b': 1}", "JSON"),
+        ('{"a": 0, "a": 1}', "twice"),
+    ],
+)
+def test_other_text_is_refused_for_what_it_is(text, said, load_text):
+    with pytest.raises(vb.VocabError) as refusal:
+        load_text(text)
+    assert said in refusal.value.message.partition(": ")[2]
+
+
+def test_a_wrong_format_is_refused(load_text):
+    with pytest.raises(vb.VocabError, match="not in the 'cotk' format"):
+        load_text("a\nb\n", format="cotk")
+    with pytest.raises(vb.VocabError, match="its content is 'list'"):
+        load_text('["a", "b"]', format="gluonnlp")

@@ -1,0 +1,180 @@
+"""What holds for every writer. tests/frameworks/formats has the real frameworks judge the same."""
+
+import json
+import pickle
+import sys
+
+import numpy
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import vocabbridge as vb
+from tests.frameworks.formats.vocabularies import vocabularies
+from tests.locations import DOCS, FIXTURES
+from vocabbridge.formats.table import FORMATS
+
+WRITTEN = [
+    (format, writer)
+    for format in FORMATS
+    for writer in format.writers
+    if writer.kind != "safetensors"
+]
+EVERY_WRITER = pytest.mark.parametrize(
+    ("format", "writer"),
+    WRITTEN,
+    ids=[f"{format.name}-{writer.kind}" for format, writer in WRITTEN],
+)
+
+
+def path_for(folder, writer):
+    return folder / f"out{writer.suffixes[0] if writer.suffixes else ''}"
+
+
+def fitting(format, **extras):
+    """A vocabulary that the format accepts, with roles that their spelling does not give away."""
+    start = ["<unk>", "<blank>", "<s>", "</s>"]
+    if format.name == "fairseq":
+        start = ["<s>", "<pad>", "</s>", "<unk>"]
+    return vb.Vocab([*start, "a", "b", "c"], unk_id=start.index("<unk>"), **extras)
+
+
+EXTRAS = {
+    "counts": {"counts": {"a": 5, "b": 2, "c": 2}},
+    "vectors": {"vectors": numpy.ones((7, 2), "float32")},
+    "roles": {"specials": {"pad": "a", "bos": "b", "eos": "c"}},
+    "lower-casing": {"settings": {"lower": True}},
+}
+
+
+def kept(extra, vocab, again):
+    return {
+        "counts": lambda: again.counts is not None and vocab.counts.items() <= again.counts.items(),
+        "vectors": lambda: again.vectors is not None,
+        "roles": lambda: vocab.specials.items() <= again.specials.items(),
+        "lower-casing": lambda: again.settings.get("lower", False),
+    }[extra]()
+
+
+@EVERY_WRITER
+@settings(max_examples=40)
+@given(data=st.data())
+def test_ids_come_back_or_the_writer_says_otherwise(format, writer, data, tmp_path):
+    vocab = data.draw(vocabularies(format.name))
+    path = path_for(tmp_path, writer)
+    path.write_bytes(b"before")
+    try:
+        codes = {note.code for note in vb.save(vocab, path, format=format.name)}
+    except vb.VocabError:
+        assert path.read_bytes() == b"before"
+        return
+    for again in vb.load_all(path, format=format.name).values():
+        known = [token for token in (*vocab.tokens, *vocab.aliases) if token in vocab]
+        assert again.encode(known) == vocab.encode(known)
+        assert again.tokens == vocab.tokens or "dropped-ids" in codes
+        assert again.unk_id == vocab.unk_id or (format.is_plain and "dropped-unknown" in codes)
+
+
+@EVERY_WRITER
+def test_the_same_input_gives_the_same_bytes_and_touches_no_module(format, writer, tmp_path):
+    extras = {key: value for extra in EXTRAS.values() for key, value in extra.items()}
+    vocab, path, written = fitting(format, **extras), path_for(tmp_path, writer), set()
+    for copy in (vocab, pickle.loads(pickle.dumps(vocab))):
+        vb.save(copy, path, format=format.name)
+        written.add(path.read_bytes())
+    assert len(written) == 1
+    assert not {"torch", "torchtext", "onmt", "gluonnlp", "mxnet"} & sys.modules.keys()
+
+
+@EVERY_WRITER
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_what_is_dropped_has_a_note_and_strict_refuses_it(format, writer, extra, tmp_path):
+    vocab, path = fitting(format, **EXTRAS[extra]), path_for(tmp_path, writer)
+    notes = vb.save(vocab, path, format=format.name)
+    again = next(reversed(list(vb.load_all(path, format=format.name).values())))
+    code = f"dropped-{'settings' if extra == 'lower-casing' else extra}"
+    assert kept(extra, vocab, again) != (code in {note.code for note in notes})
+    if not kept(extra, vocab, again):
+        with pytest.raises(vb.VocabError, match="strict"):
+            vb.save(vocab, path, format=format.name, strict=True)
+
+
+def documented_row(format, writer, folder):
+    """The row of docs/formats.md, from what the writer does."""
+    keeps = []
+    for extra, arguments in EXTRAS.items():
+        vocab, path = fitting(format, **arguments), path_for(folder, writer)
+        vb.save(vocab, path, format=format.name)
+        again = list(vb.load_all(path, format=format.name).values())[-1]
+        keeps += [extra] * bool(kept(extra, vocab, again))
+    drops = ["the unknown id"] * format.is_plain + [e for e in EXTRAS if e not in keeps]
+    name = f"`{format.name}`" + (f" ({', '.join(writer.suffixes)})" if writer.suffixes else "")
+    refuses = "; ".join(rule.summary for rule in writer.refuses)
+    cells = [name, writer.kind, ", ".join(keeps), ", ".join(drops), refuses]
+    return "| " + " | ".join(cell or "-" for cell in cells) + " |"
+
+
+def test_the_table_in_the_docs_is_what_the_code_does(tmp_path):
+    page = (DOCS / "formats.md").read_text(encoding="utf-8")
+    rows = [documented_row(f, writer, tmp_path) for f in FORMATS for writer in f.writers]
+    assert [line for line in page.splitlines() if line.startswith("| `")] == rows
+    assert [format.name for format in FORMATS if f"`{format.name}`" not in page] == []
+
+
+def test_a_refusal_gives_every_reason_and_the_way_forward(tmp_path):
+    with pytest.raises(vb.VocabError) as refusal:
+        vb.save(vb.Vocab(["a", None, "a", 7], unk_id=0), tmp_path / "out", format="opennmt-3")
+    for reason in ("Unicode text", "unused ids", "duplicate", "unknown word", "--to vocabbridge"):
+        assert reason in str(refusal.value)
+
+
+def test_plain_files_are_what_a_program_expects(tmp_path):
+    vocab = vb.Vocab(["b", "é"])
+    for name, format in [
+        ("d.json", "dict"),
+        ("l.json", "list"),
+        ("d.pkl", "dict"),
+        ("l.txt", None),
+    ]:
+        assert vb.save(vocab, tmp_path / name, format=format) == []
+    assert json.loads((tmp_path / "d.json").read_bytes()) == {"b": 0, "é": 1}
+    assert json.loads((tmp_path / "l.json").read_bytes()) == ["b", "é"]
+    assert pickle.loads((tmp_path / "d.pkl").read_bytes()) == {"b": 0, "é": 1}
+    assert (tmp_path / "l.txt").read_bytes() == "b\né\n".encode()
+
+
+def test_lines_that_would_read_as_columns_get_a_note(tmp_path):
+    notes = vb.save(vb.Vocab(["route 66", "area 51"]), tmp_path / "v.txt")
+    assert [note.code for note in notes] == ["needs-format"]
+
+
+def test_a_tokenizer_name_from_a_file_is_never_written_as_a_function(tmp_path):
+    vocab = vb.Vocab(["a"], settings={"tokenizer": "project.split_words"})
+    notes = vb.save(vocab, tmp_path / "field.pt", format="torchtext-field")
+    assert b"split_words" not in (tmp_path / "field.pt").read_bytes()
+    assert "dropped-settings" in {note.code for note in notes}
+
+
+def test_an_old_list_goes_to_fields_and_back(tmp_path):
+    old = vb.load_all(FIXTURES / "opennmt-0.4.1" / "feats_shared.vocab.pt")
+    vb.save(old, tmp_path / "fields", format="opennmt-fields", strict=True)
+    vb.save(vb.load_all(tmp_path / "fields"), tmp_path / "list", format="opennmt-list", strict=True)
+    again = vb.load_all(tmp_path / "list")
+    assert dict(again) == dict(old)
+    assert again["src"] is again["tgt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "said"),
+    [
+        ("v.pt", None, "--to FORMAT"),
+        ("v", "opennmt-text", "read only"),
+        ("v", "pyonmttok", "to_object"),
+        ("v", "torchtxt", "torchtext-classic"),
+        ("missing/v.json", None, "No such file"),
+    ],
+)
+def test_a_destination_that_cannot_be_is_an_error(name, format, said, tmp_path):
+    with pytest.raises(vb.VocabError, match=said):
+        vb.save(vb.Vocab(["a"]), tmp_path / name, format=format)
+    assert list(tmp_path.iterdir()) == []
