@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from tests.checkpoints.opennmt.editing import parts_of, saved
+from tests.checkpoints.opennmt.toys import TARGETS, TOYS, Toy
+from tests.locations import FIXTURES
+from vocabbridge.checkpoints.opennmt.identify import describe
+from vocabbridge.containers.opening import open_document
+from vocabbridge.model.tensor import Tensor
+
+
+def described(toy, folder):
+    return describe(open_document(toy.copied_to(folder)))
+
+
+@pytest.mark.parametrize("toy", TOYS, ids=str)
+def test_names_the_version_and_the_targets_without_reading_a_weight(toy, tmp_path, monkeypatch):
+    monkeypatch.delattr(Tensor, "bits")
+    monkeypatch.delattr(Tensor, "chunks")
+    description = json.loads(json.dumps(described(toy, tmp_path)))
+
+    assert toy.version in description["versions"]
+    assert len(description["versions"]) <= 5
+    assert description["targets"] == [target for target in TARGETS if not toy.refusals(target)]
+    for target in TARGETS:
+        for phrase in toy.refusals(target):
+            assert phrase in " ".join(description["refused"][target])
+
+
+def test_old_layer_norms_narrow_the_versions(tmp_path):
+    assert described(Toy("0.4.1", "rnn"), tmp_path)["versions"][-1] == "0.7.0"
+    versions = described(Toy("0.4.1", "transformer"), tmp_path)["versions"]
+    assert versions == ["0.4.0", "0.4.1", "0.5.0"]
+
+
+@pytest.mark.parametrize(
+    ("toy", "architecture"),
+    [
+        (
+            Toy("0.4.1", "copy"),
+            "brnn encoder (LSTM, 1 layer), rnn decoder (LSTM, 1 layer), size 32, copy attention",
+        ),
+        (
+            Toy("1.2.0", "transformer_deep"),
+            "transformer encoder (2 layers), transformer decoder (3 layers), size 16, 2 heads, "
+            "shared embeddings, tied output",
+        ),
+    ],
+)
+def test_architecture(toy, architecture, tmp_path):
+    assert described(toy, tmp_path)["architecture"] == architecture
+
+
+def test_a_vocabulary_is_no_checkpoint():
+    assert describe(open_document(FIXTURES / "opennmt-0.4.1" / "rnn.vocab.pt")) is None
+
+
+def test_a_damaged_option_is_a_reason_and_no_error(tmp_path):
+    parts = parts_of(Toy("1.2.0", "rnn").copied_to(tmp_path))
+    parts["opt"]["heads"] = "many"
+    description = describe(open_document(saved(parts, tmp_path / "odd.pt")))
+    assert description["targets"] == []
+    assert description["refused"]["eole"] == ["its option -heads has the unusable value 'many'."]

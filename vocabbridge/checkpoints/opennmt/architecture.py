@@ -1,0 +1,125 @@
+"""What a model is, in the option names of OpenNMT-py 3.
+
+Options changed names and defaults over the years, so whatever the weights can tell comes from them.
+"""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import Any, NamedTuple
+
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+
+ROTARY = -1
+
+
+class Architecture(NamedTuple):
+    """Each default is what a version did before it had that option."""
+
+    encoder_type: str = "rnn"
+    decoder_type: str = "rnn"
+    enc_layers: int = 2
+    dec_layers: int = 2
+    hidden_size: int = 0
+    src_word_vec_size: int = 0
+    tgt_word_vec_size: int = 0
+    feature_sizes: tuple[int, ...] = ()
+    feat_merge: str = "concat"
+    share_embeddings: bool = False
+    share_decoder_embeddings: bool = False
+    position_encoding: bool = False
+    position_encoding_type: str = "SinusoidalInterleaved"
+    generator_function: str = "softmax"
+    copy_attn: bool = False
+    reuse_copy_attn: bool = False
+    copy_attn_type: str = ""
+
+    rnn_type: str = "LSTM"
+    input_feed: int = 1
+    bridge: bool = False
+    global_attention: str = "general"
+    global_attention_function: str = "softmax"
+    context_gate: str = ""
+    coverage_attn: bool = False
+
+    heads: int = 8
+    transformer_ff: int = 2048
+    pos_ffn_activation_fn: str = "relu"
+    self_attn_type: str = "scaled-dot"
+    aan_useffn: bool = False
+    max_relative_positions: int = 0
+    rotary_interleave: bool = True
+    rotary_theta: int = 10000
+    layer_norm: str = "standard"
+    norm_eps: float = 1e-6
+    add_qkvbias: bool = False
+    add_ffnbias: bool = False
+
+    cnn_kernel_width: int = 3
+
+    @property
+    def has_transformer(self) -> bool:
+        return "transformer" in (self.encoder_type, self.decoder_type)
+
+    @property
+    def has_gated_ffn(self) -> bool:
+        return self.pos_ffn_activation_fn == "silu"
+
+    @property
+    def source_width(self) -> int:
+        """The size of a source word with its features merged in."""
+        return self.src_word_vec_size + sum(self.feature_sizes) * (self.feat_merge == "concat")
+
+
+def architecture_of(checkpoint: Checkpoint) -> Architecture:
+    defaults = Architecture._field_defaults
+    stated = {name: checkpoint.option(name, default) for name, default in defaults.items()}
+    model = Architecture(**{**stated, **_sizes(checkpoint), **_parts(checkpoint)})
+    return model._replace(
+        copy_attn_type=model.copy_attn_type or model.global_attention,
+        # Up to 0.6 the default went by the name log_softmax.
+        generator_function=model.generator_function.removeprefix("log_"),
+        max_relative_positions=model.max_relative_positions * model.has_transformer,
+    )
+
+
+def _sizes(checkpoint: Checkpoint) -> dict[str, Any]:
+    def widths(pattern: str) -> list[int]:
+        tensors = (checkpoint.weights[name] for name in checkpoint.matching(pattern))
+        return [tensor.shape[-1] if tensor.shape else 0 for tensor in tensors]
+
+    def width(pattern: str) -> int:
+        return next(iter(widths(pattern)), 0)
+
+    def layers(side: str, stated: int) -> int:
+        for depth in count():
+            if not checkpoint.matching(rf"^{side}\.\S*(layers\.|transformer\.|_ih_l){depth}\b"):
+                break
+        # A mean encoder has layers and no weights.
+        return depth or max(checkpoint.option("layers", -1), 0) or stated
+
+    return {
+        "enc_layers": layers("encoder", checkpoint.option("enc_layers", 2)),
+        "dec_layers": layers("decoder", 1),
+        "hidden_size": width(r"^generator\.(linear\.)?weight$"),
+        "src_word_vec_size": width(r"^encoder\.\S*emb_luts\.0\."),
+        "tgt_word_vec_size": width(r"^decoder\.\S*emb_luts\.0\."),
+        "feature_sizes": tuple(widths(r"^encoder\.\S*emb_luts\.[1-9]")),
+        "transformer_ff": width(r"\.feed_forward\.w_2\.weight$") or 2048,
+    }
+
+
+def _parts(checkpoint: Checkpoint) -> dict[str, Any]:
+    def has(pattern: str) -> bool:
+        return bool(checkpoint.matching(pattern))
+
+    parts: dict[str, Any] = {
+        "bridge": has(r"^encoder\.bridge\."),
+        "self_attn_type": "average" if has(r"\.gating_layer\.") else "scaled-dot",
+        "aan_useffn": has(r"\.average_layer\."),
+        "add_qkvbias": has(r"\.self_attn\.linear_query\.bias$|\.context_attn\.\w+\.bias$"),
+        "add_ffnbias": has(r"\.feed_forward\.w_1\.bias$"),
+    }
+    if has(r"^encoder\.rnn\.\w+_reverse$"):  # Once this was a flag beside -encoder_type rnn.
+        parts["encoder_type"] = "brnn"
+    return parts

@@ -1,0 +1,116 @@
+"""An OpenNMT-py checkpoint of any version, read into parts that the upgrade steps can change."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.containers.document import Document
+from vocabbridge.formats.opennmt_sides import feature_names
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.wording import examples, printable, shown
+from vocabbridge.pickles.views import as_list, attributes, entries
+
+Value = TypeVar("Value")
+
+_ENTRIES = ("model", "generator", "vocab", "opt", "optim", "epoch")
+_SCALARS = (type(None), bool, int, float, str)
+_NUMBERS = {bool: (bool, int), int: (bool, int), float: (int, float)}
+
+
+@dataclass
+class Checkpoint:
+    # The model's tensors, and the generator's under "generator.", in the order of the file.
+    weights: dict[str, Tensor]
+    options: dict[str, Any]
+    vocabs: Bundle
+    # The releases that could have written it, oldest first.
+    versions: list[str]
+    # The entry "optim", still as records.
+    optimizer: Any = None
+    # The options that were more than plain values, and so were left out.
+    omitted_options: list[str] = field(default_factory=list)
+    # The gains of the layer norms that OpenNMT-py once defined for itself.
+    unbiased_norms: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    @property
+    def is_version_3(self) -> bool:
+        return self.versions[0].startswith("3.")
+
+    @property
+    def feature_names(self) -> list[str]:
+        return feature_names(self.vocabs, "src")
+
+    def option(self, name: str, default: Value) -> Value:
+        """An option of the same type as its default, which also stands for None."""
+        value = self.options.get(name)
+        if value is None:
+            return default
+        kind: Any = type(default)
+        if not isinstance(value, _NUMBERS.get(kind, kind)):
+            raise VocabError(f"its option -{name} has the unusable value {shown(value)}.")
+        converted: Value = kind(value)
+        return converted
+
+    def matching(self, pattern: str) -> list[str]:
+        return list(filter(re.compile(pattern).search, self.weights))
+
+    def rename(self, pattern: str, replacement: str) -> list[str]:
+        """Rename weights by a regular expression, and return the new names."""
+        renamed = {name: re.sub(pattern, replacement, name) for name in self.matching(pattern)}
+        self.weights = {renamed.get(name, name): tensor for name, tensor in self.weights.items()}
+        return list(renamed.values())
+
+
+def is_checkpoint(document: Document) -> bool:
+    parts = entries(document.root)
+    return "vocab" in parts and "decoder_type" in stored_options(parts)
+
+
+def stored_options(parts: dict[str, Any]) -> dict[str, Any]:
+    return attributes(parts.get("opt")) or entries(parts.get("opt"))
+
+
+def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> Checkpoint:
+    parts = entries(document.root)
+    checkpoint = Checkpoint(_weights(parts), {}, vocabs, versions, parts.get("optim"))
+    checkpoint.notes += [note for note in vocabs.notes if note.level == "warning"]
+    if others := [name for name in parts if name not in _ENTRIES]:
+        message = f"entries that no target reads were left out: {examples(others, most=10)}."
+        checkpoint.notes.append(Note("dropped-entries", message))
+    for name, node in stored_options(parts).items():
+        try:
+            checkpoint.options[name] = plain_value(node)
+        except TypeError:
+            checkpoint.omitted_options.append(name)
+    return checkpoint
+
+
+def plain_value(node: Any) -> Any:
+    """A scalar or a list of them, or a TypeError. Nothing that a file names gets past this."""
+    items = as_list(node)
+    values = [plain(item) for item in ([node] if items is None else items)]
+    if not all(type(v) in _SCALARS and (type(v) is not int or abs(v) < 2**63) for v in values):
+        raise TypeError("not a plain value")
+    return values[0] if items is None else values
+
+
+def _weights(parts: dict[str, Any]) -> dict[str, Tensor]:
+    # Up to version 2 the output layer is the first of a Sequential.
+    generator = {
+        f"generator.{name.removeprefix('0.')}": node
+        for name, node in entries(parts.get("generator")).items()
+    }
+    weights = {}
+    for name, node in {**entries(parts.get("model")), **generator}.items():
+        tensor = as_tensor(node)
+        if tensor is None:
+            raise VocabError(f"its weight {printable(name)} is not a dense tensor.")
+        weights[name] = tensor
+    return weights

@@ -1,0 +1,105 @@
+"""The optimizer's state as plain data, so that training goes on from where it stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, plain_value
+from vocabbridge.checkpoints.opennmt.shapes import SOURCE_WORDS, TARGET_WORDS
+from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.model.notes import Note
+from vocabbridge.pickles.views import as_list, as_table, attributes, entries
+
+# These keep one group of parameters, and nothing but tensors and numbers for each.
+_PLAIN_OPTIMIZERS = ("sgd", "adam", "adagrad", "adadelta")
+_BUFFERS = (".pe.pe", "_avg")
+
+
+def optimizer_state(checkpoint: Checkpoint, new_order: Iterable[str]) -> dict[str, Any] | None:
+    """The entry "optim" for a version that has its weights in `new_order`."""
+    # Up to 0.7.0 the live object was pickled, and after that its state.
+    live, saved = attributes(checkpoint.optimizer), entries(checkpoint.optimizer)
+    step = live["_step"] + 1 if type(live.get("_step")) is int else saved.get("training_step")
+    if type(step) is not int:
+        if checkpoint.optimizer is not None:
+            _warn(checkpoint, "its optimizer is of an unknown kind, so training starts at step 1.")
+        return None
+    decay_step = saved.get("decay_step")
+    state = {"training_step": step, "decay_step": decay_step if type(decay_step) is int else step}
+    inner = attributes(live.get("optimizer")) or entries(saved.get("optimizer"))
+    moments = _reordered(checkpoint, inner, new_order)
+    if moments is None:
+        _warn(checkpoint, "the optimizer keeps its step, but starts its running averages anew.")
+        return state
+    checkpoint.notes.append(
+        Note(
+            "carry-optimizer",
+            "the optimizer's state was rewritten as plain data, in the new order of the weights.",
+            "info",
+        )
+    )
+    return {**state, "optimizer": moments}
+
+
+def _warn(checkpoint: Checkpoint, message: str) -> None:
+    checkpoint.notes.append(Note("dropped-optimizer-state", message))
+
+
+def _trained(checkpoint: Checkpoint, names: Iterable[str]) -> list[str]:
+    """The weights that an optimizer is given: no buffer, none that is frozen, and a tie once."""
+    seen = {
+        _place(checkpoint, table)
+        for side, table in [("enc", SOURCE_WORDS), ("dec", TARGET_WORDS)]
+        if checkpoint.options.get(f"freeze_word_vecs_{side}")
+    }
+    trained = []
+    for name in names:
+        if not name.endswith(_BUFFERS) and _place(checkpoint, name) not in seen:
+            seen.add(_place(checkpoint, name))
+            trained.append(name)
+    return trained
+
+
+def _place(checkpoint: Checkpoint, name: str) -> tuple[int, int]:
+    return id(checkpoint.weights[name].storage), checkpoint.weights[name].offset
+
+
+def _reordered(
+    checkpoint: Checkpoint, inner: dict[str, Any], new_order: Iterable[str]
+) -> dict[str, Any] | None:
+    """torch finds a weight's state by position, and version 2 changed the decoder's order."""
+    groups, table = as_list(inner.get("param_groups")), as_table(inner.get("state"))
+    if checkpoint.options.get("optim") not in _PLAIN_OPTIMIZERS or table is None or not groups:
+        return None
+    group = entries(groups[0])
+    keys = as_list(group.pop("params", None)) or ()
+    old, new = _trained(checkpoint, checkpoint.weights), _trained(checkpoint, new_order)
+    if len(keys) != len(old) or len(table.keys) > len(old) or set(old) != set(new):
+        return None
+    names = dict(zip(map(_identity, keys), old))
+    positions = {name: position for position, name in enumerate(new)}
+    try:
+        settings = {name: plain_value(value) for name, value in group.items()}
+        state = {}
+        for key, node in zip(table.keys, table.values):
+            name = names[_identity(key)]
+            state[positions[name]] = _moments(node, checkpoint.weights[name].shape)
+    except (KeyError, TypeError):
+        return None
+    return {"state": state, "param_groups": [{**settings, "params": list(range(len(new)))}]}
+
+
+def _identity(key: object) -> int:
+    """A saved state numbers its weights, and a live one is keyed by the weights themselves."""
+    return key if type(key) is int else id(key)
+
+
+def _moments(node: object, shape: tuple[int, ...]) -> dict[str, Any]:
+    moments = {}
+    for name, value in entries(node).items():
+        tensor = as_tensor(value)
+        if tensor is not None and tensor.shape not in (shape, ()):
+            raise TypeError("the state of another weight")
+        moments[name] = tensor or plain_value(value)
+    return moments

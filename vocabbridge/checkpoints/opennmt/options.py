@@ -1,0 +1,135 @@
+"""The steps that give OpenNMT-py 2 and 3 the options that they read from a checkpoint."""
+
+from __future__ import annotations
+
+from vocabbridge.checkpoints.opennmt.architecture import Architecture, architecture_of
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.pickles.views import attributes
+
+# Both versions fill in missing model options themselves, but not these.
+_TRAINING_DEFAULTS = {
+    "freeze_word_vecs_enc": False,
+    "freeze_word_vecs_dec": False,
+    "dropout": [0.3],
+    "optim": "sgd",
+    "learning_rate": 1.0,
+    "max_grad_norm": 5,
+    "adam_beta1": 0.9,
+    "adam_beta2": 0.999,
+    "adagrad_accumulator_init": 0,
+    "decay_method": "none",
+    "warmup_steps": 4000,
+    "start_decay_steps": None,
+    "learning_rate_decay": 0.5,
+    "decay_steps": 10000,
+    "tensorboard_log_dir": "runs/onmt",
+}
+_RESTATED = (
+    "encoder_type",
+    "enc_layers",
+    "dec_layers",
+    "src_word_vec_size",
+    "tgt_word_vec_size",
+    "bridge",
+    "aan_useffn",
+    "generator_function",
+    "max_relative_positions",
+)
+_SIZES_IN_2 = ("rnn_size", "enc_rnn_size", "dec_rnn_size")
+_SIZES_IN_3 = ("hidden_size", "enc_hid_size", "dec_hid_size")
+
+
+def _set(checkpoint: Checkpoint, values: dict[str, object]) -> str:
+    """Set options, and list those that changed."""
+    options = checkpoint.options
+    changed = [name for name in values if name not in options or options[name] != values[name]]
+    options.update(values)
+    return ", ".join(changed)
+
+
+def rename_frozen_vectors(checkpoint: Checkpoint) -> str | None:
+    old = [side for side in ("enc", "dec") if f"fix_word_vecs_{side}" in checkpoint.options]
+    for side in old:
+        frozen = checkpoint.options.pop(f"fix_word_vecs_{side}")
+        checkpoint.options[f"freeze_word_vecs_{side}"] = frozen
+    return "fix_word_vecs_* became freeze_word_vecs_*, their names since 2.0." if old else None
+
+
+def keep_decayed_rate(checkpoint: Checkpoint) -> str | None:
+    rate = attributes(checkpoint.optimizer).get("lr")
+    by_epoch = "start_decay_at" in checkpoint.options and not checkpoint.option("decay_method", "")
+    if not by_epoch or type(rate) is not float or not _set(checkpoint, {"learning_rate": rate}):
+        return None
+    return f"learning_rate is the {rate:g} that it had decayed to: decay by epoch no longer exists."
+
+
+def supply_training_options(checkpoint: Checkpoint) -> str | None:
+    missing = {k: v for k, v in _TRAINING_DEFAULTS.items() if k not in checkpoint.options}
+    added = _set(checkpoint, missing)
+    return added and f"options that it was too old to have got their defaults: {added}."
+
+
+def list_dropout(checkpoint: Checkpoint) -> str | None:
+    dropout = checkpoint.options["dropout"]
+    rates = dropout if isinstance(dropout, list) else [dropout]
+    # Attention shared the one rate until it got an option of its own.
+    attention = checkpoint.options.get("attention_dropout", rates)
+    changed = _set(checkpoint, {"dropout": rates, "attention_dropout": attention})
+    return changed and f"dropout is now a schedule, so these became lists: {changed}."
+
+
+def restate_architecture(checkpoint: Checkpoint) -> str | None:
+    stated = architecture_of(checkpoint)._asdict()
+    # What the checkpoint leaves unsaid needs saying only if the weights differ from the default.
+    values = {
+        name: stated[name]
+        for name in _RESTATED
+        if stated[name] != checkpoint.options.get(name, Architecture._field_defaults[name])
+    }
+    changed = _set(checkpoint, values)
+    return changed and f"options were set to what the weights show: {changed}."
+
+
+def split_rnn_size(checkpoint: Checkpoint) -> str | None:
+    size = architecture_of(checkpoint).hidden_size
+    changed = _set(checkpoint, dict.fromkeys(_SIZES_IN_2, size))
+    return changed and f"the model's size is now read from three options; set: {changed}."
+
+
+def rename_rnn_size(checkpoint: Checkpoint) -> str | None:
+    for name in _SIZES_IN_2:
+        checkpoint.options.pop(name, None)
+    changed = _set(checkpoint, dict.fromkeys(_SIZES_IN_3, architecture_of(checkpoint).hidden_size))
+    return changed and f"the model's size went under the names that version 3 reads: {changed}."
+
+
+def declare_biases(checkpoint: Checkpoint) -> str | None:
+    model = architecture_of(checkpoint)
+    present = {name: True for name in ("add_qkvbias", "add_ffnbias") if getattr(model, name)}
+    changed = _set(checkpoint, dict(present))
+    return changed and f"version 3 builds a transformer without biases unless told; set: {changed}."
+
+
+def declare_features(checkpoint: Checkpoint) -> str | None:
+    model = architecture_of(checkpoint)
+    size, features = checkpoint.option("feat_vec_size", -1), len(model.feature_sizes)
+    values: dict[str, object] = {"n_src_feats": features}
+    if not features:
+        values["feat_vec_size"] = -1
+    elif size > 0 and model.feat_merge == "concat" and model.source_width != model.hidden_size:
+        # Version 3 asserts that size * n_src_feats + src_word_vec_size is the hidden size, which
+        # an RNN does not need. It uses the stored number for nothing else.
+        values["n_src_feats"] = (model.hidden_size - model.src_word_vec_size) / size
+    changed = _set(checkpoint, values)
+    return changed and f"version 3 checks the sizes of source features; set to pass: {changed}."
+
+
+_FOR_BOTH = [
+    rename_frozen_vectors,
+    keep_decayed_rate,
+    supply_training_options,
+    list_dropout,
+    restate_architecture,
+]
+FOR_VERSION_2 = [*_FOR_BOTH, split_rnn_size]
+FOR_VERSION_3 = [*_FOR_BOTH, rename_rnn_size, declare_biases, declare_features]

@@ -1,0 +1,177 @@
+"""Why a checkpoint cannot go to a target. Only what is tested against that target is accepted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.checkpoints.opennmt.shapes import DECODERS, ENCODERS, expected_shapes
+from vocabbridge.checkpoints.opennmt.versions import EARLIEST
+from vocabbridge.checkpoints.opennmt.vocabularies import against_lists
+from vocabbridge.model.wording import counted, examples, shown
+
+Reasons = Iterator[str]
+
+_KNOWN_VALUES: dict[str, tuple[str, ...]] = {
+    "encoder_type": tuple(ENCODERS),
+    "decoder_type": tuple(DECODERS),
+    "rnn_type": ("LSTM", "GRU"),
+    "feat_merge": ("concat", "sum", "mlp"),
+    "global_attention": ("general", "dot", "mlp", "none"),
+    "global_attention_function": ("softmax", "sparsemax"),
+    "generator_function": ("softmax", "sparsemax"),
+    "context_gate": ("", "source", "target", "both"),
+    "position_encoding_type": ("SinusoidalInterleaved", "SinusoidalConcat"),
+    "pos_ffn_activation_fn": ("relu", "gelu", "silu"),
+    "layer_norm": ("standard", "rms"),
+}
+# Options outside the architecture, which must have the one value that we have proven.
+_ONLY_VALUES = {"model_type": "text", "model_task": "seq2seq", "brnn_merge": "concat"}
+_MUST_BE_OFF = (
+    "lora_embedding",
+    "lora_layers",
+    "multiquery",
+    "num_experts",
+    "num_kv",
+    "parallel_residual",
+    "quant_layers",
+    "relative_positions_buckets",
+    "rotary_dim",
+    "sliding_window",
+)
+_PROVEN_PAIRS = {
+    *((encoder, "rnn") for encoder in ("rnn", "brnn", "mean")),
+    *((encoder, "transformer") for encoder in ("rnn", "brnn", "transformer")),
+    ("cnn", "cnn"),
+}
+_SPECIALS = {"src": ("<unk>", "<blank>"), "tgt": ("<unk>", "<blank>", "<s>", "</s>")}
+
+
+def reasons_against(target: str, checkpoint: Checkpoint, model: Architecture) -> list[str]:
+    # An unknown architecture has no known tensors, so listing its own would only be noise.
+    general = list(_unproven(checkpoint, model)) or list(_misfits(checkpoint, model))
+    return [*general, *_OWN_REASONS[target](checkpoint, model)]
+
+
+def _unproven(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+    if not checkpoint.weights:
+        yield "it holds no weights. Those of -save_format safetensors are in another file."
+    unknown = {
+        name: getattr(model, name)
+        for name, known in _KNOWN_VALUES.items()
+        if getattr(model, name) not in known
+    }
+    for name, only in _ONLY_VALUES.items():
+        if checkpoint.option(name, only) != only:
+            unknown[name] = checkpoint.options[name]
+    if model.max_relative_positions < ROTARY:
+        unknown["max_relative_positions"] = model.max_relative_positions
+    if model.has_transformer and (model.heads < 1 or model.hidden_size % model.heads):
+        unknown["heads"] = model.heads
+    if not 0 < model.norm_eps < 1:
+        unknown["norm_eps"] = model.norm_eps
+    yield from (f"-{name} {shown(value)} is not supported." for name, value in unknown.items())
+    yield from (f"-{n} is not supported." for n in _MUST_BE_OFF if checkpoint.options.get(n))
+    pair = (model.encoder_type, model.decoder_type)
+    if pair[0] in ENCODERS and pair[1] in DECODERS and pair not in _PROVEN_PAIRS:
+        yield "-encoder_type {} with -decoder_type {} is not supported.".format(*pair)
+    if checkpoint.versions == [EARLIEST] and (model.decoder_type != "rnn" or model.copy_attn):
+        yield "of the models from before 0.1, only RNNs without -copy_attn are supported."
+    if checkpoint.matching(r"^decoder\.\S*emb_luts\.[1-9]"):
+        yield "target features are not supported."
+
+
+def _misfits(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+    """What does not fit together: the vocabularies, the options and the tensors."""
+    vocabs, features = checkpoint.vocabs, checkpoint.feature_names
+    for name, specials in _SPECIALS.items():
+        if name not in vocabs:
+            yield f"it has no vocabulary named {name}."
+            return
+        lacking = [token for token in specials if token not in vocabs[name]]
+        if lacking:
+            yield f"its {name} vocabulary lacks {examples(lacking, most=4)}."
+    if len(features) != len(model.feature_sizes):
+        yield (
+            f"it has {counted(len(model.feature_sizes), 'table')} of source features, and "
+            f"{counted(len(features), 'vocabulary', 'vocabularies')} for them."
+        )
+        return
+    if model.share_embeddings and vocabs["src"] != vocabs["tgt"]:
+        yield "it has -share_embeddings, and its src and tgt vocabularies differ."
+    yield from _wrong_tensors(checkpoint, expected_shapes(model, checkpoint))
+
+
+def _wrong_tensors(checkpoint: Checkpoint, expected: dict[str, tuple[int, ...]]) -> Reasons:
+    weights = checkpoint.weights
+    missing = [name for name in expected if name not in weights]
+    if missing:
+        yield f"it lacks {counted(len(missing), 'tensor')} of its layers: {examples(missing)}."
+    unknown = [name for name in weights if name not in expected]
+    if unknown:
+        yield f"it has {counted(len(unknown), 'tensor')} of no known layer: {examples(unknown)}."
+    for name, shape in expected.items():
+        if name in weights and weights[name].shape != shape:
+            yield (
+                f"{name} has the shape {weights[name].shape}, where its vocabularies and options "
+                f"call for {shape}."
+            )
+    types = {tensor.dtype for tensor in weights.values()}
+    for dtype in sorted(types - {"float16", "bfloat16", "float32", "float64"}):
+        yield f"weights of the type {dtype} are not supported."
+
+
+def _against_opennmt_2(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+    if checkpoint.is_version_3:
+        yield "it is from OpenNMT-py 3, and going back to 2 is not supported."
+
+
+def _against_all_later(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+    yield from against_lists(checkpoint)
+    if model.copy_attn:
+        yield "-copy_attn is broken in OpenNMT-py 3, and absent from eole and CTranslate2."
+    if model.encoder_type == "cnn":
+        yield "-encoder_type cnn gives other translations after OpenNMT-py 2."
+    if model.generator_function == "sparsemax":
+        yield "-generator_function sparsemax would be decoded with softmax."
+    if model.position_encoding and model.max_relative_positions:
+        yield "-position_encoding cannot be combined with -max_relative_positions."
+
+
+def _against_eole(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+    yield from _against_all_later(checkpoint, model)
+    if model.feature_sizes:
+        yield "eole has no source features."
+    if model.self_attn_type == "average":
+        yield "eole has no -self_attn_type average."
+    if model.max_relative_positions > 0:
+        yield "eole misplaces -max_relative_positions as it decodes."
+    if model.decoder_type == "rnn" and model.position_encoding:
+        yield "eole decodes an RNN with -position_encoding at other positions than OpenNMT-py did."
+    if model.decoder_type == "rnn" and model.global_attention_function == "sparsemax":
+        yield "-global_attention_function sparsemax is broken in eole."
+    if model.bridge and model.encoder_type == "brnn":
+        yield "eole cannot run -bridge with -encoder_type brnn."
+
+
+def _against_ctranslate2(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+    yield from _against_all_later(checkpoint, model)
+    for name in ("encoder_type", "decoder_type"):
+        if getattr(model, name) != "transformer":
+            yield f"CTranslate2 runs only transformers, not -{name} {shown(getattr(model, name))}."
+    if model.self_attn_type == "average":
+        yield "CTranslate2 has no -self_attn_type average."
+    if model.max_relative_positions == ROTARY:
+        yield "-max_relative_positions -1 (rotary) is not supported in CTranslate2."
+    if model.feature_sizes and model.feat_merge == "mlp":
+        yield "CTranslate2 has no -feat_merge mlp."
+
+
+_OWN_REASONS: dict[str, Callable[[Checkpoint, Architecture], Reasons]] = {
+    "opennmt-2": _against_opennmt_2,
+    "opennmt-3": _against_all_later,
+    "eole": _against_eole,
+    "ctranslate2": _against_ctranslate2,
+}
+TARGET_NAMES = tuple(_OWN_REASONS)

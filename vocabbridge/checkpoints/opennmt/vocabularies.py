@@ -1,0 +1,118 @@
+"""A checkpoint's vocabularies: read from any layout, and given to a target with the same ids."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.containers.document import Document
+from vocabbridge.formats import rules
+from vocabbridge.formats.fitting import fit
+from vocabbridge.formats.format import Format
+from vocabbridge.formats.oddities import duplicates, synonyms
+from vocabbridge.formats.opennmt_fields import FIELDS
+from vocabbridge.formats.opennmt_lists import EOLE, OPENNMT_3
+from vocabbridge.formats.opennmt_sides import SPECIALS
+from vocabbridge.formats.roles import unknown_token
+from vocabbridge.formats.search import find_vocabs
+from vocabbridge.model.bundle import Bundle, distinct, first_names
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
+from vocabbridge.model.wording import counted, examples, printable, shown
+from vocabbridge.pickles.views import entries
+
+_UNKNOWN = SPECIALS["unk"]
+
+
+def read(document: Document) -> Bundle:
+    findings = find_vocabs(document._replace(root=entries(document.root)["vocab"]))
+    if findings.passed_over:
+        raise findings.passed_over[0]
+    return findings.bundle
+
+
+def against_lists(checkpoint: Checkpoint) -> Iterator[str]:
+    """Why the targets that keep only a list of tokens cannot have these vocabularies."""
+    for name, vocab in distinct(checkpoint.vocabs):
+        sharing = rules.without(rules.SYNONYMS.summary, _rowless_synonyms)
+        reasons = [rule.broken_by(vocab) for rule in (rules.NOT_TEXT, rules.GAPS, sharing)]
+        if _UNKNOWN in vocab and unknown_token(vocab) != _UNKNOWN:
+            reasons.append(f"its unknown id, {vocab.unk_id}, is not that of {_UNKNOWN!r}.")
+        yield from (f"for the {printable(name)} vocabulary, {why}" for why in reasons if why)
+
+
+def for_version_2(checkpoint: Checkpoint, *, copies: bool) -> dict[str, Any]:
+    vocabs = checkpoint.vocabs
+    settings = {**vocabs.settings, "copy_attention": copies}
+    return _described(checkpoint, Bundle(vocabs, settings=settings), FIELDS)
+
+
+def for_version_3(checkpoint: Checkpoint) -> dict[str, Any]:
+    return _described(checkpoint, _as_lists(checkpoint), OPENNMT_3)
+
+
+def for_eole(checkpoint: Checkpoint) -> dict[str, Any]:
+    return _described(checkpoint, _as_lists(checkpoint), EOLE)
+
+
+def _described(checkpoint: Checkpoint, bundle: Bundle, format: Format) -> dict[str, Any]:
+    described, notes = fit(bundle, format, format.writers[0], strict=False)
+    message = f"the vocabularies went into the {format.name!r} layout, each token at its id."
+    checkpoint.notes += [Note("rewrite-vocabularies", message, "info"), *notes]
+    return dict(described)
+
+
+def _as_lists(checkpoint: Checkpoint) -> Bundle:
+    """Only the tokens, each of them once. `advice.py` speaks of what Fields did to the text."""
+    vocabs, notes = checkpoint.vocabs, checkpoint.notes
+    if any(has_counts(vocab) or vector_shape(vocab) for vocab in vocabs.values()):
+        message = "the vocabularies' counts and vectors were left out: the model does not use them."
+        notes.append(Note("drop-counts", message, "info"))
+    made = {name: _without_duplicates(name, vocab, notes) for name, vocab in distinct(vocabs)}
+    kept = {k: v for k, v in vocabs.settings.items() if k in ("features", "decoder_start_token")}
+    return Bundle({name: made[first] for name, first in first_names(vocabs).items()}, settings=kept)
+
+
+def _without_duplicates(name: str, vocab: Vocab, notes: list[Note]) -> Vocab:
+    """pyonmttok would drop each repeat, and shift every later id."""
+    repeated, renamed = duplicates(vocab), _new_names(vocab)
+    if renamed:
+        message = (
+            f"it lists {counted(len(repeated), 'token')} more than once ({examples(repeated)}), "
+            "which would shift later ids. The row that was trained keeps the name, and the rest "
+            f"became {examples(renamed.values())}."
+        )
+        notes.append(Note("renamed-duplicates", message, vocab=name))
+    if _UNKNOWN in repeated and vocab[_UNKNOWN] in renamed:
+        message = (
+            f"unknown words and a literal {_UNKNOWN!r} each trained a row. The first keeps the "
+            f"name; in input and output, the second is now {shown(renamed[vocab[_UNKNOWN]])}."
+        )
+        notes.append(Note("renamed-unknown", message, vocab=name))
+    tokens = [renamed.get(index, token) for index, token in enumerate(vocab)]
+    return Vocab(tokens, unk_id=vocab.unk_id)
+
+
+def _new_names(vocab: Vocab) -> dict[int, Token]:
+    """A name for each row that repeats a token: the one that the table has for it, or a new one."""
+    # The table's id is the one that was trained. Unknown words need `<unk>` to stay at theirs.
+    keepers = {t: vocab.unk_id if t == _UNKNOWN else vocab[t] for t in duplicates(vocab)}
+    known = {vocab[token]: token for token in synonyms(vocab) if token not in keepers}
+    return {
+        index: known.get(index) or _spare_name(f"{token!s}<duplicate-{index}>", vocab)
+        for index, token in enumerate(vocab if keepers else ())
+        if keepers.get(token, index) != index
+    }
+
+
+def _rowless_synonyms(vocab: Vocab) -> list[Token]:
+    given = set(_new_names(vocab).values())
+    return [token for token in synonyms(vocab) if token not in given]
+
+
+def _spare_name(name: str, vocab: Vocab) -> str:
+    while name in vocab:
+        name += "_"
+    return name
