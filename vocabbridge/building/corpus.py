@@ -22,8 +22,6 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.span import CHUNK_BYTES, Source, Span
 from vocabbridge.model.tokens import Token
 
-WORD_LENGTH = limits.Limit("word length", 1_000_000)
-
 Kind = Literal["text", "counts"]
 Progress = Callable[[int, int], None]
 
@@ -95,7 +93,9 @@ def count_words(text: IO[str]) -> Counter[Token]:
             raise VocabError("it is full of NUL characters, as UTF-16 is.", ENCODING_HINT)
         words = (unfinished + block).split()
         unfinished = "" if block[-1].isspace() else words.pop()
-        WORD_LENGTH.check(len(unfinished), f"it has a word of {len(unfinished):,} characters")
+        limits.WORD_LENGTH.check(
+            len(unfinished), f"it has a word of {len(unfinished):,} characters"
+        )
         counts.update(words)
     counts.update(unfinished.split())
     return counts

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 Duplicates = Literal["first", "last", "all"]
 
-VECTOR_WIDTH = limits.Limit("vector width", 100_000)
-
 
 class VectorTable(NamedTuple):
     tokens: list[Any]
@@ -29,7 +27,7 @@ class VectorTable(NamedTuple):
 def checked_width(width: int) -> int:
     if width < 1:
         raise VocabError("its vectors have no numbers.")
-    VECTOR_WIDTH.check(width, f"a vector has {width:,} numbers")
+    limits.VECTOR_WIDTH.check(width, f"a vector has {width:,} numbers")
     return width
 
 

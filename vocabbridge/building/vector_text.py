@@ -18,7 +18,6 @@ from vocabbridge.model.wording import counted, shown
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-ROW_LENGTH = limits.Limit("vector row length", 4_000_000)
 _HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -67,12 +66,12 @@ def _numbered_lines(text: IO[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. Splitting a block is much faster than reading line by line."""
     done = 0
     while block := text.read(_BLOCK_CHARACTERS):
-        rest = text.readline(ROW_LENGTH.most + 1)
+        rest = text.readline(limits.ROW_LENGTH.most + 1)
         if not done:
             block = block.removeprefix("\ufeff")
         lines = [line.rstrip(" \t") for line in (block + rest).removesuffix("\n").split("\n")]
-        if len(rest) > ROW_LENGTH.most:
-            raise ROW_LENGTH.error(f"line {done + len(lines):,} is too long")
+        if len(rest) > limits.ROW_LENGTH.most:
+            raise limits.ROW_LENGTH.error(f"line {done + len(lines):,} is too long")
         yield from compress(enumerate(lines, done + 1), lines)
         done += len(lines)
 

@@ -10,8 +10,6 @@ from vocabbridge.model import limits
 from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, class_path, entries
 
-# A module that is used twice has two names, so a small file can spell exponentially many.
-_MODULES = limits.Limit("modules", 100_000)
 _TORCHSCRIPT = "__torch__."
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
 
@@ -34,7 +32,7 @@ def submodules(root: Record) -> list[tuple[str, Record]]:
         found.append((prefix, module))
         above = (*above, module)
         limits.NESTING.check(len(above), "its modules are nested too deeply")
-        _MODULES.check(len(found) + len(pending), "its model has too many parts")
+        limits.MODULES.check(len(found) + len(pending), "its model has too many parts")
         pending += [
             (f"{prefix}{name}.", child, above)
             for name, child in reversed(children(module))

@@ -10,10 +10,6 @@ from vocabbridge.model import limits
 from vocabbridge.pickles.records import Record
 from vocabbridge.pickles.views import as_list, as_set, as_table, callee_path, class_path, name_of
 
-_MOST_DEPTH = 50
-# A structure that shares its parts can stand for more data than there is memory.
-_MOST_REPEATED_ITEMS = 1_000_000
-
 
 def json_data(root: Any) -> Any:
     """Plain data as it is, a set as a sorted list, and any other object as its name."""
@@ -32,8 +28,8 @@ def json_data(root: Any) -> Any:
         items = table.values if table else members or as_list(node)
         repeated += len(items or ()) * (id(node) in seen)
         seen[id(node)] = node
-        if depth > _MOST_DEPTH or repeated > _MOST_REPEATED_ITEMS:
-            raise limits.NESTING.error("its settings hold themselves, or are nested too deeply")
+        limits.SETTINGS_NESTING.check(depth, "its settings hold themselves or are nested deeply")
+        limits.REPEATED_SETTINGS.check(repeated, "its settings repeat their own parts too often")
         if items is None:
             return [] if members is not None else callable_name(node)
         values = [convert(item, depth + 1) for item in items]

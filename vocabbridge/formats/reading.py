@@ -15,8 +15,6 @@ from vocabbridge.pickles.views import attributes, class_path, entries
 
 # A mapping with more entries than this is data, and no one's attributes.
 MOST_FIELDS = 1000
-# A dict of Fields holds a Field, which holds a Vocab. No layout goes much deeper.
-_MOST_LAYERS = 10
 
 
 class Seen(NamedTuple):
@@ -80,8 +78,7 @@ class Reading:
         return self._found[id(node)][1]
 
     def _read(self, seen: Seen) -> Bundle | None:
-        if self._layers >= _MOST_LAYERS:
-            raise limits.NESTING.error("its Fields hold one another without end")
+        limits.FIELD_NESTING.check(self._layers, "its Fields hold one another too deeply")
         self._layers += 1
         try:
             readings = (read(seen, self) for read in self._readers)

@@ -24,8 +24,18 @@ class Limit(NamedTuple):
 
 TOKENS = Limit("tokens", 20_000_000)
 NESTING = Limit("nesting", 500)
+# A dict of Fields holds a Field, which holds a Vocab. No layout goes much deeper.
+FIELD_NESTING = Limit("Field nesting", 10)
+SETTINGS_NESTING = Limit("settings nesting", 50)
 PICKLE_OPERATIONS = Limit("pickle operations", 100_000_000)
 TENSOR_ELEMENTS = Limit("tensor elements", 2**35)
+VECTOR_WIDTH = Limit("vector width", 100_000)
+ROW_LENGTH = Limit("vector row length", 4_000_000)
+WORD_LENGTH = Limit("word length", 1_000_000)
+
+# A part that is used twice is stored once, so a small file can spell exponentially many.
+MODULES = Limit("modules", 100_000)
+REPEATED_SETTINGS = Limit("repeated settings", 1_000_000)
 
 # Each unused id takes a slot, so the highest id may be only so far above the number of entries.
 HIGHEST_ID = Limit("highest id", 1_000_000)
