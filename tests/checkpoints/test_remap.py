@@ -149,6 +149,14 @@ def test_the_name_picks_a_side_even_of_equal_size(remapped, tmp_path):
         remapped({"model": tables(MODEL), "vocab": vocabs}, old=None, name="tgt")
 
 
+def test_opennmts_layers_are_known_whatever_their_sizes(remapped):
+    source = "encoder.embeddings.make_embedding.emb_luts.0.weight"
+    names = [source, source.replace("encoder", "decoder"), "encoder.rnn.weight_ih_l0"]
+    vocabs = {"src": list(OLD), "tgt": words(21, "other")}
+    content = {**tables(dict.fromkeys(names, (21, 21))), "vocab": vocabs}
+    assert changed(*remapped(content, old=None, name="src")[:2]) == [source]
+
+
 def test_an_option_with_the_old_size_is_pointed_out(remapped):
     _, _, notes = remapped({"model": tables(MODEL), "config": {"vocab_size": 21, "epoch": 21}})
     (note,) = (note for note in notes if note.code == "stale-option")

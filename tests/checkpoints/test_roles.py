@@ -29,7 +29,7 @@ NAMES = {
 @pytest.mark.parametrize("role", NAMES)
 def test_names_from_real_models(role):
     tensor = table(3, 2)
-    found = {name: role_of(Weight("", name, None, tensor, "model")) for name in NAMES[role].split()}
+    found = {name: role_of(Weight("", name, tensor, "model")) for name in NAMES[role].split()}
     assert found == dict.fromkeys(found, role)
 
 

@@ -1,6 +1,8 @@
 """What needs no torch. tests/frameworks/checkpoints/ holds these files against the real one."""
 
+import errno
 import io
+import os
 import struct
 import zipfile
 
@@ -10,9 +12,10 @@ import pytest
 from vocabbridge import VocabError
 from vocabbridge.containers import torch_writing, zip_writing
 from vocabbridge.containers.arrays import as_tensor
-from vocabbridge.containers.opening import read_document
+from vocabbridge.containers.opening import open_document, read_document
 from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.tensor import Storage, Tensor
+from vocabbridge.pickles.records import call, instance
 from vocabbridge.pickles.views import entries
 
 VALUES = numpy.arange(15, dtype="float32").reshape(5, 3)
@@ -56,3 +59,40 @@ def test_a_file_that_is_cut_anywhere_is_refused(write):
     for length in range(16, len(data), 3):
         with pytest.raises(VocabError):
             read_document(Span.of(data[:length]))
+
+
+def test_the_spellings_from_before_torch_1():
+    layout = (Tensor.from_array(VALUES).storage, 3, (2, 3), (3, 1))
+    tensor = call("torch._utils._rebuild_tensor", *layout)
+    for node in [
+        tensor,
+        instance("torch.FloatTensor", layout),
+        call("torch.nn.parameter.Parameter", tensor, state=(True, False, None)),
+        call("torch.autograd.variable.Variable", state=(tensor, None, None, True, False)),
+    ]:
+        assert as_tensor(node).array().tolist() == VALUES[1:3].tolist()
+
+
+@pytest.mark.parametrize("refused", [False, True])
+@pytest.mark.parametrize("write", WRITERS)
+def test_a_large_storage_goes_from_file_to_file(tmp_path, monkeypatch, write, refused):
+    def refuse(*arguments):
+        raise OSError(errno.EINVAL, "not on this file system")
+
+    if refused:
+        monkeypatch.setattr(os, "sendfile", refuse)
+    values = numpy.arange(2**21 + 5, dtype="int32")
+    with open(tmp_path / "in", "wb") as file:
+        write([Tensor.from_array(values), Tensor.from_array(VALUES)], file)
+    with open(tmp_path / "out", "wb") as file:
+        torch_writing.write(open_document(tmp_path / "in").root, file)
+    with zipfile.ZipFile(tmp_path / "out") as archive:  # It verifies each checksum.
+        assert archive.read("archive/data/0") == values.tobytes()
+        assert archive.read("archive/data/1") == VALUES.tobytes()
+
+
+def test_big_endian_data_is_written_little_endian():
+    storage = Storage("float32", Span.of(VALUES.astype(">f4").tobytes()), big_endian=True)
+    file = io.BytesIO()
+    torch_writing.write(Tensor(storage, VALUES.shape), file)
+    assert zipfile.ZipFile(file).read("archive/data/0") == VALUES.astype("<f4").tobytes()

@@ -150,6 +150,9 @@ class _Comparison:
         others = [vocab for other, vocab in self._vocabs.items() if other != name]
         if any(vocab is self._vocabs[name] for vocab in others):  # One, shared by both sides
             return None
+        tokens = self._vocabs[name].tokens
+        if any(len(vocab) == size and vocab.tokens != tokens for vocab in others):
+            return None  # The other side has its own vocabulary, and the equal size is chance.
         for weight in self._embeddings:
             is_opposite = side and side_of_weight(weight) not in (side, None)
             if is_opposite and _rows(weight) == size and not feature_number(weight):

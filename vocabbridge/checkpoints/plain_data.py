@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from vocabbridge.checkpoints import torch_objects
-from vocabbridge.checkpoints.weights import dotted
+from vocabbridge.checkpoints.weights import dotted, find_weights
 from vocabbridge.containers import numpy_records, torch_writing
 from vocabbridge.containers.arrays import as_tensor, plain
 from vocabbridge.containers.torch_reading import as_storage, unwrapped
@@ -178,27 +178,33 @@ class Simplifier:
         self._changed("module-to-state-dict", where, root)
         state: dict[str, Any] = {}
         vocabularies = Table()
-        for prefix, module in torch_objects.submodules(root):
+        modules = torch_objects.submodules(root)
+        saved = {id(node) for _, m in modules for node in torch_objects.own_state(m).values()}
+        for prefix, module in modules:
             for key, node in torch_objects.own_state(module).items():
                 state[prefix + key] = as_tensor(node) or node
-            for key, value in self._vocabularies_in(module, dotted(where, prefix.rstrip("."))):
+            for key, value in self._vocabularies_in(
+                module, dotted(where, prefix.rstrip(".")), saved
+            ):
                 vocabularies.keys.append(dotted(prefix.rstrip("."), key) or "vocab")
                 vocabularies.values.append(value)
         # An attribute and not a key, which `load_state_dict` would call unexpected.
         extra = {"vocabularies": vocabularies} if vocabularies.keys else None
         return call("collections.OrderedDict", table=self._mapping(state, where), state=extra)
 
-    def _vocabularies_in(self, module: Record, where: str) -> Iterator[tuple[str, Any]]:
+    def _vocabularies_in(
+        self, module: Record, where: str, saved: set[int]
+    ) -> Iterator[tuple[str, Any]]:
         """A module's attributes that are worth keeping. Its hooks and sizes are its class's."""
         if id(module) in self._ready:
             yield "", self._ready[id(module)]
         for key, node in torch_objects.other_attributes(module).items():
-            if as_tensor(node):
-                self._changed("dropped-attributes", dotted(where, key))
-            elif id(module) in self._ready and id(node) in self._vocabularies:
+            if id(module) in self._ready and id(node) in self._vocabularies:
                 continue
-            elif self._vocabularies and any(id(n) in self._vocabularies for n, _ in walk(node)):
+            if self._vocabularies and any(id(n) in self._vocabularies for n, _ in walk(node)):
                 yield key, self._value(node, dotted(where, key))
+            elif type(node) not in SCALARS and not saved.issuperset(_tensor_ids(node)):
+                self._changed("dropped-attributes", dotted(where, key))
 
     def _container(self, node: Any, where: str) -> Any:
         """A dict, list, set or byte string in any of its spellings, or None."""
@@ -238,6 +244,10 @@ class Simplifier:
         if not path.startswith("omegaconf.nodes."):
             self._changed("object-to-plain", where, node)
         return self._value(content, where)
+
+
+def _tensor_ids(node: object) -> set[int]:
+    return {id(weight.node) for weight in find_weights(node)}
 
 
 def _contents(record: Record) -> Iterator[Any]:

@@ -30,7 +30,9 @@ _INSIDE_A_BLOCK = re.compile(
 )
 _SOURCE = _any_word("src source enc encoder")
 _TARGET = _any_word("tgt trg target dec decoder generator")
-_PARAMETER = re.compile(r"(?i)[._/](weight|bias|kernel)(_orig)?$")
+_ADAPTIVE_SOFTMAX = re.compile(r"(^|\.)tail\.\d+\.\d+\.weight|cluster_weight|adaptive_softmax")
+_OPENNMT_TABLE = re.compile(r"emb_luts\.(\d{1,9})\.")
+_PARAMETER = re.compile(r"(?i)[._/](weight|bias|kernel)(_orig|_g|_v)?$")
 
 
 def layer_of(weight: Weight) -> str:
@@ -73,7 +75,15 @@ def side_of(name: str) -> Side | None:
     return None
 
 
+def is_adaptive_softmax(weight: Weight) -> bool:
+    return _ADAPTIVE_SOFTMAX.search(weight.key) is not None
+
+
+def is_opennmt_table(weight: Weight) -> bool:
+    return _OPENNMT_TABLE.search(weight.key) is not None
+
+
 def feature_number(weight: Weight) -> int:
     """Which of OpenNMT's tables an embedding is: 0 for words, then one for each feature."""
-    match = re.search(r"emb_luts\.(\d{1,9})\.", weight.key)
+    match = _OPENNMT_TABLE.search(weight.key)
     return int(match[1]) if match else 0

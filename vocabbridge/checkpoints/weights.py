@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from vocabbridge.checkpoints import torch_objects
@@ -16,6 +15,7 @@ from vocabbridge.model import limits
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import Vocab, constructor_arguments
 from vocabbridge.model.wording import printable
+from vocabbridge.pickles.records import Record
 from vocabbridge.pickles.views import as_list, as_table, attributes
 from vocabbridge.pickles.walking import SCALARS
 
@@ -25,15 +25,17 @@ Part = Literal["model", "optimiser", "vocabulary", "attribute"]
 _OPTIMISER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_buffer")
 
 
-@dataclass(frozen=True, eq=False)
 class Weight:
-    # The dotted path of the dict, list or model that holds it, and its name there.
-    holder: str
-    key: str
-    node: Any
-    # None for a sparse or quantised tensor, whose elements do not lie in plain rows.
-    tensor: Tensor | None
-    part: Part
+    """A tensor under one of its names. Weights compare by identity."""
+
+    def __init__(self, holder: str, key: str, node: Any, part: Part) -> None:
+        # The dotted path of the dict, list or model that holds it, and its name there.
+        self.holder = holder
+        self.key = key
+        self.node = node
+        # None for a sparse or quantised tensor, whose elements do not lie in plain rows.
+        self.tensor = as_tensor(node)
+        self.part = part
 
     @property
     def name(self) -> str:
@@ -44,7 +46,8 @@ class Weight:
         return declared_shape(self.node) if self.tensor is None else self.tensor.shape
 
     def __str__(self) -> str:
-        return f"{printable(self.name)} ({' x '.join(map(str, self.shape)) or 'scalar'})"
+        sizes = " x ".join(map(str, self.shape)) or "scalar"
+        return f"{printable(self.name) or 'the tensor'} ({sizes})"
 
 
 class Visit(NamedTuple):
@@ -67,7 +70,7 @@ def view_of(tensor: Tensor) -> tuple[object, ...]:
 def find_weights(root: object, places: Collection[Place] = ()) -> list[Weight]:
     """The tensors in file order. `places` are the records that hold a vocabulary."""
     return [
-        Weight(visit.holder, visit.key, visit.node, as_tensor(visit.node), visit.part)
+        Weight(visit.holder, visit.key, visit.node, visit.part)
         for visit in visits(root, places)
         if is_tensor(visit.node)
     ]
@@ -134,3 +137,7 @@ def _children(node: Any, part: Part) -> Iterator[tuple[str, Any, Part]]:
     for key, value in attributes(node).items():
         # A wrapper object may keep a whole state dict in one attribute.
         yield key, value, part if as_table(value) else "attribute"
+    if type(node) is Record and table is None and items is None and not attributes(node):
+        # The fields of a named tuple, or whatever a class's own `__reduce__` chose to save.
+        held = (*node.args, node.state)
+        yield from ((str(position), item, part) for position, item in enumerate(held))

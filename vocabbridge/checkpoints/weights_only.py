@@ -17,10 +17,12 @@ from vocabbridge.containers.output import replacing_file
 from vocabbridge.formats import home_made, native
 from vocabbridge.formats.reading import Place
 from vocabbridge.formats.search import Findings, find_vocabs
+from vocabbridge.formats.shapes import shape_of
 from vocabbridge.model.bundle import LONE_NAME, Bundle, listed
 from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import id_table
 from vocabbridge.model.wording import examples
-from vocabbridge.pickles.records import Record
+from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import attributes, class_path
 from vocabbridge.pickles.walking import walk
 
@@ -43,32 +45,34 @@ def write(document: Document, destination: Path, progress: Progress) -> list[Not
     return notes
 
 
-def _descriptions(findings: Findings) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Our own format for each record of a vocabulary that the loader would refuse."""
+def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
+    """Plain data for each record of a vocabulary that the loader would refuse."""
     by_node: dict[int, list[Place]] = defaultdict(list)
     for place in findings.places:
         by_node[id(place.node)].append(place)
     for key, places in by_node.items():
-        node, is_home_made = places[0].node, places[0].format == home_made.NAME
-        if _is_plain(node) or (is_home_made and _wraps_a_model(node)):
+        place = places[0]
+        if _is_plain(place.node):
             continue
         description = native.describe(_bundle_at(places, findings.bundle), vectors_of)
-        if is_home_made and not is_module(node):
-            # Only its program knows what the rest of such an object is for.
-            rest = {
-                name: part for name, part in attributes(node).items() if id(part) not in by_node
-            }
-            description.update({"attributes": rest} if rest else {})
-        yield key, description
+        if place.format != home_made.NAME or is_module(place.node):
+            yield key, description
+        elif own := attributes(place.node):
+            # An object that wraps a model becomes a dict like any other, with its tables in it.
+            if all(weight.part != "model" for weight in find_weights(place.node)):
+                rest = {name: part for name, part in own.items() if id(part) not in by_node}
+                yield key, {**description, "attributes": rest}
+        elif sum(other.vocab is place.vocab for other in findings.places) == 1:
+            yield key, description
+        elif (shape := shape_of(place.node)) and shape.kind == "numbered":
+            # Beside its reverse it stays a table, without the words that were only looked up.
+            table = id_table(place.vocab)
+            yield key, Table(table, table.values())
 
 
 def _is_plain(node: object) -> bool:
     records = (part for part, _ in walk(node) if type(part) is Record)
     return all(class_path(record).startswith(_PLAIN_CLASSES) for record in records)
-
-
-def _wraps_a_model(node: object) -> bool:
-    return not is_module(node) and any(weight.part == "model" for weight in find_weights(node))
 
 
 def _bundle_at(places: list[Place], everything: Bundle) -> Bundle:

@@ -145,8 +145,8 @@ def unwrapped(node: Any) -> tuple[str, Any]:
         if path.startswith("torch._utils._rebuild_parameter") and node.args:
             node = node.args[0]
         elif path.endswith(("parameter.Parameter", "variable.Variable")):  # Before torch 1.0
-            held = node.state if type(node.state) is tuple else node.args
-            node = held[0] if held else None
+            held = node.args or node.state
+            node = held[0] if type(held) is tuple and held else None
         elif path.startswith("torch._tensor._rebuild_from_type") and len(node.args) > 2:
             return name_of(node.args[0]), node.args[2]  # A subclass of Tensor
         elif path.startswith("torch.") and path.endswith("Tensor") and node.state is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import IO, Any
 
 from vocabbridge.containers.pickling import pickled
@@ -16,7 +16,7 @@ from vocabbridge.containers.torch_reading import (
 from vocabbridge.containers.zip_writing import ZipWriter
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Storage, Tensor
+from vocabbridge.model.tensor import Storage, Tensor, computed_span
 from vocabbridge.pickles.records import Name, Persistent, Record, call
 from vocabbridge.pickles.views import callee_path
 from vocabbridge.pickles.walking import walk
@@ -39,10 +39,10 @@ def write(
     # There is no `.format_version`: with one, torch computes offsets by its own padding rule.
     small = {"data.pkl": contents.pickle, "byteorder": b"little", "version": b"3\n"}
     for name, content in small.items():
-        archive.add(f"archive/{name}", len(content), [content], None)
+        list(archive.add(f"archive/{name}", Span.of(content)))
     for key, storage in enumerate(contents.storages):
         checksum = storage.checksum if isinstance(storage, TorchStorage) else None
-        archive.add(f"archive/data/{key}", _whole(storage).nbytes, contents.data(storage), checksum)
+        contents.report(archive.add(f"archive/data/{key}", _little_endian(storage), checksum))
     archive.finish()
 
 
@@ -58,7 +58,7 @@ def write_stream(
     file.write(contents.pickle + write_pickle(keys))
     for storage in contents.storages:
         file.write(struct.pack("<q", _class_and_count(storage)[1]))
-        file.writelines(contents.data(storage))
+        contents.report(map(file.write, _little_endian(storage).chunks()))
 
 
 class _Contents:
@@ -88,12 +88,21 @@ class _Contents:
         self.storages.append(node)
         return Persistent(("storage", kind, key, "cpu", count, *self._key_ending))
 
-    def data(self, storage: Storage) -> Iterator[bytes]:
-        for chunk in _whole(storage).chunks():
-            yield chunk
-            self._done += len(chunk)
+    def report(self, written: Iterable[int]) -> None:
+        """Follow a write to its end."""
+        for size in written:
+            self._done += size
             if self._progress:
                 self._progress(self._done, self._total)
+
+
+def _little_endian(storage: Storage) -> Span:
+    whole = _whole(storage)
+    if not storage.big_endian:
+        return storage.span.part(0, whole.nbytes)
+    return computed_span(
+        whole.dtype, whole.shape, lambda start, stop: b"".join(whole.rows(start, stop).chunks())
+    )
 
 
 def _whole(storage: Storage) -> Tensor:

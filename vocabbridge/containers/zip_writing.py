@@ -5,10 +5,16 @@
 
 from __future__ import annotations
 
+import io
+import os
 import struct
+import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO
+
+from vocabbridge.model.span import CHUNK_BYTES, Span
 
 _ALIGNMENT = 64
 # From this size or offset on, the real number is in a zip64 field.
@@ -31,6 +37,34 @@ def _zip64_field(*numbers: int) -> bytes:
     return _extra_field(b"\x01\x00", struct.pack(f"<{len(numbers)}Q", *numbers))
 
 
+def _checksum(data: Span) -> int:
+    crc = 0
+    for chunk in data.chunks():
+        crc = zlib.crc32(chunk, crc)
+    return crc
+
+
+def _kernel_can_copy(data: Span, file: IO[bytes]) -> bool:
+    """Linux copies from file to file in half the time of a read and a write."""
+    is_worthwhile = data.source.on_disk and data.size >= CHUNK_BYTES
+    return sys.platform == "linux" and is_worthwhile and isinstance(file, io.BufferedWriter)
+
+
+def _copy_in_kernel(data: Span, file: IO[bytes]) -> Iterator[int]:
+    file.flush()
+    source = data.source.file.fileno()
+    while data.size:
+        try:
+            sent = os.sendfile(file.fileno(), source, data.start, min(data.size, CHUNK_BYTES))
+        except OSError:
+            sent = 0
+        # Some file systems refuse. If there is a real fault, the plain way names it.
+        sent = sent or os.write(file.fileno(), data.head(CHUNK_BYTES))
+        data = data.part(sent)
+        yield sent
+    data.read()  # Reading, even nothing, notices a file that has changed.
+
+
 class ZipWriter:
     """It never seeks, so the file may be a pipe."""
 
@@ -43,15 +77,22 @@ class ZipWriter:
         self._file.write(data)
         self._position += len(data)
 
-    def add(self, name: str, size: int, chunks: Iterable[bytes], checksum: int | None) -> None:
-        """Write a member of `size` bytes. Its CRC-32 is computed unless it is given."""
-        encoded, offset, is_large = name.encode("ascii"), self._position, size >= _ZIP64_FROM
+    def add(self, name: str, data: Span, checksum: int | None = None) -> Iterator[int]:
+        """Write a member, and yield the size of each piece. A missing CRC-32 is computed."""
+        encoded, offset, size = name.encode("ascii"), self._position, data.size
+        is_large = size >= _ZIP64_FROM
         self._write_header(encoded, is_large)
         crc = checksum or 0
-        for chunk in chunks:
-            self._write(chunk)
-            if checksum is None:
-                crc = zlib.crc32(chunk, crc)
+        if _kernel_can_copy(data, self._file):
+            with ThreadPoolExecutor(1) as beside:
+                computing = beside.submit(_checksum, data) if checksum is None else None
+                yield from _copy_in_kernel(data, self._file)
+                crc = computing.result() if computing else crc
+        else:
+            for chunk in data.chunks():
+                yield self._file.write(chunk)
+                crc = zlib.crc32(chunk, crc) if checksum is None else crc
+        self._position += size
         self._write(b"PK\x07\x08" + struct.pack("<IQQ" if is_large else "<III", crc, size, size))
         extra = b""
         if is_large or offset >= _ZIP64_FROM:

@@ -177,6 +177,19 @@ def test_torchscript_becomes_its_state_dict(tmp_path):
     assert_identical(load_safely(tmp_path / "out"), model.state_dict())
 
 
+def test_a_table_and_its_reverse_stay_one_vocabulary(migrated, tmp_path):
+    table = collections.defaultdict(int, Vocabulary(WORDS).word2idx, looked_up=0)
+    loaded, _ = migrated({"w": torch.ones(1), "stoi": table, "itos": WORDS})
+    assert (loaded["stoi"], loaded["itos"]) == (Vocabulary(WORDS).word2idx, WORDS)
+    assert vb.load_all(tmp_path / "out") == vb.load_all(tmp_path / "in.pt")
+
+
+def test_tensors_outside_a_modules_state_dict_are_named(migrated):
+    model = LanguageModel(9)
+    model.cache = Point(1, [torch.ones(2)])
+    assert migrated(model)[1]["dropped-attributes"].message.endswith(": cache.")
+
+
 def test_a_pickled_optimiser_becomes_its_state_dict(migrated):
     model = LanguageModel(9)
     optimiser = trained(model)

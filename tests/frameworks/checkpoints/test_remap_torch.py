@@ -130,6 +130,13 @@ def test_a_quantised_table_is_refused(remapped):
         remapped({"embedding.weight": table}, old=vb.Vocab(OLD))
 
 
+def test_an_adaptive_softmax_is_refused(remapped):
+    model = LanguageModel(len(OLD))
+    model.fc = torch.nn.AdaptiveLogSoftmaxWithLoss(6, len(OLD), [5])
+    with pytest.raises(vb.VocabError, match="adaptive softmax"):
+        remapped(model.state_dict(), old=vb.Vocab(OLD))
+
+
 @pytest.mark.env("torch")
 @pytest.mark.parametrize(
     ("target", "load"),

@@ -9,7 +9,13 @@ from itertools import zip_longest
 
 from vocabbridge.checkpoints.causes import is_near, likely_cause
 from vocabbridge.checkpoints.ownership import owner_of, side_of_weight
-from vocabbridge.checkpoints.roles import is_bias, layer_of, role_of
+from vocabbridge.checkpoints.roles import (
+    is_adaptive_softmax,
+    is_bias,
+    is_opennmt_table,
+    layer_of,
+    role_of,
+)
 from vocabbridge.checkpoints.weights import Weight, view_of
 from vocabbridge.model.errors import VocabError, refusal
 from vocabbridge.model.vocab import Vocab
@@ -29,13 +35,23 @@ def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab])
     sized = [w for w in _of_the_model(weights) if size in w.shape]
     if not any(weight in own for weight in sized):
         raise _nothing_fits(own, old)
+    if adaptive := next(filter(is_adaptive_softmax, own), None):
+        raise VocabError(
+            f"{adaptive} is part of an adaptive softmax, whose clusters tie words to their ids.",
+            "--tensor NAME moves the embedding alone; the output layer then needs training again.",
+        )
+    if any(is_opennmt_table(weight) for weight in weights):
+        # Its layers are all known, so no other size is in doubt.
+        named = [w for w in own if role_of(w) in ("embedding", "output") and w.shape[:1] == (size,)]
+        if named and all(owner_of(weight, vocabs) for weight in named):
+            return _without_rivals(with_followers(dict.fromkeys(named, 0), weights), rivals, vocabs)
     # What has another vocabulary's name and size is that one's.
     sized = [w for w in sized if w in own or owner_of(w, vocabs) not in rivals]
     tables = {w: w.shape.index(size) for w in sized if w in own and _is_table(w, size)}
     chosen = with_followers(tables, weights)
     doubts = [
         *(_doubt(weight, size) for weight in sized if weight not in chosen),
-        *_doubts_of_ownership(tables, chosen, rivals, vocabs),
+        *_doubts_of_ownership(tables, rivals, vocabs),
         *_doubts_of_number(tables, old, vocabs),
         *_doubts_of_padding(own, chosen, vocabs),
     ]
@@ -43,6 +59,16 @@ def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab])
         raise refusal(
             f"the size {size:,} is ambiguous", _shortened(doubts), _ask_for(list(tables) or sized)
         )
+    return _without_rivals(chosen, rivals, vocabs)
+
+
+def _without_rivals(chosen: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]) -> Chosen:
+    for weight in _of_the_model(list(chosen)):
+        if (owner := owner_of(weight, vocabs)) in rivals:
+            raise VocabError(
+                f"{weight} is tied to a table that would move, but belongs to {shown(owner)}.",
+                "leave out --name, so that both sides move together.",
+            )
     return chosen
 
 
@@ -103,14 +129,11 @@ def _doubt(weight: Weight, size: int) -> str:
 
 
 def _doubts_of_ownership(
-    tables: Chosen, chosen: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]
+    tables: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]
 ) -> Iterator[str]:
     for weight in tables if rivals else ():
         if owner_of(weight, vocabs) is None:
             yield f"{weight} may belong to {printable(rivals[0])}, which has as many tokens"
-    for weight in _of_the_model(list(chosen)):
-        if (owner := owner_of(weight, vocabs)) in rivals:
-            yield f"{weight} is tied to it, but belongs to {printable(owner or '')}"
 
 
 def _doubts_of_number(tables: Chosen, old: Vocab, vocabs: Mapping[str, Vocab]) -> Iterator[str]:

@@ -77,8 +77,8 @@ def _match_specials(old: Vocab, new: Vocab, sources: list[int]) -> Iterator[Note
             fact = f"{shown(new.tokens[new_id])} takes the row of {shown(token)}"
             yield Note("special-renamed", f"{fact}, as the {role} token.", "info")
         elif sources[new_id] != old_id:
-            fact = f"the {role} token was {shown(token)} and is now {shown(new.tokens[new_id])}"
-            yield Note("special-changed", f"{fact}, which keeps its own row.")
+            fact = f"the {role} token {shown(new.tokens[new_id])} keeps its row {sources[new_id]}"
+            yield Note("special-changed", f"{fact}, though row {old_id} had that role.")
         if new_id != old_id:
             fact = f"the {role} token {shown(token)} moved from id {old_id} to {new_id}"
             yield Note("special-moved", f"{fact}: change any code that has the old id in it.")
