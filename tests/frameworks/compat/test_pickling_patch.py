@@ -23,7 +23,8 @@ ENVIRONMENTS = ["torchtext023", "torchtext031", "torchtext040", "torchtext060", 
                 "onmt120", "onmt230"]  # fmt: skip
 
 Vocab = CLASSIC.vocab.Vocab
-WORKER_SCRIPT = Path(__file__).with_name("patched_workers.py")
+# In a folder of its own, since beside it our `torchtext` test package would hide the library.
+WORKER_SCRIPT = Path(__file__).parent / "programs" / "patched_workers.py"
 
 
 @pytest.fixture

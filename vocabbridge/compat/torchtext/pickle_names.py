@@ -98,7 +98,7 @@ def register_safe_globals() -> None:
         for module, members in _SAFE.items()
         for member in members
     ]
-    # `list` is the usual tokenizer of a field of letters, and as harmless as the `set` torch allows.
+    # `list` is the usual tokenizer for letters, and is as harmless as the `set` that torch allows.
     torch.serialization.add_safe_globals([*named, list, (_early_stoi, "collections.defaultdict")])
 
 

@@ -1,6 +1,5 @@
 """`torchtext.data`: the classic classes, and the functions of both eras."""
 
-from vocabbridge.compat.torchtext.data import utils as utils
 from vocabbridge.compat.torchtext.data.batch import Batch
 from vocabbridge.compat.torchtext.data.dataset import Dataset, TabularDataset
 from vocabbridge.compat.torchtext.data.example import Example

@@ -14,12 +14,16 @@ import torch.utils.data
 from vocabbridge.compat.torchtext.data.example import Example, named_fields
 from vocabbridge.compat.torchtext.data.shuffling import (
     RandomShuffler,
-    split_by_shares,
-    split_shares,
-    strata,
+    check_split_ratio,
+    rationed_split,
+    stratify,
 )
 from vocabbridge.compat.torchtext.errors import not_downloaded
-from vocabbridge.compat.torchtext.utils import unicode_csv_reader
+from vocabbridge.compat.torchtext.utils import (
+    download_from_url,
+    extract_archive,
+    unicode_csv_reader,
+)
 
 # What torchtext gives as the length of a stream of examples.
 _UNKNOWN_LENGTH = 2**32
@@ -30,6 +34,7 @@ class Dataset(torch.utils.data.Dataset):
     """`dataset.NAME` runs through the column of the field that has that name."""
 
     sort_key: Any = None
+    urls: Any = ()
 
     def __init__(
         self, examples: Any, fields: Any, filter_pred: Callable[[Any], Any] | None = None
@@ -73,11 +78,21 @@ class Dataset(torch.utils.data.Dataset):
 
     @classmethod
     def download(cls, root: str, check: str | None = None) -> str:
-        """The folder that torchtext would have unpacked this dataset into. It must exist."""
+        """The dataset's folder. Unless `check` exists, the files of `urls` are unpacked first.
+
+        They must have been fetched already, into the folder `root/name`.
+        """
         home = os.path.join(root, cls.name)
         folder = os.path.join(home, cls.dirname)
-        if not os.path.isdir(home if check is None else check):
+        if os.path.isdir(home if check is None else check):
+            return folder
+        if not cls.urls:
             raise not_downloaded(os.path.normpath(folder), f"the {cls.__name__} dataset")
+        for entry in cls.urls:
+            url, file = entry if isinstance(entry, tuple) else (entry, os.path.basename(entry))
+            path = download_from_url(url, os.path.join(home, file))
+            if path.endswith((".zip", ".tgz", ".gz")):
+                extract_archive(path, home, overwrite=True)
         return folder
 
     def split(
@@ -91,13 +106,14 @@ class Dataset(torch.utils.data.Dataset):
 
         As in torchtext, three ratios are in another order: training, test, validation.
         """
-        shares = split_shares(split_ratio)
+        first, second, third = check_split_ratio(split_ratio)
         if stratified and strata_field not in self.fields:
             raise ValueError(f"strata_field is {strata_field!r}, and no field has that name.")
         shuffler = RandomShuffler(random_state)
-        groups = strata(self.examples, strata_field) if stratified else [self.examples]
-        pieces = zip(*(split_by_shares(group, shares, shuffler) for group in groups))
-        parts = [Dataset(list(chain(*piece)), self.fields) for piece in pieces if any(piece)]
+        groups = stratify(self.examples, strata_field) if stratified else [self.examples]
+        drawn = [rationed_split(group, first, second, third, shuffler) for group in groups]
+        joined = ([example for each in drawn for example in each[place]] for place in (0, 2, 1))
+        parts = [Dataset(examples, self.fields) for examples in joined if examples]
         if self.sort_key:
             for part in parts:
                 part.sort_key = self.sort_key

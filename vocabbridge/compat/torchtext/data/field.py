@@ -13,7 +13,13 @@ import torch
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data import padding
 from vocabbridge.compat.torchtext.data.dataset import Dataset
-from vocabbridge.compat.torchtext.data.tokenizers import DeferredSpacy, Tokenizer, get_tokenizer
+from vocabbridge.compat.torchtext.data.tokenizers import (
+    DeferredSpacy,
+    Tokenizer,
+    get_tokenizer,
+    is_tokenizer_serializable,
+)
+from vocabbridge.compat.torchtext.data.utils import dtype_to_attr
 from vocabbridge.compat.torchtext.optional import import_optional
 from vocabbridge.compat.torchtext.vocab.classic import Vocab
 
@@ -164,10 +170,8 @@ class Field(RawField):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name not in self.ignore}
-        state["dtype"] = str(self.dtype).removeprefix("torch.")
-        # Whoever loads the field makes spaCy's tokenizer anew from `tokenizer_args`.
-        state["tokenize"] = None if self.tokenizer_args[0] == "spacy" else self.tokenize
-        return state
+        tokenize = self.tokenize if is_tokenizer_serializable(*self.tokenizer_args) else None
+        return {**state, "dtype": dtype_to_attr(self.dtype), "tokenize": tokenize}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({**_LATER_SETTINGS, "tokenizer_args": (state["tokenize"], "en"), **state})

@@ -1,4 +1,7 @@
-"""The order of examples: repeatable shuffles, splits, and a key to sort pairs by."""
+"""The order of examples: repeatable shuffles, splits, and a key to sort pairs by.
+
+The functions have torchtext's names, since programs that override `Dataset.split` import them.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +47,7 @@ class RandomShuffler:
             random.setstate(outside)
 
 
-def split_shares(split_ratio: object) -> list[float]:
+def check_split_ratio(split_ratio: object) -> list[float]:
     """The shares of the training, test and validation parts, in that order."""
     if isinstance(split_ratio, float):
         if not 0 < split_ratio < 1:
@@ -57,21 +60,20 @@ def split_shares(split_ratio: object) -> list[float]:
     return [share / sum(split_ratio) for share in [*split_ratio, 0][:3]]
 
 
-def split_by_shares(
-    examples: Sequence[T], shares: Sequence[float], shuffler: RandomShuffler
+def rationed_split(
+    examples: Sequence[T], train_ratio: float, test_ratio: float, val_ratio: float, rnd: Any
 ) -> tuple[list[T], list[T], list[T]]:
-    """The training, validation and test parts. The last one drawn takes what rounding leaves."""
-    train_share, test_share, validation_share = shares
+    """The three parts, in the order of their ratios. The last takes what rounding leaves."""
     total = len(examples)
-    drawn = [examples[index] for index in shuffler(range(total))]
-    train_end = round(train_share * total)
-    test_end = train_end + round(test_share * total) if validation_share else total
-    return drawn[:train_end], drawn[test_end:], drawn[train_end:test_end]
+    drawn = [examples[index] for index in rnd(range(total))]
+    train_end = round(train_ratio * total)
+    test_end = train_end + round(test_ratio * total) if val_ratio else total
+    return drawn[:train_end], drawn[train_end:test_end], drawn[test_end:]
 
 
-def strata(examples: Sequence[T], attribute: str) -> list[list[T]]:
+def stratify(examples: Sequence[T], strata_field: str) -> list[list[T]]:
     """The examples grouped by one attribute."""
-    labels = [getattr(example, attribute) for example in examples]
+    labels = [getattr(example, strata_field) for example in examples]
     # In a set's order, as torchtext had them. For text labels that follows PYTHONHASHSEED.
     groups: dict[Any, list[T]] = {label: [] for label in set(labels)}
     for label, example in zip(labels, examples):

@@ -87,6 +87,11 @@ class DeferredSpacy:
         return self._tokenize(text)
 
 
+def is_tokenizer_serializable(tokenizer: object, language: str) -> bool:
+    """Whether a Field's pickle holds its tokenizer. spaCy's is made anew from its name."""
+    return tokenizer != "spacy"
+
+
 def ngrams_iterator(token_list: Sequence[str], ngrams: int) -> Iterator[str]:
     """The tokens, then each pair, each triple and so on, joined by spaces."""
     yield from token_list

@@ -6,6 +6,7 @@ from vocabbridge.compat.torchtext.data.tokenizers import (
     _spacy_tokenize,
     _split_tokenizer,
     get_tokenizer,
+    is_tokenizer_serializable,
     ngrams_iterator,
 )
 
@@ -14,7 +15,14 @@ __all__ = [
     "_basic_english_normalize",
     "_spacy_tokenize",
     "_split_tokenizer",
+    "dtype_to_attr",
     "get_tokenizer",
     "interleave_keys",
+    "is_tokenizer_serializable",
     "ngrams_iterator",
 ]
+
+
+def dtype_to_attr(dtype: object) -> str:
+    """A dtype's name in `torch`, which is how a Field's pickle holds it."""
+    return str(dtype).removeprefix("torch.")

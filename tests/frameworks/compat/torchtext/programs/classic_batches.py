@@ -1,15 +1,21 @@
 """Datasets and iterators, as a program for torchtext 0.6 uses them."""
 
 import csv
+import gzip
 import itertools
 import json
 import random
+import sys
+import zipfile
+from contextlib import redirect_stdout
 from functools import partial
+from pathlib import Path
 
 import torch
 from printing import say, say_all, sentences, write
 from torchtext import data, datasets
 from torchtext.data.batch import Batch
+from torchtext.data.dataset import check_split_ratio, rationed_split, stratify
 from torchtext.data.utils import RandomShuffler
 
 random.seed(1234)
@@ -170,6 +176,23 @@ for part, mood in itertools.product(["train", "test"], ["pos", "neg"]):
     write(f".data/imdb/aclImdb/{part}/{mood}/1.txt", sentences(2, part + mood))
 reviews = datasets.IMDB.splits(TEXT, LABEL)
 say("IMDB", lambda: (list(map(contents, reviews)), str(Batch.fromvars(reviews[0], 0))))
+
+
+class Archived(data.TabularDataset):
+    name, dirname = "archived", "inside"
+    urls = ("site/one.zip", ("site/other", "two.csv.gz"))
+
+
+Path(".data/archived").mkdir()
+Path(".data/archived/two.csv.gz").write_bytes(gzip.compress(b"1,b,y"))
+with zipfile.ZipFile(".data/archived/one.zip", "w") as archive:
+    archive.writestr("inside/one.csv", "0,a,x")
+with redirect_stdout(sys.stderr):  # torchtext reports its progress.
+    folder = Archived.download(".data", check="absent")
+unpacked = Archived.splits(train="one.csv", test="../two.csv", format="csv", fields=columns)
+say("archives", lambda: (folder, list(map(contents, unpacked))))
+say("by hand", lambda: rationed_split("abcdefg", *check_split_ratio([4, 2, 1]), shuffler))
+say("strata", lambda: sorted(map(len, stratify(whole, "label"))))
 
 say("the global generator", random.random)
 say("CoNLL", lambda: list(map(contents, datasets.CoNLL2000Chunking.splits(tags))))
