@@ -5,7 +5,7 @@ import numpy
 import pytest
 
 import vocabbridge as vb
-from vocabbridge.model.vocab import DeferredCounts
+from vocabbridge.model.arguments import DeferredCounts
 
 
 def test_lookups_leave_it_unchanged():

@@ -11,10 +11,10 @@ from vocabbridge.building.ordering import fillers, ordered_tokens, ranked_words,
 from vocabbridge.building.rules import Rule, Unknown, rule_named
 from vocabbridge.building.specials import Specials, resolve_specials
 from vocabbridge.model import limits
-from vocabbridge.model.arguments import checked_counts, checked_integer
+from vocabbridge.model.arguments import DeferredCounts, checked_counts, checked_integer
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token, checked_tokens
-from vocabbridge.model.vocab import DeferredCounts, Vocab, id_table, relabelled, replace
+from vocabbridge.model.vocab import Vocab, id_table, relabelled, replace
 
 _LITERAL_UNK = "<unk>"
 

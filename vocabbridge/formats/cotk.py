@@ -6,7 +6,11 @@ from typing import Any
 
 from vocabbridge.formats import rules
 from vocabbridge.formats.format import Format, Writer, lone, of_one
-from vocabbridge.formats.id_tables import integer, reconcile, required_table, required_tokens
+from vocabbridge.formats.id_tables import (
+    integer,
+    reconcile,
+    required_pair,
+)
 from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
 from vocabbridge.formats.roles import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
@@ -37,11 +41,10 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
             "its cotk vocabulary was saved before it was built, and has no ids."
         )
     notes: list[Note] = []
-    listed = required_tokens(seen.fields["_all_vocab_list"], "token list")
-    layout = reconcile(listed, required_table(seen.fields["word2id"], "word2id"), notes)
+    layout = reconcile(*required_pair(seen, "_all_vocab_list", "word2id"), notes)
     stated = entries(seen.fields.get("special_tokens_mapping"))
     roles = {_ROLES.get(role, role): token for role, token in stated.items()}
-    vocab = with_roles(Vocab(layout.tokens, aliases=layout.aliases), roles)
+    vocab = with_roles(layout.vocab(), roles)
     if "unk" in vocab.specials:
         vocab = relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])
     frequent = integer(seen.fields.get("_frequent_vocab_size"))

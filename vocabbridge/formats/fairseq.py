@@ -12,8 +12,7 @@ from vocabbridge.formats.id_tables import (
     as_ids,
     integer,
     reconcile,
-    required_table,
-    required_tokens,
+    required_pair,
 )
 from vocabbridge.formats.oddities import duplicates
 from vocabbridge.formats.plain import PICKLE_SUFFIXES
@@ -40,10 +39,8 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
         return None
     notes: list[Note] = []
     unk_id = integer(seen.fields["unk_index"])
-    listed = required_tokens(seen.fields["symbols"], "symbols")
-    layout = reconcile(
-        listed, required_table(seen.fields["indices"], "indices"), notes, unk_id=unk_id
-    )
+    listed, table = required_pair(seen, "symbols", "indices")
+    layout = reconcile(listed, table, notes, unk_id=unk_id)
     indices = {role: integer(seen.fields.get(f"{role}_index")) for role in _SPECIALS}
     roles = {
         role: listed[i] for role, i in indices.items() if i is not None and 0 <= i < len(listed)
@@ -51,7 +48,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     # A special's count only says that it was added.
     pairs = zip(listed, as_ids(as_list(seen.fields["count"]) or ()) or ())
     counts = {token: n for token, n in pairs if n != 1 or token not in roles.values()}
-    vocab = Vocab(layout.tokens, unk_id=unk_id, aliases=layout.aliases, counts=counts)
+    vocab = layout.vocab(unk_id=unk_id, counts=counts)
     return lone(with_roles(vocab, roles), FORMAT.name, notes)
 
 

@@ -52,9 +52,7 @@ def _read_dictionary(seen: Seen) -> Bundle:
     totals = as_table(seen.fields.get("cfs"))
     pairs = zip(as_ids(totals.keys) or (), as_ids(totals.values) or ()) if totals else ()
     counts = {layout.tokens[index]: n for index, n in pairs if 0 <= index < len(layout.tokens)}
-    return lone(
-        Vocab(layout.tokens, aliases=layout.aliases, counts=counts or None), FORMAT.name, notes
-    )
+    return lone(layout.vocab(counts=counts or None), FORMAT.name, notes)
 
 
 def _counts(seen: Seen, tokens: tuple[Token, ...]) -> dict[Token, int] | None:

@@ -13,6 +13,7 @@ from vocabbridge.formats.id_tables import (
     in_id_order,
     integer,
     reconcile,
+    required_pair,
     required_table,
     required_tokens,
     vectors_of,
@@ -63,11 +64,10 @@ def _read_object(seen: Seen, reading: Reading) -> Bundle | None:
     notes: list[Note] = []
     # The table's own default decides: it is not always the unknown token's id.
     unk_id = integer(attributes(table).get("_default"))
-    listed = required_tokens(seen.fields["_idx_to_token"], "token list")
-    layout = reconcile(listed, required_table(table, "token table"), notes, unk_id=unk_id)
+    layout = reconcile(*required_pair(seen, "_idx_to_token", "_token_to_idx"), notes, unk_id=unk_id)
     embedding = attributes(seen.fields.get("_embedding")) or seen.fields
     vectors = vectors_of(embedding.get("_idx_to_vec"), len(layout.tokens), notes)
-    vocab = Vocab(layout.tokens, unk_id=unk_id, aliases=layout.aliases, vectors=vectors)
+    vocab = layout.vocab(unk_id=unk_id, vectors=vectors)
     named = {**seen.fields, **entries(seen.fields.get("_identifiers_to_tokens"))}
     return _finished(vocab, named, (BERT if "BERT" in seen.class_name else PICKLE).name, notes)
 
@@ -96,7 +96,7 @@ def _read_data(seen: Seen, reading: Reading) -> Bundle | None:
     layout = reconcile(listed, table, notes)
     vectors = vectors_of(seen.fields.get("idx_to_vec"), len(layout.tokens), notes)
     named = {**seen.fields, **entries(seen.fields.get("identifiers_to_tokens"))}
-    vocab = with_roles(Vocab(layout.tokens, aliases=layout.aliases, vectors=vectors), _roles(named))
+    vocab = with_roles(layout.vocab(vectors=vectors), _roles(named))
     unknown = vocab.specials.get("unk")
     vocab = relabelled(vocab, unk_id=vocab[unknown] if unknown else None)
     return _finished(vocab, named, JSON.name if is_json else PICKLE.name, notes)

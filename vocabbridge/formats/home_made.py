@@ -20,9 +20,10 @@ from vocabbridge.formats.id_tables import (
 )
 from vocabbridge.formats.roles import with_guessed_roles, with_guessed_unknown, with_roles
 from vocabbridge.formats.shapes import Shape
+from vocabbridge.model.arguments import DeferredCounts
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import DeferredCounts, Vocab, relabelled
+from vocabbridge.model.vocab import Vocab, relabelled
 
 NAME = "home-made"
 
@@ -179,9 +180,7 @@ def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> 
     if forward and not backward and factory_of(forward.node) is not None and unk_id is not None:
         listed = in_id_order(forward.table)  # So that the words looked up are seen as pollution.
     layout = reconcile(listed, table, notes, unk_id=unk_id, table_decides=False)
-    vocab = Vocab(
-        layout.tokens,
-        aliases=layout.aliases,
+    vocab = layout.vocab(
         counts=_counts(candidate, layout.tokens, fields),
         vectors=_vectors(len(layout.tokens), fields),
     )

@@ -48,7 +48,7 @@ def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
     # Of two duplicates, every Hugging Face reader takes the last.
     layout = reconcile(lines, IdTable(lines, range(len(lines))), notes)
     settings = {"wordpiece_prefix": "##"} if has_continuations(lines) else {}
-    vocab = Vocab(layout.tokens, aliases=layout.aliases, settings=settings)
+    vocab = layout.vocab(settings=settings)
     return lone(with_guesses(vocab, notes), FORMAT.name, notes)
 
 
@@ -81,7 +81,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
         cased := [t for t in verbatim if isinstance(t, str) and t != t.lower()]
     ):
         settings["verbatim_tokens"] = cased
-    vocab = Vocab(layout.tokens, aliases=layout.aliases, settings=settings)
+    vocab = layout.vocab(settings=settings)
     stated = {
         r.removesuffix("_token"): t for r, t in entries(seen.fields.get("role_to_token")).items()
     }

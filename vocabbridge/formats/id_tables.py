@@ -8,13 +8,15 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
+from vocabbridge.formats.reading import Seen
 from vocabbridge.formats.roles import is_conventional
 from vocabbridge.model import limits
+from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens
-from vocabbridge.model.vocab import DeferredCounts
+from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, examples, shown
 from vocabbridge.pickles.views import as_table, class_name
 
@@ -31,16 +33,23 @@ class IdTable(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """The first two arguments of a `Vocab`."""
+    """Which token each id decodes to, and the tokens that encode to another place."""
 
     tokens: Sequence[Token]
     aliases: dict[Token, int]
+    numbered: NumberedTokens | None = None
+
+    def vocab(self, **rest: Any) -> Vocab:
+        return Vocab(self.numbered or self.tokens, aliases=self.aliases, **rest)
 
 
 def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
     """The values as tokens that are safe to hash, if each can be one."""
     limits.TOKENS.check(len(values), f"a table has {len(values):,} entries")
-    if not set(map(type, values)) <= TOKEN_TYPES:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return tuple(values)
+    if not kinds <= TOKEN_TYPES:
         values = plain_values(values)
         if not set(map(type, values)) <= TOKEN_TYPES:
             return None
@@ -50,7 +59,7 @@ def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
 def as_ids(values: Sequence[Any], *, from_text: bool = False) -> Sequence[int] | None:
     """The values as integers, if each is one. JSON keys spell them as text."""
     if set(map(type, values)) <= {int}:
-        return values if not values or max(max(values), -min(values)).bit_length() < 64 else None
+        return values if max(map(int.bit_length, values), default=0) < 64 else None
     values = plain_values(values)
     kinds = set(map(type, values))
     if from_text and kinds == {str} and all(map(_is_numeral, values)):
@@ -87,6 +96,18 @@ def required_table(node: Any, what: str) -> IdTable:
     if table is None or ids is None:
         raise VocabError(f"its {what} is not a table of tokens and ids.")
     return IdTable(required_tokens(table.keys, what), ids, is_dict=True)
+
+
+def required_pair(seen: Seen, list_name: str, table_name: str) -> tuple[tuple[Token, ...], IdTable]:
+    """The token list and the token-to-id table among a recognised object's attributes."""
+    listed = required_tokens(seen.fields[list_name], list_name)
+    table = as_table(seen.fields[table_name])
+    # The two nearly always hold the very same objects, which compare without being touched.
+    if table is not None and table.keys == seen.fields[list_name]:
+        ids = as_ids(table.values)
+        if ids is not None:
+            return listed, IdTable(listed, ids, is_dict=True)
+    return listed, required_table(table, table_name)
 
 
 def counts_of(node: Any) -> DeferredCounts | None:
@@ -142,8 +163,8 @@ def reconcile(
     """
     if table is None:
         return Layout(listed or (), {})
-    if table.is_dict and _is_in_order(table) and (listed is None or listed == table.tokens):
-        return Layout(table.tokens, {})
+    if table.is_dict and _is_in_order(table) and listed in (None, table.tokens):
+        return Layout(table.tokens, {}, NumberedTokens(tuple(table.tokens), table.ids))
     ids = dict(zip(table.tokens, table.ids))
     if listed is not None and len(ids) == len(listed) and _agree(listed, ids):
         return Layout(listed, {})
@@ -159,7 +180,9 @@ def reconcile(
 
 
 def _is_in_order(table: IdTable) -> bool:
-    return all(map(operator.eq, table.ids, count())) and None not in table.tokens
+    # `all` is the quicker test, and fails only for None, an empty token or the integer 0.
+    has_no_none = all(table.tokens) or None not in table.tokens
+    return has_no_none and all(map(operator.eq, table.ids, count()))
 
 
 def _agree(listed: Sequence[Token], ids: dict[Token, int]) -> bool:

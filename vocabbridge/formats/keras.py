@@ -13,7 +13,7 @@ from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
 from vocabbridge.formats.roles import with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.model.vocab import relabelled
 from vocabbridge.pickles.views import as_table, entries
 
 
@@ -51,7 +51,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
         )
         notes.append(Note("num-words", message))
     counts = counts_of(state["word_counts"])
-    vocab = Vocab(layout.tokens, aliases=layout.aliases, counts=counts, settings=settings)
+    vocab = layout.vocab(counts=counts, settings=settings)
     vocab = with_roles(vocab, {"unk": state.get("oov_token")})
     if "unk" in vocab.specials:
         vocab = relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])

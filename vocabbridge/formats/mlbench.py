@@ -44,7 +44,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     )
     separator = seen.fields["separator"]
     settings = {"bpe_separator": separator} if isinstance(separator, str) else {}
-    vocab = Vocab(layout.tokens, unk_id=unk_id, aliases=layout.aliases, settings=settings)
+    vocab = layout.vocab(unk_id=unk_id, settings=settings)
     roles = {role: listed[index] for role, index in _FIXED_IDS.items() if index < len(listed)}
     return lone(with_roles(vocab, {**roles, "unk": unknown_token(vocab)}), FORMAT.name, notes)
 

@@ -7,7 +7,11 @@ from typing import Any
 from vocabbridge.containers import mxnet
 from vocabbridge.formats import rules
 from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.formats.id_tables import reconcile, required_table, required_tokens, vectors_of
+from vocabbridge.formats.id_tables import (
+    reconcile,
+    required_pair,
+    vectors_of,
+)
 from vocabbridge.formats.reading import Reading, Seen
 from vocabbridge.formats.roles import unknown_token, with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
@@ -24,13 +28,10 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     if not seen.path.startswith(_PACKAGE) or not seen.has("_idx_to_token", "_token_to_idx"):
         return None
     notes: list[Note] = []
-    listed = required_tokens(seen.fields["_idx_to_token"], "token list")
     # The file does not say so, but the class sends every unknown word to 0.
-    layout = reconcile(
-        listed, required_table(seen.fields["_token_to_idx"], "table"), notes, unk_id=0
-    )
+    layout = reconcile(*required_pair(seen, "_idx_to_token", "_token_to_idx"), notes, unk_id=0)
     vectors = vectors_of(seen.fields.get("_idx_to_vec"), len(layout.tokens), notes)
-    vocab = Vocab(layout.tokens, unk_id=0, aliases=layout.aliases, vectors=vectors)
+    vocab = layout.vocab(unk_id=0, vectors=vectors)
     vocab = with_roles(vocab, {"unk": seen.fields.get("_unknown_token")})
     return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
 

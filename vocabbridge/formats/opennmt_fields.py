@@ -145,7 +145,10 @@ def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, Record]
 
 def _arrange_list(bundle: Bundle) -> tuple[Bundle, list[Note]]:
     bundle, notes = with_both_sides(bundle)
-    return with_numbered_features(bundle, notes), notes
+    bundle = with_numbered_features(bundle, notes)
+    # The versions that read a list always make the copy-attention fields themselves.
+    settings = {key: value for key, value in bundle.settings.items() if key != "copy_attention"}
+    return Bundle(bundle, settings=settings), notes
 
 
 def _describe_list(bundle: Bundle, notes: list[Note]) -> list[tuple[str, Record]]:

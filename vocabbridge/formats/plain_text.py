@@ -53,7 +53,7 @@ def _read_columns(text: str, reading: Reading) -> Bundle | None:
     else:
         table = IdTable(columns.tokens, as_ids(columns.numbers[position]) or ())
         layout = reconcile(in_id_order(table), table, notes)
-        vocab = Vocab(layout.tokens, aliases=layout.aliases, counts=counts)
+        vocab = layout.vocab(counts=counts)
     name = "dict" if counts is None else reading.asked or "counts"
     return lone(with_guesses(vocab, notes), name, notes)
 

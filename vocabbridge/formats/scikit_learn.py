@@ -37,7 +37,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     }
     message = "scikit-learn ignored unknown words; here looking one up is an error."
     notes.append(Note("unknown-skipped", message, "info"))
-    return lone(Vocab(layout.tokens, aliases=layout.aliases, settings=settings), FORMAT.name, notes)
+    return lone(layout.vocab(settings=settings), FORMAT.name, notes)
 
 
 def _read_labels(seen: Seen) -> Bundle:

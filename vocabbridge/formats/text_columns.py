@@ -41,8 +41,8 @@ def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
         except csv.Error:
             return []
     if separator == "\t":
-        *left, rest = line.split("\t", before)
-        return [*left, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
+        *leading, rest = line.split("\t", before)
+        return [*leading, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
     # Spaces and tabs in any number, as in a file aligned by hand. A token may hold spaces too.
     left: list[str] = []
     right: list[str] = []

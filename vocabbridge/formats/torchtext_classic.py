@@ -11,8 +11,7 @@ from vocabbridge.formats.id_tables import (
     counts_of,
     integer,
     reconcile,
-    required_table,
-    required_tokens,
+    required_pair,
     vectors_of,
 )
 from vocabbridge.formats.reading import Reading, Seen
@@ -35,19 +34,13 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
     if not seen.has("itos", "stoi") or not (is_torchtext or is_copy):
         return None
     notes: list[Note] = []
-    listed = required_tokens(seen.fields["itos"], "itos")
-    table = required_table(seen.fields["stoi"], "stoi")
+    listed, table = required_pair(seen, "itos", "stoi")
     is_replaced = max(table.ids, default=0) > len(listed)
-    unk_id = _unknown_id(
-        seen,
-        is_original=is_torchtext and seen.has("freqs") and not is_replaced,
-        is_live=reading.is_live,
-    )
+    is_original = is_torchtext and seen.has("freqs") and not is_replaced
+    unk_id = _unknown_id(seen, is_original=is_original, is_live=reading.is_live)
     layout = reconcile(listed, table, notes, unk_id=unk_id)
-    vocab = Vocab(
-        layout.tokens,
+    vocab = layout.vocab(
         unk_id=unk_id,
-        aliases=layout.aliases,
         counts=counts_of(seen.fields.get("freqs")),
         vectors=vectors_of(seen.fields.get("vectors"), len(layout.tokens), notes),
     )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.frozen import FrozenDict
@@ -15,10 +15,29 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 
-def first_positions(tokens: tuple[Token, ...]) -> dict[Token, int]:
-    positions = dict(zip(tokens, range(len(tokens))))
+class DeferredCounts(NamedTuple):
+    """Counts that a reader has checked, and that become a dict only if they are used."""
+
+    pairs: Callable[[], Iterable[tuple[Token, float]]]
+
+
+class NumberedTokens(NamedTuple):
+    """Checked tokens beside 0, 1, 2 and so on. A reader that has both need not pay again."""
+
+    tokens: tuple[Token, ...]
+    positions: Sequence[int]
+
+    @classmethod
+    def of(cls, tokens: Iterable[Any]) -> NumberedTokens:
+        checked = checked_tokens(tokens)
+        return cls(checked, range(len(checked)))
+
+
+def first_positions(numbered: NumberedTokens) -> dict[Token, int]:
+    tokens, numbers = numbered
+    positions = dict(zip(tokens, numbers))
     if len(positions) != len(tokens):
-        positions.update(zip(reversed(tokens), reversed(range(len(tokens)))))
+        positions.update(zip(reversed(tokens), reversed(numbers)))
     positions.pop(None, None)
     return positions
 

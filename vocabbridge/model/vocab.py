@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from vocabbridge.model import attaching, encoding, limits, resizing, subwords
 from vocabbridge.model.arguments import (
+    DeferredCounts,
+    NumberedTokens,
     checked_counts,
     checked_integer,
     checked_vectors,
@@ -22,12 +24,6 @@ from vocabbridge.model.wording import shown
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
-
-
-class DeferredCounts(NamedTuple):
-    """Counts that a reader has checked, and that become a dict only if they are used."""
-
-    pairs: Callable[[], Iterable[tuple[Token, float]]]
 
 
 class Vocab:
@@ -50,7 +46,7 @@ class Vocab:
 
     def __init__(
         self,
-        tokens: Iterable[Token],
+        tokens: Iterable[Token] | NumberedTokens,
         *,
         unk_id: int | None = None,
         specials: Mapping[str, Token] | None = None,
@@ -64,12 +60,13 @@ class Vocab:
                 f"a Vocab is made from tokens in id order, not from a {type(tokens).__name__}.",
                 "pass a list, or use from_object(...) for a mapping of token to id.",
             )
-        self._tokens = checked_tokens(tokens)
+        numbered = tokens if isinstance(tokens, NumberedTokens) else NumberedTokens.of(tokens)
+        self._tokens = numbered.tokens
         size = len(self._tokens)
         limits.TOKENS.check(size, f"a vocabulary has {size:,} tokens")
         self._unk_id = None if unk_id is None else checked_integer(unk_id, "unk_id")
         self._unk_ids = repeat(self._unk_id)  # Endless, so it has no state to share.
-        self._ids = first_positions(self._tokens)
+        self._ids = first_positions(numbered)
         self._aliases = self._checked_aliases(aliases or {})
         self._ids.update(self._aliases)
         self._specials = self._checked_specials(specials or {})

@@ -6,7 +6,7 @@ import codecs
 import mmap
 import struct
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, NoReturn, Union
 
 from vocabbridge.pickles.records import (
@@ -125,7 +125,7 @@ class Machine:
             self.sparse_memo.update(enumerate(self.memo))
         self.sparse_memo[index] = self.top()
 
-    def fetch(self, indices: list[int]) -> list[Any]:
+    def fetch(self, indices: Iterable[int]) -> list[Any]:
         try:
             return list(map((self.sparse_memo or self.memo).__getitem__, indices))
         except LookupError:

@@ -2,28 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import struct
 from typing import Any
 
 from vocabbridge.pickles.machine import OPERATIONS, Buffer, Hooks, Machine
 from vocabbridge.pickles.records import CutOffError, PickleError, TooManyOperationsError
+from vocabbridge.pickles.runs import TEXT_WINDOW, fetch_run, text_run
 
 _UINT32 = struct.Struct("<I").unpack_from
 _INT32 = struct.Struct("<i").unpack_from
-
-# A token-to-id table is mostly "fetch a remembered token, push an integer", a thousand times on
-# end, and a token list is mostly fetches. One `struct` call decodes such a run. The key is the
-# opcode that follows the first fetch.
-_RUNS = {
-    ord(following): (re.compile(b"(?s)(?:j....%b){1,1000}" % pattern).match, layout)
-    for following, pattern, layout in [
-        ("j", b"", "xI"),
-        ("K", b"K.", "xIxB"),
-        ("M", b"M..", "xIxH"),
-        ("J", b"J....", "xIxi"),
-    ]
-}
 
 
 def read_pickle(
@@ -42,6 +29,7 @@ def read_pickle(
 def _run(machine: Machine, position: int, most_operations: int) -> tuple[Any, int]:
     data, stack, memo = machine.data, machine.stack, machine.memo
     push, remember = stack.append, memo.append
+    next_text_run = 0
     # A slice that passes the end is only short: fetching the next opcode then fails.
     for _ in range(most_operations):
         opcode = data[position]
@@ -53,6 +41,10 @@ def _run(machine: Machine, position: int, most_operations: int) -> tuple[Any, in
             position = end
             if following == 0x94 and not machine.sparse_memo:
                 remember(text)
+                if data[end + 1] == 0x8C and end >= next_text_run:
+                    position = text_run(machine, end)
+                    # After a short run, wait, or each string would cost a whole window.
+                    next_text_run = end + TEXT_WINDOW if position - end < TEXT_WINDOW // 16 else 0
                 position += 1
         elif opcode == 0x58:  # BINUNICODE, and the LONG_BINPUT that nearly always follows
             end = position + 5 + _UINT32(data, position + 1)[0]
@@ -77,7 +69,7 @@ def _run(machine: Machine, position: int, most_operations: int) -> tuple[Any, in
             push(_INT32(data, position + 1)[0])
             position += 5
         elif opcode == 0x6A:  # LONG_BINGET
-            position = _fetch_run(machine, position)
+            position = fetch_run(machine, position)
         elif opcode == 0x2E:  # STOP
             return machine.pop(), position + 1
         elif opcode in OPERATIONS:
@@ -87,17 +79,3 @@ def _run(machine: Machine, position: int, most_operations: int) -> tuple[Any, in
         else:
             raise PickleError(f"byte {position:,} is no pickle operation")
     raise TooManyOperationsError
-
-
-def _fetch_run(machine: Machine, position: int) -> int:
-    data = machine.data
-    match, layout = _RUNS.get(data[position + 5], _RUNS[0x6A])
-    run = match(data, position)
-    if run is None:
-        raise CutOffError("it ends early")
-    repeats = (run.end() - position) // struct.calcsize("<" + layout)
-    values = list(struct.unpack_from("<" + layout * repeats, data, position))
-    step = len(layout) // 2
-    values[::step] = machine.fetch(values[::step])
-    machine.stack.extend(values)
-    return run.end()
