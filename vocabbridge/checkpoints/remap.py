@@ -84,10 +84,11 @@ def _remap_document(
         chosen = choosing.choose_found(weights, old.vocab, old.known)
     moments, optimiser_notes = optimiser.follow_parameters(document.root, weights, chosen)
     mover = RowMover(matching)
-    moved = {
-        **_moved(mover, chosen, init),
-        **_moved(mover, {**moments, **stored.token_masks(weights, old)}, "zeros"),
-    }
+    moved = {**_moved(mover, chosen, init), **_moved(mover, moments, "zeros")}
+    for vocab in stored.stored_vocabs(findings, old):
+        # With --old and --name, the stored one need not be the one that the model was trained on.
+        own = mover if vocab is old.vocab else RowMover(match_tokens(vocab, matching.new))
+        moved = {**_moved(own, stored.own_tensors(weights, findings, vocab), "zeros"), **moved}
     module_settings = settings.module_settings(document.root, moved, matching)
     notes = [
         *(note for note in notes_about(new_bundle, new) if note.level == "warning"),
@@ -95,10 +96,9 @@ def _remap_document(
         *matching.notes,
         *optimiser_notes,
     ]
-    # First, since it also moves what it finds in a vocabulary's object, which may be the model.
+    storing.replace_tensors(document, moved)
     notes += stored.replace_stored(document, findings, old, matching.new)
     settings.apply(module_settings)
-    storing.replace_tensors(document, moved)
     return [*notes, *settings.stale_options(document.root, matching)]
 
 

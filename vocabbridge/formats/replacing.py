@@ -1,159 +1,274 @@
-"""Replaces a stored vocabulary in its records, and leaves the layout round it as it was."""
+"""Replaces a stored vocabulary in its records, and leaves the layout round it as it was.
+
+Tensors that have a row for each token are the caller's to move: `own_nodes` tells which they are.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from vocabbridge.containers import mxnet, numpy_records, torch_writing
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
-from vocabbridge.formats import native, shapes
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.formats import home_made, native, shapes, table
 from vocabbridge.formats.default_ids import constant_factory, default_id
-from vocabbridge.formats.id_tables import IdTable, integer
+from vocabbridge.formats.id_tables import IdTable, as_ids, integer
 from vocabbridge.formats.reading import Place
+from vocabbridge.formats.rules import unknown_behaviour
 from vocabbridge.formats.search import Findings, find_vocabs
-from vocabbridge.model.errors import VocabError
+from vocabbridge.model.errors import VocabError, refusal
 from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, has_counts, id_table, replace
+from vocabbridge.model.wording import shown
 from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import as_list, as_table, class_path, entries
+from vocabbridge.pickles.views import as_list, as_table, attributes, class_path, entries
 from vocabbridge.pickles.walking import walk
 
-_ID_NAME = re.compile(r"(?i)_default|_*(unk|unknown|pad|padding|bos|sos|eos|mask|sep|cls)(_\w+)?")
-_SIZE_NAME = re.compile(r"(?i)_*(n_?\w+|num_?\w+|\w*size|\w*len|idx|index|count|next_\w+)")
+_SIZE_NAME = re.compile(
+    r"(?i)_*((n|num)_?(words?|tokens?|chars?|symbols?|types|labels|tags|classes|voc\w*)"
+    r"|(\w*(voc|word|token|char)[a-z]*_?)?(size|len|length|count|num)"
+    r"|((next|cur|current)_?)?(id|idx|index)|counter)"
+)
+_BY_ID_NAME = re.compile(r"(?i)count|freq|cnt|occur|^[cd]fs$|index_docs")
+_VECTORS_NAME = re.compile(r"(?i)vec|emb")
+_WAY_FORWARD = "change the new vocabulary, or first run migrate --to safetensors, which stores any."
 
 
-def replace_vocab(findings: Findings, old: Vocab, new: Vocab) -> list[Note]:
-    """Change the records so that `new` is stored wherever `old`, one of the findings, was."""
-    own = [place for place in findings.places if place.vocab.tokens is old.tokens]
-    others = {id(place.node) for place in findings.places if place.vocab.tokens is not old.tokens}
+def own_nodes(findings: Findings, old: Vocab) -> list[Any]:
+    """Every record that is part of one of the findings, and of no other vocabulary."""
+    roots = []
+    for place in _own_places(findings, old):
+        if place.format != home_made.NAME or shapes.shape_of(place.node):
+            roots.append(place.node)
+        else:  # Such an object may hold anything beside its tables, and may even be the model.
+            roots += [
+                node
+                for name, node in attributes(place.node).items()
+                if shapes.shape_of(node)
+                or (as_tensor(node) and (_VECTORS_NAME.search(name) or _BY_ID_NAME.search(name)))
+            ]
+    return [node for node, _ in walk(roots)][1:]
+
+
+def replace_vocabs(findings: Findings, olds: Sequence[Vocab], new: Vocab) -> list[Note]:
+    """Change the records so that `new` is stored wherever `olds`, some of the findings, were."""
     notes: list[Note] = []
+    for old in olds:
+        _refuse_what_does_not_fit(_own_places(findings, old), new)
+        _Replacement(findings, old, new, notes).apply()
+    return [*notes, *_read_back(findings, olds, new)]
+
+
+def _own_places(findings: Findings, old: Vocab) -> list[Place]:
     # A node that holds other vocabularies too is only the frame round this one.
-    places = [place for place in own if id(place.node) not in others]
-    for place in places:
-        if place.format == native.NAME and "tokens" in entries(place.node):
-            _replace_native(place, new, notes)
-    nodes = [place.node for place in places if place.format != native.NAME]
-    for node in [node for node, _ in walk(nodes)][1:]:
-        _replace_in(node, old, new)
-    _verify(findings, old, new)
-    return notes
+    others = _other_nodes(findings, old)
+    return [place for place in findings.places if id(place.node) not in others]
 
 
-def _replace_native(place: Place, new: Vocab, notes: list[Note]) -> None:
-    entry = native.describe_entry(new)
-    if "vectors" in entries(place.node):
-        notes.append(Note("dropped-vectors", "the vectors of the old vocabulary are left out."))
-    _fill(place.node, Table(entry, entry.values()))
+def _other_nodes(findings: Findings, old: Vocab) -> set[int]:
+    return {id(place.node) for place in findings.places if place.vocab.tokens is not old.tokens}
+
+
+def _refuse_what_does_not_fit(places: list[Place], new: Vocab) -> None:
+    for name in dict.fromkeys(place.format for place in places):
+        writers = [writer for writer in table.named(name).writers if writer.kind != "text"]
+        reasons = [rule.broken_by(new) for writer in writers[:1] for rule in writer.refuses]
+        if any(reasons):
+            what = f"its {name!r} layout cannot store the new vocabulary"
+            raise refusal(what, [reason for reason in reasons if reason], _WAY_FORWARD)
+
+
+class _Replacement:
+    def __init__(self, findings: Findings, old: Vocab, new: Vocab, notes: list[Note]) -> None:
+        self._findings, self._old, self._new, self._notes = findings, old, new, notes
+        self._numbered = IdTable(old.tokens, range(len(old)))
+        self._renamed = {
+            token: new.specials[role]
+            for role, token in old.specials.items()
+            if token not in new and role in new.specials
+        }
+
+    def apply(self) -> None:
+        places = _own_places(self._findings, self._old)
+        described = [place.node for place in places if place.format == native.NAME]
+        nodes = [] if described else own_nodes(self._findings, self._old)
+        tables = [node for node in nodes if self._lists_the_tokens(node)]
+        own = {id(node) for node in [*tables, *(place.node for place in places)]}
+        table_ids, others = set(map(id, tables)), _other_nodes(self._findings, self._old)
+        records = [node for node, _ in walk(self._findings.searched.root)]
+        holders = [n for n in records if type(n) is Table and not own.isdisjoint(map(id, n.values))]
+        states = {id(node.state) for node in records if type(node) is Record}
+        for holder in holders:
+            held = set(map(id, holder.values))
+            if others.isdisjoint(held):
+                self._rename_specials(holder)
+                if not table_ids.isdisjoint(held):
+                    tables += filter(self._is_exact_copy, holder.values)
+                    self._replace_numbers(holder, is_object=id(holder) in states)
+        for node in nodes:
+            self._replace_default(node)
+        self._replace_tables(tables, holders)
+        for node in described:
+            self._replace_description(node)
+
+    def _lists_the_tokens(self, node: Any) -> bool:
+        shape, old = shapes.shape_of(node), self._old
+        if shape is None or shape.size < len(id_table(old)) / 2 or shapes.is_counter(node):
+            return False
+        is_excerpt = shape.size < len(old) and set(shape.table.tokens) <= {*old.specials.values()}
+        return not is_excerpt and shapes.agreement(shape.table, self._numbered) > 0.5
+
+    def _is_exact_copy(self, node: Any) -> bool:
+        """The search passes over a third table of the same words."""
+        shape = shapes.shape_of(node)
+        return shape is not None and set(zip(*shape.table[:2])) == set(zip(*self._numbered[:2]))
+
+    def _replace_tables(self, tables: list[Any], holders: list[Table]) -> None:
+        # A table is known by its old content, and may be listed twice: as a record, and inside it.
+        for shape in list(filter(None, map(shapes.shape_of, tables))):
+            self._replace_table(shape, holders)
+
+    def _replace_table(self, shape: shapes.Shape, holders: list[Table]) -> None:
+        node, new = shape.node, self._new
+        if shape.kind == "list":
+            # One state of torchtext's C++ Vocab has the unknown token's name after the tokens.
+            tokens = [*new.tokens, *shape.table.tokens[len(self._old) :]]
+            _replace_sequence(node, tokens, holders)
+        elif (held := as_table(node)) is None:
+            pairs = id_table(new).items()
+            is_forward = shape.kind == "numbered"
+            _replace_sequence(node, [p if is_forward else p[::-1] for p in pairs], holders)
+        elif shape.kind == "numbered":
+            _fill(node, Table(id_table(new), id_table(new).values()))
+        else:
+            used = [index for index, token in enumerate(new.tokens) if token is not None]
+            keys = map(str, used) if isinstance(held.keys[0], str) else used
+            _fill(node, Table(keys, [new.tokens[index] for index in used]))
+
+    def _replace_default(self, node: Any) -> None:
+        unk_id = self._new.unk_id
+        if default_id(node) is not None and default_id(node) == self._old.unk_id != unk_id:
+            if self._lists_the_tokens(node):
+                node.args = () if unk_id is None else (constant_factory(unk_id),)
+        elif "_default" in attributes(node) and type(node.state) is Table:  # gluonnlp's table
+            node.state.values[node.state.keys.index("_default")] = unk_id
+        elif class_path(node).endswith("torchtext.Vocab") and type(node.state) is tuple:
+            defaults = as_list(node.state[1])
+            if type(defaults) is list and node.state[0] == "0.0.2":
+                defaults[:] = [] if unk_id is None else [unk_id]
+
+    def _rename_specials(self, holder: Table) -> None:
+        """A Field would go on padding with a token that is now unknown."""
+        for position, (name, value) in enumerate(zip(holder.keys, holder.values)):
+            if type(name) is str and type(value) is str and home_made.stated_roles({name: value}):
+                holder.values[position] = self._renamed.get(value, value)
+
+    def _replace_numbers(self, holder: Table, *, is_object: bool) -> None:
+        """The ids of special tokens, the size and the counts that lie beside the tables."""
+        for position, (name, value) in enumerate(zip(holder.keys, holder.values)):
+            if isinstance(name, str):
+                holder.values[position] = self._number(name, value, is_object)
+
+    def _number(self, name: str, value: Any, is_object: bool) -> Any:
+        old, new, number = self._old, self._new, integer(value)
+        roles = home_made.stated_roles({name: value})
+        if "unk" in roles and number == old.unk_id and (number is not None or name == "unk_index"):
+            return new.unk_id
+        if roles and number is not None and 0 <= number < len(old):
+            return id_table(new).get(self._new_name(number), number)
+        # In a dict, such as the checkpoint itself, a size may be anything's.
+        if is_object and number == len(old) and _SIZE_NAME.fullmatch(name):
+            return len(new)
+        if is_object and _BY_ID_NAME.search(name) and shapes.has_words(old.tokens):
+            self._move_counts(value)
+        return value
+
+    def _new_name(self, old_id: int) -> Token:
+        token = self._old.tokens[old_id]
+        return self._renamed.get(token, token)
+
+    def _move_counts(self, node: Any) -> None:
+        """Counts that go by id. Those that go by token need no change."""
+        size, new_ids = len(self._old), id_table(self._new)
+        if type(node) is list and len(node) == size and as_ids(node):
+            counts = dict(zip(map(self._new_name, range(size)), node))
+            node[:] = [counts.get(token, 0) for token in self._new.tokens]
+        elif (held := as_table(node)) and (ids := as_ids(held.keys)) and min(ids) >= 0:
+            pairs = ((self._new_name(i), n) for i, n in zip(ids, held.values) if i < size)
+            moved = {new_ids[token]: count for token, count in pairs if token in new_ids}
+            _fill(node, Table(moved, moved.values()))
+
+    def _replace_description(self, node: Any) -> None:
+        """Our own format has a frame, which may keep a home-made object's other attributes."""
+        fields, new = entries(node), self._new
+        if type(kept := fields.get("attributes")) is Table:
+            self._rename_specials(kept)
+            self._replace_numbers(kept, is_object=True)
+            self._replace_tables(list(filter(self._is_exact_copy, kept.values)), [kept])
+        if "tokens" not in fields:
+            return
+        entry = native.describe_entry(
+            new if has_counts(new) else replace(new, counts=self._old.counts)
+        )
+        if as_tensor(fields.get("vectors")):
+            entry["vectors"] = fields["vectors"]
+        elif "vectors" in fields:
+            self._notes.append(Note("dropped-vectors", "the new vocabulary has no vectors."))
+        _fill(node, Table(entry, entry.values()))
 
 
 def _fill(node: Any, content: Table) -> None:
     if isinstance(node, dict):
         node.clear()
         node.update(zip(content.keys, content.values))
-    elif (table := as_table(node)) is not None:
-        table.keys, table.values = content.keys, content.values
+    elif (held := as_table(node)) is not None:
+        held.keys, held.values = content.keys, content.values
 
 
-def _replace_in(node: Any, old: Vocab, new: Vocab) -> None:
-    if type(node) is Record:
-        _replace_default(node, old, new)
-        _replace_attributes(node.state, old, new)
-    elif type(node) in (list, Table, dict):  # The tables inside a record are visited themselves.
-        _replace_table(node, old, new)
+def _replace_sequence(node: Any, items: list[Any], holders: list[Table]) -> None:
+    if array := numpy_records.as_array(node):
+        made = _array_like(array, items)
+        node.callee, node.args, node.state = made.callee, made.args, made.state
+    elif type(held := as_list(node)) is list:
+        held[:] = items
+    else:  # A tuple cannot change, so another takes its place.
+        for holder in holders:
+            holder.values[:] = [tuple(items) if v is node else v for v in holder.values]
 
 
-def _replace_table(node: Any, old: Vocab, new: Vocab) -> None:
-    shape = shapes.shape_of(node)
-    if shape is None or shape.size < len(id_table(old)) / 2:
-        return
-    if shapes.agreement(shape.table, IdTable(old.tokens, range(len(old)))) <= 0.5:
-        return
-    if shape.kind == "list":
-        node[:] = [*new.tokens, *node[len(old) :]]
-    elif type(node) is list:
-        pairs = id_table(new).items()
-        node[:] = pairs if shape.kind == "numbered" else [pair[::-1] for pair in pairs]
-    elif shape.kind == "numbered":
-        _fill(node, Table(id_table(new), id_table(new).values()))
-    else:
-        used = [index for index, token in enumerate(new.tokens) if token is not None]
-        is_text = isinstance(next(iter(entries(node)), None), str)
-        _fill(node, Table(map(str, used) if is_text else used, new.decode(used)))
-
-
-def _replace_default(record: Record, old: Vocab, new: Vocab) -> None:
-    if default_id(record) is not None and default_id(record) == old.unk_id != new.unk_id:
-        if as_table(record) and shapes.shape_of(record):
-            record.args = () if new.unk_id is None else (constant_factory(new.unk_id),)
-    elif class_path(record).endswith("torchtext.Vocab") and type(record.state) is tuple:
-        defaults = as_list(record.state[1])
-        if type(defaults) is list and record.state[0] == "0.0.2":
-            defaults[:] = [] if new.unk_id is None else [new.unk_id]
-
-
-def _replace_attributes(state: Any, old: Vocab, new: Vocab) -> None:
-    if type(state) is not Table:
-        return
-    for position, name in enumerate(state.keys):
-        if isinstance(name, str):
-            state.values[position] = _attribute(name, state.values[position], old, new)
-
-
-def _attribute(name: str, value: Any, old: Vocab, new: Vocab) -> Any:
-    number = integer(value)
-    if number is not None and _ID_NAME.fullmatch(name) and 0 <= number < len(old):
-        is_unknown = number == old.unk_id and name.lower().lstrip("_").startswith(
-            ("unk", "default")
-        )
-        return new.unk_id if is_unknown else id_table(new).get(old.tokens[number], number)
-    if number == len(old) and _SIZE_NAME.fullmatch(name):
-        return len(new)
-    tensor = as_tensor(value)
-    if tensor is not None and tensor.shape[:1] == (len(old),):
-        return _like(value, _moved_rows(tensor, old, new))
-    items = as_sequence(value)
-    if name == "count" and items is not None and len(items) == len(old):  # fairseq's, by id
-        return [0 if row is None else plain(items[row]) for row in _old_rows(old, new)]
-    return value
-
-
-def _old_rows(old: Vocab, new: Vocab) -> Sequence[int | None]:
-    return [id_table(old).get(token) for token in new.tokens]
-
-
-def _moved_rows(tensor: Tensor, old: Vocab, new: Vocab) -> Tensor:
-    """Vectors and masks follow their tokens. A new word's row is zero."""
+def _array_like(array: numpy_records.Array, items: list[Any]) -> Record:
     import numpy
 
-    bits = tensor.bits()
-    rows = numpy.array([len(old) if row is None else row for row in _old_rows(old, new)], "int64")
-    padded = numpy.concatenate([bits, numpy.zeros_like(bits[:1])])
-    return Tensor.from_array(padded[rows], tensor.dtype)
+    if array.dtype.kind == "O" or {type(plain(item)) for item in items} not in ({str}, {bytes}):
+        objects = numpy_records.dtype_record("|O8")
+        objects.state = (*objects.state[:-1], 63)  # numpy's flags for a type that holds objects
+        return numpy_records.array_record((len(items),), objects, False, items)
+    made = numpy.array(items)
+    dtype = numpy_records.dtype_record(made.dtype.str)
+    return numpy_records.array_record(made.shape, dtype, False, made.tobytes())
 
 
-def _like(original: Any, tensor: Tensor) -> Record:
-    if numpy_records.as_array(original) is not None:
-        return numpy_records.describe(tensor)
-    is_mxnet = class_path(original).startswith("mxnet.")
-    return mxnet.describe(tensor) if is_mxnet else torch_writing.describe(tensor)
-
-
-def _verify(findings: Findings, old: Vocab, new: Vocab) -> None:
-    """Read the records again, since a layout can fix the unknown id or keep a table that we missed."""
+def _read_back(findings: Findings, olds: Sequence[Vocab], new: Vocab) -> Iterator[Note]:
+    """A layout can fix the ids of special tokens, or keep a table that we missed."""
     again = find_vocabs(findings.searched).bundle
     for name, vocab in findings.bundle.items():
-        expected = new if vocab.tokens is old.tokens else vocab
-        stored = again.get(name)
-        is_same = stored is not None and (stored.tokens, stored.aliases) == (
-            expected.tokens,
-            expected.aliases,
-        )
-        if stored is None or not is_same or stored.unk_id != expected.unk_id:
-            fact = "its unknown id" if is_same else "its ids"
-            raise VocabError(
-                f"the {findings.bundle.format!r} layout in it cannot store the new vocabulary with {fact}.",
-                "migrate it to weights-only first, which stores any vocabulary.",
+        is_replaced = any(vocab.tokens is old.tokens for old in olds)
+        expected, stored = new if is_replaced else vocab, again.get(name)
+        what = f"its {findings.bundle.format!r} layout cannot store the new vocabulary"
+        if stored is None or stored.tokens != expected.tokens or stored.aliases != expected.aliases:
+            raise VocabError(f"{what} with its ids.", _WAY_FORWARD)
+        if stored.unk_id != expected.unk_id:
+            fact = (
+                f"an unknown word {unknown_behaviour(expected.unk_id)} in the new vocabulary, and"
+                f" in the stored one it {unknown_behaviour(stored.unk_id)}."
             )
+            # Plain tables have no place for the unknown id.
+            if any(p.format != home_made.NAME for p in _own_places(findings, vocab)):
+                raise VocabError(f"{what}: {fact}", _WAY_FORWARD)
+            yield Note("unknown-not-stored", fact, vocab=name)
+        for role, token in stored.specials.items():
+            if expected.specials.get(role, token) != token:
+                fact = f"the stored layout takes {shown(token)} for the {role} token"
+                yield Note("role-not-stored", f"{fact}, and not {shown(expected.specials[role])}.")

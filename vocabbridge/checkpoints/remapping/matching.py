@@ -90,6 +90,9 @@ def _differences(old: Vocab, new: Vocab, sources: list[int]) -> Iterator[Note]:
     if dropped:
         fact = f"the rows of {counted(len(dropped), 'old token')} are dropped"
         yield Note("dropped-tokens", f"{fact}: {examples(dropped)}.")
+    if unnamed := [i for i, token in enumerate(old.tokens) if token is None and i not in kept]:
+        fact = f"the rows of old ids that have no token ({examples(unnamed)}) are dropped"
+        yield Note("dropped-rows", f"{fact}. If one was for padding, a word now has its id.")
     added = [token for token, source in zip(new.tokens, sources) if source == NEW_WORD]
     if added:
         fact = f"{counted(len(added), 'new token')} had no row, and will need training"

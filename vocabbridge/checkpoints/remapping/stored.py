@@ -9,12 +9,12 @@ from vocabbridge.checkpoints.roles import side_of
 from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.containers.document import Document
 from vocabbridge.formats import native
-from vocabbridge.formats.replacing import replace_vocab
-from vocabbridge.formats.search import Findings, find_vocabs
+from vocabbridge.formats.replacing import own_nodes, replace_vocabs
+from vocabbridge.formats.search import Findings
 from vocabbridge.model.bundle import LONE_NAME, Bundle, choose, listed
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, replace
+from vocabbridge.model.vocab import Vocab, id_table, replace
 
 
 class Old(NamedTuple):
@@ -54,29 +54,42 @@ def find_old(stored: Bundle, given: Bundle | None, name: str | None) -> Old:
     return Old(old, known, stored_as)
 
 
-def token_masks(weights: list[Weight], old: Old) -> dict[Weight, int]:
-    """OpenNMT-py 1 keeps flags for each source token in its Field."""
-    sides = {side_of(name) for name in old.stored_as}
+def stored_vocabs(findings: Findings, old: Old) -> list[Vocab]:
+    """Each copy of the old vocabulary in the checkpoint."""
+    named = (findings.bundle[name] for name in old.stored_as)
+    return list({id(vocab.tokens): vocab for vocab in named}.values())
+
+
+def own_tensors(weights: list[Weight], findings: Findings, vocab: Vocab) -> dict[Weight, int]:
+    """A stored vocabulary's vectors, and the flags that OpenNMT-py 1 keeps beside it in a Field."""
+    inside = set(map(id, own_nodes(findings, vocab)))
+    sides = {side_of(n) for n, each in findings.bundle.items() if each.tokens is vocab.tokens}
+    flags = [w for w in weights if w.part == "vocabulary" and w.key.endswith("_mask")]
     return {
         weight: 0
         for weight in weights
-        if weight.part == "vocabulary" and weight.shape == (len(old.vocab),)
-        if side_of(weight.name) in sides
+        if weight.shape[:1] == (len(vocab),)
+        if id(weight.node) in inside or (weight in flags and side_of(weight.name) in sides)
     }
 
 
 def completed(old: Vocab, new: Vocab) -> Vocab:
     """The new vocabulary with what a plain list of tokens cannot say, taken from the old one."""
     specials = {role: token for role, token in old.specials.items() if token in new}
-    has_unknown = old.unk_id is not None and 0 <= old.unk_id < len(old)
-    unknown = old.tokens[old.unk_id or 0] if has_unknown else None
-    unk_id = new[unknown] if new.unk_id is None and unknown in new else new.unk_id
     return replace(
         new,
-        unk_id=unk_id,
+        unk_id=_carried_unknown_id(old, new) if new.unk_id is None else new.unk_id,
         specials={**specials, **new.specials},
         settings={**new.settings, **old.settings},
     )
+
+
+def _carried_unknown_id(old: Vocab, new: Vocab) -> int | None:
+    if old.unk_id is None or old.unk_id < 0:
+        return old.unk_id
+    if old.unk_id >= len(old):  # Its row comes after the tokens, and stays there.
+        return old.unk_id - len(old) + len(new)
+    return id_table(new).get(old.tokens[old.unk_id])
 
 
 def replace_stored(document: Document, findings: Findings, old: Old, new: Vocab) -> list[Note]:
@@ -84,12 +97,7 @@ def replace_stored(document: Document, findings: Findings, old: Old, new: Vocab)
         fact = f"the stored vocabularies ({listed(findings.bundle)}) are not the old one"
         unchanged = Note("vocab-unchanged", f"{fact}, and stay. --name says which to replace.")
         return [unchanged] if findings.bundle else []
-    replaced = {id(findings.bundle[name].tokens): name for name in old.stored_as}
-    notes: list[Note] = []
-    for name in replaced.values():
-        # Each replacement is verified against the findings, which the one before has outdated.
-        current = find_vocabs(findings.searched) if len(replaced) > 1 else findings
-        notes += replace_vocab(current, current.bundle[name], new)
+    notes = replace_vocabs(findings, stored_vocabs(findings, old), new)
     if document.metadata and native.METADATA_KEY in document.metadata:
         text = json.dumps(findings.searched.root, separators=(",", ":"))
         document.metadata[native.METADATA_KEY] = text

@@ -1,0 +1,86 @@
+"""A stored vocabulary is replaced in the layout that it had, as each library wrote it."""
+
+import pytest
+from numpy.testing import assert_array_equal
+
+import vocabbridge as vb
+from tests.checkpoints.toys import codes, save, table
+from tests.locations import FIXTURES
+from vocabbridge.containers.opening import open_document
+
+LAYOUTS = """
+    cotk-0.1.0/general.pkl  fairseq-0.12.2/dictionary.pkl  gensim-4.4.0/corpus.dict
+    gensim-4.4.0/vectors.kv  gluonnlp-0.10.0/bert.pkl  gluonnlp-0.10.0/embedding_protocol2.pkl
+    gluonnlp-0.10.0/token_embedding.npz  gluonnlp-0.6.0/python2_embedding.pkl
+    keras-preprocessing-1.1.2/oov.pickle  opennmt-3.5.1/no_unknown.vocab.pt
+    opennmt-3.5.1/shared.vocab.pt  scikit-learn-1.9.1/count.pkl  scikit-learn-1.9.1/labels.pkl
+    scikit-learn-1.9.1/object_labels.joblib  torchtext-0.11.2/field.pt
+    torchtext-0.12.0/compiled.pt  torchtext-0.12.0/compiled_default_negative.pt
+    torchtext-0.3.1/field.dill  torchtext-0.6.0/duplicates.pt  torchtext-0.6.0/int_tokens.pt
+    torchtext-0.6.0/nested.pt  torchtext-0.6.0/polluted.pt  torchtext-0.6.0/vectors_stream.pt
+    torchtext-0.9.1/experimental.pt  vocabbridge-format-1/bundle.json
+"""
+
+
+def checkpoint_with(fixture, folder):
+    """A file, the name of the first vocabulary in it, and that vocabulary."""
+    name, old = next(iter(vb.load_all(FIXTURES / fixture).items()))
+    model = {"emb.weight": table(len(old), 1)}
+    path = save(folder / "in", {"model": model, "vocab": open_document(FIXTURES / fixture).root})
+    return path, name, old
+
+
+def backwards(old):
+    return [*(token for token in dict.fromkeys(old.tokens[::-1]) if token is not None), "quokka"]
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize("fixture", LAYOUTS.split())
+def test_everything_follows_its_token(tmp_path, fixture, migrated):
+    source, name, old = checkpoint_with(fixture, tmp_path)
+    if migrated:
+        vb.migrate(source, source := tmp_path / "plain", to="weights-only")
+    tokens = backwards(old)
+    vb.remap(source, tmp_path / "out", vb.Vocab(tokens), name=name, tensors=["emb.weight"])
+    result = vb.load_all(tmp_path / "out")
+    new = result[name]
+    assert (result.format, list(new)) == (vb.load_all(source).format, tokens)
+    assert (new.specials, new.settings) == (old.specials, old.settings)
+    if old.unk_id in range(len(old)):
+        assert new.tokens[new.unk_id] == old.tokens[old.unk_id]
+    for token in tokens[:-1]:
+        assert (new.counts or {}).get(token, 0) == (old.counts or {}).get(token, 0)
+        if old.vectors is not None:
+            assert_array_equal(new.vectors[new[token]], old.vectors[old[token]])
+
+
+@pytest.mark.parametrize(
+    ("fixture", "change", "reason"),
+    [
+        ("opennmt-2.3.0/plain.vocab.pt", backwards, "in the stored one it gets id 0"),
+        ("opennmt-3.5.1/plain.vocab.pt", lambda old: [*old, old.tokens[5]], "duplicate"),
+        ("torchtext-0.12.0/compiled.pt", lambda old: [*old, None, "a gap"], "unused ids"),
+        ("keras-preprocessing-1.1.2/oov.json", backwards, "with its ids"),
+    ],
+)
+def test_what_a_layout_cannot_hold_is_refused(tmp_path, fixture, change, reason):
+    source, name, old = checkpoint_with(fixture, tmp_path)
+    new = vb.Vocab(change(old))
+    with pytest.raises(vb.VocabError, match=reason):
+        vb.remap(source, tmp_path / "out", new, name=name, tensors=["emb.weight"])
+    assert not (tmp_path / "out").exists()
+    vb.migrate(source, tmp_path / "hinted", to="safetensors")
+    vb.remap(tmp_path / "hinted", tmp_path / "out", new, name=name, tensors=["emb.weight"])
+    assert vb.load(tmp_path / "out", name).tokens == new.tokens
+
+
+def test_roles_that_a_class_ties_to_ids_are_pointed_out(tmp_path):
+    source, _, old = checkpoint_with("mlbench-3.0.0/tokenizer.pkl", tmp_path)
+    assert "role-not-stored" in codes(vb.remap(source, tmp_path / "out", vb.Vocab(backwards(old))))
+
+
+def test_what_a_plain_table_cannot_say_is_pointed_out(tmp_path):
+    content = {"emb.weight": table(4, 2), "word2id": {"a": 1, "b": 2, "other": 3}}
+    new = vb.Vocab(["other", "b", "a"], unk_id=0)
+    notes = vb.remap(save(tmp_path / "in", content), tmp_path / "out", new)
+    assert {"unknown-not-stored", "dropped-rows"} <= codes(notes)
