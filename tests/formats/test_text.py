@@ -94,6 +94,16 @@ def test_columns_in_any_order(order, separator, load_text):
     assert vocab.counts == (dict(zip(TOKENS, COUNTS)) if "c" in order else None)
 
 
+@pytest.mark.parametrize("row", ["{}, {}, {}\n", "{},{},{},\n", "{}; {}\n"])
+def test_loose_separators_stay_out_of_the_tokens(row, load_text):
+    assert list(load_text("".join(map(row.format, TOKENS, IDS, COUNTS)))["vocab"]) == BY_ID
+
+
+@pytest.mark.parametrize("text", ["a \nb\n", "a\nb\n   \n", " a ,0\nb,1\nc,2\n"])
+def test_stray_spaces_are_kept_with_a_warning(text, load_text):
+    assert codes(load_text(text))["spaces-kept"] == "warning"
+
+
 def test_a_header_and_blank_rows_take_no_id(load_text):
     bundle = load_text('word,count\na,5\n\n",",3\nc,3\n')
     assert list(bundle["vocab"]) == ["a", ",", "c"]
@@ -143,6 +153,12 @@ def test_counts_are_read_literally_unless_a_framework_is_named(load_text):
         ('[\n  "a",\n  "b",\n]\n', "JSON"),
         ("{'a': 0, 'b': 1}", "JSON"),
         ('{"a": 0, "a": 1}', "twice"),
+        ('{"a": 0.0, "b": 1.0, "c": 2.0}', "'a' is not an integer"),
+        ('{"a": 0, "b": null, "c": 2}', "'b' is not an integer"),
+        ('```json\n["a", "b"]\n```\n', "JSON below"),
+        ('// exported\n{"a": 0}\n', "JSON below"),
+        ("a,0,NN,x\nb,1,VB,y\nc,2,NN,z\nd,3,DT,w\n", "has columns"),
+        ('"a"\t"9"\n"b"\t"8"\n"c"\t"8"\n"d"\t"1"\n', "has columns"),
     ],
 )
 def test_other_text_is_refused_for_what_it_is(text, said, load_text):

@@ -11,12 +11,12 @@ from vocabbridge.model.span import Span
 
 # `[PAD]` and `{` begin token lists too. No token list begins like this, so broken JSON is an error
 # and is never taken for lines.
-_SURELY_JSON = re.compile(
+is_surely_json = re.compile(
     r"""\s*(\{\s*("[^\n]*"\s*:|'[^\n]*'\s*:|[0-9]+\s*:\s*["']|"[^\s"]|"?\Z)
           |\[\s*("[^\s"]|"[^\n]*"\s*,|'[^\n]*'\s*,|[\[{]\s*["\[{]\S|\{\s*"|null\s*,|[0-9]+\s*,|"?\Z)
           |\[\s*\[\s*"[^\s"]|\{\n[\ \t]+\S|\[\n[\ \t]+\S)""",
     re.VERBOSE,
-)
+).match
 _MAYBE_JSON = re.compile(r'\s*[\[{"]')
 
 
@@ -45,6 +45,6 @@ def read(span: Span, encoding: str) -> Document:
         try:
             return Document("json", parse_json(text))
         except InvalidJSONError:
-            if _SURELY_JSON.match(text):
+            if is_surely_json(text):
                 raise
     return Document("text", text)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.formats.id_tables import integer
+from vocabbridge.formats.rules import unknown_behaviour
+from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.pickles.records import Name, Record, call
 from vocabbridge.pickles.views import as_list, as_table, callee_path, class_path, name_of
@@ -31,6 +33,15 @@ def default_id(node: Any) -> int | None:
     if callee_path(factory).endswith(("._create_function", "._make_function")) and factory.args:
         return _constant_of(factory.args[0])
     return None
+
+
+def note_unread_factory(node: Any, unk_id: int | None, notes: list[Note]) -> None:
+    if factory_of(node) is not None and default_id(node) is None:
+        message = (
+            "its table asks a function for the id of an unknown word, and that was not run. Here"
+            f" an unknown word {unknown_behaviour(unk_id)}."
+        )
+        notes.append(Note("unknown-not-read", message))
 
 
 def _constant_of(code: Any) -> int | None:

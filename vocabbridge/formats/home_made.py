@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from vocabbridge.containers.arrays import as_tensor, plain
 from vocabbridge.formats import shapes
-from vocabbridge.formats.default_ids import default_id, factory_of
+from vocabbridge.formats.default_ids import default_id, factory_of, note_unread_factory
 from vocabbridge.formats.id_tables import (
     IdTable,
     as_ids,
@@ -189,7 +189,10 @@ def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> 
             "it repeats a token, and does not say which id that encodes to; the first is taken."
         )
         notes.append(Note("ambiguous-duplicates", message))
-    return with_stated(vocab, stated, unk_id, notes)
+    vocab = with_stated(vocab, stated, unk_id, notes)
+    if forward and unk_id is None:
+        note_unread_factory(forward.node, vocab.unk_id, notes)
+    return vocab
 
 
 def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:

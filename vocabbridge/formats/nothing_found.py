@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
+from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
 from vocabbridge.containers.document import Document
 from vocabbridge.formats import shapes
 from vocabbridge.formats.reading import Seen
@@ -64,7 +64,9 @@ def _nearly_a_vocabulary(node: Any, smallest: int) -> VocabError | None:
             "the ids were in the table that the program made from it; look for that file.",
         )
     shape = shapes.shape_of(node)
-    if shape is None or shape.size < smallest:
+    if shape is None:
+        return _one_bad_id(node, smallest)
+    if shape.size < smallest:
         return None
     if shape.kind == "numbered":
         return VocabError(
@@ -79,3 +81,19 @@ def _nearly_a_vocabulary(node: Any, smallest: int) -> VocabError | None:
             _BUILD.format("text") + " If these are its tokens after all, add --from list.",
         )
     return None
+
+
+def _one_bad_id(node: Any, smallest: int) -> VocabError | None:
+    table = as_table(node)
+    if table is None or len(table.keys) < max(smallest, 3):
+        return None
+    values = plain_values(table.values)
+    odd = [place for place, value in enumerate(values) if type(value) is not int]
+    is_floats = all(type(value) is float and value.is_integer() for value in values)
+    key = plain(table.keys[odd[0]]) if odd else None
+    if not isinstance(key, str) or not (is_floats or len(odd) <= max(1, len(values) // 10)):
+        return None
+    return VocabError(
+        f"it is nearly a table of ids, but the value for {shown(key)} is not an integer.",
+        "write each id as a whole number, such as 3 and not 3.0.",
+    )

@@ -6,18 +6,25 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from vocabbridge.containers.text import is_surely_json
 from vocabbridge.formats import huggingface, rules, shapes
 from vocabbridge.formats.format import Format, Writer, lone, of_one
 from vocabbridge.formats.id_tables import IdTable, as_ids, in_id_order, reconcile
 from vocabbridge.formats.oddities import duplicates
 from vocabbridge.formats.reading import Reading
 from vocabbridge.formats.roles import with_guesses
-from vocabbridge.formats.text_columns import Columns, find_columns, lines_of, looks_like_vectors
+from vocabbridge.formats.text_columns import (
+    Columns,
+    find_columns,
+    lines_of,
+    looks_like_a_table,
+    looks_like_vectors,
+)
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, examples
+from vocabbridge.model.wording import counted, examples, shown
 
 _AS_LINES = "if each line is one token after all, add --from lines."
 _ID_TITLE = re.compile(r"(?i)(\w*_)?(id|idx|index)")
@@ -37,6 +44,7 @@ def _read_columns(text: str, reading: Reading) -> Bundle | None:
     columns = find_columns(lines, notes, asked=reading.asked is not None)
     if columns is None:
         return None
+    notes += _space_notes(columns.tokens)
     position = _id_column(columns, reading.asked)
     others = [numbers for index, numbers in enumerate(columns.numbers) if index != position]
     counts = dict(zip(columns.tokens, others[0])) if others else None
@@ -91,6 +99,8 @@ def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
         )
     if lines[0].startswith("#version: "):
         raise VocabError("it holds BPE merges, not a vocabulary.", "look for the file beside it.")
+    if re.match("```|// |# ", text) and is_surely_json(text.partition("\n")[2]):
+        raise VocabError(f"it is JSON below the line {shown(lines[0])}.", "keep only the JSON.")
     if looks_like_vectors(lines):
         raise VocabError(
             "it holds word vectors, not a vocabulary.",
@@ -104,6 +114,11 @@ def _read_lines(text: str, reading: Reading) -> Bundle:
         raise VocabError(
             "it holds running text, not a token per line.",
             f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}",
+        )
+    if reading.asked is None and looks_like_a_table(lines):
+        raise VocabError(
+            f"it has columns, as in {shown(lines[1])}, but not just a token, its id and its count.",
+            f"keep only those, split by tabs or spaces; {_AS_LINES}",
         )
     if reading.asked is None and huggingface.is_word_pieces(lines):
         return huggingface.read_vocab_txt(lines, _line_notes(lines))
@@ -121,10 +136,15 @@ def _line_notes(lines: Sequence[str]) -> list[Note]:
             " a slip, every later id is off: remove it."
         )
         notes.append(Note("blank-lines", message))
-    if padded := [line for line in lines if line != line.strip(" \t") and line.strip(" \t")]:
-        message = f"the spaces round {counted(len(padded), 'token')} ({examples(padded)}) are kept."
-        notes.append(Note("spaces-kept", message))
-    return notes
+    return notes + _space_notes(lines)
+
+
+def _space_notes(tokens: Sequence[str]) -> list[Note]:
+    # A lone space is an ordinary token among characters, unless it is what ends the file.
+    ordinary = (" ", "\t") if tokens[-1].strip(" \t") else ()
+    padded = [token for token in tokens if token != token.strip(" \t") and token not in ordinary]
+    message = f"the spaces round {counted(len(padded), 'token')} ({examples(padded)}) are kept."
+    return [Note("spaces-kept", message)] if padded else []
 
 
 def _note_duplicates(vocab: Vocab, notes: list[Note]) -> None:

@@ -37,9 +37,11 @@ def lines_of(text: str) -> list[str]:
 def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
     if separator in ",;":
         try:
-            return next(csv.reader([line], delimiter=separator))
+            cells = next(csv.reader([line], delimiter=separator))
         except csv.Error:
             return []
+        # Some programs end every row with the separator.
+        return cells[:-1] if cells[before + 1 + after :] == [""] else cells
     if separator == "\t":
         *leading, rest = line.split("\t", before)
         return [*leading, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
@@ -74,6 +76,10 @@ def _is_data(row: _Row | None) -> bool:
     return row is not None and all(map(_NUMBER.fullmatch, row[1]))
 
 
+def _mostly(answers: Sequence[bool]) -> bool:
+    return len(answers) > 2 and sum(answers) > 0.9 * len(answers)
+
+
 def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row | None] | None:
     best, most = None, 0.6 * len(sample)
     for separator in _SEPARATORS:
@@ -83,7 +89,9 @@ def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row |
             # Labels such as "class 1" and numbers such as "1,000" are tokens, not columns.
             is_varied = asked or len(set(tokens)) > len(tokens) / 2
             has_words = separator in "\t " or not all(map(_NUMBER.fullmatch, tokens))
-            if len(tokens) > most and is_varied and has_words:
+            # In "the, 5" the comma separates, and the space only follows it.
+            is_cut_late = separator == " " and _mostly([t[-1:] in (",", ";") for t in tokens])
+            if len(tokens) > most and is_varied and has_words and not is_cut_late:
                 best, most = split, len(tokens)
     return best
 
@@ -116,6 +124,13 @@ def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Col
 
 def _value(cell: str) -> float:
     return int(cell) if cell.lstrip("+-").isdigit() else float(cell)
+
+
+def looks_like_a_table(lines: Sequence[str]) -> bool:
+    """Whether the lines after the first have cells, of which some are numbers and some not."""
+    rows = [re.split("[\t,;]|: ", line) for line in lines[1:_SAMPLE]]
+    kinds = [{bool(_NUMBER.fullmatch(cell.strip('" '))) for cell in row} for row in rows]
+    return _mostly([len(found) == 2 for found in kinds])
 
 
 def looks_like_vectors(lines: Sequence[str]) -> bool:

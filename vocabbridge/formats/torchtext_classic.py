@@ -5,7 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.formats import home_made
-from vocabbridge.formats.default_ids import default_id, describe_table, factory_of, is_defaultdict
+from vocabbridge.formats.default_ids import (
+    default_id,
+    describe_table,
+    factory_of,
+    is_defaultdict,
+    note_unread_factory,
+)
 from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
 from vocabbridge.formats.id_tables import (
     counts_of,
@@ -38,6 +44,8 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
     is_replaced = max(table.ids, default=0) > len(listed)
     is_original = is_torchtext and seen.has("freqs") and not is_replaced
     unk_id = _unknown_id(seen, is_original=is_original, is_live=reading.is_live)
+    if reading.is_live or not seen.has("unk_index"):
+        note_unread_factory(seen.fields["stoi"], unk_id, notes)
     layout = reconcile(listed, table, notes, unk_id=unk_id)
     vocab = layout.vocab(
         unk_id=unk_id,
