@@ -86,7 +86,7 @@ class _Snapshot:
             return Name.of(str(obj))
         if record.callee.path in _COMPILED_CLASSES:
             record.state = self.of(obj.__getstate__(), depth)
-        elif record.callee.path == "torch.ScriptObject" and hasattr(obj, "get_default_index"):
+        elif record.callee.name == "ScriptObject" and hasattr(obj, "get_default_index"):
             default = [index for index in [obj.get_default_index()] if index is not None]
             record.callee, record.state = (
                 Name.of(_COMPILED_CLASSES[0]),
