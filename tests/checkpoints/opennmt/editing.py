@@ -1,8 +1,12 @@
 """Reads and changes checkpoints with no framework, for shapes that no fixture has."""
 
+import numpy
+
+from vocabbridge.checkpoints.opennmt.shapes import SOURCE_WORDS, TARGET_WORDS
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
+from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import instance
 from vocabbridge.pickles.views import as_table, attributes, entries
 
@@ -38,3 +42,56 @@ def moments_by_weight(path):
         name: as_tensor(entries(state[key])["exp_avg"]).array()
         for name, key in zip(names.values(), keys)
     }
+
+
+def list_again(parts, side, token, position):
+    """Insert a token into an old list's vocabulary, with a row that is never predicted.
+
+    As in torchtext, the table points to the later of the two.
+    """
+    vocab = dict(parts["vocab"])[side]
+    state = attributes(vocab)
+    state["itos"].insert(position, token)
+    vocab.state = {**state, "stoi": {token: n for n, token in enumerate(state["itos"])}}
+    rows = [("model", SOURCE_WORDS, 0)]
+    if side == "tgt":
+        rows = [
+            ("model", TARGET_WORDS, 0),
+            ("generator", "0.weight", 0),
+            ("generator", "0.bias", -1e4),
+        ]
+    for part, name, value in rows:
+        longer = numpy.insert(parts[part][name].array(), position, value, axis=0)
+        parts[part][name] = Tensor.from_array(longer)
+
+
+def add_duplicates(parts):
+    for side, token in [("src", "w3"), ("tgt", "W3"), ("tgt", "<s>"), ("tgt", "</s>")]:
+        list_again(parts, side, token, 2)
+
+
+def add_idle_attention(parts):
+    """Early transformers built this layer for -copy_attn."""
+    for name, inputs in [("linear_in", 16), ("linear_out", 32)]:
+        weight = Tensor.from_array(numpy.ones((16, inputs), "float32"))
+        parts["model"][f"decoder.copy_attn.{name}.weight"] = weight
+
+
+def misstate_feature_size(parts):
+    """In 2017 the option had this default, also where the exponent decided."""
+    parts["opt"]["feat_vec_size"] = 20
+
+
+def widen_feature(parts):
+    """With zeros, to a size whose multiples no float makes the 4 that version 3 checks for."""
+    parts["opt"]["feat_vec_size"] = 49
+    for name, tensor in parts["model"].items():
+        if name.startswith(
+            ("encoder.embeddings.make_embedding.emb_luts.1", "encoder.rnn.weight_ih")
+        ):
+            parts["model"][name] = Tensor.from_array(numpy.pad(tensor.array(), [(0, 0), (0, 44)]))
+
+
+def forget_interleaving(parts):
+    """Before 3.5 rotary positions were interleaved, with no option to say so."""
+    del parts["opt"]["rotary_interleave"]

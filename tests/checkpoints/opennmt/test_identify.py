@@ -16,9 +16,10 @@ def described(toy, folder):
 
 @pytest.mark.parametrize("toy", TOYS, ids=str)
 def test_names_the_version_and_the_targets_without_reading_a_weight(toy, tmp_path, monkeypatch):
+    path = toy.copied_to(tmp_path)
     monkeypatch.delattr(Tensor, "bits")
     monkeypatch.delattr(Tensor, "chunks")
-    description = json.loads(json.dumps(described(toy, tmp_path)))
+    description = json.loads(json.dumps(describe(open_document(path))))
 
     assert toy.version in description["versions"]
     assert len(description["versions"]) <= 5

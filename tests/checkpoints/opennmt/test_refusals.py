@@ -1,10 +1,11 @@
+import re
 import sys
 
 import numpy
 import pytest
 
 import vocabbridge as vb
-from tests.checkpoints.opennmt.editing import parts_of, saved
+from tests.checkpoints.opennmt.editing import list_again, parts_of, saved
 from tests.checkpoints.opennmt.toys import Toy
 from tests.locations import FIXTURES
 from vocabbridge.model.tensor import Tensor
@@ -71,6 +72,25 @@ def test_tensors_that_the_target_would_pass_over_are_named(parts, tmp_path):
 def test_the_vocabularies_of_another_model_are_refused(parts, tmp_path):
     parts["vocab"] = parts_of(Toy("2.3.0", "shared").copied_to(tmp_path))["vocab"]
     assert "has the shape" in refusal(saved(parts, tmp_path / "odd.pt"), "opennmt-3", tmp_path)
+
+
+def test_a_token_that_a_list_cannot_hold_is_pointed_to_version_2(tmp_path):
+    parts = parts_of(Toy("0.4.1", "rnn").copied_to(tmp_path))
+    list_again(parts, "src", b"\xff", 5)
+    message = refusal(saved(parts, tmp_path / "odd.pt"), "eole", tmp_path)
+    assert "src vocabulary, it cannot hold tokens that are not Unicode text" in message
+    assert message.endswith("hint: use --to opennmt-2.")
+
+
+def test_a_stated_depth_is_not_believed_without_weights(parts, tmp_path):
+    parts["opt"]["layers"] = 10**15
+    parts["model"] = {n: w for n, w in parts["model"].items() if ".transformer." not in n}
+    assert "it lacks 16 tensors" in refusal(saved(parts, tmp_path / "odd.pt"), "eole", tmp_path)
+
+
+def test_version_2_cannot_build_a_transformer_without_biases(parts, tmp_path):
+    parts["model"] = {n: w for n, w in parts["model"].items() if not re.search(r"w_\d.bias", n)}
+    assert "without biases" in refusal(saved(parts, tmp_path / "odd.pt"), "opennmt-2", tmp_path)
 
 
 def test_weights_in_another_file(parts, tmp_path):

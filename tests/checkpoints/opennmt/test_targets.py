@@ -6,7 +6,7 @@ import numpy
 import pytest
 
 import vocabbridge as vb
-from tests.checkpoints.opennmt.editing import parts_of, saved
+from tests.checkpoints.opennmt.editing import list_again, moments_by_weight, parts_of, saved
 from tests.checkpoints.opennmt.toys import Toy
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import Name, call
@@ -127,16 +127,88 @@ def test_a_copy_generator_is_tied_only_if_it_was_trained_so(migrate, tmp_path):
 @pytest.mark.parametrize("target", ["opennmt-3", "eole"])
 def test_a_duplicate_is_renamed_and_the_trained_row_keeps_the_name(target, migrate, tmp_path):
     parts = parts_of(OLD_RNN.copied_to(tmp_path))
-    tokens = attributes(dict(parts["vocab"])["tgt"])["itos"]
-    tokens[5] = tokens[9]
+    list_again(parts, "tgt", "W3", 4)
+    list_again(parts, "tgt", "W3<duplicate-4>", 5)
 
     notes = migrate(parts, target)
 
     result = tmp_path / "result"
-    written = vb.load(result / "vocab.json" if target == "eole" else result, "tgt")
-    assert len(set(written)) == len(tokens)
-    assert [n for n, token in enumerate(tokens) if written.tokens[n] != token] == [5]
-    assert any(repr(tokens[9]) in note.message for note in notes.values())
+    old = vb.load(tmp_path / "changed.pt", "tgt")
+    new = vb.load(result / "vocab.json" if target == "eole" else result, "tgt")
+    assert new.tokens == (*old.tokens[:4], "W3<duplicate-4>_", *old.tokens[5:])
+    assert new.encode(old) == old.encode(old)
+    assert "'W3<duplicate-4>_'" in notes["renamed-duplicates"].message
+
+
+def test_version_2_keeps_a_duplicate(migrate, tmp_path):
+    parts = parts_of(OLD_RNN.copied_to(tmp_path))
+    list_again(parts, "tgt", "W3", 4)
+    assert "renamed-duplicates" not in migrate(parts, "opennmt-2")
+    assert vb.load(tmp_path / "result", "tgt") == vb.load(tmp_path / "changed.pt", "tgt")
+
+
+def test_unknown_words_keep_their_row_when_their_token_is_a_duplicate(migrate, tmp_path):
+    parts = parts_of(OLD_RNN.copied_to(tmp_path))
+    list_again(parts, "src", "<unk>", 7)
+    assert "'<unk><duplicate-7>'" in migrate(parts, "opennmt-3")["renamed-unknown"].message
+    assert vb.load(tmp_path / "result", "src").encode(["unheard", "<unk><duplicate-7>"]) == [0, 7]
+
+
+def test_a_repeated_row_takes_the_name_that_the_table_has_for_it(migrate, tmp_path):
+    parts = parts_of(OLD_RNN.copied_to(tmp_path))
+    tokens = attributes(dict(parts["vocab"])["tgt"])["itos"]
+    original = tuple(tokens)
+    tokens[5] = tokens[9]
+    migrate(parts, "opennmt-3")
+    assert vb.load(tmp_path / "result", "tgt").tokens == original
+
+
+@pytest.mark.parametrize("target", ["opennmt-2", "opennmt-3"])
+def test_what_a_field_did_to_the_text_is_kept_or_told(target, migrate, tmp_path):
+    parts = parts_of(Toy("1.2.0", "rnn").copied_to(tmp_path))
+    field = attributes(entries(parts["vocab"])["src"])["fields"][0][1]
+    field.state = {**attributes(field), "lower": True}
+    tokenize = field.state["tokenize"]
+    tokenize.state = (*tokenize.state[:2], {"truncate": 400}, None)
+
+    notes = migrate(parts, target)
+
+    if target == "opennmt-2":
+        result = vb.load_all(tmp_path / "result")
+        assert (result["src"].settings["lower"], result.settings["truncate"]) == (
+            True,
+            {"src": 400},
+        )
+    else:
+        assert "lower-cased the source and cut the source after 400" in str(notes["prepare-input"])
+
+
+def test_a_vocabulary_that_no_layer_uses_is_left_out_with_a_warning(migrate, tmp_path):
+    parts = parts_of(OLD_RNN.copied_to(tmp_path))
+    parts["vocab"].append(("topic", dict(parts["vocab"])["tgt"]))
+    assert "'topic'" in migrate(parts, "opennmt-2")["dropped-vocabularies"].message
+    assert list(vb.load_all(tmp_path / "result")) == ["src", "tgt"]
+
+
+def test_an_early_mean_encoder_gets_a_warning(migrate, tmp_path):
+    assert "mean-changed" not in migrate(Toy("2.3.0", "mean"), "opennmt-3")
+    parts = parts_of(OLD_RNN.copied_to(tmp_path))
+    parts["opt"]["encoder_type"] = "mean"
+    parts["model"] = {n: w for n, w in parts["model"].items() if not n.startswith("encoder.rnn")}
+    assert "-batch_size 1" in migrate(parts, "opennmt-3")["mean-changed"].message
+
+
+@pytest.mark.parametrize("first", ["weights-only", "opennmt-2"])
+def test_a_result_can_be_migrated_again(first, migrate, tmp_path):
+    migrate(OLD_RNN, "opennmt-3", "direct")
+    migrate(OLD_RNN, first, "halfway")
+    vb.migrate(tmp_path / "halfway", tmp_path / "result", to="opennmt-3")
+
+    direct, again = tmp_path / "direct", tmp_path / "result"
+    assert dict(vb.load_all(again)) == dict(vb.load_all(direct))
+    assert parts_of(again)["opt"] == parts_of(direct)["opt"]
+    assert entries(parts_of(again)["optim"])["training_step"] > 100
+    numpy.testing.assert_equal(moments_by_weight(again), moments_by_weight(direct))
 
 
 def test_the_eole_folder(migrate, tmp_path):

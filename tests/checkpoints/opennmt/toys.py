@@ -4,6 +4,7 @@ import functools
 import tarfile
 from typing import NamedTuple
 
+from tests.checkpoints.opennmt import editing
 from tests.locations import FIXTURES
 
 TARGETS = ("opennmt-2", "opennmt-3", "eole", "ctranslate2")
@@ -51,15 +52,21 @@ def files_of(version):
 class Toy(NamedTuple):
     version: str
     name: str
+    # A function of `editing.py`, which changes the checkpoint and not what it says.
+    edit: object = None
 
     def __str__(self):
-        return f"{self.version}/{self.name}"
+        return f"{self.version}/{self.name}" + (f"-{self.edit.__name__}" if self.edit else "")
 
     def copied_to(self, folder):
         files = files_of(self.version)
         name = f"{self.name}.pt" if f"{self.name}.pt" in files else f"{self.name}.pt.xz"
         (folder / name).write_bytes(files[name])
-        return folder / name
+        if not self.edit:
+            return folder / name
+        parts = editing.parts_of(folder / name)
+        self.edit(parts)
+        return editing.saved(parts, folder / "edited.pt")
 
     def source_lines(self):
         name = "copy" if "copy" in self.name else "feats" if "features" in self.name else "plain"
@@ -86,6 +93,13 @@ TOYS = [
     for version in ("0.4.1", "0.7.1", "1.2.0", "2.3.0", "3.5.1")
     for name in sorted(files_of(version))
     if name.endswith(".beam1.txt")
+]
+TOYS += [
+    Toy("0.4.1", "transformer", editing.add_duplicates),
+    Toy("1.2.0", "transformer_copy", editing.add_idle_attention),
+    Toy("1.2.0", "features", editing.misstate_feature_size),
+    Toy("1.2.0", "features_sized", editing.widen_feature),
+    Toy("3.5.1", "rotary", editing.forget_interleaving),
 ]
 
 

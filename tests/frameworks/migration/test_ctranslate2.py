@@ -1,12 +1,14 @@
 """Migrated transformers in the real CTranslate2."""
 
 import ast
+import resource
 from pathlib import Path
 
 import ctranslate2
 import pytest
 
-from tests.checkpoints.opennmt.toys import accepted_by
+import vocabbridge as vb
+from tests.checkpoints.opennmt.toys import Toy, accepted_by
 from tests.frameworks.migration import judging
 
 ENVIRONMENTS = ["onmt351"]
@@ -27,3 +29,15 @@ def test_says_what_the_version_that_trained_it_said(toy):
         return [" ".join(r.hypotheses[0]) for r in results], [r.scores[0] for r in results]
 
     judging.assert_says_the_same(toy, translate)
+
+
+def test_a_full_disk_leaves_nothing():
+    source = Toy("1.2.0", "transformer_deep").copied_to(Path())
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(vb.VocabError, match=r"^result: File too large"):
+            vb.migrate(source, "result", to="ctranslate2")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(Path().iterdir()) == [source]

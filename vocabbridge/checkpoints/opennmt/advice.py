@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vocabbridge.checkpoints.opennmt.architecture import Architecture
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.checkpoints.opennmt.versions import EARLIEST
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import examples, printable, shown
 
@@ -23,6 +24,12 @@ def cautions(target: str, checkpoint: Checkpoint, model: Architecture) -> Iterat
             "it was trained with -bridge. Up to OpenNMT-py 2, the bridge of a bidirectional or "
             "multi-layer encoder mixes the sentences of a batch, and now it does not: expect what "
             "the old version gave with -batch_size 1. --to opennmt-2 keeps the old behaviour.",
+        )
+    if model.encoder_type == "mean" and checkpoint.versions[0].startswith(("0.", EARLIEST)):
+        yield Note(
+            "mean-changed",
+            "early releases took a batch's padding into the mean of -encoder_type mean, and later "
+            "ones do not: expect what the old version gave with -batch_size 1.",
         )
     if needs_single_batches(target, model):
         yield Note(

@@ -5,7 +5,7 @@ Options changed names and defaults over the years, so whatever the weights can t
 
 from __future__ import annotations
 
-from itertools import count
+import re
 from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
@@ -83,6 +83,20 @@ def architecture_of(checkpoint: Checkpoint) -> Architecture:
     )
 
 
+def feature_size_option(checkpoint: Checkpoint, model: Architecture) -> int | None:
+    """The -feat_vec_size that gives the features their sizes, or None if there is none."""
+    exponent = min(checkpoint.option("feat_vec_exponent", 0.7), 10)  # More could overflow.
+    rows = [len(checkpoint.vocabs[name]) for name in checkpoint.feature_names]
+
+    def sizes(option: int) -> tuple[float, ...]:
+        if model.feat_merge == "sum":
+            return (model.src_word_vec_size,) * len(rows)
+        return tuple(option if option > 0 else max(n, 1) ** exponent // 1 for n in rows)
+
+    options = [checkpoint.option("feat_vec_size", -1), -1, *model.feature_sizes[:1]]
+    return next((option for option in options if sizes(option) == model.feature_sizes), None)
+
+
 def _sizes(checkpoint: Checkpoint) -> dict[str, Any]:
     def widths(pattern: str) -> list[int]:
         tensors = (checkpoint.weights[name] for name in checkpoint.matching(pattern))
@@ -91,16 +105,16 @@ def _sizes(checkpoint: Checkpoint) -> dict[str, Any]:
     def width(pattern: str) -> int:
         return next(iter(widths(pattern)), 0)
 
-    def layers(side: str, stated: int) -> int:
-        for depth in count():
-            if not checkpoint.matching(rf"^{side}\.\S*(layers\.|transformer\.|_ih_l){depth}\b"):
-                break
-        # A mean encoder has layers and no weights.
-        return depth or max(checkpoint.option("layers", -1), 0) or stated
+    def layers(side: str) -> int:
+        layer = re.compile(rf"{side}\.\S*(?:layers\.|transformer\.|_ih_l)(\d+)\b")
+        return len({found[1] for found in map(layer.match, checkpoint.weights) if found})
 
+    # A mean encoder has layers and no weights.
+    is_mean = checkpoint.options.get("encoder_type") == "mean"
+    stated = max(checkpoint.option("layers", -1), 0) or checkpoint.option("enc_layers", 2)
     return {
-        "enc_layers": layers("encoder", checkpoint.option("enc_layers", 2)),
-        "dec_layers": layers("decoder", 1),
+        "enc_layers": stated if is_mean else layers("encoder") or 1,
+        "dec_layers": layers("decoder") or 1,
         "hidden_size": width(r"^generator\.(linear\.)?weight$"),
         "src_word_vec_size": width(r"^encoder\.\S*emb_luts\.0\."),
         "tgt_word_vec_size": width(r"^decoder\.\S*emb_luts\.0\."),

@@ -61,6 +61,9 @@ class Checkpoint:
     def matching(self, pattern: str) -> list[str]:
         return list(filter(re.compile(pattern).search, self.weights))
 
+    def drop(self, pattern: str) -> list[Tensor]:
+        return [self.weights.pop(name) for name in self.matching(pattern)]
+
     def rename(self, pattern: str, replacement: str) -> list[str]:
         """Rename weights by a regular expression, and return the new names."""
         renamed = {name: re.sub(pattern, replacement, name) for name in self.matching(pattern)}
@@ -74,13 +77,18 @@ def is_checkpoint(document: Document) -> bool:
 
 
 def stored_options(parts: dict[str, Any]) -> dict[str, Any]:
-    return attributes(parts.get("opt")) or entries(parts.get("opt"))
+    return members(parts.get("opt"))
+
+
+def members(node: object) -> dict[str, Any]:
+    """An object's attributes, or the entries of the dict that it was saved as."""
+    return attributes(node) or entries(node)
 
 
 def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> Checkpoint:
     parts = entries(document.root)
     checkpoint = Checkpoint(_weights(parts), {}, vocabs, versions, parts.get("optim"))
-    checkpoint.notes += [note for note in vocabs.notes if note.level == "warning"]
+    checkpoint.notes += vocabs.notes
     if others := [name for name in parts if name not in _ENTRIES]:
         message = f"entries that no target reads were left out: {examples(others, most=10)}."
         checkpoint.notes.append(Note("dropped-entries", message))

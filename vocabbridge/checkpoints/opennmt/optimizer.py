@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, plain_value
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members, plain_value
 from vocabbridge.checkpoints.opennmt.shapes import SOURCE_WORDS, TARGET_WORDS
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.model.notes import Note
-from vocabbridge.pickles.views import as_list, as_table, attributes, entries
+from vocabbridge.pickles.views import as_list, as_table, entries
 
 # These keep one group of parameters, and nothing but tensors and numbers for each.
 _PLAIN_OPTIMIZERS = ("sgd", "adam", "adagrad", "adadelta")
@@ -19,16 +19,15 @@ _BUFFERS = (".pe.pe", "_avg")
 def optimizer_state(checkpoint: Checkpoint, new_order: Iterable[str]) -> dict[str, Any] | None:
     """The entry "optim" for a version that has its weights in `new_order`."""
     # Up to 0.7.0 the live object was pickled, and after that its state.
-    live, saved = attributes(checkpoint.optimizer), entries(checkpoint.optimizer)
-    step = live["_step"] + 1 if type(live.get("_step")) is int else saved.get("training_step")
+    saved = members(checkpoint.optimizer)
+    step = saved["_step"] + 1 if type(saved.get("_step")) is int else saved.get("training_step")
     if type(step) is not int:
         if checkpoint.optimizer is not None:
             _warn(checkpoint, "its optimizer is of an unknown kind, so training starts at step 1.")
         return None
     decay_step = saved.get("decay_step")
     state = {"training_step": step, "decay_step": decay_step if type(decay_step) is int else step}
-    inner = attributes(live.get("optimizer")) or entries(saved.get("optimizer"))
-    moments = _reordered(checkpoint, inner, new_order)
+    moments = _reordered(checkpoint, members(saved.get("optimizer")), new_order)
     if moments is None:
         _warn(checkpoint, "the optimizer keeps its step, but starts its running averages anew.")
         return state

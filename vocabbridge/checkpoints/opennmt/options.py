@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from vocabbridge.checkpoints.opennmt.architecture import Architecture, architecture_of
-from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
-from vocabbridge.pickles.views import attributes
+from vocabbridge.checkpoints.opennmt.architecture import (
+    ROTARY,
+    Architecture,
+    architecture_of,
+    feature_size_option,
+)
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members
+from vocabbridge.pickles.records import call
 
 # Both versions fill in missing model options themselves, but not these.
 _TRAINING_DEFAULTS = {
@@ -56,7 +61,7 @@ def rename_frozen_vectors(checkpoint: Checkpoint) -> str | None:
 
 
 def keep_decayed_rate(checkpoint: Checkpoint) -> str | None:
-    rate = attributes(checkpoint.optimizer).get("lr")
+    rate = members(checkpoint.optimizer).get("lr")
     by_epoch = "start_decay_at" in checkpoint.options and not checkpoint.option("decay_method", "")
     if not by_epoch or type(rate) is not float or not _set(checkpoint, {"learning_rate": rate}):
         return None
@@ -90,6 +95,16 @@ def restate_architecture(checkpoint: Checkpoint) -> str | None:
     return changed and f"options were set to what the weights show: {changed}."
 
 
+def restate_feature_size(checkpoint: Checkpoint) -> str | None:
+    size = feature_size_option(checkpoint, architecture_of(checkpoint))
+    if size == checkpoint.option("feat_vec_size", -1):
+        return None
+    checkpoint.options["feat_vec_size"] = size
+    return (
+        f"feat_vec_size became {size}, which gives the features' tables the sizes that they have."
+    )
+
+
 def split_rnn_size(checkpoint: Checkpoint) -> str | None:
     size = architecture_of(checkpoint).hidden_size
     changed = _set(checkpoint, dict.fromkeys(_SIZES_IN_2, size))
@@ -110,6 +125,14 @@ def declare_biases(checkpoint: Checkpoint) -> str | None:
     return changed and f"version 3 builds a transformer without biases unless told; set: {changed}."
 
 
+def declare_rotary_layout(checkpoint: Checkpoint) -> str | None:
+    model = architecture_of(checkpoint)
+    if model.max_relative_positions != ROTARY or "rotary_interleave" in checkpoint.options:
+        return None
+    checkpoint.options["rotary_interleave"] = True
+    return "rotary_interleave was set: before 3.5 it was the only layout, and now it is optional."
+
+
 def declare_features(checkpoint: Checkpoint) -> str | None:
     model = architecture_of(checkpoint)
     size, features = checkpoint.option("feat_vec_size", -1), len(model.feature_sizes)
@@ -119,7 +142,9 @@ def declare_features(checkpoint: Checkpoint) -> str | None:
     elif size > 0 and model.feat_merge == "concat" and model.source_width != model.hidden_size:
         # Version 3 asserts that size * n_src_feats + src_word_vec_size is the hidden size, which
         # an RNN does not need. It uses the stored number for nothing else.
-        values["n_src_feats"] = (model.hidden_size - model.src_word_vec_size) / size
+        rest = model.hidden_size - model.src_word_vec_size
+        is_exact = size * (rest / size) == rest
+        values["n_src_feats"] = rest / size if is_exact else call("fractions.Fraction", rest, size)
     changed = _set(checkpoint, values)
     return changed and f"version 3 checks the sizes of source features; set to pass: {changed}."
 
@@ -130,6 +155,13 @@ _FOR_BOTH = [
     supply_training_options,
     list_dropout,
     restate_architecture,
+    restate_feature_size,
 ]
 FOR_VERSION_2 = [*_FOR_BOTH, split_rnn_size]
-FOR_VERSION_3 = [*_FOR_BOTH, rename_rnn_size, declare_biases, declare_features]
+FOR_VERSION_3 = [
+    *_FOR_BOTH,
+    rename_rnn_size,
+    declare_biases,
+    declare_rotary_layout,
+    declare_features,
+]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture
+from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture, feature_size_option
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.shapes import DECODERS, ENCODERS, expected_shapes
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST
@@ -78,6 +78,9 @@ def _unproven(checkpoint: Checkpoint, model: Architecture) -> Reasons:
         yield "-encoder_type {} with -decoder_type {} is not supported.".format(*pair)
     if checkpoint.versions == [EARLIEST] and (model.decoder_type != "rnn" or model.copy_attn):
         yield "of the models from before 0.1, only RNNs without -copy_attn are supported."
+    has_biases = model.add_qkvbias and model.add_ffnbias
+    if model.has_transformer and not has_biases and not checkpoint.is_version_3:
+        yield "a transformer without biases, from before version 3, is not supported."
     if checkpoint.matching(r"^decoder\.\S*emb_luts\.[1-9]"):
         yield "target features are not supported."
 
@@ -98,6 +101,8 @@ def _misfits(checkpoint: Checkpoint, model: Architecture) -> Reasons:
             f"{counted(len(features), 'vocabulary', 'vocabularies')} for them."
         )
         return
+    if feature_size_option(checkpoint, model) is None:
+        yield f"no -feat_vec_size gives its source features their sizes, {model.feature_sizes}."
     if model.share_embeddings and vocabs["src"] != vocabs["tgt"]:
         yield "it has -share_embeddings, and its src and tgt vocabularies differ."
     yield from _wrong_tensors(checkpoint, expected_shapes(model, checkpoint))

@@ -26,10 +26,18 @@ def flatten_biases(checkpoint: Checkpoint) -> str | None:
 
 
 def drop_attention_masks(checkpoint: Checkpoint) -> str | None:
-    masks = checkpoint.matching(r"^decoder\.transformer_layers\.\d+\.mask$")
-    for name in masks:
-        del checkpoint.weights[name]
+    masks = checkpoint.drop(r"^decoder\.transformer_layers\.\d+\.mask$")
     return "the decoder's stored masks were dropped: later versions make them." if masks else None
+
+
+def drop_unused_copy_attention(checkpoint: Checkpoint) -> str | None:
+    is_transformer = checkpoint.options.get("decoder_type") == "transformer"
+    if not is_transformer or not checkpoint.drop(r"^decoder\.copy_attn\."):
+        return None
+    return (
+        "decoder.copy_attn was dropped: early transformers built that layer and never ran it, "
+        "since they copy by their last layer's attention."
+    )
 
 
 def rename_layer_norms(checkpoint: Checkpoint) -> str | None:
@@ -56,7 +64,8 @@ def untie_copy_generator(checkpoint: Checkpoint) -> str | None:
     output = checkpoint.weights.get("generator.linear.weight")
     if output is None or not checkpoint.option("share_decoder_embeddings", False):
         return None
-    if (output.array() == checkpoint.weights[TARGET_WORDS].array()).all():
+    table = checkpoint.weights[TARGET_WORDS]
+    if output.shape == table.shape and (output.array() == table.array()).all():
         return None
     checkpoint.options["share_decoder_embeddings"] = False
     return (
@@ -66,5 +75,11 @@ def untie_copy_generator(checkpoint: Checkpoint) -> str | None:
 
 
 # These read no weight, so that a checkpoint can be described after them.
-RENAMING = [nest_embeddings, flatten_biases, drop_attention_masks, rename_layer_norms]
+RENAMING = [
+    nest_embeddings,
+    flatten_biases,
+    drop_attention_masks,
+    drop_unused_copy_attention,
+    rename_layer_norms,
+]
 COMPUTING = [rescale_layer_norms, untie_copy_generator]

@@ -13,7 +13,7 @@ from vocabbridge.formats.format import Format
 from vocabbridge.formats.oddities import duplicates, synonyms
 from vocabbridge.formats.opennmt_fields import FIELDS
 from vocabbridge.formats.opennmt_lists import EOLE, OPENNMT_3
-from vocabbridge.formats.opennmt_sides import SPECIALS
+from vocabbridge.formats.opennmt_sides import SIDES, SPECIALS, feature_names
 from vocabbridge.formats.roles import unknown_token
 from vocabbridge.formats.search import find_vocabs
 from vocabbridge.model.bundle import Bundle, distinct, first_names
@@ -30,7 +30,13 @@ def read(document: Document) -> Bundle:
     findings = find_vocabs(document._replace(root=entries(document.root)["vocab"]))
     if findings.passed_over:
         raise findings.passed_over[0]
-    return findings.bundle
+    found = findings.bundle
+    used = [name for name in (*SIDES, *feature_names(found, "src")) if name in found]
+    notes = [note for note in found.notes if note.level == "warning"]
+    if others := [name for name in found if name not in used]:
+        message = f"vocabularies that no layer uses were left out: {examples(others, most=10)}."
+        notes.append(Note("dropped-vocabularies", message))
+    return Bundle({name: found[name] for name in used}, notes=notes, settings=found.settings)
 
 
 def against_lists(checkpoint: Checkpoint) -> Iterator[str]:
@@ -59,7 +65,7 @@ def for_eole(checkpoint: Checkpoint) -> dict[str, Any]:
 
 def _described(checkpoint: Checkpoint, bundle: Bundle, format: Format) -> dict[str, Any]:
     described, notes = fit(bundle, format, format.writers[0], strict=False)
-    message = f"the vocabularies went into the {format.name!r} layout, each token at its id."
+    message = "the vocabularies went into the target's layout, with each token at its id."
     checkpoint.notes += [Note("rewrite-vocabularies", message, "info"), *notes]
     return dict(described)
 
@@ -80,15 +86,16 @@ def _without_duplicates(name: str, vocab: Vocab, notes: list[Note]) -> Vocab:
     repeated, renamed = duplicates(vocab), _new_names(vocab)
     if renamed:
         message = (
-            f"it lists {counted(len(repeated), 'token')} more than once ({examples(repeated)}), "
-            "which would shift later ids. The row that was trained keeps the name, and the rest "
-            f"became {examples(renamed.values())}."
+            f"it has {counted(len(repeated), 'duplicate token')}, and the target would drop the "
+            "repeats and shift later ids. The row that was trained keeps the name; renamed: "
+            f"{examples(renamed.values(), most=10)}."
         )
         notes.append(Note("renamed-duplicates", message, vocab=name))
     if _UNKNOWN in repeated and vocab[_UNKNOWN] in renamed:
         message = (
-            f"unknown words and a literal {_UNKNOWN!r} each trained a row. The first keeps the "
-            f"name; in input and output, the second is now {shown(renamed[vocab[_UNKNOWN]])}."
+            f"unknown words had id {vocab.unk_id} and keep it, with the name {_UNKNOWN!r}. Text "
+            f"that spelled out {_UNKNOWN!r} had id {vocab[_UNKNOWN]}, whose name in input and "
+            f"output is now {shown(renamed[vocab[_UNKNOWN]])}."
         )
         notes.append(Note("renamed-unknown", message, vocab=name))
     tokens = [renamed.get(index, token) for index, token in enumerate(vocab)]
