@@ -10,6 +10,7 @@ from typing import Any, Optional, Union
 
 import torch
 
+from vocabbridge.compat.missing_names import refusing_classes
 from vocabbridge.compat.torchtext import functional
 from vocabbridge.compat.torchtext.vocab import modern, token_table
 
@@ -23,6 +24,12 @@ __all__ = [
     "Truncate",
     "VocabTransform",
 ]
+
+_NOT_INCLUDED = """
+    BERTTokenizer CharBPETokenizer CLIPTokenizer GPT2BPETokenizer MaskTransform RegexTokenizer
+    SentencePieceTokenizer
+"""
+globals().update(refusing_classes("torchtext.transforms", _NOT_INCLUDED))
 
 
 class VocabTransform(torch.nn.Module):

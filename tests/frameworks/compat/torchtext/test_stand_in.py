@@ -112,8 +112,14 @@ def test_what_would_be_downloaded_is_explained(tmp_path):
 @in_own_process
 def test_a_name_that_we_lack_is_explained(tmp_path):
     installed()
-    with pytest.raises(ImportError, match=r"has no torchtext\.legacy\.data\.SubwordField"):
-        from torchtext.legacy.data import SubwordField  # noqa: F401
+    from torchtext.legacy.data import SubwordField
+    from torchtext.transforms import RegexTokenizer
+
+    for unused_so_far in (SubwordField, RegexTokenizer):
+        with pytest.raises(vb.VocabError, match=rf"has no torchtext.*{unused_so_far.__name__}"):
+            unused_so_far()
+    with pytest.raises(ImportError, match=r"has no torchtext\.legacy\.vocab\.SubwordVocab"):
+        from torchtext.legacy.vocab import SubwordVocab  # noqa: F401
     with pytest.raises(ImportError, match=r"has no torchtext\.models"):
         import torchtext.models  # noqa: F401
 
@@ -181,5 +187,7 @@ def test_sentencepiece_steps_give_what_sentencepiece_gives(tmp_path):
     with open("model.model", "rb") as file:
         by_path, by_file = data.load_sp_model("model.model"), data.load_sp_model(file)
     assert len(by_path) == 16
+    with pytest.raises(TypeError, match="Unsupported type"):
+        data.load_sp_model({})
     assert list(data.sentencepiece_numericalizer(by_path)(["a cat"])) == [real.encode("a cat")]
     assert list(data.sentencepiece_tokenizer(by_file)(["a cat"])) == [real.EncodeAsPieces("a cat")]

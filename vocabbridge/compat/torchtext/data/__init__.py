@@ -1,5 +1,7 @@
 """`torchtext.data`: the classic classes, and the functions of both eras."""
 
+from vocabbridge.compat.missing_names import refusing_classes
+from vocabbridge.compat.torchtext.data import utils as utils
 from vocabbridge.compat.torchtext.data.batch import Batch
 from vocabbridge.compat.torchtext.data.dataset import Dataset, TabularDataset
 from vocabbridge.compat.torchtext.data.example import Example
@@ -60,3 +62,5 @@ __all__ = [
     "simple_space_split",
     "to_map_style_dataset",
 ]
+
+globals().update(refusing_classes("torchtext.data", "SubwordField"))

@@ -19,7 +19,7 @@ from vocabbridge.compat.torchtext.data.shuffling import (
     stratify,
 )
 from vocabbridge.compat.torchtext.errors import not_downloaded
-from vocabbridge.compat.torchtext.utils import (
+from vocabbridge.compat.torchtext.files import (
     download_from_url,
     extract_archive,
     unicode_csv_reader,

@@ -19,7 +19,6 @@ from vocabbridge.compat.torchtext.data.tokenizers import (
     get_tokenizer,
     is_tokenizer_serializable,
 )
-from vocabbridge.compat.torchtext.data.utils import dtype_to_attr
 from vocabbridge.compat.torchtext.optional import import_optional
 from vocabbridge.compat.torchtext.vocab.classic import Vocab
 
@@ -105,6 +104,15 @@ class Field(RawField):
         self.include_lengths, self.batch_first = include_lengths, batch_first
         self.dtype = dtype if tensor_type is None else tensor_type.dtype
 
+    @property
+    def tensor_type(self) -> Any:
+        """`dtype` as 0.2 gave it, such as `torch.LongTensor`."""
+        return getattr(torch, torch.empty(0, dtype=self.dtype).type().rpartition(".")[2])
+
+    @tensor_type.setter
+    def tensor_type(self, kind: Any) -> None:
+        self.dtype = kind.dtype
+
     def preprocess(self, x: Any) -> Any:
         """Tokenize, lower the case, drop the stop words, and apply `preprocessing`."""
         if self.sequential and isinstance(x, str):
@@ -180,6 +188,11 @@ class Field(RawField):
         if not isinstance(self.dtype, torch.dtype):
             raise ValueError(f"a saved Field has the dtype {dtype!r}, which torch lacks.")
         self.tokenize = state["tokenize"] or _tokenizer(*self.tokenizer_args)
+
+
+def dtype_to_attr(dtype: object) -> str:
+    """A dtype's name in `torch`, which is how a Field's pickle holds it."""
+    return str(dtype).removeprefix("torch.")
 
 
 def _tokenizer(tokenize: Tokenizer | str | None, language: str) -> Tokenizer:

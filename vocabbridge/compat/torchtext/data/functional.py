@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
@@ -72,7 +73,12 @@ def load_sp_model(spm_path: Any) -> Any:
     processor = import_optional("sentencepiece").SentencePieceProcessor
     if hasattr(spm_path, "read"):
         return processor(model_proto=spm_path.read())
-    return processor(model_file=str(spm_path))
+    if isinstance(spm_path, (str, os.PathLike)):
+        return processor(model_file=os.fspath(spm_path))
+    raise TypeError(
+        f"Unsupported type for spm argument: {type(spm_path).__name__}. "
+        "Supported types are: str, io.BufferedReader"
+    )
 
 
 def sentencepiece_tokenizer(sp_model: Any) -> LineStep:

@@ -1,5 +1,6 @@
 """`torchtext.data.utils`, where programs and pickles look for these names."""
 
+from vocabbridge.compat.torchtext.data.field import dtype_to_attr
 from vocabbridge.compat.torchtext.data.shuffling import RandomShuffler, interleave_keys
 from vocabbridge.compat.torchtext.data.tokenizers import (
     _basic_english_normalize,
@@ -21,8 +22,3 @@ __all__ = [
     "is_tokenizer_serializable",
     "ngrams_iterator",
 ]
-
-
-def dtype_to_attr(dtype: object) -> str:
-    """A dtype's name in `torch`, which is how a Field's pickle holds it."""
-    return str(dtype).removeprefix("torch.")

@@ -13,7 +13,7 @@ from vocabbridge.building.vector_files import read_vectors
 from vocabbridge.building.vector_rows import VectorTable
 from vocabbridge.building.vector_text import read_text_vectors
 from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
-from vocabbridge.compat.torchtext.utils import extract_archive
+from vocabbridge.compat.torchtext.files import extract_archive
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import VocabWarning, issue_warnings

@@ -31,3 +31,5 @@ batches = list(itertools.islice(iterator, 4))
 say("batches", lambda: [(batch.text, batch.label) for batch in batches])
 say("train", lambda: (iterator.repeat, arguments, hasattr(batches[0], "train")))
 say("targets", lambda: getattr(LABEL, "is_target", False))
+if "tensor_type" in kind:
+    say("types", lambda: [field.tensor_type.__name__ for field in (TEXT, LABEL)])

@@ -1,0 +1,60 @@
+"""Find, unpack and read a dataset's files. Nothing here reaches the network."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import os
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from vocabbridge.compat.torchtext.errors import not_downloaded
+
+# The most that the csv module accepts on every platform.
+_LONGEST_CELL = 2**31 - 1
+
+
+def unicode_csv_reader(unicode_csv_data: Iterable[str], **kwargs: Any) -> Iterator[list[str]]:
+    """`csv.reader`, for cells as long as a whole document."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    return csv.reader(unicode_csv_data, **kwargs)
+
+
+def download_from_url(
+    url: str, path: str | None = None, root: str = ".data", *_: Any, **__: Any
+) -> str:
+    """The place where torchtext would have saved `url`. The file must be there already."""
+    place = os.path.join(root, os.path.basename(url)) if path is None else path
+    if not os.path.exists(place):
+        raise not_downloaded(place, url)
+    return place
+
+
+def extract_archive(
+    from_path: str, to_path: str | None = None, overwrite: bool = False
+) -> list[str]:
+    """Unpack a zip, tar.gz or gz file, and return the paths of the files that it holds."""
+    folder = os.path.dirname(from_path) if to_path is None else to_path
+
+    def is_wanted(name: str) -> bool:
+        return overwrite or not os.path.exists(os.path.join(folder, name))
+
+    if from_path.endswith((".tar.gz", ".tgz")):
+        with tarfile.open(from_path) as tar:
+            names = [member.name for member in tar if member.isfile()]
+            tar.extractall(folder, [m for m in tar if is_wanted(m.name)], filter="data")
+    elif from_path.endswith(".zip"):
+        with zipfile.ZipFile(from_path) as archive:
+            names = [member.filename for member in archive.infolist() if not member.is_dir()]
+            archive.extractall(folder, [name for name in archive.namelist() if is_wanted(name)])
+    elif from_path.endswith(".gz"):
+        names = [os.path.basename(from_path).removesuffix(".gz")]
+        if is_wanted(names[0]):
+            with gzip.open(from_path) as packed, open(os.path.join(folder, names[0]), "wb") as out:
+                shutil.copyfileobj(packed, out)
+    else:
+        raise NotImplementedError(f"{from_path} is not a .zip, .tar.gz, .tgz or .gz archive.")
+    return [os.path.join(folder, name) for name in names]
