@@ -4,10 +4,12 @@ import json
 import shutil
 
 from tests.answers import recorded
-from tests.compat.programs import run_program, write_files
+from tests.compat.programs import RUN, run_program, write_files
 from tests.locations import FIXTURES
 
 ROLES = {"unk": "unknown", "pad": "padding"}
+# A real gluonnlp, if one is installed, would download what is missing and unpickle the .npz.
+FORCED = (*RUN, "--force")
 
 
 def test_old_pickles_and_json_give_the_answers_of_the_release_that_wrote_them(tmp_path):
@@ -33,7 +35,7 @@ def test_old_pickles_and_json_give_the_answers_of_the_release_that_wrote_them(tm
             roles = {role: getattr(vocab, role) for role in [*roles, "unknown_token"]}
             print(json.dumps([tokens, vocab[tokens], unknown, vectors, roles]))
     """
-    lines = run_program(tmp_path, program, *answers).stdout.splitlines()
+    lines = run_program(tmp_path, program, *answers, launcher=FORCED).stdout.splitlines()
     assert len(lines) == len(answers) > 30
     for (path, answer), line in zip(answers.items(), lines):
         *found, roles = json.loads(line)
@@ -82,13 +84,41 @@ def test_named_vectors_come_from_the_cache_folder_or_not_at_all(tmp_path, monkey
             except vocabbridge.VocabError as error:
                 print(error.message)
     """
-    assert run_program(tmp_path, program).stdout.splitlines() == [
+    assert run_program(tmp_path, program, launcher=FORCED).stdout.splitlines() == [
         "[4.0, 5.0, 6.5]",
         "[7.0, 8.0]",
         "[4.0, 5.0, 6.5]",
         "home/embedding/fasttext/wiki.en.npz is missing, and vocabbridge downloads nothing.",
         "load_ngrams=True needs a model that runs on MXNet.",
     ]
+
+
+def test_a_models_vocabulary_comes_from_the_cache_folder_or_not_at_all(tmp_path):
+    for name in ("one-0123abcd", "two-0123abcd", "two-4567abcd", "one-more-0123abcd"):
+        tokens = {"idx_to_token": ["b", name], "token_to_idx": {"b": 0, name: 1}}
+        roles = dict.fromkeys(["unknown_token", "padding_token", "bos_token", "eos_token"])
+        write_files(tmp_path, {f"models/{name}.vocab": json.dumps(tokens | roles)})
+    program = """
+        import vocabbridge
+        from gluonnlp.model.utils import _load_vocab
+        print(_load_vocab("one", None, "models").idx_to_token, _load_vocab(None, "own", "models"))
+        for name in ("two", "three"):
+            try:
+                _load_vocab(name, None, "models")
+            except vocabbridge.VocabError as error:
+                print(error.message)
+        try:
+            import gluonnlp.model.bert
+        except ImportError as error:
+            print(error)
+    """
+    found, two, three, model, _ = run_program(
+        tmp_path, program, launcher=FORCED
+    ).stdout.splitlines()
+    assert found == "['b', 'one-0123abcd'] own"
+    assert "models/two-4567abcd.vocab are versions of one vocabulary" in two
+    assert three.startswith("models/three-CHECKSUM.vocab is missing")
+    assert model.endswith("has no gluonnlp.model.bert.")
 
 
 def test_an_npz_file_runs_no_code(tmp_path):
@@ -105,5 +135,5 @@ def test_an_npz_file_runs_no_code(tmp_path):
         except vocabbridge.VocabError:
             print("refused")
     """
-    assert run_program(tmp_path, program).stdout == "refused\n"
+    assert run_program(tmp_path, program, launcher=FORCED).stdout == "refused\n"
     assert not (tmp_path / "made").exists()

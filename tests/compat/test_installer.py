@@ -74,12 +74,12 @@ def test_mxnet_is_served_only_beside_gluonnlp(tmp_path):
 def test_a_name_that_we_lack_is_explained(tmp_path):
     program = """
         import gluonnlp
-        assert not hasattr(gluonnlp, "model")
-        for line in ["import gluonnlp.model.bert", "from gluonnlp import model", "gluonnlp.model"]:
+        assert not hasattr(gluonnlp, "loss")
+        for line in ["import gluonnlp.loss.loss", "from gluonnlp import loss", "gluonnlp.loss"]:
             try:
                 exec(line)
             except Exception as error:
-                assert "stand-in for gluonnlp has no gluonnlp.model.\\nhint: " in str(error)
+                assert "stand-in for gluonnlp has no gluonnlp.loss.\\nhint: " in str(error)
                 print(type(error).__name__)
     """
     errors = run_program(tmp_path, program).stdout.split()
@@ -106,4 +106,4 @@ def test_workers_and_their_workers_get_the_same_stand_ins(method, tmp_path):
             work(gluonnlp.Vocab({{"a": 1}}), 0)
     """
     done = run_program(tmp_path, program, launcher=[*RUN, "--force"])
-    assert done.stdout == "vocabbridge.compat.gluonnlp 4\n"
+    assert done.stdout == "vocabbridge.compat.gluonnlp 4\n", done.stderr

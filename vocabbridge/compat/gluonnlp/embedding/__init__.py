@@ -1,5 +1,6 @@
 """gluonnlp's word vectors."""
 
+from vocabbridge.compat.gluonnlp.embedding import evaluation as evaluation
 from vocabbridge.compat.gluonnlp.embedding.named import (
     FastText,
     GloVe,

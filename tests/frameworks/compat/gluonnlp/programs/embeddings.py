@@ -4,6 +4,7 @@ import itertools
 import os
 import pickle
 import struct
+from functools import partial
 from pathlib import Path
 
 from mxnet import nd  # isort: skip - programs often import MXNet first.
@@ -151,3 +152,38 @@ class Local(TokenEmbedding):
 show("registered", lambda: facts(nlp.embedding.create("LOCAL", name="plain.txt")))
 pad = nlp.data.PadSequence(3, pad_val=-1)
 print(pad(first[["a"]]), pad(numpy.array([[1, 2]])).tolist())
+
+evaluation = nlp.embedding.evaluation
+table = nd.array(numpy.random.RandomState(0).normal(size=(40, 6)))
+questions = [nd.array(row) for row in numpy.random.RandomState(1).permutation(39).reshape(3, 13)]
+
+
+def evaluated(kind, words, **options):
+    evaluator = kind(table, **options)
+    evaluator.initialize()
+    found = evaluator(*words).asnumpy()
+    return found.dtype.name, found.astype(float).round(3).tolist()
+
+
+show("evaluations", evaluation.list_evaluation_functions)
+show("similarity", evaluated, evaluation.WordEmbeddingSimilarity, questions[:2])
+for function in evaluation.list_evaluation_functions("analogy"):
+    analogy = partial(evaluated, evaluation.WordEmbeddingAnalogy, analogy_function=function)
+    show(function, analogy, questions)
+    show(function, analogy, questions, k=3, exclude_question_words=False)
+show("unscaled", evaluated, evaluation.ThreeCosAdd, questions, normalize=False)
+show("no answers", evaluation.WordEmbeddingAnalogy, table, k=0)
+show("no such evaluation", evaluation.create, "analogy", "glue")
+show("no such kind of evaluation", evaluation.list_evaluation_functions, "glue")
+show("not an evaluation", evaluation.register, Lookup)
+
+
+def with_none_as_a_token(**options):
+    embedding = TokenEmbedding(None, allow_extend=True, **options)
+    embedding[None] = nd.ones(2)
+    embedding.serialize("none.npz")
+    return facts(embedding), TokenEmbedding.deserialize("none.npz") == embedding
+
+
+show("None alone", with_none_as_a_token)
+show("None added", with_none_as_a_token, idx_to_token=["<unk>"], idx_to_vec=nd.zeros((1, 2)))

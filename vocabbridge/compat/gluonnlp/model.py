@@ -1,0 +1,8 @@
+"""`gluonnlp.model`. The models ran on MXNet, so only their vocabularies can be had."""
+
+from vocabbridge.compat.gluonnlp.vocab import pretrained as utils
+
+__all__ = ["utils"]
+
+# As a package, so that importing a model's module reaches the finder that explains its absence.
+__path__: list[str] = []
