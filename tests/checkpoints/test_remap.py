@@ -99,6 +99,8 @@ def test_specials_follow_their_roles(remapped):
         {"norm.weight": (21,)},
         {"third.weight": (21, 4)},
         {"lm_head.weight": (24, 4)},
+        {"lm_head.weight": (20, 4)},
+        {"last.weight": (23, 4)},
         {"encoder.emb.weight": (21, 4), "decoder.emb.weight": (21, 4)},
     ],
 )
@@ -109,6 +111,11 @@ def test_an_ambiguous_size_is_asked_about(remapped, tmp_path, extra):
     assert not (tmp_path / "out").exists()
     before, after, _ = remapped(content, tensors=["emb.weight", "fc.weight"])
     assert changed(before, after) == ["emb.weight", "fc.weight", "fc.bias"]
+
+
+def test_a_second_table_without_a_name_is_asked_about(remapped):
+    with pytest.raises(vb.VocabError, match=r"b.weight .* something else"):
+        remapped(tables({"a.weight": (21, 4), "b.weight": (21, 4), "c.weight": (3, 4)}))
 
 
 def test_naming_tensors(remapped):

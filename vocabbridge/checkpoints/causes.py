@@ -54,7 +54,7 @@ def _causes_of_fewer_rows(gap: int, vocab: Vocab) -> list[str]:
         ]
     causes = []
     if gap <= _MOST_SPECIALS:
-        causes.append(f"{_specials(gap)} or words were added to the vocabulary after training")
+        causes.append(f"{_specials(gap)}, or as many words, added to the vocabulary after training")
     if multiple := padding_multiple(len(vocab), len(vocab) - gap):
         causes.append(f"the vocabulary was padded to a multiple of {multiple} after training")
     return causes

@@ -27,9 +27,12 @@ from vocabbridge.pickles.views import as_list, as_table, attributes, class_path,
 from vocabbridge.pickles.walking import walk
 
 _SIZE_NAME = re.compile(
-    r"(?i)_*((n|num)_?(words?|tokens?|chars?|symbols?|types|labels|tags|classes|voc\w*)"
-    r"|(\w*(voc|word|token|char)[a-z]*_?)?(size|len|length|count|num)"
-    r"|((next|cur|current)_?)?(id|idx|index)|counter)"
+    r"(?i)_*((n|num)_?(words?|tokens?|chars?|symbols?|types|labels|tags|classes|voc[a-z]*)"
+    r"|[a-z_]*(voc|vocab|vocabulary|word|token)_?(size|count|num))"
+)
+# In a dict, such as the checkpoint itself, these may be anything's.
+_OWN_SIZE_NAME = re.compile(
+    r"(?i)_*(size|len|length|count(er)?|((next|cur|current)_?)?i(d|dx|ndex))"
 )
 _BY_ID_NAME = re.compile(r"(?i)count|freq|cnt|occur|^[cd]fs$|index_docs")
 _VECTORS_NAME = re.compile(r"(?i)vec|emb")
@@ -178,8 +181,8 @@ class _Replacement:
             return new.unk_id
         if roles and number is not None and 0 <= number < len(old):
             return id_table(new).get(self._new_name(number), number)
-        # In a dict, such as the checkpoint itself, a size may be anything's.
-        if is_object and number == len(old) and _SIZE_NAME.fullmatch(name):
+        is_size = _SIZE_NAME.fullmatch(name) or (is_object and _OWN_SIZE_NAME.fullmatch(name))
+        if is_size and number == len(old):
             return len(new)
         if is_object and _BY_ID_NAME.search(name) and shapes.has_words(old.tokens):
             self._move_counts(value)

@@ -55,6 +55,7 @@ LAYOUTS = {
         "stoi": ids(words),
         "unk_id": words.index("<unk>"),
         "pad_idx": words.index("<pad>"),
+        "num_words": len(words),
         "size": len(OLD),
     },
     "twice": lambda words: {"vocab": list(words), "config": {"word2id": ids(words)}},

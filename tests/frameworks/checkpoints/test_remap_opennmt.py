@@ -13,7 +13,6 @@ from tests.locations import FIXTURES
 ENVIRONMENTS = ["onmt120", "onmt230", "onmt351"]
 
 MODELS = ["rnn", "transformer"] if onmt.__version__ >= "3" else ["rnn", "shared", "copy"]
-SPECIALS = 4
 
 
 def translations(checkpoint, model):
@@ -31,8 +30,8 @@ def test_translations_do_not_change(tmp_path, model):
     for side in ("src", "tgt"):
         tokens = vb.load(path, side).tokens
         # A new target word could be chosen, so only a source of its own gains one.
-        words = [*tokens[SPECIALS:], *(["quokka"] if side == "src" and model != "shared" else [])]
-        new = vb.Vocab([*tokens[:SPECIALS], *random.Random(0).sample(words, len(words))])
+        words = [*tokens[1:], *(["quokka"] if side == "src" and model != "shared" else [])]
+        new = vb.Vocab([tokens[0], *random.Random(0).sample(words, len(words))])
         vb.remap(path, tmp_path / f"{side}.pt", new, name=side)
         path = tmp_path / f"{side}.pt"
     expected = translations(tmp_path / "original.pt", model)

@@ -53,7 +53,8 @@ def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab])
         *(_doubt(weight, size) for weight in sized if weight not in chosen),
         *_doubts_of_ownership(tables, rivals, vocabs),
         *_doubts_of_number(tables, old, vocabs),
-        *_doubts_of_padding(own, chosen, vocabs),
+        *_doubts_of_place(tables, own),
+        *_doubts_of_near_sizes(own, chosen, vocabs),
     ]
     if doubts:
         raise refusal(
@@ -166,26 +167,40 @@ def is_copy(first: Weight, second: Weight) -> bool:
     return view_of(a) == view_of(b) or all(x == y for x, y in zip_longest(a.chunks(), b.chunks()))
 
 
-def _doubts_of_padding(
+def _doubts_of_place(tables: Chosen, weights: list[Weight]) -> Iterator[str]:
+    """With no telling name and no bias, only a model's first and last matrices are plain to see."""
+    biased = {layer_of(weight) for weight in weights if is_bias(weight)}
+    for holder in dict.fromkeys(weight.holder for weight in tables):
+        last = _last_matrix(weights, holder)
+        matrices = [w for w in tables if w.holder == holder and not is_bias(w)]
+        for weight in _without_copies(matrices)[1:]:
+            is_answer = layer_of(weight) in biased or (last and layer_of(last) == layer_of(weight))
+            if role_of(weight) == "unknown" and not is_answer:
+                yield f"{weight} has it too, and may be a table of something else"
+
+
+def _last_matrix(weights: list[Weight], holder: str) -> Weight | None:
+    return next((w for w in weights[::-1] if w.holder == holder and len(w.shape) == 2), None)
+
+
+def _doubts_of_near_sizes(
     weights: list[Weight], chosen: Chosen, vocabs: Mapping[str, Vocab]
 ) -> Iterator[str]:
-    """A table with a few rows more is likely to be for the same tokens, and must not be missed."""
+    """A table of nearly the size is likely to be for the same tokens, and must not be missed."""
     sizes = {len(vocab) for vocab in vocabs.values()}
     sides = {side_of_weight(w) for w in weights if role_of(w) == "embedding"}
+    chosen_sides = set(map(side_of_weight, chosen))
     for table, axis in list(chosen.items())[:1]:
+        last, size = _last_matrix(weights, table.holder), table.shape[axis]
         for weight in weights:
-            if (
-                weight in chosen
-                or is_bias(weight)
-                or role_of(weight) not in ("embedding", "output")
-            ):
+            role = role_of(weight)
+            is_table = role in ("embedding", "output") or (role == "unknown" and weight is last)
+            if weight in chosen or len(weight.shape) != 2 or is_bias(weight) or not is_table:
                 continue
-            is_other_side = sides >= {"source", "target"} and not any(
-                side_of_weight(each) == side_of_weight(weight) for each in chosen
-            )
-            rows, size = weight.shape[0] if weight.shape else 0, table.shape[axis]
-            if rows > size and rows not in sizes and is_near(rows, size) and not is_other_side:
-                yield f"{weight} has a few rows more, and may be padded"
+            if sides >= {"source", "target"} and side_of_weight(weight) not in chosen_sides:
+                continue
+            if weight.shape[0] not in sizes and is_near(weight.shape[0], size):
+                yield f"{weight} has nearly as many rows, and may be for the same tokens"
 
 
 def _nothing_fits(weights: list[Weight], old: Vocab) -> VocabError:
