@@ -19,7 +19,7 @@ from vocabbridge.formats.id_tables import (
     vectors_of,
 )
 from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_roles
+from vocabbridge.formats.roles import reserved_tokens, unknown_token, with_reserved, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
@@ -49,8 +49,9 @@ def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[N
     vocab = with_roles(
         vocab, {role: t for role, t in _roles(named).items() if t != "" or role != "unk"}
     )
+    vocab = with_reserved(vocab, named.get("_reserved_tokens", named.get("reserved_tokens")))
     if set(_BERT_ROLES) <= set(vocab.specials) and huggingface.has_continuations(vocab.tokens):
-        vocab = relabelled(vocab, settings={"wordpiece_prefix": "##"})
+        vocab = relabelled(vocab, settings={**vocab.settings, "wordpiece_prefix": "##"})
     return lone(vocab, format, notes)
 
 
@@ -121,10 +122,6 @@ def _identifiers(vocab: Vocab, stated: tuple[str, ...]) -> dict[str, Token]:
     }
 
 
-def _reserved(identifiers: Mapping[str, Token], unknown: Token) -> list[Token] | None:
-    return list(dict.fromkeys(t for t in identifiers.values() if t not in (None, unknown))) or None
-
-
 def _tables(vocab: Vocab) -> dict[str, Any]:
     table: Any = as_table(id_table(vocab))
     if vocab.unk_id is not None:
@@ -149,7 +146,7 @@ def _describe(vocab: Vocab, class_path: str, stated: tuple[str, ...]) -> Record:
         embedding = instance("gluonnlp.embedding.token_embedding.TokenEmbedding", state)
     state = {
         **tables,
-        "_reserved_tokens": _reserved(identifiers, tables["_unknown_token"]),
+        "_reserved_tokens": reserved_tokens(vocab, identifiers.values()),
         "_embedding": embedding,
         # Up to 0.6 each role is a private attribute; from 0.7 a public one, and in a dict.
         **{f"_{name}": token for name, token in identifiers.items()},
@@ -177,7 +174,7 @@ def _describe_json(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
     return {
         "idx_to_token": list(vocab.tokens),
         "token_to_idx": dict(id_table(vocab)),
-        "reserved_tokens": _reserved(identifiers, unknown),
+        "reserved_tokens": reserved_tokens(vocab, identifiers.values()),
         "unknown_token": unknown,
         "identifiers_to_tokens": identifiers,
     }

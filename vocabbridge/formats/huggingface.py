@@ -76,7 +76,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     )
     settings = _settings(seen.fields, model)
     # Lower-casing spares these, so `[CLS]` in the text is still `[CLS]`.
-    verbatim = [token["content"] for token in added if token.get("normalized") is False]
+    verbatim = [token.get("content") for token in added if token.get("normalized") is False]
     if settings.get("lower") and (
         cased := [t for t in verbatim if isinstance(t, str) and t != t.lower()]
     ):

@@ -28,7 +28,7 @@ def json_data(root: Any) -> Any:
         items = table.values if table else members or as_list(node)
         repeated += len(items or ()) * (id(node) in seen)
         seen[id(node)] = node
-        limits.SETTINGS_NESTING.check(depth, "its settings hold themselves or are nested deeply")
+        limits.SETTINGS_NESTING.check(depth + 1, "its settings hold themselves or nest deeply")
         limits.REPEATED_SETTINGS.check(repeated, "its settings repeat their own parts too often")
         if items is None:
             return [] if members is not None else callable_name(node)

@@ -7,13 +7,15 @@ from typing import Any
 from vocabbridge.containers import mxnet
 from vocabbridge.formats import rules
 from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
-    reconcile,
-    required_pair,
-    vectors_of,
-)
+from vocabbridge.formats.id_tables import reconcile, required_pair, vectors_of
 from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_guessed_roles, with_roles
+from vocabbridge.formats.roles import (
+    reserved_tokens,
+    unknown_token,
+    with_guessed_roles,
+    with_reserved,
+    with_roles,
+)
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
@@ -33,16 +35,15 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     vectors = vectors_of(seen.fields.get("_idx_to_vec"), len(layout.tokens), notes)
     vocab = layout.vocab(unk_id=0, vectors=vectors)
     vocab = with_roles(vocab, {"unk": seen.fields.get("_unknown_token")})
-    return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
+    vocab = with_reserved(with_guessed_roles(vocab, notes), seen.fields.get("_reserved_tokens"))
+    return lone(vocab, FORMAT.name, notes)
 
 
 def _describe(vocab: Vocab, notes: list[Note]) -> Record:
-    unknown = unknown_token(vocab)
     state: dict[str, Any] = {
-        "_unknown_token": unknown,
+        "_unknown_token": unknown_token(vocab),
         "_idx_to_token": list(vocab.tokens),
-        "_reserved_tokens": list(dict.fromkeys(t for t in vocab.specials.values() if t != unknown))
-        or None,
+        "_reserved_tokens": reserved_tokens(vocab, vocab.specials.values()),
         "_token_to_idx": as_table(id_table(vocab)),
     }
     if vocab.vectors is None:

@@ -16,8 +16,9 @@ from vocabbridge.model.vocab import Vocab
 
 # Words for the table itself, which say nothing of what it is for.
 _GENERIC = re.compile(
-    r"(?i)_*(|vocabs?|vocabulary|fields|itos|stoi|_?modules|(word|token|tok|w)s?_?(2|to)_?(i|id|idx|ix|index)s?"
-    r"|(i|id|idx|ix|index)s?_?(2|to)_?(word|token|tok|w)s?)_*"
+    r"(?i)_*((vocabs?|vocabulary|fields|itos|stoi|modules"
+    r"|(word|token|tok|w)s?_?(2|to)_?(i|id|idx|ix|index)s?"
+    r"|(i|id|idx|ix|index)s?_?(2|to)_?(word|token|tok|w)s?)_*)?"
 )
 
 

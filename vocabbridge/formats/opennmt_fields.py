@@ -195,9 +195,8 @@ def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: lis
     note_missing_specials(name, tokens, vocab, notes)
     lengths = bundle.settings.get("truncate")
     length = integer(lengths.get(side)) if isinstance(lengths, Mapping) else None
-    # From 2.0 features come in files of their own, so no Field splits them off a word.
     function = Name("onmt.inputters.text_dataset", "_feature_tokenize")
-    keywords = {"layer": None, "truncate": length, "feat_delim": None}
+    keywords = {**_feature_splitting(bundle, side, name, notes), "truncate": length}
     return describe_field(
         vocab=record,
         unk_token=special_token(vocab, "unk"),
@@ -206,6 +205,17 @@ def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: lis
         tokenize=call("functools.partial", function, state=(function, (), keywords, None)),
         **{ROLE_ATTRIBUTES[role]: token for role, token in tokens.items()},
     )
+
+
+def _feature_splitting(bundle: Bundle, side: str, name: str, notes: list[Note]) -> dict[str, Any]:
+    """Up to 1.2 a Field cuts its part out of `word￨feature`. From 2.0 it gets only that."""
+    features = feature_names(bundle, side)
+    if features == [f"{side}_feat_0"]:  # The first part and the last are right in both.
+        return {"layer": 0 if name == side else -1, "feat_delim": "￨"}
+    if features and name == side:
+        message = "its features are laid out for OpenNMT-py 2. For 1.x, write 'opennmt-list'."
+        notes.append(Note("features-of-version-2", message, "info", name))
+    return {"layer": None, "feat_delim": None}
 
 
 def _copy_field(function: str, dtype: str) -> Record:

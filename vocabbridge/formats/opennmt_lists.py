@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vocabbridge.formats import rules
-from vocabbridge.formats.format import Format, Library, Live, Rule, Writer, lone, of_one
+from vocabbridge.formats.format import Format, Library, Live, Rule, Writer, lone, of_one, only
 from vocabbridge.formats.id_tables import as_ids, integer, required_tokens
 from vocabbridge.formats.oddities import duplicates
 from vocabbridge.formats.opennmt_sides import (
@@ -26,9 +26,9 @@ from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
-from vocabbridge.model.wording import examples
+from vocabbridge.model.wording import examples, shown
 from vocabbridge.pickles.records import Record, instance
-from vocabbridge.pickles.views import as_list, entries
+from vocabbridge.pickles.views import as_list, class_path, entries
 
 _EOLE_KEYS = {*SIDES, "specials", "decoder_start_token"}
 
@@ -46,11 +46,12 @@ def _read_lists(
     vocabs: dict[str, Vocab] = {}
     notes = []
     for name, node in nodes.items():
-        tokens = required_tokens(node, name)
-        if name == "tgt" and tokens == vocabs["src"].tokens:  # This is how sharing is stored.
-            vocabs[name] = vocabs["src"]
-        else:
-            vocabs[name] = with_roles(Vocab(tokens, unk_id=unknown(tokens)), roles)
+        live = reading.find_lone(node) if _is_pyonmttok(node) else None
+        tokens = only(live).tokens if live else required_tokens(node, name)
+        vocab = only(live) if live else Vocab(tokens, unk_id=unknown(tokens))
+        # A file stores a shared vocabulary as two equal lists.
+        is_shared = name == "tgt" and vocab == vocabs["src"]
+        vocabs[name] = vocabs["src"] if is_shared else with_roles(vocab, roles)
         reading.place(node, vocabs[name], format)
         if repeated := duplicates(vocabs[name]):
             message = (
@@ -65,12 +66,18 @@ def _read_lists(
     return Bundle(vocabs, format=format, notes=notes, settings=settings)
 
 
+def _is_pyonmttok(node: Any) -> bool:
+    return class_path(node).startswith("pyonmttok.") and class_path(node).endswith(".Vocab")
+
+
 def _has_lists(seen: Seen) -> bool:
     return all(type(seen.fields.get(side)) is list for side in SIDES)
 
 
 def _read_opennmt_3(seen: Seen, reading: Reading) -> Bundle | None:
-    if not _has_lists(seen) or not (seen.has("data_task") or reading.asked == OPENNMT_3.name):
+    is_named = seen.has("data_task") or reading.asked == OPENNMT_3.name
+    is_live = all(_is_pyonmttok(seen.fields.get(side)) for side in SIDES)
+    if not is_named or not (is_live or _has_lists(seen)):
         return None
     return _read_lists(seen, reading, OPENNMT_3.name, SPECIALS, _pyonmttok_unknown)
 
@@ -120,6 +127,13 @@ def describe_opennmt_3(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
 def describe_eole(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     stated = {**bundle["src"].specials, **bundle["tgt"].specials}
     specials = {role: stated.get(role, token) for role, token in SPECIALS.items()}
+    ends = {id_table(bundle[side]).get(specials["eos"]) for side in SIDES}
+    if len(ends) > 1:
+        message = (
+            f"eole takes the id of {shown(specials['eos'])} from src when it trains or scores, and"
+            " src does not give it tgt's id. Predicting is not affected."
+        )
+        notes.append(Note("end-id-from-source", message))
     named = {f"{role}_token": token for role, token in specials.items()}
     return {**_described_sides(bundle, specials, notes), "specials": named}
 
@@ -141,7 +155,7 @@ def _read_text(text: str, reading: Reading) -> Bundle | None:
 
 
 def _read_pyonmttok(seen: Seen, reading: Reading) -> Bundle | None:
-    if not seen.path.startswith("pyonmttok.") or seen.class_name != "Vocab":
+    if not _is_pyonmttok(seen.node):
         return None
     state = as_list(seen.node.state) or ()
     if len(state) != 4 or integer(state[0]) != 1:

@@ -66,6 +66,8 @@ class Reading:
         self._found: dict[int, tuple[Any, Bundle | None]] = {}
         self._variants: dict[object, Vocab] = {}
         self._layers = 0
+        self._counted: set[int] = set()
+        self._ids_in_all = 0
 
     @property
     def is_live(self) -> bool:
@@ -95,6 +97,11 @@ class Reading:
         return bundle if bundle is not None and list(bundle) == [LONE_NAME] else None
 
     def place(self, node: Any, vocab: Vocab, format: str) -> None:
+        # A few bytes can ask for a million unused ids, so a file's vocabularies share the limit.
+        if id(vocab.tokens) not in self._counted:
+            self._counted.add(id(vocab.tokens))
+            self._ids_in_all += len(vocab)
+            limits.TOKENS.check(self._ids_in_all, "its vocabularies have too many ids in all")
         self.places.append(Place(node, vocab, format))
 
     def shared(self, inner: Bundle, variant: Vocab) -> Vocab:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from vocabbridge.containers.arrays import plain
+from vocabbridge.containers.arrays import plain, plain_values
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.views import as_list
 
 _WORDS = {
     "unk": ("unk", "unknown", "oov", "unk_token"),
@@ -81,6 +82,22 @@ def with_roles(vocab: Vocab, stated: Mapping[str, Any], notes: list[Note] | None
             message = f"its {shown(role)} token {shown(token)} is not in the vocabulary."
             notes.append(Note("role-without-token", message))
     return relabelled(vocab, specials=specials)
+
+
+def with_reserved(vocab: Vocab, node: Any) -> Vocab:
+    """The vocabulary with those of gluonnlp's and MXNet's reserved tokens that have no role."""
+    tokens = [token for token in plain_values(as_list(node) or ()) if type(token) is str]
+    with_role = {*vocab.specials.values(), unknown_token(vocab)}
+    others = [token for token in tokens if token in vocab and token not in with_role]
+    return relabelled(vocab, settings={**vocab.settings, "reserved": others}) if others else vocab
+
+
+def reserved_tokens(vocab: Vocab, with_role: Iterable[Token]) -> list[Token] | None:
+    """What those two call reserved: each special but the unknown token."""
+    others = [t for t in as_list(vocab.settings.get("reserved")) or () if isinstance(t, str)]
+    left_out = (None, unknown_token(vocab))
+    tokens = dict.fromkeys(t for t in (*others, *with_role) if t in vocab and t not in left_out)
+    return list(tokens) or None
 
 
 def with_guessed_roles(vocab: Vocab, notes: list[Note]) -> Vocab:

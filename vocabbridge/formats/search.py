@@ -222,7 +222,8 @@ def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
     if type(node) is Record:
         # A custom __getstate__ or __reduce__ leaves the tables unnamed.
         state = list(node.state) if type(node.state) is tuple else [node.state]
-        has_names = type(node.state) in (Table, dict) or (len(state) == 2 and state[0] is None)
+        has_only_slots = len(state) == 2 and state[0] is None and attributes(node)
+        has_names = type(node.state) in (Table, dict) or has_only_slots
         named = attributes(node) if has_names else {}
         is_many = sum(type(value) not in SCALARS for value in named.values()) > MOST_FIELDS // 4
         yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
