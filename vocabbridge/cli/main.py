@@ -51,28 +51,41 @@ def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    arguments = _parser(argv).parse_args(argv)
-    if arguments.command == "run":
+    if list(argv[:1]) == ["run"]:
         # The program owns its streams, signals and errors, as it would under `python`.
-        return int(arguments.run(arguments))
+        return _run(argv)
+    try:
+        return _run_reporting_errors(argv)
+    except BrokenPipeError:
+        # Python flushes both streams again at exit, and would complain.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return _EXIT_CLOSED_PIPE
+
+
+def _run(argv: Sequence[str]) -> int:
+    arguments = _parser(argv).parse_args(argv)
+    return int(arguments.run(arguments))
+
+
+def _run_reporting_errors(argv: Sequence[str]) -> int:
     terminal.prepare_streams()
     # A polite kill then cleans up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        code = int(arguments.run(arguments))
-        sys.stdout.flush()
+        try:
+            return _run(argv)
+        finally:
+            sys.stdout.flush()
     except VocabError as error:
         terminal.report_error(error)
         return _EXIT_ERROR
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
     except BrokenPipeError:
-        # Python flushes stdout again at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _EXIT_CLOSED_PIPE
+        raise
     except OSError as error:
         terminal.report_error(VocabError(f"{error}."))
         return _EXIT_ERROR
     finally:
         signal.signal(signal.SIGTERM, previous)
-    return code
