@@ -127,7 +127,7 @@ def test_more_rows_than_one_batch_or_buffer(load):
         ("a 1 2 3\nb 1  2\n", "line 2 has 2 numbers"),
         ("a 1 2 3\nb 1 x 3\n", "line 2 has 'x'"),
         ("a,1,2,3\n", "spaces or tabs"),
-        ("", "no vectors"),
+        ("\n", "no vectors"),
         ("1 999999999999\n", "vector width limit"),
         (binary(ROWS)[:-1], "cut off or damaged at row 3"),
         (binary(ROWS, count=2), "goes on after"),

@@ -12,7 +12,12 @@ from vocabbridge.building.vector_caches import read_cached_vectors
 from vocabbridge.building.vector_rows import Duplicates, RowChooser, VectorTable
 from vocabbridge.building.vector_text import read_text_vectors
 from vocabbridge.containers import safetensors_file
-from vocabbridge.containers.opening import checked_encoding, open_span, read_document
+from vocabbridge.containers.opening import (
+    checked_encoding,
+    open_span,
+    read_document,
+    refuse_mistaken,
+)
 from vocabbridge.model.arguments import checked_integer
 from vocabbridge.model.attaching import Fallback
 from vocabbridge.model.errors import ArgumentError, VocabError, naming
@@ -111,6 +116,7 @@ def read_vectors(
                     stream, RowChooser(only, duplicates or "first"), encoding
                 )
             else:
+                refuse_mistaken(head)
                 table = read_text_vectors(
                     stream, only=only, duplicates=duplicates or "first", encoding=encoding, dim=dim
                 )

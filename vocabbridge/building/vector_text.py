@@ -69,9 +69,9 @@ def _numbered_lines(text: IO[str]) -> Iterator[tuple[int, str]]:
         rest = text.readline(limits.ROW_LENGTH.most + 1)
         if not done:
             block = block.removeprefix("\ufeff")
-        lines = [line.rstrip(" \t") for line in (block + rest).removesuffix("\n").split("\n")]
-        if len(rest) > limits.ROW_LENGTH.most:
-            raise limits.ROW_LENGTH.error(f"line {done + len(lines):,} is too long")
+        lines = (block + rest).removesuffix("\n").split("\n")
+        limits.ROW_LENGTH.check(len(lines[-1]), f"line {done + len(lines):,} is too long")
+        lines = [line.rstrip(" \t") for line in lines]
         yield from compress(enumerate(lines, done + 1), lines)
         done += len(lines)
 

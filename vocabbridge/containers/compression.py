@@ -23,6 +23,7 @@ _SIGNATURES = {
 }
 _MODULES = {"gzip": "gzip", "bz2": "bz2", "xz": "lzma", "lzma": "lzma"}
 SIGNATURE_BYTES = 16
+UNPACK_HINT = "if you trust the file, give it uncompressed."
 _IN_MEMORY_BYTES = 64 * 2**20
 
 
@@ -35,6 +36,7 @@ def check_unpacked_size(unpacked: int, packed: int) -> None:
         unpacked,
         f"{packed:,} compressed bytes unpack to {unpacked:,} or more",
         earned=packed * limits.UNPACKED_PER_PACKED_BYTE,
+        hint=UNPACK_HINT,
     )
 
 
@@ -58,8 +60,10 @@ def _decompressed(span: Span, compression: str) -> Iterator[bytes]:
         with importlib.import_module(_MODULES[compression]).open(SpanFile(span)) as stream:
             while chunk := stream.read(CHUNK_BYTES):
                 yield chunk
-    except (VocabError, MemoryError):
+    except VocabError:
         raise
+    except MemoryError:  # A chunk is small, so it is the dictionary that the header asks for.
+        raise VocabError(f"its {compression} header is damaged, or asks for too much.") from None
     except Exception as error:  # Each decompressor has its own error types.
         raise VocabError(f"its {compression} data is cut off or damaged: {error}.") from error
 
@@ -87,7 +91,7 @@ def unpack(span: Span, compression: str) -> Span:
     except BaseException:
         content.close()
         raise
-    return Span(Source(content, on_disk=on_disk), 0, content.tell())
+    return Span(Source(content, on_disk=on_disk, packed_size=span.size), 0, content.tell())
 
 
 def _moved_to_disk(content: IO[bytes]) -> IO[bytes]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.document import Document
-from vocabbridge.containers.pickling import unpickle
+from vocabbridge.containers.pickling import Unpickler
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
 from vocabbridge.model.wording import examples
@@ -22,20 +22,28 @@ MAGIC = b"\x93NUMPY"
 _DTYPE = re.compile(rb"'descr': *'([ -&(-~]{1,40})'")
 _SHAPE = re.compile(rb"'shape': *\(([0-9L, ]{0,700})\)")
 _FORTRAN = re.compile(rb"'fortran_order': *True")
+_NUMERIC = re.compile(rb"[<>|=]?[biufc][0-9]+")
+_HEADER_BYTES = 10_000
 
 
 def read(span: Span, encoding: str) -> Any:
     """The array, as the record that numpy would have pickled."""
+    return _array(*_header_and_data(span), encoding, Unpickler(span.stored_size))
+
+
+def _header_and_data(span: Span) -> tuple[bytes, Span]:
     length_size = 2 if span.part(len(MAGIC), 1).read() == b"\x01" else 4
     length = int.from_bytes(span.part(len(MAGIC) + 2, length_size).read(), "little")
     header_start = len(MAGIC) + 2 + length_size
-    header = span.part(header_start, length).read()
-    data = span.part(header_start + length)
+    return span.part(header_start, length).head(_HEADER_BYTES), span.part(header_start + length)
+
+
+def _array(header: bytes, data: Span, encoding: str, unpickler: Unpickler) -> Any:
     dtype, shape = _DTYPE.search(header), _SHAPE.search(header)
     if dtype is None or shape is None:
         raise VocabError("it holds a numpy array with named fields or a damaged header.")
     if b"O" in dtype[1]:
-        return unpickle(data.read(), 0, Hooks(encoding))[0]
+        return unpickler.read(data.read(), 0, Hooks(encoding))[0]
     sizes = tuple(map(int, re.findall(rb"[0-9]+", shape[1])))
     is_fortran = bool(_FORTRAN.search(header))
     return numpy_records.array_record(
@@ -44,7 +52,7 @@ def read(span: Span, encoding: str) -> Any:
 
 
 def read_npz(members: Members, encoding: str) -> Document:
-    arrays = Table()
+    arrays, unpickler = Table(), Unpickler(members.stored_size)
     for name in members.names:
         span = members.span(name)
         if span.head(len(MAGIC)) != MAGIC:
@@ -52,6 +60,10 @@ def read_npz(members: Members, encoding: str) -> Document:
                 f"it is a zip archive of other files ({examples(members.names)}).",
                 "unpack it, and give the vocabulary or checkpoint file inside.",
             )
+        header, data = _header_and_data(span)
+        dtype = _DTYPE.search(header)
+        if dtype and not _NUMERIC.fullmatch(dtype[1]):
+            members.count_as_read(name)
         arrays.keys.append(name.removesuffix(".npy"))
-        arrays.values.append(read(span, encoding))
+        arrays.values.append(_array(header, data, encoding, unpickler))
     return Document("npz", arrays)

@@ -120,6 +120,8 @@ def elements(array: Array) -> list[Any] | None:
         return array.data
     count = math.prod(array.shape)
     limits.TOKENS.check(count, f"an array has {count:,} elements")
+    if count > 1 and not array.dtype.size:  # Any number of them would fit in no bytes.
+        raise VocabError("one of its numpy arrays is damaged.")
     return _decoded(array.data.part(0, count * array.dtype.size).read(), array.dtype, count)
 
 

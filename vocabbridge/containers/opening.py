@@ -19,6 +19,7 @@ _HEAD_BYTES = 1024
 
 # Files that people mistake for a vocabulary: how each starts, what it is, and the way forward.
 _MISTAKEN = [
+    (rb"\Z", "the file is empty.", "its download or its save may have failed."),
     (
         rb"(\xef\xbb\xbf)?version https://git-lfs\.",
         "it is a Git LFS pointer, not the file itself.",
@@ -30,7 +31,7 @@ _MISTAKEN = [
         "download the file again, through the page's raw or download link.",
     ),
     (
-        rb"(?s).{257}ustar[\x00 ]",
+        rb"(?s).{257}ustar(  )?\x00",
         "it is a tar archive, or a checkpoint in torch's earliest (tar) layout, which is not read.",
         "unpack an archive first; save such a checkpoint again with a torch from 0.2 to 1.x.",
     ),
@@ -93,10 +94,14 @@ def checked_encoding(encoding: str | None) -> str:
         ) from None
 
 
+def refuse_mistaken(head: bytes) -> None:
+    for pattern, fact, hint in _MISTAKEN:
+        if re.match(pattern, head):
+            raise VocabError(fact, hint)
+
+
 def _read_unpacked(span: Span, encoding: str) -> Document:
     head = span.head(_HEAD_BYTES)
-    if not head:
-        raise VocabError("the file is empty.", "its download or its save may have failed.")
     if safetensors_file.recognise(span):  # First, since its length field can look like anything.
         return safetensors_file.read(span)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -107,9 +112,7 @@ def _read_unpacked(span: Span, encoding: str) -> Document:
         return Document("mxnet-params", mxnet.read_params(span))
     if torch_reading.is_stream(head):
         return Document("torch-stream", torch_reading.read_stream(span, encoding))
-    for pattern, fact, hint in _MISTAKEN:
-        if re.match(pattern, head):
-            raise VocabError(fact, hint)
+    refuse_mistaken(head)
     return pickle_file.read_if_pickle(span, encoding) or text.read(span, encoding)
 
 

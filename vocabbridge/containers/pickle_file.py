@@ -7,8 +7,8 @@ import re
 from typing import IO, Any
 
 from vocabbridge.containers import numpy_records
-from vocabbridge.containers.document import Document
-from vocabbridge.containers.pickling import pickled, unpickle
+from vocabbridge.containers.document import Container, Document
+from vocabbridge.containers.pickling import Unpickler, pickled
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Tensor, checked_sizes
@@ -19,10 +19,10 @@ from vocabbridge.pickles.views import attributes, class_name
 # Protocols 0 and 1 have no signature, but begin with a container or a class, and then remember it.
 _REMEMBER = rb"(p[0-9]\r?\n|q[\x00\x01])"
 _START = re.compile(
-    rb"\x80[\x02-\x09]|\(*(\([dl]|[]}]|[ci][\w.]+\r?\n[\w.]+\r?\n)%b|\(+[SVXU].*\n?%b"
+    rb"\x80[\x02-\x09]|ccopy_reg\r?\n|\(*(\([dl]|[]}]|[ci][\w.]+\r?\n[\w.]+\r?\n)%b|\(+[SVXU].*\n?%b"
     % (_REMEMBER, _REMEMBER)
 )
-_WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x80]*\r\n")
+_WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x00-\x08\x80]*\r\n")
 _HEAD_BYTES = 512
 
 
@@ -30,10 +30,11 @@ def read_if_pickle(span: Span, encoding: str) -> Document | None:
     head = span.head(_HEAD_BYTES)
     if not _START.match(head):
         return _read_if_whole_pickle(span, encoding) if head[:1] in b"(]}" else None
-    if _WINDOWS_TEXT_MODE.match(head) and b"\0" not in head:
+    unpickler = Unpickler(span.stored_size)
+    if _WINDOWS_TEXT_MODE.match(head):
         # Python 2 on Windows wrote protocol 0 to files opened as text.
         span = Span.of(span.read().replace(b"\r\n", b"\n"))
-    return _Pickles(span, encoding).read()
+    return _Pickles(span, encoding, unpickler).read()
 
 
 def _read_if_whole_pickle(span: Span, encoding: str) -> Document | None:
@@ -41,14 +42,15 @@ def _read_if_whole_pickle(span: Span, encoding: str) -> Document | None:
     if span.part(span.size - 1).read() != b".":
         return None
     try:
-        root, end = unpickle(span.buffer(), 0, Hooks(encoding))
+        root, end = Unpickler(span.stored_size).read(span.buffer(), 0, Hooks(encoding))
     except VocabError:
         return None
     return Document("pickle", root) if end == span.size else None
 
 
 class _Pickles:
-    def __init__(self, span: Span, encoding: str) -> None:
+    def __init__(self, span: Span, encoding: str, unpickler: Unpickler) -> None:
+        self._unpickler = unpickler
         self._span = span
         self._data = span.buffer()
         self._encoding = encoding
@@ -60,10 +62,10 @@ class _Pickles:
         roots: list[Any] = []
         position = 0
         while not roots or _START.match(self._data[position : position + _HEAD_BYTES]):
-            root, position = unpickle(self._data, position, hooks)
+            root, position = self._unpickler.read(self._data, position, hooks)
             roots.append(root)
-        container = "joblib" if self._is_joblib else "pickle"
-        return Document(container, roots[0] if len(roots) == 1 else tuple(roots))  # type: ignore[arg-type]
+        container: Container = "joblib" if self._is_joblib else "pickle"
+        return Document(container, roots[0] if len(roots) == 1 else tuple(roots))
 
     def _take_joblib_array(self, record: Record, position: int) -> int:
         """Read the data after one of joblib's wrappers, and make the wrapper a pickled array."""
@@ -76,7 +78,7 @@ class _Pickles:
         if dtype is None:
             raise VocabError("one of its joblib arrays has a damaged type.")
         if dtype.holds_objects:
-            array, position = unpickle(self._data, position, Hooks(self._encoding))
+            array, position = self._unpickler.read(self._data, position, Hooks(self._encoding))
             if type(array) is not Record:
                 raise VocabError("one of its joblib arrays is damaged.")
         else:

@@ -25,8 +25,11 @@ def decode(data: bytes, encoding: str) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeError as error:
+        fact = f"it is no container that vocabbridge knows, nor {encoding} text ({error})."
+        if getattr(error, "reason", None) == "unexpected end of data":
+            fact = f"it is cut off inside a character, or is not {encoding} text."
         raise VocabError(
-            f"it is no container that vocabbridge knows, nor {encoding} text ({error}).",
+            fact,
             "if it is text in another encoding, name that: --encoding utf-16, cp1252, gbk ...",
         ) from None
     return text.removeprefix("\ufeff")

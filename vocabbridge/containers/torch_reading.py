@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.numpy_records import span_of
-from vocabbridge.containers.pickling import unpickle
+from vocabbridge.containers.pickling import Unpickler
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
@@ -97,7 +97,8 @@ def read_zip(members: Members, encoding: str) -> Document | None:
         return storages.setdefault(key, storage)
 
     hooks = Hooks(encoding, lambda key: _storage(key, locate))
-    root, _ = unpickle(members.checked_bytes(pickles[0]), 0, hooks)
+    unpickler = Unpickler(members.span(pickles[0]).stored_size)
+    root, _ = unpickler.read(members.checked_bytes(pickles[0]), 0, hooks)
     is_script = f"{folder}constants.pkl" in members.names
     return Document("torchscript" if is_script else "torch-zip", root)
 
@@ -109,9 +110,9 @@ def is_stream(head: bytes) -> bool:
 
 def read_stream(span: Span, encoding: str) -> Any:
     """The layout before torch 1.6: three header pickles, the object, the keys, then the data."""
-    data, position = span.buffer(), 0
+    data, position, unpickler = span.buffer(), 0, Unpickler(span.stored_size)
     for _ in range(3):
-        system, position = unpickle(data, position, Hooks())
+        system, position = unpickler.read(data, position, Hooks())
     storages: dict[str, tuple[TorchStorage, int]] = {}
     views: dict[tuple[TorchStorage, tuple[int, ...]], TorchStorage] = {}
 
@@ -122,8 +123,8 @@ def read_stream(span: Span, encoding: str) -> Any:
         view = TorchStorage(whole.class_name)
         return views.setdefault((whole, checked_sizes(key[5][1:3])), view)
 
-    root, position = unpickle(data, position, Hooks(encoding, persistent))
-    keys, position = unpickle(data, position, Hooks())
+    root, position = unpickler.read(data, position, Hooks(encoding, persistent))
+    keys, position = unpickler.read(data, position, Hooks())
     if type(keys) is not list or {key for key in keys if type(key) is str} != storages.keys():
         raise VocabError("its list of tensors does not match the tensors in its pickle.")
     for storage, size in (storages[key] for key in keys if type(key) is str):

@@ -11,14 +11,14 @@ class Limit(NamedTuple):
     name: str
     most: int
 
-    def check(self, amount: int, what: str, *, earned: int = 0) -> None:
+    def check(self, amount: int, what: str, *, earned: int = 0, hint: str | None = None) -> None:
         """Refuse an `amount` past the limit. Larger honest input can have `earned` a higher one."""
         if amount > max(self.most, earned):
-            raise self.error(what, earned)
+            raise self.error(what, earned, hint)
 
-    def error(self, what: str, earned: int = 0) -> LimitError:
+    def error(self, what: str, earned: int = 0, hint: str | None = None) -> LimitError:
         return LimitError(
-            f"{what}, which is past the {self.name} limit of {max(self.most, earned):,}."
+            f"{what}, which is past the {self.name} limit of {max(self.most, earned):,}.", hint
         )
 
 
@@ -27,7 +27,6 @@ NESTING = Limit("nesting", 500)
 # A dict of Fields holds a Field, which holds a Vocab. No layout goes much deeper.
 FIELD_NESTING = Limit("Field nesting", 10)
 SETTINGS_NESTING = Limit("settings nesting", 50)
-PICKLE_OPERATIONS = Limit("pickle operations", 100_000_000)
 TENSOR_ELEMENTS = Limit("tensor elements", 2**35)
 VECTOR_WIDTH = Limit("vector width", 100_000)
 ROW_LENGTH = Limit("vector row length", 4_000_000)
@@ -44,3 +43,8 @@ IDS_PER_ENTRY = 16
 # Weights hardly compress and text shrinks about fivefold, so only a bomb is past both of these.
 UNPACKED_SIZE = Limit("unpacked size", 256 * 2**20)
 UNPACKED_PER_PACKED_BYTE = 50
+
+# A token with its id and count takes five to nine. A real pickle packs about one into a byte.
+PICKLE_OPERATIONS = Limit("pickle operations", 100_000_000)
+PACKED_OPERATIONS = Limit("compressed pickle operations", 3_000_000)
+OPERATIONS_PER_PACKED_BYTE = 16

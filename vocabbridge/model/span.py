@@ -18,9 +18,13 @@ CHUNK_BYTES = 4 * 2**20
 class Source:
     """An open, seekable file that many spans and threads share. It closes with its last span."""
 
-    def __init__(self, file: IO[bytes], *, on_disk: bool = False) -> None:
+    def __init__(
+        self, file: IO[bytes], *, on_disk: bool = False, packed_size: int | None = None
+    ) -> None:
         self.file = file
         self.on_disk = on_disk
+        # How many compressed bytes it came from, if any.
+        self.packed_size = packed_size
         self._lock = threading.Lock()
         self._opened_as = self._size_and_time()
         weakref.finalize(self, file.close)
@@ -57,6 +61,11 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, data: bytes) -> Span:
         return cls(Source(io.BytesIO(data)), 0, len(data))
+
+    @property
+    def stored_size(self) -> int:
+        """The room that it takes in the user's file, where it may be compressed."""
+        return min(self.size, self.source.packed_size or self.size)
 
     def part(self, start: int, size: int | None = None) -> Span:
         """A range within this one. Declared lengths come through here before any is believed."""

@@ -6,7 +6,8 @@ import codecs
 import mmap
 import struct
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple, NoReturn, Union
 
 from vocabbridge.pickles.records import (
@@ -44,9 +45,10 @@ class Hooks(NamedTuple):
 class Machine:
     """The stack, the marks and the memo of one pickle."""
 
-    def __init__(self, data: Buffer, hooks: Hooks) -> None:
+    def __init__(self, data: Buffer, hooks: Hooks, allowance: Iterator[object]) -> None:
         self.data = data
         self.hooks = hooks
+        self.allowance = allowance
         self.position = 0
         self.stack: list[Any] = []
         self.marks: list[int] = []
@@ -86,6 +88,11 @@ class Machine:
         except ValueError:
             pass
         raise PickleError("a number in it is not valid")
+
+    def push_run(self, values: list[Any]) -> None:
+        """Push what was decoded in bulk, at the cost of one operation each."""
+        self.stack += values
+        next(islice(self.allowance, len(values), len(values)), None)
 
     def top(self) -> Any:
         if len(self.stack) <= (self.marks[-1] if self.marks else 0):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.pickles.machine import OPERATIONS, Buffer, Hooks, Machine
@@ -14,24 +15,27 @@ _INT32 = struct.Struct("<i").unpack_from
 
 
 def read_pickle(
-    data: Buffer, start: int = 0, *, most_operations: int, hooks: Hooks | None = None
+    data: Buffer, start: int = 0, *, allowance: Iterator[object], hooks: Hooks | None = None
 ) -> tuple[Any, int]:
-    """The records of the pickle at `start`, and the position after it."""
-    machine = Machine(data, hooks or Hooks())
+    """The records of the pickle at `start`, and the position after it.
+
+    Each operation uses up one item of `allowance`, which several pickles may share.
+    """
+    machine = Machine(data, hooks or Hooks(), allowance)
     try:
-        return _run(machine, start, most_operations)
+        return _run(machine, start)
     except (IndexError, struct.error):
         raise CutOffError("it ends early") from None
     except UnicodeError:
         raise PickleError("a string in it is not valid text") from None
 
 
-def _run(machine: Machine, position: int, most_operations: int) -> tuple[Any, int]:
+def _run(machine: Machine, position: int) -> tuple[Any, int]:
     data, stack, memo = machine.data, machine.stack, machine.memo
     push, remember = stack.append, memo.append
     next_text_run = 0
     # A slice that passes the end is only short: fetching the next opcode then fails.
-    for _ in range(most_operations):
+    for _ in machine.allowance:
         opcode = data[position]
         if opcode == 0x8C:  # SHORT_BINUNICODE, and the MEMOIZE that nearly always follows
             end = position + 2 + data[position + 1]

@@ -35,7 +35,7 @@ def fetch_run(machine: Machine, position: int) -> int:
     values = list(struct.unpack_from("<" + layout * repeats, data, position))
     step = len(layout) // 2
     values[::step] = machine.fetch(values[::step])
-    machine.stack += values
+    machine.push_run(values)
     return position + size * repeats
 
 
@@ -56,6 +56,6 @@ def text_run(machine: Machine, position: int) -> int:
     joined = "".join(texts)
     if not joined.isascii():
         texts = [text.encode("latin-1").decode("utf-8", "surrogatepass") for text in texts]
-    machine.stack += texts
+    machine.push_run(texts)
     machine.memo += texts
     return position + len(joined) + 3 * len(texts)

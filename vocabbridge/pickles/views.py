@@ -134,5 +134,14 @@ def attributes(node: object) -> dict[str, Any]:
     if type(node) is not Record:
         return {}
     if type(node.state) is tuple and len(node.state) == 2:
-        return {**entries(node.state[0]), **entries(node.state[1])}
+        return _own_and_slots(*node.state)
     return entries(node.state)
+
+
+def _own_and_slots(own: object, slots: object) -> dict[str, Any]:
+    """The pair that an object with slots saves. A class's `__getstate__` may give any other."""
+    if type(slots) not in (Table, dict) or type(own) not in (Table, dict, type(None)):
+        return {}
+    merged = {**entries(own), **entries(slots)}
+    size = sum(len(table.keys) for table in map(as_table, (own, slots)) if table)
+    return merged if len(merged) == size and all(map(str.isidentifier, merged)) else {}
