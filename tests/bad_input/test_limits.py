@@ -1,0 +1,188 @@
+"""Each limit is documented, lets input up to it pass, and names itself past it."""
+
+import gzip
+import io
+import json
+import pickle
+import re
+import zipfile
+from collections import Counter
+from functools import reduce
+
+import numpy
+import pytest
+
+import vocabbridge as vb
+from tests.bad_input.hostile import MEBIBYTE, add_zeros, npy_header
+from tests.checkpoints.toys import save
+from tests.locations import DOCS, ROOT
+from vocabbridge.building.corpus import count_words
+from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.opening import open_document
+from vocabbridge.model import limits
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import Storage, Tensor
+from vocabbridge.pickles.records import Name, Persistent, call, instance
+from vocabbridge.pickles.views import entries
+from vocabbridge.pickles.writer import write_pickle
+
+LIMITS = {key: value for key, value in vars(limits).items() if type(value) is limits.Limit}
+WORDS = ["<unk>", "the", "cat"]
+EARNED = {
+    "highest id": limits.IDS_PER_ENTRY,
+    "unpacked size": limits.UNPACKED_PER_PACKED_BYTE,
+    "compressed pickle operations": limits.OPERATIONS_PER_PACKED_BYTE,
+}
+
+
+def test_the_manuals_table_is_the_codes():
+    page = (DOCS / "safety-and-limits.md").read_text("utf-8")
+    documented = re.findall(r"(?m)^\| ([\w ]+) \| ([\d,]+)(?:, or (\d+) per [^|]+)? \|", page)
+    assert sorted(documented) == sorted(
+        (name, f"{most:,}", str(EARNED.get(name, ""))) for name, most in LIMITS.values()
+    )
+
+
+def test_no_limit_is_made_elsewhere():
+    sources = (ROOT / "vocabbridge").rglob("*.py")
+    assert [p.name for p in sources if re.search(rb'\bLimit\("', p.read_bytes())] == ["limits.py"]
+
+
+def nested(inner, depth, wrap=lambda held: [held]):
+    return reduce(lambda held, _: wrap(held), range(depth), inner)
+
+
+def torchtext_vocab():
+    ids = {word: index for index, word in enumerate(WORDS)}
+    return instance("torchtext.vocab.Vocab", {"itos": WORDS, "stoi": ids})
+
+
+def field(vocab, **settings):
+    usual = dict.fromkeys(["pad_token", "unk_token", "init_token", "eos_token"])
+    return instance("torchtext.data.field.Field", {"vocab": vocab, **usual, **settings})
+
+
+def model_of(parts):
+    def module(children):
+        return instance("a.Model", {"_parameters": {}, "_buffers": {}, "_modules": children})
+
+    weight = Tensor.from_array(numpy.zeros((3, 2)))
+    model = module(dict.fromkeys(map(str, range(parts - 1)), module({})))
+    return {"model": model, "emb.weight": weight, "vocab": WORDS}
+
+
+def loading(content, load=vb.load_all):
+    def attempt(size, path):
+        path.write_bytes(content(size))
+        load(path)
+
+    return attempt
+
+
+def _nones(size):
+    return b"\x80\x02" + b"N" * (size - 8) + b"(V<unk>\nVthe\nl" + b"(1."
+
+
+def _broadcast(size, path):
+    Tensor(Storage("uint8", Span.of(b"\0")), [size], [0])
+
+
+def _building(size, path):
+    count_words(io.StringIO("w" * size))
+
+
+# For each limit: a lower value to try it at, or None for its own, and input of a given size.
+TRIALS = {
+    "TOKENS": (1000, loading(lambda size: b"".join(b"w%d\n" % n for n in range(size)))),
+    "HIGHEST_ID": (5000, loading(lambda size: pickle.dumps({"<unk>": 0, "a": 1, "b": size}))),
+    "NESTING": (
+        None,
+        loading(lambda size: b'{"a":' * size + b'{"vocab": ["<unk>", "a"]}' + b"}" * size),
+    ),
+    "FIELD_NESTING": (
+        None,
+        loading(lambda size: write_pickle(nested(torchtext_vocab(), size, field))),
+    ),
+    "SETTINGS_NESTING": (
+        None,
+        loading(lambda size: write_pickle(field(torchtext_vocab(), fix_length=nested(1, size)))),
+    ),
+    "REPEATED_SETTINGS": (
+        1000,
+        loading(lambda size: write_pickle(field(torchtext_vocab(), fix_length=[[1] * size] * 2))),
+    ),
+    "MODULES": (1000, lambda size, path: vb.check(save(path, model_of(size)))),
+    "UNPACKED_SIZE": (100_000, loading(lambda size: gzip.compress(b"a\nb".ljust(size, b"\n")))),
+    "PICKLE_OPERATIONS": (10_000, loading(_nones)),
+    "PACKED_OPERATIONS": (10_000, loading(lambda size: gzip.compress(_nones(size)))),
+    "TENSOR_ELEMENTS": (None, _broadcast),
+    "VECTOR_WIDTH": (
+        None,
+        loading(lambda size: b"1 %d\na " % size + bytes(4 * size), vb.load_vectors),
+    ),
+    "ROW_LENGTH": (
+        None,
+        loading(lambda size: b"a 1\n" + b"w" * (size - 2) + b" 1\n", vb.load_vectors),
+    ),
+    "WORD_LENGTH": (None, _building),
+}
+
+
+@pytest.mark.parametrize("key", LIMITS)
+def test_a_limit_is_reached_and_then_named(key, tmp_path, monkeypatch):
+    lowered, attempt = TRIALS[key]
+    name, most = LIMITS[key].name, lowered or LIMITS[key].most
+    monkeypatch.setattr(limits, key, limits.Limit(name, most))
+    attempt(most, tmp_path / "file")
+    with pytest.raises(vb.VocabError, match=f"past the {name} limit of {most:,}\\."):
+        attempt(most + 1, tmp_path / "file")
+
+
+def test_the_vocabularies_of_a_file_share_the_tokens_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "TOKENS", limits.Limit("tokens", 5))
+    (tmp_path / "file").write_text(json.dumps({"src": WORDS, "tgt": [*WORDS[:2], "Katze"]}))
+    with pytest.raises(vb.VocabError, match="in all, which is past the tokens limit"):
+        vb.load_all(tmp_path / "file")
+
+
+def test_the_pickles_of_a_file_share_the_operations_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PICKLE_OPERATIONS", limits.Limit("pickle operations", 100))
+    (tmp_path / "file").write_bytes(pickle.dumps(WORDS) * 50)
+    with pytest.raises(vb.VocabError, match="pickle operations limit"):
+        vb.load_all(tmp_path / "file")
+
+
+def test_larger_honest_input_earns_higher_limits(tmp_path, monkeypatch):
+    for key in ("HIGHEST_ID", "UNPACKED_SIZE", "PACKED_OPERATIONS"):
+        monkeypatch.setattr(limits, key, LIMITS[key]._replace(most=0))
+    ids = {f"w{index}": 2 * index for index in range(5000)}
+    (tmp_path / "file").write_bytes(gzip.compress(pickle.dumps(ids, 0)))
+    assert vb.load(tmp_path / "file")["w4999"] == 9998
+
+
+def test_a_million_tokens_with_counts_load(tmp_path):
+    words = list(map(str, range(10**6)))
+    state = {"itos": words, "stoi": dict(zip(words, range(10**6))), "freqs": Counter(words)}
+    (tmp_path / "file").write_bytes(pickle.dumps(state, 4))
+    vocab = vb.load(tmp_path / "file")
+    assert (len(vocab), vocab["999999"], vocab.counts["999999"]) == (10**6, 999_999, 1)
+
+
+@pytest.mark.parametrize("container", ["torch", "npz"])
+def test_weights_count_toward_no_limit_until_they_are_read(container, tmp_path):
+    size = 3072 * MEBIBYTE
+    with zipfile.ZipFile(tmp_path / "file", "w", zipfile.ZIP_STORED) as archive:
+        if container == "npz":
+            add_zeros(archive, "weights.npy", 3072, npy_header("|u1", (size,)))
+            with archive.open("vocab.npy", "w") as member:
+                numpy.save(member, WORDS)
+        else:
+            add_zeros(archive, "archive/data/0", 3072)
+            storage = Persistent(("storage", Name("torch", "ByteStorage"), "0", "cpu", size))
+            weights = call("torch._utils._rebuild_tensor", storage, 0, (size,), (1,))
+            archive.writestr("archive/data.pkl", write_pickle({"weights": weights, "vocab": WORDS}))
+    assert list(vb.load(tmp_path / "file")) == WORDS
+    tensor = as_tensor(entries(open_document(tmp_path / "file").root)["weights"])
+    assert not any(next(tensor.chunks())[:100])
+    with pytest.raises(vb.VocabError, match="unpacked size limit"):
+        tensor.array()

@@ -1,0 +1,122 @@
+"""The inputs that fuzzing starts from: our fixtures, and small files of kinds that they lack."""
+
+import bz2
+import gzip
+import io
+import lzma
+import pickle
+import pickletools
+import struct
+import zipfile
+from argparse import Namespace
+from collections import Counter, OrderedDict, defaultdict
+
+import numpy
+
+from tests.locations import FIXTURES
+from vocabbridge.containers import mxnet, torch_writing
+from vocabbridge.model.tensor import Tensor
+
+LARGEST_BYTES = 8192
+WORDS = ["<unk>", "<pad>", "the", "cät", "sat"]
+IDS = {word: index for index, word in enumerate(WORDS)}
+MATRIX = numpy.arange(10, dtype="float32").reshape(5, 2)
+
+
+def _fixtures(*patterns):
+    paths = sorted(path for pattern in patterns for path in FIXTURES.glob(pattern))
+    small = (path for path in paths if path.stat().st_size <= LARGEST_BYTES)
+    return [path.read_bytes() for path in small if path.name != "answers.json"]
+
+
+def _written(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def _data_pickles(files):
+    for data in files:
+        if data.startswith(b"PK"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                yield from (archive.read(n) for n in archive.namelist() if n.endswith("data.pkl"))
+
+
+def pickles():
+    home_made = Namespace(
+        word2idx=defaultdict(int, IDS),
+        idx2word=dict(enumerate(WORDS)),
+        counts=Counter(WORDS),
+        unk_token="<unk>",
+        pad_id=numpy.int64(1),
+        embeddings=MATRIX,
+        stop_words={3, 4},
+    )
+    plain = [WORDS, OrderedDict(IDS), (IDS, WORDS), {"src": home_made, "tgt": home_made}]
+    made = [pickle.dumps(value, protocol) for value in plain for protocol in (0, 2, 5)]
+    # Enough words for the operations that the reader decodes in bulk.
+    many = [f"w{index}" for index in range(270)]
+    made.append(pickle.dumps((many, {word: index for index, word in enumerate(many)}), 4))
+    made += [pickletools.optimize(made[-1]), gzip.compress(made[1], mtime=0)]
+    return made + _fixtures("*/*.pkl", "*/*.pickle", "*/*.dill", "gensim-*/[cv]*")
+
+
+def torch_files():
+    table = Tensor.from_array(MATRIX)
+    checkpoint = {
+        "model": {"encoder.embeddings.weight": table, "generator.0.weight": table.swapped(1)},
+        "vocab": {"src": WORDS, "tgt": WORDS, "data_task": "seq2seq"},
+        "opt": {"layers": 1},
+    }
+    files = _fixtures("*/*.pt") + [
+        _written(lambda file, write=write: write(checkpoint, file))
+        for write in (torch_writing.write, torch_writing.write_stream)
+    ]
+    return [*files, *_data_pickles(files)]
+
+
+def numpy_files():
+    arrays = [
+        *(numpy.array(WORDS, dtype) for dtype in ("<U5", ">U5", object)),
+        numpy.array([b"a", b"bc"]),
+        numpy.array(IDS),
+        numpy.asfortranarray(MATRIX),
+    ]
+    made = [_written(lambda file, array=array: numpy.save(file, array)) for array in arrays]
+    made += [bz2.compress(made[0]), lzma.compress(made[0], lzma.FORMAT_ALONE, preset=0)]
+    made.append(_written(lambda file: numpy.savez(file, words=arrays[2], vectors=MATRIX)))
+    return made + _fixtures("*/*.joblib", "*/*.npz", "gensim-*/*.kv", "scikit-learn-*/*.pkl")
+
+
+def mxnet_files():
+    tensors = [Tensor.from_array(MATRIX), Tensor.from_array(numpy.arange(3, dtype="int32"))]
+    dense = [
+        _written(lambda file, names=names: mxnet.write_params(names, tensors, file))
+        for names in (["arg:embedding0_weight", "aux:steps"], [])
+    ]
+    one_array, on_cpu = mxnet.PARAMS_MAGIC + struct.pack("<Q", 1), struct.pack("<iii", 1, 0, 0)
+    values = struct.pack("<2f", 1, 2)
+    records = [
+        struct.pack("<III", 2, 1, 2) + on_cpu + values,
+        struct.pack("<Iiiqqiqq", 0xF993FAC9, 1, 2, 1, 2, 2, 3, 2)  # Sparse by rows
+        + on_cpu
+        + struct.pack("<iiq2fq", 6, 1, 1, 1, 2, 1),
+        struct.pack("<Iiiqiqq", 0xF993FAC9, 2, 1, 2, 2, 2, 3)  # CSR
+        + on_cpu
+        + struct.pack("<iiqiiq2f5q", 6, 1, 3, 6, 1, 2, 1, 2, 0, 1, 2, 0, 2),
+    ]
+    others = [one_array + record + bytes(8) for record in records]
+    return dense + others + _fixtures("gluonnlp-*/*embedding*.pkl")
+
+
+def vector_files():
+    files = _fixtures("word-vectors/g*", "word-vectors/*.pt", "gluonnlp-*/*.npz")
+    tabs = b"\xef\xbb\xbfthe\t1e-3\tnan\r\nNew York\t.5\t-2\r\n"
+    return [*files, *_data_pickles(files), tabs, gzip.compress(tabs, mtime=0)]
+
+
+def text_files():
+    ours = FIXTURES.glob("vocabbridge-*/*.safetensors")
+    return _fixtures("*/*.json", "*/*.vocab", "fairseq-*/*.txt", "*/vocab.txt", "*/counted.*") + [
+        path.read_bytes() for path in sorted(ours)
+    ]
