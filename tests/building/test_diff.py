@@ -85,6 +85,7 @@ def test_counts_rule_out_ties():
     [
         ("<unk> <pad> a b", "<pad> <unk> a b", "specials-moved"),
         ("<unk> <blank> a b", "<unk> <pad> a b", "specials-renamed"),
+        ("<unk> <s> a b", "<unk> x a b", ""),
         ("<unk> a b c", "a b c <unk>", "shift"),
         ("<unk> x a b c d", "<unk> <pad> x b a d c", "shift ties"),
         ("x c a y b", "x b a y c", "swap"),

@@ -69,7 +69,7 @@ def _spelling_causes(
     renamed = {t: b.tokens[i] for t, i in removed.items() if i < len(b) and b.tokens[i] in added}
     if renamed:
         example = " is now ".join(map(shown, next(iter(renamed.items()))))
-        if renamed.keys() <= specials:
+        if {*renamed, *renamed.values()} <= specials:
             yield _cause("specials-renamed", f"special tokens have other names: {example}.")
         elif all(_same_bytes(*pair) for pair in renamed.items()):
             yield _cause("encoding", f"one was decoded with another encoding: {example}.")
