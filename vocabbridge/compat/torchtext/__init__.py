@@ -7,7 +7,7 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f"vocabbridge's stand-in for torchtext needs torch: {error}.\n"
-        "hint: pip install 'vocabbridge[torch]'",
+        "hint: pip install torch",
         name=error.name,
     ) from None
 

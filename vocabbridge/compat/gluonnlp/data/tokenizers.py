@@ -16,7 +16,7 @@ class _SentencepieceModel:
         except ImportError as error:
             raise ImportError(
                 "SentencePiece models need the sentencepiece package.\n"
-                "hint: pip install 'vocabbridge[sentencepiece]'"
+                "hint: pip install sentencepiece"
             ) from error
         self._processor = sentencepiece.SentencePieceProcessor()
         self._processor.Load(os.fspath(path))
