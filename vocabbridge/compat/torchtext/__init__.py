@@ -6,8 +6,7 @@ try:
     import torch  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        f"vocabbridge's stand-in for torchtext needs torch: {error}.\n"
-        "hint: pip install torch",
+        f"vocabbridge's stand-in for torchtext needs torch: {error}.\nhint: pip install torch",
         name=error.name,
     ) from None
 
