@@ -1,8 +1,6 @@
 """What needs no torch. tests/frameworks/checkpoints/ holds these files against the real one."""
 
-import errno
 import io
-import os
 import struct
 import zipfile
 
@@ -73,14 +71,8 @@ def test_the_spellings_from_before_torch_1():
         assert as_tensor(node).array().tolist() == VALUES[1:3].tolist()
 
 
-@pytest.mark.parametrize("refused", [False, True])
 @pytest.mark.parametrize("write", WRITERS)
-def test_a_large_storage_goes_from_file_to_file(tmp_path, monkeypatch, write, refused):
-    def refuse(*arguments):
-        raise OSError(errno.EINVAL, "not on this file system")
-
-    if refused:
-        monkeypatch.setattr(os, "sendfile", refuse)
+def test_a_large_storage_goes_from_file_to_file(tmp_path, write):
     values = numpy.arange(2**21 + 5, dtype="int32")
     with open(tmp_path / "in", "wb") as file:
         write([Tensor.from_array(values), Tensor.from_array(VALUES)], file)

@@ -5,18 +5,17 @@
 
 from __future__ import annotations
 
-import io
-import os
 import struct
-import sys
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO
 
-from vocabbridge.model.span import CHUNK_BYTES, Span
+from vocabbridge.model.span import Span
 
 _ALIGNMENT = 64
+# A piece stays in the processor's cache from its read to its write.
+_PIECE_BYTES = 2**19
 # From this size or offset on, the real number is in a zip64 field.
 _ZIP64_FROM = 2**31
 _IN_ZIP64 = 0xFFFFFFFF
@@ -37,34 +36,6 @@ def _zip64_field(*numbers: int) -> bytes:
     return _extra_field(b"\x01\x00", struct.pack(f"<{len(numbers)}Q", *numbers))
 
 
-def _checksum(data: Span) -> int:
-    crc = 0
-    for chunk in data.chunks():
-        crc = zlib.crc32(chunk, crc)
-    return crc
-
-
-def _kernel_can_copy(data: Span, file: IO[bytes]) -> bool:
-    """Linux copies from file to file in half the time of a read and a write."""
-    is_worthwhile = data.source.on_disk and data.size >= CHUNK_BYTES
-    return sys.platform == "linux" and is_worthwhile and isinstance(file, io.BufferedWriter)
-
-
-def _copy_in_kernel(data: Span, file: IO[bytes]) -> Iterator[int]:
-    file.flush()
-    source = data.source.file.fileno()
-    while data.size:
-        try:
-            sent = os.sendfile(file.fileno(), source, data.start, min(data.size, CHUNK_BYTES))
-        except OSError:
-            sent = 0
-        # Some file systems refuse. If there is a real fault, the plain way names it.
-        sent = sent or os.write(file.fileno(), data.head(CHUNK_BYTES))
-        data = data.part(sent)
-        yield sent
-    data.read()  # Reading, even nothing, notices a file that has changed.
-
-
 class ZipWriter:
     """It never seeks, so the file may be a pipe."""
 
@@ -82,16 +53,14 @@ class ZipWriter:
         encoded, offset, size = name.encode("ascii"), self._position, data.size
         is_large = size >= _ZIP64_FROM
         self._write_header(encoded, is_large)
-        crc = checksum or 0
-        if _kernel_can_copy(data, self._file):
-            with ThreadPoolExecutor(1) as beside:
-                computing = beside.submit(_checksum, data) if checksum is None else None
-                yield from _copy_in_kernel(data, self._file)
-                crc = computing.result() if computing else crc
-        else:
-            for chunk in data.chunks():
-                yield self._file.write(chunk)
-                crc = zlib.crc32(chunk, crc) if checksum is None else crc
+        summing: Future[int] | None = None
+        with ThreadPoolExecutor(1) as beside:
+            for start in range(0, size, _PIECE_BYTES):
+                piece = data.part(start).head(_PIECE_BYTES)
+                if checksum is None:  # It takes as long as the copy, so another core computes it.
+                    summing = beside.submit(zlib.crc32, piece, summing.result() if summing else 0)
+                yield self._file.write(piece)
+        crc = summing.result() if summing else checksum or 0
         self._position += size
         self._write(b"PK\x07\x08" + struct.pack("<IQQ" if is_large else "<III", crc, size, size))
         extra = b""
