@@ -55,6 +55,7 @@ def codes(bundle):
     return {note.code for note in bundle.notes}
 
 
+SHARED = forward(TOKENS)
 HOLDERS = {
     "both tables": Thing(zig=forward(TOKENS), zag=backward(TOKENS), n=62),
     "table and list": Thing(zig=forward(TOKENS), zag=TOKENS),
@@ -78,6 +79,20 @@ HOLDERS = {
     "deep": {"a": [Thing(b=(1, Thing(zig=forward(TOKENS))))]},
     "numpy": Thing(zig={numpy.str_(t): numpy.int64(i) for i, t in enumerate(TOKENS)}),
     "numpy list": Thing(zag=numpy.array(TOKENS)),
+    "text beside": Thing(text=TOKENS * 3, zig=forward(TOKENS)),
+    "third copy": Thing(zig=forward(TOKENS), zag=TOKENS, reversed_vocab=backward(TOKENS)),
+    "stale reverse": Thing(w2i=forward(TOKENS), i2w=backward(TOKENS[:20])),
+    "all words beside": Thing(vocab=[*WORDS, *map(str, range(99))], zig=forward(TOKENS)),
+    "used in a part": Thing(zig=SHARED, zag=TOKENS, encoder=Thing(zig=SHARED)),
+    "grouped by direction": {"w2i": {"en": forward(WORDS, 2)}, "i2w": {"en": backward(TOKENS)}},
+    "specials apart": Thing(zig=forward(WORDS, 2), special_ids=forward(TOKENS[:2])),
+    "added tokens": Thing(vocab=forward(TOKENS[:50]), added_tokens=forward(TOKENS[50:], 50)),
+    "both ways in one": {**forward(TOKENS), **backward(TOKENS)},
+    "id and count": {token: (7, index) for index, token in enumerate(TOKENS)},
+    "an object each": Thing(zig={t: Thing(index=i, count=7) for i, t in enumerate(TOKENS)}),
+    "records": [{"id": i, "word": t} for i, t in enumerate(TOKENS)][::-1],
+    "columns": {"words": TOKENS[::-1], "ids": list(range(62))[::-1]},
+    "no table yet": Thing(itos=TOKENS, stoi=None, freqs=Counter(COUNTS)),
     "in options": Namespace(lr=0.1, layers=["conv", "pool"], zig=forward(TOKENS)),
     "checkpoint": {
         "model": {"weight": numpy.ones((62, 2))},
@@ -217,6 +232,12 @@ def test_integer_tokens_are_found_beside_their_reverse(load_pickled):
         (Counter(COUNTS).most_common(), "counts"),
         (Thing(seen=COUNTS), "counts"),
         (dict.fromkeys(WORDS[:30], 0) | dict.fromkeys(WORDS[30:], 1), "counts"),
+        ({"<pad>": 0, "a": 8200, "b": 1500, "c": 2800}, "counts"),
+        ({"hidden": 512, "layers": 6, "pad_id": 0, "bos_id": 1}, "counts"),
+        ({word: {"a": 1, "b": 2} for word in WORDS}, "no vocabulary"),
+        ({f"{n}.jpg": ["<s>", *WORDS[n : n + 5], "</s>"] for n in range(30)}, "no vocabulary"),
+        ({word: [index, index + 1] for index, word in enumerate(WORDS)}, "no vocabulary"),
+        ([{"id": index, "text": word} for index, word in enumerate(WORDS)], "dataset"),
         (set(WORDS), "set"),
         ([WORDS[:4], WORDS[2:9], WORDS[1:3]], "dataset"),
         ([{"src": WORDS[:4], "tgt": WORDS[5:8]}] * 30, "dataset"),
@@ -239,3 +260,118 @@ def test_says_what_a_file_holds_instead(content, said, load_pickled):
 def test_a_named_format_overrides_the_judgement(load_pickled):
     assert load_pickled({"a": 40, "b": 7}, format="dict")["vocab"].encode(["a", "b"]) == [40, 7]
     assert list(load_pickled([5, 3], format="list")["vocab"]) == [5, 3]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {word: 10 + index for index, word in enumerate(WORDS[:30])},
+        {word: 1 + 3 * index for index, word in enumerate(WORDS)},
+        {**forward(WORDS), "far": 5000},
+        {900 + 7 * index: index for index in range(20)},
+    ],
+    ids=["late", "filtered", "one far off", "integers"],
+)
+def test_numbers_that_never_meet_are_ids(table, load_pickled):
+    assert load_pickled(table)["vocab"].encode(table) == list(table.values())
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ({"good": 3, "bad": 1, "fair": 2}, "guessed-ids"),
+        ({**forward(WORDS), "<pad>": 0}, "ambiguous-synonyms"),
+        (Thing(zig=forward(TOKENS), zag=TOKENS, unk=57), "odd-unknown"),
+    ],
+)
+def test_a_doubt_is_a_warning(content, code, load_pickled):
+    assert code in {note.code for note in load_pickled(content).notes if note.level == "warning"}
+
+
+def test_shared_specials_do_not_make_two_tables_a_pair(load_pickled):
+    one, other = [*TOKENS[:2], "a"], [*TOKENS[:2], "b"]
+    bundle = load_pickled(Thing(tag2id=forward(one), id2rel=other))
+    assert list(map(list, bundle.values())) == [one, other]
+
+
+def test_labels_that_were_saved_with_the_words_are_found(load_pickled):
+    tags = ["O", "B", "I"]
+    assert list(map(list, load_pickled((forward(TOKENS), forward(tags))).values())) == [
+        TOKENS,
+        tags,
+    ]
+
+
+def test_a_subclass_of_dict_encodes_by_its_own_items(load_pickled):
+    table = TwoWay(forward(WORDS, 1))
+    table.words = WORDS
+    assert list(load_pickled(table)["vocab"]) == [None, *WORDS]
+
+
+def test_a_matrix_with_a_row_for_each_word_vouches_for_them(load_pickled):
+    vocab = load_pickled((WORDS, numpy.ones((60, 3))))["vocab"]
+    assert (list(vocab), vocab.vectors.shape) == (WORDS, (60, 3))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [str, object])
+def test_reads_a_matrix_of_tokens_and_ids(dtype, order, load_pickled):
+    matrix = numpy.array(list(forward(WORDS, 1).items()), dtype, order=order)
+    assert list(load_pickled(matrix)["vocab"]) == [None, *WORDS]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        Thing(zig=forward(WORDS), counts=list(COUNTS.values())),
+        Thing(zig=forward(WORDS), freq=numpy.array(list(COUNTS.values()))),
+        {word: (index, COUNTS[word]) for index, word in enumerate(WORDS)},
+    ],
+)
+def test_keeps_counts_that_are_in_a_column(content, load_pickled):
+    assert load_pickled(content)["vocab"].counts == COUNTS
+
+
+@pytest.mark.parametrize(("token", "unk_id"), [("<pad>", None), ("<unk>", -1)])
+def test_a_special_with_a_negative_id_is_left_out_with_a_warning(token, unk_id, load_pickled):
+    table = {token: -1, "a": 0, "b": 1}
+    for content in (table, Thing(zig=table, zag={i: t for t, i in table.items()})):
+        bundle = load_pickled(content)
+        assert bundle["vocab"] == vb.Vocab(["a", "b"], unk_id=unk_id)
+        assert "negative-ids" in codes(bundle)
+
+
+def test_a_word_that_was_looked_up_does_not_name_a_free_unknown_id(load_pickled):
+    table = defaultdict(int, {**forward(WORDS, 1), "stray": 0, "lost": 0})
+    assert load_pickled(table)["vocab"] == vb.Vocab([None, *WORDS], unk_id=0)
+
+
+def test_nan_is_a_missing_value_and_moves_no_id(load_pickled):
+    bundle = load_pickled(forward(["a", float("nan"), "b"]))
+    assert bundle["vocab"].encode(["a", None, "b"]) == [0, 1, 2]
+    assert "missing-value" in codes(bundle)
+
+
+def test_a_list_may_end_in_many_of_one_filler(load_pickled):
+    tokens = WORDS[:20] + ["xxfake"] * 7
+    assert list(load_pickled(tokens)["vocab"]) == tokens
+
+
+@pytest.mark.parametrize(
+    "token", [b"<unk>", "</unk>", "-UNK-", "*UNK*", "UUUNKKK", "UNK_TOKEN", "--OOV--", "unk"]
+)
+def test_a_loose_spelling_counts_only_near_an_end(token, load_pickled):
+    assert load_pickled([token, *WORDS])["vocab"].unk_id == 0
+    assert load_pickled([*WORDS[:30], token, *WORDS[30:]])["vocab"].unk_id is None
+
+
+def test_ordinary_words_get_no_role(load_pickled):
+    vocab = load_pickled(["unknown", "start", "end.", "go", *WORDS])["vocab"]
+    assert (vocab.unk_id, vocab.specials) == (None, {})
+
+
+def test_labels_do_not_take_the_special_ids_of_a_models_words(load_pickled):
+    labels = ["neg", "pos"]
+    config = {"id2label": backward(labels), "label2id": forward(labels), "vocab_size": 30000}
+    vocab = load_pickled({**config, "pad_token_id": 0, "unk_token_id": 1})["vocab"]
+    assert (vocab.unk_id, vocab.specials) == (None, {})

@@ -147,6 +147,7 @@ def test_counts_are_read_literally_unless_a_framework_is_named(load_text):
     [
         ("the cat sat on the mat\nand then it ran off\n", "running text"),
         ("the 0.1 0.2 0.3\ncat -0.4 0.5 0.6\n", "word vectors"),
+        (",".join(f"word{number}" for number in range(30)), "running text"),
         ("#version: 0.2\nt h\n", "BPE merges"),
         ("\n \n", "blank lines"),
         ('{"a": 0, "b": 1', "JSON"),
@@ -172,3 +173,59 @@ def test_a_wrong_format_is_refused(load_text):
         load_text("a\nb\n", format="cotk")
     with pytest.raises(vb.VocabError, match="its content is 'list'"):
         load_text('["a", "b"]', format="gluonnlp")
+
+
+@pytest.mark.parametrize("row", ["{}: {}\n", "{}:{}\n", "{1}: {0}\n", '"{}": {}\n'])
+def test_a_colon_separates_too(row, load_text):
+    assert list(load_text("".join(map(row.format, TOKENS, IDS)))["vocab"]) == BY_ID
+
+
+def test_yaml_quotes_are_not_part_of_a_token(load_text):
+    text = '</s>: 0\n":": 1\n"\\"": 2\n\'\'\'s\': 3\n"\\x85": 4\n"\\\\x": 5\n'
+    assert list(load_text(text)["vocab"]) == ["</s>", ":", '"', "'s", "\x85", "\\x"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"), [("20", "w{0}\n"), ("20", "w{0}\t{0}\n"), (",word", "{0},w{0}\n")]
+)
+def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
+    bundle = load_text(f"{header}\n" + "".join(map(row.format, range(20))))
+    assert list(bundle["vocab"]) == [f"w{number}" for number in range(20)]
+    assert codes(bundle) == {"header": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "code"),
+    [
+        ([f"w{number}\tNN" for number in range(9)], "whole-lines"),
+        ([f"a{number}a b" for number in range(200)], "whole-lines"),
+        ([f"'w{number}_'" for number in range(9)], "whole-lines"),
+        (["@@UNKNOWN@@", "the", "cat"], "implied-padding"),
+    ],
+)
+def test_lines_that_may_mean_something_else_get_a_warning(lines, code, load_text):
+    bundle = load_text(table(lines))
+    assert (list(bundle["vocab"]), codes(bundle)[code]) == (lines, "warning")
+    assert code not in codes(load_text(table(lines), format="lines"))
+
+
+def test_a_negative_padding_id_leaves_the_others(load_text):
+    bundle = load_text("<pad> -1\na 0\nb 1\n")
+    assert (list(bundle["vocab"]), codes(bundle)) == (["a", "b"], {"negative-ids": "warning"})
+
+
+def test_numerals_on_both_sides_have_their_ids_as_keys(load_text):
+    assert list(load_text('{"0": "1", "1": "2", "2": "0"}')["vocab"]) == ["1", "2", "0"]
+
+
+@pytest.mark.parametrize(("oov", "unk_id"), [("<OOV>", 1), (True, 1), (None, None)])
+def test_keras_json_is_read_however_it_was_saved(oov, unk_id, load_text, load_pickled):
+    table = {oov or "the": 1, "cat": 2}
+    state = {"filters": "", "char_level": False, "oov_token": oov, "word_counts": {"cat": 1}}
+    vocab = load_pickled({**state, "word_index": table})["vocab"]
+    assert (vocab.encode(table), vocab.unk_id) == ([1, 2], unk_id)
+    config = {**state, "word_counts": '{"cat": 1}', "word_index": json.dumps(table)}
+    text = json.dumps({"class_name": "Tokenizer", "config": config})
+    for saved in (text, json.dumps(text), json.dumps(config)):
+        vocab = load_text(saved)["vocab"]
+        assert (vocab["cat"], vocab.unk_id) == (2, unk_id)

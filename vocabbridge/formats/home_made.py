@@ -1,14 +1,16 @@
-"""Vocabularies in classes and dicts that we have never seen. Shape decides; names break ties."""
+"""Reads a vocabulary from a class or dict that we have never seen, with what lies beside it."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_tensor, plain
 from vocabbridge.formats import shapes
+from vocabbridge.formats.candidates import ADDITIONS_NAME, COUNTS_NAME, VOCABULARY_NAME, Candidate
 from vocabbridge.formats.default_ids import default_id, factory_of, note_unread_factory
 from vocabbridge.formats.id_tables import (
     IdTable,
@@ -16,26 +18,29 @@ from vocabbridge.formats.id_tables import (
     counts_of,
     in_id_order,
     integer,
+    note_negative,
     reconcile,
+    without_negative,
 )
-from vocabbridge.formats.roles import with_guessed_roles, with_guessed_unknown, with_roles
+from vocabbridge.formats.oddities import synonyms
+from vocabbridge.formats.roles import (
+    is_conventional,
+    with_guessed_roles,
+    with_guessed_unknown,
+    with_roles,
+)
 from vocabbridge.formats.shapes import Shape
 from vocabbridge.model.arguments import DeferredCounts
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.model.wording import counted, examples, shown
+from vocabbridge.pickles.views import as_list, attributes
 
 NAME = "home-made"
 
-VOCABULARY_NAME = re.compile(
-    r"(?i)vocab|voc$|lexicon|alphabet|dict(ionary)?$|itos|stoi|^(src|tgt|trg)$|lang$|indexer"
-    r"|(^|_)(words|tokens|symbols|chars|labels|classes|tags)_?$"
-    r"|(2|_?to_?)(i|id|ids|idx|ix|ind|index|int)$|(^|_)(i|id|ids|idx|ix|ind|index|int)(2|_?to)"
-    r"|(word|token|char|label)_?(index|map|ids)"
-)
-_NOT_A_VOCABULARY_NAME = re.compile(r"(?i)stop|special|reserved|ignore|file|path|never")
-_COUNTS_NAME = re.compile(r"(?i)count|freq|cnt|occur")
-_VECTORS_NAME = re.compile(r"(?i)vec|emb")
+# The parts of a tuple have numbers for names.
+_VECTORS_NAME = re.compile(r"(?i)vec|emb|^[0-9]+$")
 _ROLE_NAME = re.compile(
     r"(?i)_*(?P<role>unk|unknown|oov|pad|padding|bos|sos|start|init|eos|end|mask|sep|cls)"
     r"(_?(?P<kind>token|tok|word|symbol|tag|index|idx|id|ix))?(?P<number>_?(id|idx|index))?_*"
@@ -46,153 +51,116 @@ _ROLES = {
     "padding": "pad",
     "end": "eos",
 }
-# From this size, a table of ids is no settings dict that happens to hold 0, 1 and 2.
-_TOO_LARGE_FOR_CHANCE = 10
-
-
-class Candidate(NamedTuple):
-    """The tables of one vocabulary. A doubtful one counts only in a file that has no other."""
-
-    name: str
-    forward: Shape | None
-    backward: Shape | None
-    is_doubtful: bool = False
-
-    @property
-    def shapes(self) -> list[Shape]:
-        return [shape for shape in (self.forward, self.backward) if shape]
-
-
-def candidates(held: Mapping[str, Shape], *, named_holder: bool) -> list[Candidate]:
-    """The vocabularies among the values of one object, dict or tuple."""
-    pairs = list(_pairs(held))
-    taken = {id(shape.node) for pair in pairs for shape in pair.shapes}
-    found = [pair for pair in pairs if not _is_excerpt(pair, held)]
-    # Tables with ids go first, so that a list of the same words is seen to be a by-product.
-    rest = sorted(
-        (item for item in held.items() if id(item[1].node) not in taken),
-        key=lambda item: (item[1].kind == "list", min(item[1].table.ids), -item[1].size),
-    )
-    for name, shape in rest:
-        is_repeat = any(_repeats(shape, name, known.shapes[0]) for known in found)
-        if could_be_vocabulary(name, shape) and not is_repeat:
-            forward, backward = (shape, None) if shape.kind == "numbered" else (None, shape)
-            found.append(
-                Candidate(name, forward, backward, _is_doubtful(name, shape, named_holder))
-            )
-    order = list(held)
-    return sorted(found, key=lambda candidate: order.index(candidate.name))
-
-
-def _pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
-    """Each token-to-id table that has its reverse beside it, which no table of counts has."""
-    unused = dict(held)
-    # Between integers, the direction shows only in the names, and often not there.
-    for name in sorted(
-        held, key=lambda name: bool(re.match(r"(?i)_?(i|id|idx|index)(2|_?to)", name))
-    ):
-        forward = held[name]
-        if forward.kind != "numbered" or name not in unused:
-            continue
-        scored = [
-            (shapes.agreement(forward.table, backward.table), backward.size, other, backward)
-            for other, shape in unused.items()
-            if other != name and (backward := _as_backward(shape)) and backward.size > 1
-        ]
-        share, size, other, backward = max(
-            scored, key=lambda row: row[:2], default=(0, 0, "", None)
-        )
-        # A list of the specials agrees too, but is no reverse; a polluted table has few ids.
-        is_whole = size >= len(set(forward.table.ids)) / 2 if share > 0.5 else False
-        if is_whole and not shapes.is_counter(forward.node) and forward.size > 1:
-            is_numbers = not shapes.has_words(forward.table.tokens)
-            is_doubtful = is_numbers and not VOCABULARY_NAME.search(name)
-            del unused[name], unused[other]
-            yield Candidate(name, forward, backward, is_doubtful)
-
-
-def _is_excerpt(pair: Candidate, held: Mapping[str, Shape]) -> bool:
-    """Whether a pair is only the specials, or other few entries, of a larger table beside it."""
-    small = pair.shapes[0]
-    larger = (s for s in held.values() if s.kind == "numbered" and s.size > 2 * small.size)
-    is_named = VOCABULARY_NAME.search(pair.name) and not _NOT_A_VOCABULARY_NAME.search(pair.name)
-    return not is_named and any(shapes.agreement(small.table, s.table) == 1 for s in larger)
-
-
-def _as_backward(shape: Shape) -> Shape | None:
-    if shape.kind != "numbered":
-        return shape
-    if not all(type(token) is int for token in shape.table.tokens):
-        return None
-    return Shape("indexed", IdTable(shape.table.ids, as_ids(shape.table.tokens) or ()), shape.node)
-
-
-def could_be_vocabulary(name: str, shape: Shape) -> bool:
-    tokens, ids, _ = shape.table
-    if not shapes.has_words(tokens) or shapes.is_counter(shape.node):
-        return False
-    if shape.kind == "numbered":
-        is_named_counts = _COUNTS_NAME.search(name) and min(ids) > 0
-        is_named_ids = (
-            VOCABULARY_NAME.search(name) and len(set(ids)) == len(ids) >= _TOO_LARGE_FOR_CHANCE
-        )
-        return not is_named_counts and (
-            shapes.look_like_ids(ids) or bool(is_named_ids and shapes.density(ids) == 1)
-        )
-    return not shapes.repeat_like_text(tokens) and not shapes.are_sentences(tokens)
-
-
-def _repeats(shape: Shape, name: str, known: Shape) -> bool:
-    """Whether this only lists again, or says something else about, the words of one found."""
-    if shapes.overlap(shape.table.tokens, known.table.tokens) <= 0.9:
-        return False
-    # But one vocabulary can lie wholly inside another, as a target's inside a source's.
-    is_named = VOCABULARY_NAME.search(name)
-    if shape.kind == "list":
-        return not (is_named and (known.kind == "list" or shape.size < known.size / 2))
-    is_numbered_anew = min(shape.table.ids) == 0 and shapes.agreement(shape.table, known.table) < 1
-    return not (is_named or is_numbered_anew)
-
-
-def _is_doubtful(name: str, shape: Shape, named_holder: bool) -> bool:
-    if _NOT_A_VOCABULARY_NAME.search(name) or shape.size < 2:
-        return True
-    if shape.kind == "list":
-        is_named = VOCABULARY_NAME.search(name) or (
-            named_holder and shape.size >= _TOO_LARGE_FOR_CHANCE
-        )
-        return not (is_named or shapes.has_special_at_an_end(shape.table.tokens))
-    if VOCABULARY_NAME.search(name) or shapes.has_special_at_an_end(shape.table.tokens):
-        return False
-    is_large = named_holder or shape.size >= _TOO_LARGE_FOR_CHANCE
-    return not (is_large and shapes.density(shape.table.ids) >= 0.5)
 
 
 def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> Vocab:
     """The vocabulary, with the specials, counts and vectors in `fields`, its neighbours."""
-    forward, backward = candidate.forward, candidate.backward
-    table = forward.table if forward else None
-    listed = None
-    if backward:
-        listed = backward.table.tokens if backward.kind == "list" else in_id_order(backward.table)
+    forward = candidate.forward
+    fields = {**fields, **attributes(candidate.shapes[0].node)}
     stated = stated_roles(fields)
-    unk_id = _unknown_id(forward, stated)
-    if forward and not backward and factory_of(forward.node) is not None and unk_id is not None:
-        listed = in_id_order(forward.table)  # So that the words looked up are seen as pollution.
+    table, listed, negative = _tables(candidate, fields, notes)
+    unk_id = _unknown_id(forward, stated, note_negative(negative, notes))
+    if forward and table and listed is None and unk_id is not None and factory_of(forward.node):
+        listed = in_id_order(_before_lookups(table, unk_id))
     layout = reconcile(listed, table, notes, unk_id=unk_id, table_decides=False)
     vocab = layout.vocab(
         counts=_counts(candidate, layout.tokens, fields),
         vectors=_vectors(len(layout.tokens), fields),
     )
-    if not forward and len(set(vocab.tokens) - {None}) < len(vocab) - vocab.tokens.count(None):
-        message = (
-            "it repeats a token, and does not say which id that encodes to; the first is taken."
-        )
-        notes.append(Note("ambiguous-duplicates", message))
+    if (integer(fields.get("vocab_size")) or 0) > 2 * len(vocab):
+        # A model's settings hold its labels, beside the special ids of its words.
+        stated = {role: [v for v in stated[role] if not _is_word_id(v, vocab)] for role in stated}
+        unk_id = _unknown_id(forward, stated, None)
     vocab = with_stated(vocab, stated, unk_id, notes)
     if forward and unk_id is None:
         note_unread_factory(forward.node, vocab.unk_id, notes)
+    if len(candidate.shapes) == 1:
+        notes += _open_questions(candidate, vocab)
     return vocab
+
+
+def _tables(
+    candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]
+) -> tuple[IdTable | None, Sequence[Token] | None, dict[Token, int]]:
+    """The token-to-id table, the tokens by id, and the tokens that have a negative id."""
+    added = _additions(candidate, fields, notes)
+    table = None
+    listed: Sequence[Token] | None = None
+    negative: dict[Token, int] = {}
+    if candidate.forward:
+        table, negative = without_negative(_extended(candidate.forward.table, added))
+    if candidate.backward and candidate.backward.kind == "list" and not added:
+        listed = candidate.backward.table.tokens
+    elif candidate.backward:
+        reverse, unlisted = without_negative(_extended(candidate.backward.table, added))
+        listed, negative = in_id_order(reverse), {**unlisted, **negative}
+    return table, listed, negative
+
+
+def _additions(
+    candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]
+) -> dict[Token, int]:
+    """Special and added tokens, which have a table of their own and ids that are still free."""
+    own = candidate.shapes[0]
+    added: dict[Token, int] = {}
+    for name, node in fields.items():
+        shape = shapes.shape_of(node) if ADDITIONS_NAME.search(name) else None
+        if shape and shape.kind != "list" and not COUNTS_NAME.search(name):
+            tokens = {token for known in candidate.shapes for token in known.table.tokens}
+            ids = {index for known in candidate.shapes for index in known.table.ids}
+            end = max(own.table.ids) + shape.size
+            entries = zip(shape.table.tokens, shape.table.ids)
+            free = {t: i for t, i in entries if t not in tokens and i not in ids and 0 <= i <= end}
+            if shapes.has_words(list(free)) and not free.keys() <= added.keys():
+                message = f"{shown(name)} beside its table gives {examples(free)} their ids."
+                notes.append(Note("joined-tables", message, "info"))
+                added.update(free)
+    return added
+
+
+def _extended(table: IdTable, added: Mapping[Token, int]) -> IdTable:
+    if not added:
+        return table
+    return IdTable([*table.tokens, *added], [*table.ids, *added.values()], table.is_dict)
+
+
+def _before_lookups(table: IdTable, unk_id: int) -> IdTable:
+    """A `defaultdict` less the unknown words at its end, which must not name the unknown id."""
+    size = len(table.ids)
+    while size > 1 and table.ids[size - 1] == unk_id:
+        size -= 1
+    last = table.tokens[size:]
+    if len(last) < 2 or any(map(is_conventional, last)) or unk_id > max(table.ids[:size]):
+        return table
+    return IdTable(table.tokens[:size], table.ids[:size])
+
+
+def _is_word_id(value: Any, vocab: Vocab) -> bool:
+    is_special = type(value) is int and any(map(is_conventional, vocab.tokens[value : value + 1]))
+    return type(value) is int and not is_special
+
+
+def _open_questions(candidate: Candidate, vocab: Vocab) -> list[Note]:
+    """What a table without its reverse leaves to a guess."""
+    (shape,) = candidate.shapes
+    if shape.kind != "numbered":
+        if len(set(vocab.tokens) - {None}) == len(vocab) - vocab.tokens.count(None):
+            return []
+        message = (
+            "it repeats a token, and does not say which id that encodes to; the first is taken."
+        )
+        return [Note("ambiguous-duplicates", message)]
+    if sharing := [token for token in synonyms(vocab) if vocab[token] != vocab.unk_id]:
+        message = (
+            f"it gives {counted(len(sharing), 'token')} ({examples(sharing)}) another's id, and"
+            f" does not say what it decodes to; {shown(vocab.tokens[vocab[sharing[0]]])} is taken."
+        )
+        return [Note("ambiguous-synonyms", message)]
+    ids = list(shape.table.ids[: shapes.TOO_LARGE_FOR_CHANCE])
+    is_like_counts = len(ids) < shapes.TOO_LARGE_FOR_CHANCE and min(ids) > 0 and ids != sorted(ids)
+    if is_like_counts and not VOCABULARY_NAME.search(candidate.name):
+        return [Note("guessed-ids", "its few numbers are taken as ids, but could be counts.")]
+    return []
 
 
 def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -211,9 +179,11 @@ def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
     return stated
 
 
-def _unknown_id(forward: Shape | None, stated: Mapping[str, list[Any]]) -> int | None:
+def _unknown_id(
+    forward: Shape | None, stated: Mapping[str, list[Any]], negative: int | None
+) -> int | None:
     ids = [default_id(forward.node)] if forward else []
-    ids += [value for value in stated.get("unk", ()) if type(value) is int]
+    ids += [value for value in (*stated.get("unk", ()), negative) if type(value) is int]
     if forward and factory_of(forward.node) is not None:
         # A factory that we cannot read has left its id on every word that was looked up.
         ids += [index for index, uses in Counter(forward.table.ids).most_common(1) if uses > 1]
@@ -238,22 +208,35 @@ def with_stated(
 
 
 def _counts(candidate: Candidate, tokens: Any, fields: Mapping[str, Any]) -> DeferredCounts | None:
+    if candidate.shapes[0].counts:
+        return counts_of(candidate.shapes[0].counts)
     own = [shape.node for shape in candidate.shapes]
-    for name, node in sorted(fields.items(), key=lambda item: not _COUNTS_NAME.search(item[0])):
+    for name, node in sorted(fields.items(), key=lambda item: not COUNTS_NAME.search(item[0])):
+        if COUNTS_NAME.search(name) and (column := _integers(node, len(tokens))):
+            return DeferredCounts(lambda: (p for p in zip(tokens, column) if p[0] is not None))
         shape = None if any(node is table for table in own) else shapes.shape_of(node)
         if shape is None or shape.kind != "numbered":
             continue
         words, numbers, _ = shape.table
-        is_named = _COUNTS_NAME.search(name) or shapes.is_counter(node)
+        is_named = COUNTS_NAME.search(name) or shapes.is_counter(node)
         if not is_named and (shapes.look_like_ids(numbers) or min(numbers) < 1):
             continue
         if shapes.overlap(words, tokens) > 0.5 or shapes.overlap(tokens, words) > 0.5:
-            return counts_of(node)
+            return DeferredCounts(lambda: zip(words, numbers))  # noqa: B023
         if is_named and all(type(key) is int and 0 <= key < len(tokens) for key in words):
             return DeferredCounts(lambda: zip(map(tokens.__getitem__, words), numbers))  # noqa: B023
     return None
 
 
+def _integers(node: Any, size: int) -> Sequence[int] | None:
+    """A list or an array of exactly so many integers."""
+    array = numpy_records.as_array(node)
+    is_column = array is not None and array.shape == (size,)
+    items = numpy_records.elements(array) if array and is_column else as_list(node)
+    return as_ids(items) if items and len(items) == size else None
+
+
 def _vectors(rows: int, fields: Mapping[str, Any]) -> Any:
     tensors = (as_tensor(node) for name, node in fields.items() if _VECTORS_NAME.search(name))
-    return next((t for t in tensors if t and len(t.shape) == 2 and t.shape[0] == rows), None)
+    matrices = (t for t in tensors if t and len(t.shape) == 2 and "float" in t.dtype)
+    return next((matrix for matrix in matrices if matrix.shape[0] == rows), None)

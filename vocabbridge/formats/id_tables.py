@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
 from vocabbridge.formats.reading import Seen
-from vocabbridge.formats.roles import is_conventional
+from vocabbridge.formats.roles import is_conventional, suggested_role
 from vocabbridge.model import limits
 from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.model.errors import VocabError
@@ -51,9 +52,19 @@ def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
         return tuple(values)
     if not kinds <= TOKEN_TYPES:
         values = plain_values(values)
+        kinds = set(map(type, values))
+        if str in kinds and not kinds.isdisjoint((bool, float)):
+            values = list(map(_stand_in, values))
         if not set(map(type, values)) <= TOKEN_TYPES:
             return None
     return checked_tokens(values)
+
+
+def _stand_in(value: Any) -> Any:
+    """pandas reads the word 'null' as NaN, a missing value. As a key, True is the same as 1."""
+    if type(value) is float and math.isnan(value):
+        return None
+    return int(value) if type(value) is bool else value
 
 
 def as_ids(values: Sequence[Any], *, from_text: bool = False) -> Sequence[int] | None:
@@ -127,6 +138,30 @@ def vectors_of(node: Any, rows: int, notes: list[Note]) -> Tensor | None:
     message = f"its vectors, of shape {tensor.shape}, do not fit {rows:,} tokens and are left out."
     notes.append(Note("vectors-misfit", message))
     return None
+
+
+def without_negative(table: IdTable) -> tuple[IdTable, dict[Token, int]]:
+    """The table less its special tokens with an id such as -1, which has no row; and those."""
+    if min(table.ids, default=0) >= 0:
+        return table, {}
+    entries = list(zip(table.tokens, table.ids))
+    negative = {token: index for token, index in entries if index < 0}
+    is_marginal = len(negative) <= len(entries) // 10 or all(map(is_conventional, negative))
+    kept = [entry for entry in entries if entry[1] >= 0]
+    if not is_marginal or not kept:
+        return table, {}
+    return IdTable([t for t, _ in kept], [i for _, i in kept], table.is_dict), negative
+
+
+def note_negative(negative: Mapping[Token, int], notes: list[Note]) -> int | None:
+    """Say what `without_negative` left out, and give the unknown id if it is among that."""
+    if negative:
+        message = (
+            f"it gives {examples(negative)} a negative id ({examples(negative.values())}), which"
+            " no vocabulary can list, so here that is an unknown word. The other ids are kept."
+        )
+        notes.append(Note("negative-ids", message))
+    return next((i for token, i in negative.items() if suggested_role(token) == "unk"), None)
 
 
 def in_id_order(table: IdTable, size: int = 0) -> list[Token]:

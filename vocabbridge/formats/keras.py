@@ -18,17 +18,18 @@ from vocabbridge.pickles.views import as_table, entries
 
 
 def _state(seen: Seen) -> Mapping[str, Any]:
-    if seen.fields.get("class_name") != "Tokenizer":
-        return seen.fields
-    # `to_json` holds each table as JSON text inside the JSON.
-    state = entries(seen.fields.get("config"))
+    is_wrapped = seen.fields.get("class_name") == "Tokenizer"
+    state = entries(seen.fields.get("config")) if is_wrapped else seen.fields
+    if not all(name in state for name in ("word_counts", "filters", "char_level")):
+        return {}
+    # `to_json` and `get_config` hold each table as JSON text.
     tables = [name for name in ("word_index", "word_counts") if isinstance(state.get(name), str)]
     return {**state, **{name: parse_json(state[name]) for name in tables}}
 
 
 def _read(seen: Seen, reading: Reading) -> Bundle | None:
     state = _state(seen)
-    if not all(name in state for name in ("word_counts", "filters", "char_level")):
+    if not state:
         return None
     words = as_table(state.get("word_index"))
     if words is None or not words.keys:
@@ -52,7 +53,12 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
         notes.append(Note("num-words", message))
     counts = counts_of(state["word_counts"])
     vocab = layout.vocab(counts=counts, settings=settings)
-    vocab = with_roles(vocab, {"unk": state.get("oov_token")})
+    unknown = state.get("oov_token")
+    # JSON spells a key that is True or a number as text.
+    is_respelled = type(unknown) in (bool, int) and unknown not in vocab
+    vocab = with_roles(
+        vocab, {"unk": str(unknown).lower() if is_respelled and unknown else unknown}
+    )
     if "unk" in vocab.specials:
         vocab = relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from vocabbridge.formats.roles import spelled_as, unknown_token
+from vocabbridge.formats.roles import is_conventional, spelled_as, unknown_token
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table
@@ -49,11 +49,16 @@ def oddities(vocab: Vocab) -> list[Note]:
     if sharing := synonyms(vocab):
         message = f"{counted(len(sharing), 'token')} ({examples(sharing)}) share another's id."
         notes.append(Note("synonyms", message, "info"))
+    if None in vocab.aliases:
+        message = f"a missing value (None or NaN) is a token, None, with id {vocab.aliases[None]}."
+        notes.append(Note("missing-value", message, "info"))
     return notes + _odd_unknown(vocab)
 
 
 def _odd_unknown(vocab: Vocab) -> list[Note]:
-    named = [vocab.specials["unk"]] if "unk" in vocab.specials else spelled_as("unk", vocab)
+    stated = [vocab.specials["unk"]] if "unk" in vocab.specials else []
+    # An attribute such as `unk` can hold a count, so a token that is spelled as one comes first.
+    named = stated if any(map(is_conventional, stated)) else spelled_as("unk", vocab) or stated
     if vocab.unk_id is None:
         message = (
             f"it lists {examples(named)}, but an unknown word is an error and does not get it."

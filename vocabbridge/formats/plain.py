@@ -6,8 +6,10 @@ from typing import Any
 
 from vocabbridge.containers.arrays import as_sequence, plain
 from vocabbridge.formats import home_made, plain_text, rules, shapes
+from vocabbridge.formats.candidates import Candidate, could_be_vocabulary
 from vocabbridge.formats.format import Format, Live, Rule, Writer, lone, of_one
 from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.formats.row_tables import any_shape
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table
@@ -26,12 +28,11 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
     items = as_sequence(seen.node) if table is None else table.keys
     if items is not None and not items and (is_asked or reading.is_live):
         return lone(Vocab([]), "list" if table is None else "dict")
-    shape = shapes.shape_of(seen.node)
+    shape = any_shape(seen.node)
     if shape is None or not (is_asked or _is_vocabulary(shape, reading)):
         return None
-    forward, backward = (shape, None) if shape.kind == "numbered" else (None, shape)
     notes: list[Note] = []
-    vocab = home_made.read(home_made.Candidate("", forward, backward), attributes(seen.node), notes)
+    vocab = home_made.read(Candidate.of("", shape), {}, notes)
     return lone(vocab, "list" if shape.kind == "list" else "dict", notes)
 
 
@@ -41,7 +42,7 @@ def _is_vocabulary(shape: shapes.Shape, reading: Reading) -> bool:
         return False
     if reading.is_live and shape.kind == "list":
         return True
-    return home_made.could_be_vocabulary("", shape)
+    return could_be_vocabulary("", shape)
 
 
 def _describe_dict(vocab: Vocab, notes: list[Note]) -> dict[Any, int]:

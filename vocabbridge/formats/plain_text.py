@@ -8,17 +8,28 @@ from typing import Any
 
 from vocabbridge.containers.text import is_surely_json
 from vocabbridge.formats import huggingface, rules, shapes
+from vocabbridge.formats.candidates import COUNTS_NAME, ID_NAME
 from vocabbridge.formats.format import Format, Writer, lone, of_one
-from vocabbridge.formats.id_tables import IdTable, as_ids, in_id_order, reconcile
+from vocabbridge.formats.id_tables import (
+    IdTable,
+    as_ids,
+    in_id_order,
+    note_negative,
+    reconcile,
+    without_negative,
+)
 from vocabbridge.formats.oddities import duplicates
 from vocabbridge.formats.reading import Reading
 from vocabbridge.formats.roles import with_guesses
 from vocabbridge.formats.text_columns import (
     Columns,
     find_columns,
+    header_note,
+    is_quoted,
     lines_of,
     looks_like_a_table,
     looks_like_vectors,
+    mostly,
 )
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
@@ -27,8 +38,8 @@ from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, examples, shown
 
 _AS_LINES = "if each line is one token after all, add --from lines."
-_ID_TITLE = re.compile(r"(?i)(\w*_)?(id|idx|index)")
-_COUNT_TITLE = re.compile(r"(?i).*(count|freq)")
+_LONGEST_LONE_TOKEN = 100
+_SAMPLE = 100
 
 
 def read_ids(text: str, reading: Reading) -> Bundle | None:
@@ -59,18 +70,19 @@ def _read_columns(text: str, reading: Reading) -> Bundle | None:
             )
             notes.append(Note("ids-from-line-order", message))
     else:
-        table = IdTable(columns.tokens, as_ids(columns.numbers[position]) or ())
+        ids = as_ids(columns.numbers[position]) or ()
+        table, negative = without_negative(IdTable(columns.tokens, ids))
         layout = reconcile(in_id_order(table), table, notes)
-        vocab = layout.vocab(counts=counts)
+        vocab = layout.vocab(counts=counts, unk_id=note_negative(negative, notes))
     name = "dict" if counts is None else reading.asked or "counts"
     return lone(with_guesses(vocab, notes), name, notes)
 
 
 def _id_column(columns: Columns, asked: str | None) -> int | None:
     whole = [index for index, numbers in enumerate(columns.numbers) if as_ids(numbers)]
-    titled = [i for i in whole if columns.titles and _ID_TITLE.fullmatch(columns.titles[i])]
+    titled = [i for i in whole if columns.titles and ID_NAME.fullmatch(columns.titles[i])]
     if len(columns.numbers) == 1:
-        is_counts = asked == "counts" or any(map(_COUNT_TITLE.match, columns.titles))
+        is_counts = asked == "counts" or any(map(COUNTS_NAME.search, columns.titles))
         is_ids = whole and (asked == "dict" or titled or _are_ids(columns.numbers[0]))
         return 0 if is_ids and not is_counts else None
     likely = titled or [index for index in whole if _are_ids(columns.numbers[index])]
@@ -110,7 +122,8 @@ def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
 
 def _read_lines(text: str, reading: Reading) -> Bundle:
     lines = lines_of(text)
-    if reading.asked is None and shapes.are_sentences(lines):
+    is_one_long_line = len(lines) == 1 and len(lines[0]) > _LONGEST_LONE_TOKEN
+    if reading.asked is None and (is_one_long_line or shapes.are_sentences(lines)):
         raise VocabError(
             "it holds running text, not a token per line.",
             f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}",
@@ -122,9 +135,36 @@ def _read_lines(text: str, reading: Reading) -> Bundle:
         )
     if reading.asked is None and huggingface.is_word_pieces(lines):
         return huggingface.read_vocab_txt(lines, _line_notes(lines))
-    vocab, notes = Vocab(lines), _line_notes(lines)
+    notes = _line_notes(lines)
+    if reading.asked is None:
+        is_sized = len(lines) > shapes.TOO_LARGE_FOR_CHANCE and lines[0] == str(len(lines) - 1)
+        if is_sized and not lines[1].isdigit():
+            notes.append(header_note(lines[0]))
+            lines = lines[1:]
+        notes += _doubts(lines)
+    vocab = Vocab(lines)
     _note_duplicates(vocab, notes)
     return lone(with_guesses(vocab, notes), "lines", notes)
+
+
+def _doubts(lines: Sequence[str]) -> list[Note]:
+    """Signs that the program that wrote the lines did not read each as one token, from id 0."""
+    sample = lines[:_SAMPLE]
+    notes = []
+    is_split = mostly(["\t" in line.strip() for line in sample]) or (
+        len(sample) == _SAMPLE and mostly([" " in line.strip() for line in sample])
+    )
+    if is_split or mostly(list(map(is_quoted, sample))):
+        what = "has several parts" if is_split else "is in quotes"
+        message = f"nearly every line {what}, as in {shown(lines[-1])}; each is one token as it is."
+        notes.append(Note("whole-lines", message))
+    if lines[0] == "@@UNKNOWN@@":
+        message = (
+            "AllenNLP left its padding token, id 0, out of such a file. For its ids, put the line"
+            " @@PADDING@@ first."
+        )
+        notes.append(Note("implied-padding", message))
+    return notes
 
 
 def _line_notes(lines: Sequence[str]) -> list[Note]:

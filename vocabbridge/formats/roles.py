@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -23,13 +24,13 @@ _WORDS = {
 }
 _MARKS = ("<{}>", "[{}]", "_{}_", "_{}", "__{}__", "@@{}@@", "<|{}|>", "xx{}", "{{{}}}", "#{}#")
 _IRREGULAR = {"bos": ("<s>", "<S>"), "eos": ("</s>", "</S>", "<\\s>")}
-# These are also ordinary words, or have other uses, so they count only near either end.
-_DOUBTFUL = {
-    "unk": ("UNK", "OOV", "UNKNOWN", "<unk/>"),
-    "pad": ("<blank>", "PAD", "<null>", "<NULL>"),
-    "bos": ("SOS", "BOS", "GO"),
-    "eos": ("EOS",),
-}
+# Looser spellings could be words, or have other uses, so they count only near either end.
+_LOOSE = re.compile(
+    r"(?i)(?P<before>[\W_]*)(?:(?P<unk>u*unk+a?|ukn|unknown|oov)|(?P<pad>pad|padding|blank|null)"
+    r"|(?P<bos>bos|sos|start|go)|(?P<eos>eos|end))(?:[_ -]?(?:token|tok|word|char|symbol))?[\W_]*"
+)
+_ABBREVIATIONS = ("unk", "oov", "pad", "bos", "sos", "eos")
+_LONGEST_SPELLING = 30
 _NEAR_AN_END = 10
 
 _SPELLINGS = {
@@ -44,22 +45,34 @@ _SPELLINGS = {
     )
     for role, words in _WORDS.items()
 }
-_CONVENTIONAL = frozenset().union(*_SPELLINGS.values(), *_DOUBTFUL.values())
+_ROLE_OF = {token: role for role, tokens in _SPELLINGS.items() for token in tokens}
+
+
+def suggested_role(token: Token) -> str | None:
+    """The role that a token's spelling suggests, even loosely."""
+    text = token.decode("latin-1") if isinstance(token, bytes) else token
+    if not isinstance(text, str) or len(text) > _LONGEST_SPELLING:
+        return None
+    match = None if text in _ROLE_OF else _LOOSE.fullmatch(text)
+    if match is None:
+        return _ROLE_OF.get(text)
+    role = str(match.lastgroup)
+    is_marked = text.isupper() or not {"<", "*"}.isdisjoint(match["before"])
+    return role if is_marked or match[role] in _ABBREVIATIONS else None
 
 
 def is_conventional(token: Token) -> bool:
-    return token in _CONVENTIONAL
+    return suggested_role(token) is not None
 
 
 def spelled_as(role: str, vocab: Vocab) -> list[Token]:
-    """The tokens whose spelling suggests a role."""
+    """The tokens whose spelling suggests a role. Only those with the surest spelling count."""
     ids = id_table(vocab)
-    return [token for token in _SPELLINGS[role] if token in ids] or [
-        token
-        for token in _DOUBTFUL.get(role, ())
-        if token in ids
-        and (token == "UNK" or min(ids[token], len(vocab) - ids[token]) < _NEAR_AN_END)
-    ]
+    if marked := [token for token in _SPELLINGS[role] if token in ids]:
+        return list(marked)
+    near = (*vocab.tokens[:_NEAR_AN_END], *vocab.tokens[-_NEAR_AN_END:], "UNK")
+    loose = [t for t in dict.fromkeys(near) if t in ids and suggested_role(t) == role]
+    return [t for t in loose if not (isinstance(t, str) and t.isalpha() and t.islower())] or loose
 
 
 def unknown_token(vocab: Vocab) -> Token:
@@ -73,9 +86,10 @@ def with_roles(vocab: Vocab, stated: Mapping[str, Any], notes: list[Note] | None
     specials = {}
     for role, node in stated.items():
         value = plain(node)
-        if type(value) not in (str, int, bytes):
+        if type(value) not in (str, int, bytes) and value is not True:
             continue
-        (token,) = checked_tokens([value])
+        # Keras's `oov_token=True` is a common slip, and works: as a key, True is 1.
+        (token,) = checked_tokens([1 if value is True else value])
         if token in vocab:
             specials[role] = token
         elif notes is not None:
@@ -137,4 +151,5 @@ def with_guessed_unknown(vocab: Vocab, notes: list[Note]) -> Vocab:
 
 
 def with_guesses(vocab: Vocab, notes: list[Note]) -> Vocab:
-    return with_guessed_roles(with_guessed_unknown(vocab, notes), notes)
+    known = vocab if vocab.unk_id is not None else with_guessed_unknown(vocab, notes)
+    return with_guessed_roles(known, notes)

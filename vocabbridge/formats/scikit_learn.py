@@ -10,6 +10,7 @@ from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
+from vocabbridge.pickles.views import as_table
 
 _LABEL_ENCODERS = ("LabelEncoder", "LabelBinarizer", "MultiLabelBinarizer")
 _OPTIONS = (
@@ -26,10 +27,13 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     if seen.path.startswith("sklearn.") and seen.class_name in _LABEL_ENCODERS:
         return _read_labels(seen)
     is_vectoriser = seen.path.startswith("sklearn.") or seen.has("token_pattern", "ngram_range")
-    if not is_vectoriser or not seen.has("vocabulary_"):
+    # One that was given its vocabulary needs no fitting, and copies it only when first used.
+    is_given = as_table(seen.fields.get("vocabulary")) and not seen.has("vocabulary_")
+    name = "vocabulary" if is_given else "vocabulary_"
+    if not is_vectoriser or not seen.has(name):
         return None
     notes: list[Note] = []
-    layout = reconcile(None, required_table(seen.fields["vocabulary_"], "vocabulary_"), notes)
+    layout = reconcile(None, required_table(seen.fields[name], name), notes)
     settings = {
         "lower": seen.fields.get("lowercase") is True,
         "tokenizer": json_data(seen.fields.get("tokenizer")) or "scikit-learn",

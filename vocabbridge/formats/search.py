@@ -4,16 +4,27 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import InvalidJSONError, parse_json
 from vocabbridge.formats import home_made, native, table
+from vocabbridge.formats.candidates import (
+    VOCABULARY_NAME,
+    Candidate,
+    candidates,
+    could_be_vocabulary,
+    pairs,
+)
 from vocabbridge.formats.format import lone
 from vocabbridge.formats.id_tables import integer
 from vocabbridge.formats.names import Found, Path, Step, merged
 from vocabbridge.formats.reading import MOST_FIELDS, NoVocabularyError, Place, Reading, Seen
 from vocabbridge.formats.roles import is_conventional
+from vocabbridge.formats.row_tables import any_shape
 from vocabbridge.formats.shapes import Shape, shape_of
 from vocabbridge.model import limits
 from vocabbridge.model.bundle import Bundle
@@ -56,6 +67,7 @@ def find_vocabs(
     document: Document, *, path: str | None = None, asked: str | None = None
 ) -> Findings:
     """Every vocabulary in a document; the bundle may be empty. `asked` is a format's name."""
+    document = _without_quotes(document)
     reading = Reading(document, table.readers(asked), path=path, asked=asked)
     search = _Search(reading)
     searched = document._replace(root=native.in_metadata(document) or document.root, metadata=None)
@@ -69,15 +81,24 @@ def find_vocabs(
     return Findings(bundle, reading.places, search.passed_over, searched)
 
 
+def _without_quotes(document: Document) -> Document:
+    """What a `to_json` gave is often saved as it is, a string, in JSON again or in a pickle."""
+    root = plain(document.root)
+    if document.container != "text" and isinstance(root, str) and root[:1] in ("{", "["):
+        with suppress(InvalidJSONError):
+            return document._replace(root=parse_json(root))
+    return document
+
+
 class _Search:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.found: list[Found] = []
         self.passed_over: list[VocabError] = []
-        self._doubtful: list[tuple[Path, Seen, home_made.Candidate]] = []
+        self._doubtful: list[tuple[Path, Seen, dict[str, Any], Candidate]] = []
         self._holds_weights = False
         self._shapes: dict[int, tuple[Any, Shape | None]] = {}
-        self._read: dict[tuple[int, ...], Bundle] = {}
+        self._read: dict[int, Bundle] = {}
 
     def run(self, root: Any) -> None:
         queue: deque[tuple[Path, Any]] = deque([((), root)])
@@ -113,7 +134,7 @@ class _Search:
         if seen.path.startswith(_LIBRARIES):
             return children
         used = self._read_tables(path, seen, children, results)
-        return [(step, child) for step, child in children if id(child) not in used]
+        return self._regrouped([(step, child) for step, child in children if id(child) not in used])
 
     def _read_tables(
         self,
@@ -123,26 +144,54 @@ class _Search:
         results: list[tuple[Step | None, Bundle]],
     ) -> set[int]:
         shaped = {step: shape for step, child in children if (shape := self._shape(child))}
+        if _is_table_with_tables(seen.node) and (own := shape_of(seen.node)):
+            shaped[Step("", "attribute")] = own
         held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), seen, shape)}
-        is_named = bool(home_made.VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path
-        candidates = home_made.candidates(held, named_holder=is_named)
-        sure = [candidate for candidate in candidates if not candidate.is_doubtful]
-        self._doubtful += [(path, seen, c) for c in candidates if c.is_doubtful]
+        if not held:
+            return {id(shape.node) for shape in shaped.values()}
+        fields = {**{step.name: child for step, child in children}, **seen.fields}
+        matrices = (t for _, child in children if (t := as_tensor(child)) and len(t.shape) == 2)
+        found = candidates(
+            held,
+            named_holder=bool(VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path,
+            matrix_rows=frozenset(side for matrix in matrices for side in matrix.shape),
+        )
+        sure = [candidate for candidate in found if not candidate.is_doubtful]
+        self._doubtful += [(path, seen, fields, c) for c in found if c.is_doubtful]
         steps = {step.name: step for step in shaped}
         for candidate in sure:
-            bundle = self._read_candidate(seen, candidate, is_alone=len(sure) == 1)
+            bundle = self._read_candidate(seen, fields, candidate, is_alone=len(sure) == 1)
             # An object that holds one vocabulary is that vocabulary, and goes by its own name.
-            is_whole = len(sure) == 1 and (
-                len(candidate.shapes) == 2 or type(seen.node) is Record or not candidate.name
-            )
+            is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(seen.node) is Record)
             if bundle is not None:
                 results.append((None if is_whole else steps[candidate.name], bundle))
-        return {id(shape.node) for shape in shaped.values() if not _has_attributes(shape.node)}
+        return {id(shape.node) for shape in shaped.values()}
+
+    def _regrouped(self, children: list[tuple[Step, Any]]) -> list[tuple[Step, Any]]:
+        """`{"w2i": {"en": A}, "i2w": {"en": B}}` is searched as `{"en": {"w2i": A, "i2w": B}}`."""
+        if not 1 < len(children) <= _MOST_TABLES:
+            return children
+        crossed: dict[Step, dict[str, Any]] = {}
+        for outer, child in children:
+            for inner, node in _members(child):
+                crossed.setdefault(inner, {})[outer.name] = node
+        groups: set[str] = set()
+        for nodes in crossed.values():
+            if len(nodes) > 1:
+                held = {name: shape for name, node in nodes.items() if (shape := self._shape(node))}
+                paired = {id(shape.node) for pair in pairs(held) for shape in pair.shapes}
+                groups.update(name for name, shape in held.items() if id(shape.node) in paired)
+        moved = (
+            (inner, {name: node for name, node in nodes.items() if name in groups})
+            for inner, nodes in crossed.items()
+        )
+        return [*(c for c in children if c[0].name not in groups), *(m for m in moved if m[1])]
 
     def _shape(self, node: Any) -> Shape | None:
         if id(node) not in self._shapes:
             is_claimed = type(node) is Record and node.state is not None and self._claims(node)
-            self._shapes[id(node)] = node, None if is_claimed else shape_of(node)
+            is_holder = is_claimed or _is_table_with_tables(node)
+            self._shapes[id(node)] = node, None if is_holder else any_shape(node)
         return self._shapes[id(node)][1]
 
     def _claims(self, node: Any) -> bool:
@@ -152,43 +201,64 @@ class _Search:
             return True
 
     def _read_candidate(
-        self, seen: Seen, candidate: home_made.Candidate, *, is_alone: bool
+        self, seen: Seen, fields: dict[str, Any], candidate: Candidate, *, is_alone: bool
     ) -> Bundle | None:
-        key = tuple(id(shape.node) for shape in candidate.shapes)
-        if key not in self._read:
-            notes: list[Note] = []
-            try:
-                vocab = home_made.read(candidate, seen.fields if is_alone else {}, notes)
-            except LimitError:
-                raise
-            except VocabError as error:
-                self.passed_over.append(VocabError(f"in {shown(candidate.name)}, {error}"))
-                return None
-            self._read[key] = lone(vocab, home_made.NAME, notes)
-            is_object = is_alone and type(seen.node) is Record and as_table(seen.node) is None
-            for node in [seen.node] * is_object + [shape.node for shape in candidate.shapes]:
-                self.reading.place(node, vocab, home_made.NAME)
-        return self._read[key]
+        keys = [id(shape.node) for shape in candidate.shapes]
+        # The parts of a model often each keep a reference to the same table.
+        if keys[0] in self._read and self._read.get(keys[-1]) is self._read[keys[0]]:
+            return self._read[keys[0]]
+        notes: list[Note] = []
+        # Among several vocabularies, only a token shows which of them it belongs to.
+        own = fields if is_alone else {n: v for n, v in fields.items() if isinstance(v, str)}
+        try:
+            vocab = home_made.read(candidate, own, notes)
+        except LimitError:
+            raise
+        except VocabError as error:
+            self.passed_over.append(VocabError(f"in {shown(candidate.name)}, {error}"))
+            return None
+        bundle = lone(vocab, home_made.NAME, notes)
+        self._read.update(dict.fromkeys(keys, bundle))
+        is_object = is_alone and type(seen.node) is Record and as_table(seen.node) is None
+        for node in [seen.node] * is_object + [shape.node for shape in candidate.shapes]:
+            self.reading.place(node, vocab, home_made.NAME)
+        return bundle
 
     def doubtful(self) -> list[Found]:
         """The small tables and bare lists, where the file can hold nothing else of interest."""
         found = []
-        for path, seen, candidate in [] if self._holds_weights else self._doubtful:
-            holder_is_only_tables = all(map(self._shape, seen.fields.values()))
+        for path, seen, fields, candidate in [] if self._holds_weights else self._doubtful:
             is_object = type(seen.node) is Record and seen.class_name != "Namespace"
             size = candidate.shapes[0].size
             if size >= _LONG_LIST or (
-                size > 1 and len(path) < 2 and (holder_is_only_tables or is_object)
+                size > 1 and len(path) < 2 and (is_object or self._are_vocabularies(seen))
             ):
                 is_alone = len(self._doubtful) == 1
-                bundle = self._read_candidate(seen, candidate, is_alone=is_alone)
+                bundle = self._read_candidate(seen, fields, candidate, is_alone=is_alone)
                 step = Step(candidate.name, "attribute" if is_object else "key")
                 found += [Found((*path, step), bundle)] if bundle else []
         return found
 
+    def _are_vocabularies(self, holder: Seen) -> bool:
+        """Whether each of its values could be one, and they are not a few of many alike."""
+        held = [(name, self._shape(node)) for name, node in holder.fields.items()]
+        is_few = len(held) <= _MOST_SAVED_TOGETHER
+        return is_few and all(shape and could_be_vocabulary(name, shape) for name, shape in held)
 
-def _has_attributes(node: Any) -> bool:
-    return type(node) is Record and type(node.state) in (Table, dict)
+
+def _is_table_with_tables(node: Any) -> bool:
+    """A subclass of dict may keep its reverse, or anything else, in an attribute."""
+    values = attributes(node).values() if as_table(node) or as_list(node) else ()
+    return any(as_table(value) or as_sequence(value) or attributes(value) for value in values)
+
+
+def _members(node: Any) -> list[tuple[Step, Any]]:
+    """The containers in a small dict or tuple."""
+    mapping = as_table(node)
+    if len(mapping.keys if mapping else as_list(node) or ()) > _MOST_TABLES:
+        return []
+    inside = _children(Seen.of(node)) if mapping or as_list(node) else ()
+    return [(s, plain(c)) for s, c in inside if type(c) not in SCALARS and s.kind != "attribute"]
 
 
 def _may_hold(path: Path, seen: Seen, shape: Shape) -> bool:
@@ -227,7 +297,7 @@ def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
         named = attributes(node) if has_names else {}
         is_many = sum(type(value) not in SCALARS for value in named.values()) > MOST_FIELDS // 4
         yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
-        if items is None and mapping is None and not has_names:
+        if items is None and mapping is None and not has_names and not numpy_records.as_array(node):
             items = [*node.args, *state]
     if items is not None and len(items) <= MOST_FIELDS:
         yield from _items(items)

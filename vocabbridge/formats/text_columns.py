@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from vocabbridge.model.wording import counted, shown
 
 _NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]{0,30})?([eE][-+]?[0-9]{1,2})?")
 _SAMPLE = 300
-_SEPARATORS = "\t ,;"
+_SEPARATORS = "\t ,;:"
 # How many numbers stand before and after the token, the fuller layouts first.
 _LAYOUTS = ((0, 2), (1, 1), (2, 0), (0, 1), (1, 0))
 _Row = tuple[str, Sequence[str]]
@@ -42,6 +43,8 @@ def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
             return []
         # Some programs end every row with the separator.
         return cells[:-1] if cells[before + 1 + after :] == [""] else cells
+    if separator == ":":
+        return _colon_cells(line, before) if before + after == 1 else []
     if separator == "\t":
         *leading, rest = line.split("\t", before)
         return [*leading, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
@@ -61,6 +64,33 @@ def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
     return [*left, rest.strip(" \t") or rest, *right]
 
 
+def _colon_cells(line: str, before: int) -> list[str]:
+    """`token:3` or `3:token`. With a space after the colon it is YAML, which may quote a token."""
+    left, colon, right = line.partition(":") if before else line.rpartition(":")
+    token = right.removeprefix(" ") if before else left
+    if right.startswith(" ") and is_quoted(token):
+        token = _unquoted(token)
+    return [] if not colon else [left, token] if before else [token, right]
+
+
+def is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+
+
+def _unquoted(text: str) -> str:
+    if text[0] == "'":
+        return text[1:-1].replace("''", "'")
+    try:
+        # YAML's escapes are JSON's, and \x85 for \u0085.
+        return str(json.loads(re.sub(r"\\(.)", _json_escape, text), strict=False))
+    except ValueError:
+        return text
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    return r"\u00" if match[1] == "x" else match[0]
+
+
 def _splitter(separator: str, before: int, after: int) -> Callable[[str], _Row | None]:
     def split(line: str) -> _Row | None:
         cells = _cells(line, separator, before, after)
@@ -76,7 +106,7 @@ def _is_data(row: _Row | None) -> bool:
     return row is not None and all(map(_NUMBER.fullmatch, row[1]))
 
 
-def _mostly(answers: Sequence[bool]) -> bool:
+def mostly(answers: Sequence[bool]) -> bool:
     return len(answers) > 2 and sum(answers) > 0.9 * len(answers)
 
 
@@ -90,7 +120,7 @@ def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row |
             is_varied = asked or len(set(tokens)) > len(tokens) / 2
             has_words = separator in "\t " or not all(map(_NUMBER.fullmatch, tokens))
             # In "the, 5" the comma separates, and the space only follows it.
-            is_cut_late = separator == " " and _mostly([t[-1:] in (",", ";") for t in tokens])
+            is_cut_late = separator == " " and mostly([t[-1:] in (",", ";", ":") for t in tokens])
             if len(tokens) > most and is_varied and has_words and not is_cut_late:
                 best, most = split, len(tokens)
     return best
@@ -104,22 +134,31 @@ def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Col
         return None
     rows = [split(line) for _, line in filled]
     titles: Sequence[str] = ()
-    if rows[0] and not _is_data(rows[0]) and all(cell[:1].isalpha() for cell in rows[0][1]):
-        notes.append(
-            Note("header", f"its first line, {shown(filled[0][1])}, is taken as a header.")
-        )
-        titles, rows, filled = rows[0][1], rows[1:], filled[1:]
+    has_header = not _is_data(rows[0]) and _is_header(filled[0][1], rows[0])
+    if has_header:
+        notes.append(header_note(filled[0][1]))
+        titles, rows, filled = rows[0][1] if rows[0] else (), rows[1:], filled[1:]
     for (number, line), row in zip(filled, rows):
         if not _is_data(row):
             raise VocabError(
                 f"most of its lines have a token and a number, but line {number} is {shown(line)}.",
                 "mend or remove that line, or take each whole line as a token with --from lines.",
             )
-    if blank := len(lines) - len(filled) - bool(titles):
+    if blank := len(lines) - len(filled) - has_header:
         message = f"{counted(blank, 'blank line')} between its rows took no id."
         notes.append(Note("blank-lines", message, "info"))
     cells = zip(*(row[1] for row in rows if row))
     return Columns([row[0] for row in rows if row], [list(map(_value, c)) for c in cells], titles)
+
+
+def _is_header(line: str, row: _Row | None) -> bool:
+    """The columns' names, which pandas leaves blank for its index, or one number: a size."""
+    is_names = row is not None and all(cell[:1].isalpha() or not cell for cell in row[1])
+    return line.isdigit() or (is_names and (line[0] == "," or all(row[1] if row else ())))
+
+
+def header_note(line: str) -> Note:
+    return Note("header", f"its first line, {shown(line)}, is taken as a header.")
 
 
 def _value(cell: str) -> float:
@@ -130,7 +169,7 @@ def looks_like_a_table(lines: Sequence[str]) -> bool:
     """Whether the lines after the first have cells, of which some are numbers and some not."""
     rows = [re.split("[\t,;]|: ", line) for line in lines[1:_SAMPLE]]
     kinds = [{bool(_NUMBER.fullmatch(cell.strip('" '))) for cell in row} for row in rows]
-    return _mostly([len(found) == 2 for found in kinds])
+    return mostly([len(found) == 2 for found in kinds])
 
 
 def looks_like_vectors(lines: Sequence[str]) -> bool:

@@ -36,7 +36,8 @@ LEGACY_CLASS = "torchtext.legacy.vocab.Vocab"
 def read(seen: Seen, reading: Reading) -> Bundle | None:
     is_torchtext = seen.path.startswith("torchtext.")
     # Projects keep copies of the class under their own modules.
-    is_copy = seen.path and seen.has("freqs") and as_list(seen.fields.get("itos")) is not None
+    is_alike = as_list(seen.fields.get("itos")) is not None and as_table(seen.fields.get("stoi"))
+    is_copy = seen.path and seen.has("freqs") and is_alike
     if not seen.has("itos", "stoi") or not (is_torchtext or is_copy):
         return None
     notes: list[Note] = []

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from vocabbridge.formats import home_made, shapes, torchtext_classic
+from vocabbridge.formats.candidates import candidates
 from vocabbridge.formats.default_ids import describe_table
 from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one, only
 from vocabbridge.formats.json_data import callable_name, json_data
@@ -76,11 +77,11 @@ def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
         return found
     fields = attributes(node)
     held = {name: shape for name, value in fields.items() if (shape := shapes.shape_of(value))}
-    candidates = [c for c in home_made.candidates(held, named_holder=True) if not c.is_doubtful]
-    if len(candidates) != 1:
+    sure = [found for found in candidates(held, named_holder=True) if not found.is_doubtful]
+    if len(sure) != 1:
         return None
     notes: list[Note] = []
-    vocab = home_made.read(candidates[0], fields, notes)
+    vocab = home_made.read(sure[0], fields, notes)
     reading.place(node, vocab, home_made.NAME)
     return lone(vocab, home_made.NAME, notes)
 
