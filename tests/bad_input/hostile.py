@@ -82,11 +82,12 @@ CASES = {
         lambda: _VOCAB_FROM_ITOS % (b"]%ba" % _SHARING_ITSELF),
         "a token is",
     ),
+    "token of 100 bits": (lambda: _VOCAB_FROM_ITOS % (b"]L%d\na" % 2**100), "more than 64 bits"),
     "list holding itself": (lambda: b"\x80\x02%b." % _HOLDING_ITSELF, "no vocabulary"),
     "token list holding itself": (lambda: _VOCAB_FROM_ITOS % _HOLDING_ITSELF, "a token is"),
     "keys whose hashes collide": (_colliding_keys, "no vocabulary"),
     "id of 10^12 in a pickle": (
-        lambda: pickle.dumps({"<unk>": 0, "the": 1, "cat": 10**12}),
+        lambda: pickle.dumps(dict(zip(["<unk>", *"abcdefghi"], [*range(9), 10**12]))),
         "highest id limit",
     ),
     "id of 10^12 in JSON": (

@@ -94,7 +94,7 @@ def _building(size, path):
 # For each limit: a lower value to try it at, or None for its own, and input of a given size.
 TRIALS = {
     "TOKENS": (1000, loading(lambda size: b"".join(b"w%d\n" % n for n in range(size)))),
-    "HIGHEST_ID": (5000, loading(lambda size: pickle.dumps({"<unk>": 0, "a": 1, "b": size}))),
+    "HIGHEST_ID": (5000, loading(lambda size: pickle.dumps({0: "<unk>", 1: "a", size: "b"}))),
     "NESTING": (
         None,
         loading(lambda size: b'{"a":' * size + b'{"vocab": ["<unk>", "a"]}' + b"}" * size),
@@ -160,6 +160,12 @@ def test_larger_honest_input_earns_higher_limits(tmp_path, monkeypatch):
     assert vb.load(tmp_path / "file")["w4999"] == 9998
 
 
+def test_long_integers_beside_a_vocabulary_are_no_obstacle(tmp_path):
+    random_state = numpy.random.default_rng(0).bit_generator.state
+    (tmp_path / "file").write_bytes(pickle.dumps({"vocab": WORDS, "rng": random_state}))
+    assert list(vb.load(tmp_path / "file")) == WORDS
+
+
 def test_a_million_tokens_with_counts_load(tmp_path):
     words = list(map(str, range(10**6)))
     state = {"itos": words, "stoi": dict(zip(words, range(10**6))), "freqs": Counter(words)}
@@ -186,3 +192,13 @@ def test_weights_count_toward_no_limit_until_they_are_read(container, tmp_path):
     assert not any(next(tensor.chunks())[:100])
     with pytest.raises(vb.VocabError, match="unpacked size limit"):
         tensor.array()
+
+
+def test_compressed_vectors_count_as_far_as_their_rows_are_wanted(tmp_path):
+    with zipfile.ZipFile(tmp_path / "file", "w") as archive:
+        add_zeros(archive, "idx_to_vec.npy", 1024, npy_header("<f4", (4096, 2**16)))
+        with archive.open("idx_to_token.npy", "w") as member:
+            numpy.save(member, list(map(str, range(4096))))
+    assert vb.load_vectors(tmp_path / "file", only=["1"]).vectors.shape == (1, 2**16)
+    with pytest.raises(vb.VocabError, match="unpacked size limit"):
+        vb.load_vectors(tmp_path / "file")

@@ -13,7 +13,7 @@ from vocabbridge.formats.reading import Seen
 from vocabbridge.formats.roles import is_conventional, suggested_role
 from vocabbridge.model import limits
 from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
-from vocabbridge.model.errors import VocabError
+from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens
@@ -57,7 +57,10 @@ def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
             values = list(map(_stand_in, values))
         if not set(map(type, values)) <= TOKEN_TYPES:
             return None
-    return checked_tokens(values)
+    try:
+        return checked_tokens(values)
+    except ArgumentError:  # Integers past 64 bits, as in the state of a random generator
+        return None
 
 
 def _stand_in(value: Any) -> Any:
@@ -94,7 +97,9 @@ def required_tokens(node: Any, what: str) -> tuple[Token, ...]:
         raise VocabError(f"its {what} is not a list of tokens.")
     tokens = as_tokens(values)
     if tokens is None:
-        odd = next(value for value in plain_values(values) if type(value) not in TOKEN_TYPES)
+        odd = next((v for v in plain_values(values) if type(v) not in TOKEN_TYPES), None)
+        if odd is None:
+            raise VocabError(f"its {what} holds an integer of more than 64 bits.")
         kind = class_name(odd) or type(odd).__name__
         raise VocabError(f"its {what} holds a {shown(kind)}; a token is text, bytes or an integer.")
     return tokens
