@@ -1,7 +1,9 @@
 """Damage to a file's bytes, and to its structure, which gets past the parser to the formats."""
 
 import json
+import re
 from itertools import repeat
+from pickletools import optimize
 
 from vocabbridge.containers.torch_reading import is_stream
 from vocabbridge.pickles.reader import read_pickle
@@ -10,6 +12,7 @@ from vocabbridge.pickles.walking import parts, walk
 from vocabbridge.pickles.writer import write_pickle
 
 _STREAM_HEADERS = 3
+_SMALL_VALUE = re.compile(rb"K[\x00-\x40]|J\xff{4}|[N\x88\x89]|\x8c\x01[<|CF]")
 _ODD_SCALARS = [
     *(None, True, False, 0, 1, -1, 3, 2**31, 10**12, 2**64, 1.5, float("nan"), float("inf")),
     *("", "0", "<unk>", "src", "\x1b[2J\n", "\ud800"),
@@ -27,13 +30,28 @@ def damaged_bytes(data, random):
 
 
 def damaged_structure(data, random):
-    """A sound pickle or JSON text with one value changed, or None if `data` is neither."""
+    """A pickle or JSON text with one value changed, or None if `data` seems to hold neither."""
     try:
         if data.lstrip()[:1] in (b"{", b"["):
             return _damaged_json(data, random)
         return _damaged_pickle(data, random)
     except (PickleError, ValueError, RecursionError):
+        return _spliced(data, random)
+
+
+def _spliced(data, random):
+    """The same for a pickle with raw data round it or within it, as in .npy and joblib files."""
+    places = [match.span() for match in _SMALL_VALUE.finditer(data)]
+    if not places:
         return None
+    start, end = random.choice(places)
+    value = write_pickle(random.choice(_ODD_SCALARS + _odd_records()))
+    # Without its memo entries, which would displace those of the file.
+    return data[:start] + optimize(value)[2:-1] + data[end:]
+
+
+def _odd_records():
+    return [[], (), Table(), b"\xff", 10**5000, instance("a.B", None), call("builtins.set")]
 
 
 def _damaged_json(data, random):
@@ -49,8 +67,7 @@ def _damaged_pickle(data, random):
         root, end = read_pickle(data, start, allowance=repeat(None))
     loop = []
     loop.append(loop)
-    odd = [[], (), Table(), loop, b"\xff", 10**5000, instance("a.B", None), call("builtins.set")]
-    _change_one_value(root, odd, random)
+    _change_one_value(root, [loop, *_odd_records()], random)
     return data[:start] + write_pickle(root) + data[end:]
 
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.building.vector_rows import Duplicates, RowChooser, VectorTable, checked_width
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
+from vocabbridge.containers.compression import check_unpacked_size
 from vocabbridge.containers.document import Document
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import CHUNK_BYTES
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.tensor import ITEM_SIZES, Tensor
 from vocabbridge.model.tokens import checked_tokens
 from vocabbridge.pickles.views import as_list, entries
 
@@ -54,6 +55,9 @@ def _read_rows(tensor: Tensor, rows: list[int]) -> NDArray[Any]:
     import numpy
 
     width = checked_width(tensor.shape[1])
+    check_unpacked_size(
+        len(rows) * width * ITEM_SIZES[tensor.dtype], tensor.storage.span.stored_size
+    )
     if not tensor.contiguous:
         return tensor.array()[rows].astype("float32")
     picked = numpy.empty((len(rows), width), "float32")

@@ -123,7 +123,7 @@ def _dense_rows(values: Tensor, indices: list[Tensor], shape: Sequence[int], row
         positions[0] = numpy.searchsorted(positions[0], entries, side="right") - 1
     in_range = all(((axis >= 0) & (axis < size)).all() for axis, size in zip(positions, shape))
     if not in_range or (numpy.diff(positions[0]) < 0).any():
-        raise VocabError("one of its sparse MXNet arrays has damaged indices")
+        raise VocabError("one of its sparse MXNet arrays has damaged indices.")
     first, last = map(int, numpy.searchsorted(positions[0], [rows.start, rows.stop]))
     present = values.rows(first, last).bits()
     block = numpy.zeros((len(rows), *shape[1:]), present.dtype.newbyteorder("<"))

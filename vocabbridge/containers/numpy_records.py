@@ -65,7 +65,7 @@ def dtype_of(node: Any) -> Dtype | None:
     flags = 0
     if len(state) >= 8 and type(state[5]) is int and type(state[7]) is int:
         order, flags = state[1], state[7]
-        size = state[5] if state[5] >= 0 else size
+        size = checked_sizes([state[5]])[0] if state[5] >= 0 else size
     return Dtype(kind, size, order == ">", kind == "O" or bool(flags & _HOLDS_OBJECTS_FLAG))
 
 

@@ -21,7 +21,10 @@ class _Deflated(Source):
 
     def read(self, start: int, size: int) -> bytes:
         check_unpacked_size(size, self.packed_size or 0)
-        return super().read(start, size)
+        try:
+            return super().read(start, size)
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise VocabError("a compressed member of its zip archive is damaged.") from error
 
 
 class Members:

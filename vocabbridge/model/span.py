@@ -40,9 +40,7 @@ class Source:
             with self._lock:
                 self.file.seek(start)
                 data = self.file.read(size)
-        except MemoryError:
-            raise
-        except Exception as error:  # Each decompressor has its own error types.
+        except OSError as error:  # Or it would be blamed on the file that is being written.
             raise VocabError(f"its data cannot be read: {error}.") from error
         if self._size_and_time() != self._opened_as:
             raise VocabError("the file was changed while it was in use.", "load it again.")
