@@ -190,6 +190,25 @@ def test_a_vocabulary_that_no_layer_uses_is_left_out_with_a_warning(migrate, tmp
     assert list(vb.load_all(tmp_path / "result")) == ["src", "tgt"]
 
 
+def test_an_early_version_3_searched_its_beam_by_another_rule(migrate, tmp_path):
+    parts = parts_of(Toy("3.5.1", "transformer").copied_to(tmp_path))
+    del parts["opt"]["rotary_theta"], parts["opt"]["norm_eps"]
+    notes = migrate(parts, "opennmt-3")
+    assert notes["beam-search-differs"].level == "warning"
+    assert notes["decoding-command"].message.endswith("avg -max_length_ratio 0 -max_length 250")
+
+
+def test_a_model_that_version_3_cannot_train_gets_a_warning(migrate, tmp_path):
+    parts = parts_of(Toy("2.3.0", "no_input_feed").copied_to(tmp_path))
+    assert "translates-only" not in migrate(parts, "opennmt-3", "ungated")
+    parts["opt"]["context_gate"] = "both"
+    for name, inputs in [("gate", 48), ("source_proj", 16), ("target_proj", 32)]:
+        for kind, shape in [("weight", (16, inputs)), ("bias", 16)]:
+            zeros = Tensor.from_array(numpy.zeros(shape, "float32"))
+            parts["model"][f"decoder.context_gate.context_gate.{name}.{kind}"] = zeros
+    assert "-context_gate" in migrate(parts, "opennmt-3")["translates-only"].message
+
+
 def test_an_early_mean_encoder_gets_a_warning(migrate, tmp_path):
     assert "mean-changed" not in migrate(Toy("2.3.0", "mean"), "opennmt-3")
     parts = parts_of(OLD_RNN.copied_to(tmp_path))

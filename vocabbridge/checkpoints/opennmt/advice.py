@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vocabbridge.checkpoints.opennmt.architecture import Architecture
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
-from vocabbridge.checkpoints.opennmt.versions import EARLIEST
+from vocabbridge.checkpoints.opennmt.versions import EARLIEST, RELEASES
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import examples, printable, shown
 
@@ -18,6 +18,12 @@ _TRAINING_TRANSFORMS = {"filtertoolong", "filterfeats", "switchout", "tokendrop"
 
 
 def cautions(target: str, checkpoint: Checkpoint, model: Architecture) -> Iterator[Note]:
+    yield from _about_layers(target, checkpoint, model)
+    yield from _about_beam_search(target, checkpoint)
+    yield from _about_input(target, checkpoint)
+
+
+def _about_layers(target: str, checkpoint: Checkpoint, model: Architecture) -> Iterator[Note]:
     if model.bridge and target != "opennmt-2" and not checkpoint.is_version_3:
         yield Note(
             "bridge-changed",
@@ -37,12 +43,28 @@ def cautions(target: str, checkpoint: Checkpoint, model: Architecture) -> Iterat
             "eole does not mask padding in an RNN encoder, so this model says what it did only at "
             "batch size 1. Its config.json makes that the default; do not raise -batch_size.",
         )
-    if target == "ctranslate2" and checkpoint.is_version_3:
+    is_gated_rnn = model.decoder_type == "rnn" and model.context_gate
+    if target == "opennmt-3" and is_gated_rnn and not model.input_feed:
+        yield Note(
+            "translates-only",
+            "OpenNMT-py 3.5.1 translates with -context_gate and -input_feed 0, but fails as it "
+            "trains such a model. To resume training, use --to opennmt-2.",
+        )
+
+
+def _about_beam_search(target: str, checkpoint: Checkpoint) -> Iterator[Note]:
+    # Up to 3.4.2 a search went on until as many hypotheses had ended as the beam is wide.
+    may_wait = RELEASES.index(checkpoint.versions[0]) <= RELEASES.index("3.4.2")
+    if checkpoint.is_version_3 and (may_wait or target == "ctranslate2"):
+        old = "OpenNMT-py 3" if target == "ctranslate2" else "OpenNMT-py 3.0 to 3.4.2"
         yield Note(
             "beam-search-differs",
-            "under the length penalty that OpenNMT-py 3 uses by default, CTranslate2 ends a beam "
-            "search by another rule, so some lines differ. With none in both, they agree.",
+            f"{target} ends a beam search by another rule than {old}, so some lines differ under "
+            "their default length penalty. With none in both, or at beam 1, they agree.",
         )
+
+
+def _about_input(target: str, checkpoint: Checkpoint) -> Iterator[Note]:
     if target != "opennmt-2" and (habits := list(_field_habits(checkpoint))):
         yield Note(
             "prepare-input",

@@ -48,7 +48,7 @@ def _empty_spec(model: Architecture) -> Any:
     except ImportError as error:
         raise VocabError(
             f"this target needs the ctranslate2 package: {error}.",
-            "install it with: pip install 'vocabbridge[ctranslate2]'",
+            "install it with: pip install ctranslate2",
         ) from None
     return specs.TransformerSpec.from_config(
         (model.enc_layers, model.dec_layers),

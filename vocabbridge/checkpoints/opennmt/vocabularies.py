@@ -65,6 +65,8 @@ def for_eole(checkpoint: Checkpoint) -> dict[str, Any]:
 
 def _described(checkpoint: Checkpoint, bundle: Bundle, format: Format) -> dict[str, Any]:
     described, notes = fit(bundle, format, format.writers[0], strict=False)
+    # This one is about training in eole, and the folder is for predicting.
+    notes = [n._replace(level="info") if n.code == "end-id-from-source" else n for n in notes]
     message = "the vocabularies went into the target's layout, with each token at its id."
     checkpoint.notes += [Note("rewrite-vocabularies", message, "info"), *notes]
     return dict(described)
