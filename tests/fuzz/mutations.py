@@ -14,7 +14,8 @@ from vocabbridge.pickles.writer import write_pickle
 _STREAM_HEADERS = 3
 _SMALL_VALUE = re.compile(rb"K[\x00-\x40]|J\xff{4}|[N\x88\x89]|\x8c\x01[<|CF]")
 _ODD_SCALARS = [
-    *(None, True, False, 0, 1, -1, 3, 2**31, 10**12, 2**64, 1.5, float("nan"), float("inf")),
+    *(None, True, False, 0, 1, -1, 3, 2**31, 10**12, 2**64, 10**400),
+    *(1.5, float("nan"), float("inf")),
     *("", "0", "<unk>", "src", "\x1b[2J\n", "\ud800"),
 ]
 

@@ -9,7 +9,7 @@ from hypothesis import given
 
 from tests.pickles.plain_data import PROTOCOLS, WRITABLE, spelled
 from tests.pickles.test_reader import read
-from vocabbridge.pickles.records import Name, PickleError, instance
+from vocabbridge.pickles.records import Name, PickleError, Record, instance
 from vocabbridge.pickles.writer import write_pickle
 
 
@@ -37,6 +37,12 @@ def test_objects_that_were_read_are_written_back(protocol):
     loaded = pickle.loads(write_pickle(read(pickle.dumps(value, protocol))))
     assert loaded == value
     assert list(map(type, loaded)) == list(map(type, value))
+
+
+def test_an_integer_too_long_to_print_is_no_number_to_us_and_is_written_back():
+    root = read(pickle.dumps([10**3999, -(10**5000)]))
+    assert list(map(type, root)) == [int, Record]
+    assert pickle.loads(write_pickle(root)) == [10**3999, -(10**5000)]
 
 
 def test_sharing_and_cycles_are_kept():

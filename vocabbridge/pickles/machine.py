@@ -26,6 +26,7 @@ Buffer = Union[bytes, mmap.mmap]
 _HIGHEST_PROTOCOL = 5
 # Turning digits into an integer takes quadratic time, and no id needs more.
 _MOST_DIGITS = 4000
+_TOO_LONG = 10**_MOST_DIGITS
 _LARGE_BYTES = 2**20
 
 
@@ -205,6 +206,12 @@ def _integer(digits: bytes) -> int:
     return digits == b"01" if digits in (b"00", b"01") else int(digits.rstrip(b"L"))
 
 
+def _long_integer(raw: bytes) -> int | Record:
+    number = int.from_bytes(raw, "little", signed=True)
+    # Python refuses to print a longer one, so it is kept as the call that would make it.
+    return number if abs(number) < _TOO_LONG else call("builtins.int", hex(number), 16)
+
+
 def _memo_index(machine: Machine) -> int:
     index: int = machine.numeral(int)
     if index < 0:
@@ -272,8 +279,8 @@ _VALUES: dict[bytes, Callable[[Machine], Any]] = {
     b"\x89": lambda m: False,
     b"I": lambda m: m.numeral(_integer),
     b"L": lambda m: m.numeral(_integer),
-    b"\x8a": lambda m: int.from_bytes(m.counted(1), "little", signed=True),  # LONG1
-    b"\x8b": lambda m: int.from_bytes(m.counted(4), "little", signed=True),  # LONG4
+    b"\x8a": lambda m: _long_integer(m.counted(1)),  # LONG1
+    b"\x8b": lambda m: _long_integer(m.counted(4)),  # LONG4
     b"F": lambda m: m.numeral(float),
     b"G": lambda m: struct.unpack(">d", m.take(8))[0],
     b"S": lambda m: _python_2_string(m, _unquoted(m.line())),
