@@ -1,10 +1,10 @@
 from collections import OrderedDict
 
 from cotk.dataloader import GeneralVocab
-from vocabbridge.formats.cotk import vocabulary_hash
 
 import vocabbridge as vb
 from tests.frameworks.building.cases import SPECIALS, WORDS, assert_same, cases, random_counts
+from vocabbridge.formats.cotk import vocabulary_hash
 
 ENVIRONMENTS = ["cotk"]
 
