@@ -92,6 +92,7 @@ HOLDERS = {
     "an object each": Thing(zig={t: Thing(index=i, count=7) for i, t in enumerate(TOKENS)}),
     "records": [{"id": i, "word": t} for i, t in enumerate(TOKENS)][::-1],
     "columns": {"words": TOKENS[::-1], "ids": list(range(62))[::-1]},
+    "array columns": {"words": numpy.array(TOKENS[::-1]), "id": numpy.arange(62)[::-1]},
     "no table yet": Thing(itos=TOKENS, stoi=None, freqs=Counter(COUNTS)),
     "in options": Namespace(lr=0.1, layers=["conv", "pool"], zig=forward(TOKENS)),
     "checkpoint": {
@@ -247,6 +248,8 @@ def test_integer_tokens_are_found_beside_their_reverse(load_pickled):
         (WORDS[:5] * 20, "text"),
         ({"weight": numpy.ones((3, 2)), "layers": ["conv", "pool"]}, "tensors"),
         ({"lr": 0.1, "layers": ["conv", "pool"], "sizes": {"a": 0, "b": 1}}, "no vocabulary"),
+        (Thing(hooks=set(), weight=numpy.ones((3, 2))), "tensors"),
+        ({"zag": WORDS, "model": {"weight": numpy.ones((9, 2))}}, "tensors"),
         ([1, 2, 3], "no vocabulary"),
         ({"a": -1, "b": 0, "c": 1}, "negative id"),
     ],
@@ -280,6 +283,8 @@ def test_numbers_that_never_meet_are_ids(table, load_pickled):
     ("content", "code"),
     [
         ({"good": 3, "bad": 1, "fair": 2}, "guessed-ids"),
+        ({"zag": WORDS[:20], "lr": 0.1}, "guessed-vocabulary"),
+        ({"zag": WORDS, "model": {"weight": numpy.ones((60, 2))}}, "guessed-vocabulary"),
         ({**forward(WORDS), "<pad>": 0}, "ambiguous-synonyms"),
         (Thing(zig=forward(TOKENS), zag=TOKENS, unk=57), "odd-unknown"),
     ],
@@ -375,3 +380,24 @@ def test_labels_do_not_take_the_special_ids_of_a_models_words(load_pickled):
     config = {"id2label": backward(labels), "label2id": forward(labels), "vocab_size": 30000}
     vocab = load_pickled({**config, "pad_token_id": 0, "unk_token_id": 1})["vocab"]
     assert (vocab.unk_id, vocab.specials) == (None, {})
+
+
+def test_a_python_2_word_saved_as_bytes_and_as_text_keeps_both_ids(load_text):
+    pickled = b"(dp0\nS'a'\nI2\nsS'\\xc3\\xa9'\nI0\nsV\xe9\nI1\ns."
+    assert list(load_text(pickled)["vocab"]) == ["\xe9", "\xe9", "a"]
+
+
+def test_a_column_of_pandas_is_not_read_without_its_index(tmp_path):
+    path = tmp_path / "series"
+    path.write_bytes(
+        pickle.dumps(Thing(values=WORDS), 0).replace(__name__.encode(), b"pandas.core.series")
+    )
+    with pytest.raises(vb.VocabError, match="to_csv"):
+        vb.load(path)
+
+
+def test_groups_that_hold_themselves_are_searched_once(load_pickled):
+    one, other = {"en": forward(TOKENS)}, {"en": backward(TOKENS)}
+    one.update(a=one, b=one)
+    other.update(a=other, b=other)
+    assert list(load_pickled({"w2i": one, "i2w": other})["en"]) == TOKENS

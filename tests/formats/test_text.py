@@ -186,7 +186,8 @@ def test_yaml_quotes_are_not_part_of_a_token(load_text):
 
 
 @pytest.mark.parametrize(
-    ("header", "row"), [("20", "w{0}\n"), ("20", "w{0}\t{0}\n"), (",word", "{0},w{0}\n")]
+    ("header", "row"),
+    [("20", "w{0}\n"), ("20", "w{0}\t{0}\n"), (",word", "{0},w{0}\n"), ("\tword", "{0}\tw{0}\n")],
 )
 def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
     bundle = load_text(f"{header}\n" + "".join(map(row.format, range(20))))
@@ -200,6 +201,7 @@ def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
         ([f"w{number}\tNN" for number in range(9)], "whole-lines"),
         ([f"a{number}a b" for number in range(200)], "whole-lines"),
         ([f"'w{number}_'" for number in range(9)], "whole-lines"),
+        (["word", "the", "cat"], "possible-header"),
         (["@@UNKNOWN@@", "the", "cat"], "implied-padding"),
     ],
 )

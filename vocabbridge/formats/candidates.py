@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.formats import shapes
-from vocabbridge.formats.id_tables import IdTable, as_ids
+from vocabbridge.formats.id_tables import IdTable, as_ids, integer_column
 from vocabbridge.formats.roles import is_conventional
 from vocabbridge.formats.shapes import TOO_LARGE_FOR_CHANCE, Shape
+from vocabbridge.pickles.views import as_table
 
 VOCABULARY_NAME = re.compile(
     r"(?i)vocab|voc$|lexicon|alphabet|dict(ionary)?$|itos|stoi|^(src|tgt|trg)$|lang$|indexer"
@@ -45,12 +47,9 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    held: Mapping[str, Shape], *, named_holder: bool, matrix_rows: frozenset[int] = frozenset()
+    held: Mapping[str, Shape], fields: Mapping[str, Any], *, named_holder: bool
 ) -> list[Candidate]:
-    """The vocabularies among the values of one object, dict or tuple.
-
-    `matrix_rows` are the sides of the matrices beside them, which vouch for a list of that size.
-    """
+    """The vocabularies among the tables of one object, dict or tuple, whose values are `fields`."""
     paired = list(pairs(held))
     taken = {id(shape.node) for pair in paired for shape in pair.shapes}
     found = [pair for pair in paired if not _is_excerpt(pair, held)]
@@ -62,9 +61,9 @@ def candidates(
     for name, shape in rest:
         if could_be_vocabulary(name, shape) and not any(_repeats(shape, name, k) for k in found):
             sure = [known for known in found if not known.is_doubtful]
-            is_vouched = _is_vouched(shape, sure, named_holder, matrix_rows)
+            is_vouched = _is_vouched(shape, sure, named_holder, fields)
             is_doubtful = _is_side_table(name, shape) or not (is_vouched or _speaks(name, shape))
-            found.append(Candidate.of(name, _with_id_column(shape, held), is_doubtful))
+            found.append(Candidate.of(name, _with_id_column(shape, fields), is_doubtful))
     order = list(held)
     return sorted(found, key=lambda candidate: order.index(candidate.name))
 
@@ -152,15 +151,14 @@ def _repeats(shape: Shape, name: str, known: Candidate) -> bool:
     return not (is_named or (min(shape.table.ids) == 0 and not is_numbered_alike))
 
 
-def _with_id_column(shape: Shape, held: Mapping[str, Shape]) -> Shape:
+def _with_id_column(shape: Shape, fields: Mapping[str, Any]) -> Shape:
     """Tokens in a column, as a data frame has them, take the ids in the column beside it."""
-    if shape.kind != "numbered":
-        for name, column in held.items():
-            if column.size == shape.size and ID_NAME.fullmatch(name):
-                cells = column.table.ids if column.kind == "numbered" else column.table.tokens
-                ids = as_ids(cells)
-                if ids and len(set(ids)) == len(ids) and shapes.look_like_ids(ids):
-                    return Shape("indexed", IdTable(shape.table.tokens, ids), shape.node)
+    for name, node in fields.items() if shape.kind != "numbered" else ():
+        if ID_NAME.fullmatch(name) and node is not shape.node:
+            by_row = as_table(node)
+            ids = integer_column(by_row.values if by_row else node, shape.size)
+            if ids and len(set(ids)) == len(ids) and shapes.look_like_ids(ids):
+                return Shape("indexed", IdTable(shape.table.tokens, ids), shape.node)
     return shape
 
 
@@ -176,12 +174,14 @@ def _speaks(name: str, shape: Shape) -> bool:
 
 
 def _is_vouched(
-    shape: Shape, sure: list[Candidate], named_holder: bool, matrix_rows: frozenset[int]
+    shape: Shape, sure: list[Candidate], named_holder: bool, fields: Mapping[str, Any]
 ) -> bool:
     """Whether its size or its company shows a table to be no settings dict or list of options."""
     is_large = shape.size >= TOO_LARGE_FOR_CHANCE
     if shape.kind == "list":
-        return is_large and (shape.size in matrix_rows or (named_holder and not sure))
+        matrices = (t for t in map(as_tensor, fields.values()) if t and len(t.shape) == 2)
+        is_a_side = is_large and any(shape.size in matrix.shape for matrix in matrices)
+        return is_a_side or (is_large and named_holder and not sure)
     ids = shape.table.ids
     if not shapes.has_words(shape.table.tokens) or shapes.density(ids) < 0.5:
         return False

@@ -7,17 +7,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_tensor, plain
 from vocabbridge.formats import shapes
 from vocabbridge.formats.candidates import ADDITIONS_NAME, COUNTS_NAME, VOCABULARY_NAME, Candidate
 from vocabbridge.formats.default_ids import default_id, factory_of, note_unread_factory
 from vocabbridge.formats.id_tables import (
     IdTable,
-    as_ids,
     counts_of,
     in_id_order,
     integer,
+    integer_column,
     note_negative,
     reconcile,
     without_negative,
@@ -35,7 +34,7 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, relabelled
 from vocabbridge.model.wording import counted, examples, shown
-from vocabbridge.pickles.views import as_list, attributes
+from vocabbridge.pickles.views import attributes
 
 NAME = "home-made"
 
@@ -212,7 +211,7 @@ def _counts(candidate: Candidate, tokens: Any, fields: Mapping[str, Any]) -> Def
         return counts_of(candidate.shapes[0].counts)
     own = [shape.node for shape in candidate.shapes]
     for name, node in sorted(fields.items(), key=lambda item: not COUNTS_NAME.search(item[0])):
-        if COUNTS_NAME.search(name) and (column := _integers(node, len(tokens))):
+        if COUNTS_NAME.search(name) and (column := integer_column(node, len(tokens))):
             return DeferredCounts(lambda: (p for p in zip(tokens, column) if p[0] is not None))
         shape = None if any(node is table for table in own) else shapes.shape_of(node)
         if shape is None or shape.kind != "numbered":
@@ -226,14 +225,6 @@ def _counts(candidate: Candidate, tokens: Any, fields: Mapping[str, Any]) -> Def
         if is_named and all(type(key) is int and 0 <= key < len(tokens) for key in words):
             return DeferredCounts(lambda: zip(map(tokens.__getitem__, words), numbers))  # noqa: B023
     return None
-
-
-def _integers(node: Any, size: int) -> Sequence[int] | None:
-    """A list or an array of exactly so many integers."""
-    array = numpy_records.as_array(node)
-    is_column = array is not None and array.shape == (size,)
-    items = numpy_records.elements(array) if array and is_column else as_list(node)
-    return as_ids(items) if items and len(items) == size else None
 
 
 def _vectors(rows: int, fields: Mapping[str, Any]) -> Any:

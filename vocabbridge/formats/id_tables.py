@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
 from vocabbridge.formats.reading import Seen
 from vocabbridge.formats.roles import is_conventional, suggested_role
@@ -19,7 +20,7 @@ from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, examples, shown
-from vocabbridge.pickles.views import as_table, class_name
+from vocabbridge.pickles.views import as_list, as_table, class_name
 
 _MOST_ID_DIGITS = 18
 
@@ -88,6 +89,13 @@ def _is_numeral(text: str) -> bool:
 def integer(node: Any) -> int | None:
     value = plain(node)
     return value if type(value) is int and value.bit_length() < 64 else None
+
+
+def integer_column(node: Any, size: int) -> Sequence[int] | None:
+    """A list or an array of exactly so many integers."""
+    array = numpy_records.as_array(node)
+    items = numpy_records.elements(array) if array and array.shape == (size,) else as_list(node)
+    return as_ids(items) if items and len(items) == size else None
 
 
 def required_tokens(node: Any, what: str) -> tuple[Token, ...]:
@@ -210,7 +218,7 @@ def reconcile(
         return Layout(listed, {})
     if listed is None or any(i >= len(listed) and i != unk_id for i in ids.values()):
         is_polluted = listed is not None
-        listed = _from_table(listed, ids, notes, unk_id)
+        listed = _from_table(listed, table, ids, notes)
         unk_id, table_decides = unk_id if is_polluted else None, False
     aliases = _aliases(listed, ids, notes, unk_id)
     missing = [token for token in listed if token is not None and token not in ids]
@@ -230,9 +238,10 @@ def _agree(listed: Sequence[Token], ids: dict[Token, int]) -> bool:
 
 
 def _from_table(
-    listed: Sequence[Token] | None, ids: dict[Token, int], notes: list[Note], unk_id: int | None
+    listed: Sequence[Token] | None, table: IdTable, ids: dict[Token, int], notes: list[Note]
 ) -> list[Token]:
-    tokens = in_id_order(IdTable(list(ids), list(ids.values())))
+    # Not from `ids`: Python 2 held a word's bytes and its text as two keys, each with an id.
+    tokens = in_id_order(table)
     if listed is None:
         return tokens
     message = (

@@ -30,6 +30,11 @@ def explanation(document: Document) -> VocabError:
             "it holds a dataset shard (examples), not a vocabulary.",
             "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
         )
+    if seen.path.startswith("pandas."):
+        return VocabError(
+            "it holds a pandas object, which vocabbridge does not read.",
+            "with pandas, save its tokens and ids by to_csv, and open that file.",
+        )
     for node in (root, *map(plain, seen.fields.values())):
         if error := _nearly_a_vocabulary(
             node, smallest=1 if node is root else _LARGER_THAN_SETTINGS
@@ -58,7 +63,7 @@ def _is_examples(node: Any) -> bool:
 
 
 def _nearly_a_vocabulary(node: Any, smallest: int) -> VocabError | None:
-    if as_set(node) is not None:
+    if (members := as_set(node)) is not None and (len(members) >= smallest or smallest == 1):
         return VocabError(
             "it holds a set, which has no order and so no ids.",
             "the ids were in the table that the program made from it; look for that file.",

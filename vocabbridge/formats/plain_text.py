@@ -40,6 +40,7 @@ from vocabbridge.model.wording import counted, examples, shown
 _AS_LINES = "if each line is one token after all, add --from lines."
 _LONGEST_LONE_TOKEN = 100
 _SAMPLE = 100
+_TITLE = re.compile(r"(?i)(word|token|char|label)s?|vocab(ulary)?")
 
 
 def read_ids(text: str, reading: Reading) -> Bundle | None:
@@ -158,6 +159,9 @@ def _doubts(lines: Sequence[str]) -> list[Note]:
         what = "has several parts" if is_split else "is in quotes"
         message = f"nearly every line {what}, as in {shown(lines[-1])}; each is one token as it is."
         notes.append(Note("whole-lines", message))
+    if _TITLE.fullmatch(lines[0]):
+        message = f"its first line, {shown(lines[0])}, has id 0. If that is a header, remove it."
+        notes.append(Note("possible-header", message))
     if lines[0] == "@@UNKNOWN@@":
         message = (
             "AllenNLP left its padding token, id 0, out of such a file. For its ids, put the line"

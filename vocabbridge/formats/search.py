@@ -25,7 +25,7 @@ from vocabbridge.formats.names import Found, Path, Step, merged
 from vocabbridge.formats.reading import MOST_FIELDS, NoVocabularyError, Place, Reading, Seen
 from vocabbridge.formats.roles import is_conventional
 from vocabbridge.formats.row_tables import any_shape
-from vocabbridge.formats.shapes import Shape, shape_of
+from vocabbridge.formats.shapes import TOO_LARGE_FOR_CHANCE, Shape, shape_of
 from vocabbridge.model import limits
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import LimitError, VocabError
@@ -40,13 +40,13 @@ _MOST_SAVED_TOGETHER = 12
 # The same for a dict. Comparing its tables pairwise would also take long.
 _MOST_TABLES = 64
 _LONG_LIST = 50
-# Code objects hold tuples of names, and these libraries' classes hold lists of options.
-_CODE = ("dill.", "cloudpickle.", "functools.")
+# Code objects hold tuples of names, and pandas keeps a column apart from its index, the ids.
+_OPAQUE = ("dill.", "cloudpickle.", "functools.", "pandas.")
+# These libraries' classes hold lists of options.
 _LIBRARIES = (
     "sklearn.",
     "gensim.",
     "scipy.",
-    "pandas.",
     "spacy.",
     "torch.optim.",
     "cotk.",
@@ -90,13 +90,18 @@ def _without_quotes(document: Document) -> Document:
     return document
 
 
+class _Regrouped(dict[str, Any]):
+    """A holder that the search made. Regrouping one again could follow a cycle for ever."""
+
+
 class _Search:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.found: list[Found] = []
         self.passed_over: list[VocabError] = []
         self._doubtful: list[tuple[Path, Seen, dict[str, Any], Candidate]] = []
-        self._holds_weights = False
+        # The shapes of its tensors and arrays.
+        self._weights: set[tuple[int, ...]] = set()
         self._shapes: dict[int, tuple[Any, Shape | None]] = {}
         self._read: dict[int, Bundle] = {}
 
@@ -118,8 +123,8 @@ class _Search:
         self, path: Path, node: Any, results: list[tuple[Step | None, Bundle]]
     ) -> list[tuple[Step, Any]]:
         """Add what this node holds directly to `results`, and give the children still to search."""
-        if as_tensor(node) is not None:
-            self._holds_weights = True
+        if (tensor := as_tensor(node)) is not None:
+            self._weights.add(tuple(tensor.shape))
             return []
         seen = Seen.of(node)
         try:
@@ -134,7 +139,8 @@ class _Search:
         if seen.path.startswith(_LIBRARIES):
             return children
         used = self._read_tables(path, seen, children, results)
-        return self._regrouped([(step, child) for step, child in children if id(child) not in used])
+        rest = [(step, child) for step, child in children if id(child) not in used]
+        return rest if type(node) is _Regrouped else self._regrouped(rest)
 
     def _read_tables(
         self,
@@ -150,12 +156,8 @@ class _Search:
         if not held:
             return {id(shape.node) for shape in shaped.values()}
         fields = {**{step.name: child for step, child in children}, **seen.fields}
-        matrices = (t for _, child in children if (t := as_tensor(child)) and len(t.shape) == 2)
-        found = candidates(
-            held,
-            named_holder=bool(VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path,
-            matrix_rows=frozenset(side for matrix in matrices for side in matrix.shape),
-        )
+        is_named = bool(VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path
+        found = candidates(held, fields, named_holder=is_named)
         sure = [candidate for candidate in found if not candidate.is_doubtful]
         self._doubtful += [(path, seen, fields, c) for c in found if c.is_doubtful]
         steps = {step.name: step for step in shaped}
@@ -182,7 +184,7 @@ class _Search:
                 paired = {id(shape.node) for pair in pairs(held) for shape in pair.shapes}
                 groups.update(name for name, shape in held.items() if id(shape.node) in paired)
         moved = (
-            (inner, {name: node for name, node in nodes.items() if name in groups})
+            (inner, _Regrouped(item for item in nodes.items() if item[0] in groups))
             for inner, nodes in crossed.items()
         )
         return [*(c for c in children if c[0].name not in groups), *(m for m in moved if m[1])]
@@ -207,7 +209,11 @@ class _Search:
         # The parts of a model often each keep a reference to the same table.
         if keys[0] in self._read and self._read.get(keys[-1]) is self._read[keys[0]]:
             return self._read[keys[0]]
-        notes: list[Note] = []
+        message = (
+            f"nothing shows that {shown(candidate.name)} is a vocabulary, but the file holds no"
+            " better one."
+        )
+        notes = [Note("guessed-vocabulary", message)] if candidate.is_doubtful else []
         # Among several vocabularies, only a token shows which of them it belongs to.
         own = fields if is_alone else {n: v for n, v in fields.items() if isinstance(v, str)}
         try:
@@ -227,23 +233,28 @@ class _Search:
     def doubtful(self) -> list[Found]:
         """The small tables and bare lists, where the file can hold nothing else of interest."""
         found = []
-        for path, seen, fields, candidate in [] if self._holds_weights else self._doubtful:
+        rows = {shape[0] for shape in self._weights if len(shape) == 2}
+        for path, seen, fields, candidate in self._doubtful:
             is_object = type(seen.node) is Record and seen.class_name != "Namespace"
             size = candidate.shapes[0].size
-            if size >= _LONG_LIST or (
-                size > 1 and len(path) < 2 and (is_object or self._are_vocabularies(seen))
-            ):
+            if self._weights:
+                is_taken = size >= TOO_LARGE_FOR_CHANCE and size in rows
+            else:
+                is_prominent = len(path) < 2 and (is_object or self._stands_out(size, seen))
+                is_taken = size >= _LONG_LIST or (size > 1 and is_prominent)
+            if is_taken:
                 is_alone = len(self._doubtful) == 1
                 bundle = self._read_candidate(seen, fields, candidate, is_alone=is_alone)
                 step = Step(candidate.name, "attribute" if is_object else "key")
                 found += [Found((*path, step), bundle)] if bundle else []
         return found
 
-    def _are_vocabularies(self, holder: Seen) -> bool:
-        """Whether each of its values could be one, and they are not a few of many alike."""
+    def _stands_out(self, size: int, holder: Seen) -> bool:
+        """Whether a table is one of a few things in a dict, and large or among its own kind."""
         held = [(name, self._shape(node)) for name, node in holder.fields.items()]
+        is_among_its_kind = all(shape and could_be_vocabulary(name, shape) for name, shape in held)
         is_few = len(held) <= _MOST_SAVED_TOGETHER
-        return is_few and all(shape and could_be_vocabulary(name, shape) for name, shape in held)
+        return is_few and (size >= TOO_LARGE_FOR_CHANCE or is_among_its_kind)
 
 
 def _is_table_with_tables(node: Any) -> bool:
@@ -276,7 +287,8 @@ def _may_hold(path: Path, seen: Seen, shape: Shape) -> bool:
 
 def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
     node = seen.node
-    if callee_path(node).startswith(_CODE) or name_of(node) or as_set(node) is not None:
+    is_opaque = seen.path.startswith(_OPAQUE) or callee_path(node).startswith(_OPAQUE)
+    if is_opaque or name_of(node) or as_set(node) is not None:
         return
     if seen.has("examples", "fields"):
         # A dataset's own small vocabularies are for copy attention, one to an example.

@@ -139,10 +139,12 @@ def agreement(forward: IdTable, backward: IdTable) -> float:
     """The share of the smaller table on which the two give the same token the same id."""
     small, large = sorted((forward, backward), key=lambda table: len(table.ids))
     entries = list(zip(small.tokens[:_SAMPLE], small.ids[:_SAMPLE]))
+    sample = set(entries)
+    common = sample.intersection(zip(large.tokens, large.ids))
     # Different vocabularies start with the same specials.
-    specials = {entry for entry in entries[:TOO_LARGE_FOR_CHANCE] if is_conventional(entry[0])}
-    sample = set(entries) - specials or specials
-    return len(sample.intersection(zip(large.tokens, large.ids))) / len(sample)
+    first = entries[:TOO_LARGE_FOR_CHANCE] if common else ()
+    words = sample - {entry for entry in first if is_conventional(entry[0])} or sample
+    return len(common & words) / len(words)
 
 
 def overlap(tokens: Sequence[Token], others: Sequence[Token]) -> float:

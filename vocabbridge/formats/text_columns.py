@@ -153,8 +153,10 @@ def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Col
 
 def _is_header(line: str, row: _Row | None) -> bool:
     """The columns' names, which pandas leaves blank for its index, or one number: a size."""
-    is_names = row is not None and all(cell[:1].isalpha() or not cell for cell in row[1])
-    return line.isdigit() or (is_names and (line[0] == "," or all(row[1] if row else ())))
+    if row is None:
+        return line.isdigit()
+    names = row[1][1:] if line[0] in ",\t" and not row[1][0] else row[1]
+    return line.isdigit() or all(name[:1].isalpha() for name in names)
 
 
 def header_note(line: str) -> Note:

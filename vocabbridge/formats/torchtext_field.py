@@ -77,7 +77,7 @@ def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
         return found
     fields = attributes(node)
     held = {name: shape for name, value in fields.items() if (shape := shapes.shape_of(value))}
-    sure = [found for found in candidates(held, named_holder=True) if not found.is_doubtful]
+    sure = [c for c in candidates(held, fields, named_holder=True) if not c.is_doubtful]
     if len(sure) != 1:
         return None
     notes: list[Note] = []
