@@ -1,9 +1,11 @@
 """Plain data for hypothesis, and one spelling of it that real objects and records both have."""
 
 import struct
+from itertools import repeat
 
 from hypothesis import strategies as st
 
+from vocabbridge.pickles.reader import read_pickle
 from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_bytes, as_set, class_name
 
@@ -30,6 +32,12 @@ def _containers(items):
 WRITABLE = st.recursive(_KEYS | st.floats(allow_nan=False), _containers, max_leaves=12)
 _CALLS = st.sets(_KEYS) | st.frozensets(_KEYS) | st.binary(max_size=8).map(bytearray)
 READABLE = st.recursive(WRITABLE | _CALLS, _containers, max_leaves=4)
+
+
+def read(data):
+    root, end = read_pickle(data, allowance=repeat(None))
+    assert end == len(data)
+    return root
 
 
 def spelled(value):

@@ -1,16 +1,15 @@
 """A pickle that names a callable causes no import and no call."""
 
 import gzip
-import io
 import os
 import pickle
 import sys
-import zipfile
 
-import numpy
 import pytest
 
 import vocabbridge as vb
+from tests.bad_input.hostile import npy_header
+from tests.fuzz.targets import in_torch_zip
 from vocabbridge.containers.torch_reading import MAGIC_NUMBER
 
 WORDS = ["<unk>", "the", "cat"]
@@ -34,23 +33,13 @@ def vocabulary_beside(call):
     return pickle.dumps({"vocab": WORDS}, 2)[:-1] + b"Vextra\n" + call + b"s."
 
 
-def torch_zip(data):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("archive/data.pkl", data)
-    return file.getvalue()
-
-
 def torch_stream(data):
     headers = b"".join(pickle.dumps(header, 2) for header in (MAGIC_NUMBER, 1001, {}))
     return headers + data + pickle.dumps([], 2)
 
 
 def npy(data):
-    file = io.BytesIO()
-    header = {"descr": "|O", "fortran_order": False, "shape": ()}
-    numpy.lib.format.write_array_header_1_0(file, header)
-    return file.getvalue() + data
+    return npy_header("|O", ()) + data
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +61,7 @@ def test_the_standard_unpickler_does_leave_a_trace(call):
     assert traces() == ({"called"} if call == "mkdir" else {"imported", "called"})
 
 
-@pytest.mark.parametrize("container", [bytes, gzip.compress, torch_zip, torch_stream, npy])
+@pytest.mark.parametrize("container", [bytes, gzip.compress, in_torch_zip, torch_stream, npy])
 def test_load(container, tmp_path):
     for call in CALLS.values():
         (tmp_path / "file").write_bytes(container(vocabulary_beside(call)))

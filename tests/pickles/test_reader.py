@@ -10,16 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.pickles.plain_data import PROTOCOLS, READABLE, spelled
+from tests.pickles.plain_data import PROTOCOLS, READABLE, read, spelled
 from vocabbridge.pickles.reader import read_pickle
 from vocabbridge.pickles.records import CutOffError, PickleError, TooManyOperationsError
 from vocabbridge.pickles.views import as_list, as_table, attributes, class_name, class_path
-
-
-def read(data):
-    root, end = read_pickle(data, allowance=repeat(None))
-    assert end == len(data)
-    return root
 
 
 @settings(max_examples=150)

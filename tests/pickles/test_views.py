@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import vocabbridge as vb
-from tests.pickles.test_reader import read
+from tests.pickles.plain_data import read
 from vocabbridge.pickles.views import attributes
 
 # Words that are also the names of attributes that mean something.

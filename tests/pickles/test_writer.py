@@ -7,8 +7,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 import pytest
 from hypothesis import given
 
-from tests.pickles.plain_data import PROTOCOLS, WRITABLE, spelled
-from tests.pickles.test_reader import read
+from tests.pickles.plain_data import PROTOCOLS, WRITABLE, read, spelled
 from vocabbridge.pickles.records import Name, PickleError, Record, instance
 from vocabbridge.pickles.writer import write_pickle
 
