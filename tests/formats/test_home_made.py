@@ -2,8 +2,9 @@
 
 import pickle
 from argparse import Namespace
-from collections import Counter, OrderedDict, defaultdict, namedtuple
+from collections import ChainMap, Counter, OrderedDict, defaultdict, namedtuple
 from functools import partial
+from types import MappingProxyType
 
 import numpy
 import pytest
@@ -250,6 +251,7 @@ def test_integer_tokens_are_found_beside_their_reverse(load_pickled):
         ({"lr": 0.1, "layers": ["conv", "pool"], "sizes": {"a": 0, "b": 1}}, "no vocabulary"),
         (Thing(hooks=set(), weight=numpy.ones((3, 2))), "tensors"),
         ({"zag": WORDS, "model": {"weight": numpy.ones((9, 2))}}, "tensors"),
+        (forward([("a", "b"), ("a", "c"), ("b", "c")]), "'tuple' for a key"),
         ([1, 2, 3], "no vocabulary"),
         ({"a": -1, "b": 0, "c": 1}, "negative id"),
     ],
@@ -401,3 +403,23 @@ def test_groups_that_hold_themselves_are_searched_once(load_pickled):
     one.update(a=one, b=one)
     other.update(a=other, b=other)
     assert list(load_pickled({"w2i": one, "i2w": other})["en"]) == TOKENS
+
+
+def test_a_subclass_of_dict_may_state_its_default(load_pickled):
+    table = TwoWay(forward(WORDS))
+    table._default = 2
+    assert load_pickled(table)["vocab"].unk_id == 2
+
+
+@pytest.mark.parametrize(
+    "live",
+    [
+        {5: 0, 9: 1},
+        {5: 0, 9: 1}.keys(),
+        {5: 0, 9: 1}.items(),
+        MappingProxyType({5: 0, 9: 1}),
+        ChainMap({9: 1}, {5: 0, 9: 4}),
+    ],
+)
+def test_a_live_view_or_table_of_integers_is_read(live):
+    assert list(vb.from_object(live)) == [5, 9]

@@ -105,3 +105,21 @@ def test_a_newer_or_damaged_file_is_refused(change, said, load_text):
     content = json.loads((VERSION_1 / "bundle.json").read_bytes())
     with pytest.raises(vb.VocabError, match=said):
         load_text(json.dumps({**content, **change}))
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_our_own_object_is_read_whole_from_a_pickle_or_a_holder(protocol, load_pickled):
+    vocab = vb.Vocab(
+        ["?", "a", "a", b"\xff"],
+        unk_id=1,
+        aliases={"a": 2, "b": 3},
+        specials={"pad": b"\xff"},
+        counts={"a": 4},
+        vectors=numpy.eye(4),
+        settings={"lower": True, "stop_words": ["the"]},
+    )
+    holder = {"src": vocab, "epoch": 3}
+    for again in (load_pickled(holder, protocol)["src"], vb.from_object(holder)):
+        assert again == vocab
+        assert (again.specials, again.counts) == (vocab.specials, vocab.counts)
+        assert (again.settings, again.vectors.tolist()) == (vocab.settings, vocab.vectors.tolist())

@@ -40,6 +40,7 @@ NAME = "home-made"
 
 # The parts of a tuple have numbers for names.
 _VECTORS_NAME = re.compile(r"(?i)vec|emb|^[0-9]+$")
+_DEFAULT_NAME = re.compile(r"_*default(_value)?")
 _ROLE_NAME = re.compile(
     r"(?i)_*(?P<role>unk|unknown|oov|pad|padding|bos|sos|start|init|eos|end|mask|sep|cls)"
     r"(_?(?P<kind>token|tok|word|symbol|tag|index|idx|id|ix))?(?P<number>_?(id|idx|index))?_*"
@@ -181,7 +182,10 @@ def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
 def _unknown_id(
     forward: Shape | None, stated: Mapping[str, list[Any]], negative: int | None
 ) -> int | None:
+    # A subclass of dict keeps the id for a missing key in an attribute, as gluonnlp's does.
+    own = attributes(forward.node) if forward else {}
     ids = [default_id(forward.node)] if forward else []
+    ids += [integer(node) for name, node in own.items() if _DEFAULT_NAME.fullmatch(name)]
     ids += [value for value in (*stated.get("unk", ()), negative) if type(value) is int]
     if forward and factory_of(forward.node) is not None:
         # A factory that we cannot read has left its id on every word that was looked up.

@@ -10,7 +10,8 @@ from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
-from vocabbridge.formats.format import Format, Writer
+from vocabbridge.formats.format import Format, Writer, lone
+from vocabbridge.formats.id_tables import counts_of, integer, required_table, required_tokens
 from vocabbridge.formats.json_data import json_data
 from vocabbridge.formats.reading import Reading, Seen
 from vocabbridge.model.bundle import Bundle, first_names
@@ -24,6 +25,7 @@ from vocabbridge.pickles.views import entries
 NAME = "vocabbridge"
 VERSION = 1
 METADATA_KEY = "vocabbridge"
+VOCAB_CLASS = f"{Vocab.__module__}.{Vocab.__name__}"
 
 
 def in_metadata(document: Document) -> Any:
@@ -33,6 +35,8 @@ def in_metadata(document: Document) -> Any:
 
 
 def read(seen: Seen, reading: Reading) -> Bundle | None:
+    if seen.path == VOCAB_CLASS:
+        return lone(_read_pickled(seen.fields), NAME)
     if not seen.has("format", "version") or seen.fields["format"] != NAME:
         return None
     version = seen.fields["version"]
@@ -54,6 +58,21 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
             "it is in vocabbridge's format, but its 'vocabs' or 'settings' is damaged."
         )
     return Bundle(vocabs, format=NAME, settings=settings)
+
+
+def _read_pickled(state: dict[str, Any]) -> Vocab:
+    """One of our own objects, which a program saved with its model."""
+    aliases = required_table(state.get("aliases"), "aliases")
+    specials = entries(state.get("specials"))
+    return Vocab(
+        required_tokens(state.get("tokens"), "tokens"),
+        unk_id=integer(state.get("unk_id")),
+        specials=dict(zip(specials, required_tokens(list(specials.values()), "specials"))),
+        aliases=dict(zip(aliases.tokens, aliases.ids)),
+        counts=counts_of(state.get("counts")),
+        vectors=as_tensor(state.get("vectors")),
+        settings={name: json_data(value) for name, value in entries(state.get("settings")).items()},
+    )
 
 
 def _read_entry(node: Any, earlier: dict[str, Vocab], reading: Reading) -> Vocab:

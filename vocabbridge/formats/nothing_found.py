@@ -7,14 +7,15 @@ from typing import Any
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
 from vocabbridge.containers.document import Document
 from vocabbridge.formats import shapes
+from vocabbridge.formats.id_tables import as_ids
 from vocabbridge.formats.reading import Seen
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.tokens import TOKEN_TYPES
 from vocabbridge.model.wording import examples, shown
-from vocabbridge.pickles.views import as_set, as_table
+from vocabbridge.pickles.views import as_set, as_table, class_name
 from vocabbridge.pickles.walking import walk
 
-_LARGER_THAN_SETTINGS = 10
 _BUILD = "'vocabbridge build' makes a vocabulary from {} as each framework would."
 
 
@@ -36,9 +37,7 @@ def explanation(document: Document) -> VocabError:
             "with pandas, save its tokens and ids by to_csv, and open that file.",
         )
     for node in (root, *map(plain, seen.fields.values())):
-        if error := _nearly_a_vocabulary(
-            node, smallest=1 if node is root else _LARGER_THAN_SETTINGS
-        ):
+        if error := _nearly_a_vocabulary(node, is_whole=node is root):
             return error
     for node, depth in walk(root):
         limits.NESTING.check(depth, "its objects are nested too deeply")
@@ -62,37 +61,47 @@ def _is_examples(node: Any) -> bool:
     )
 
 
-def _nearly_a_vocabulary(node: Any, smallest: int) -> VocabError | None:
-    if (members := as_set(node)) is not None and (len(members) >= smallest or smallest == 1):
+def _nearly_a_vocabulary(node: Any, *, is_whole: bool) -> VocabError | None:
+    smallest = 0 if is_whole else shapes.TOO_LARGE_FOR_CHANCE
+    if (members := as_set(node)) is not None and len(members) >= smallest:
         return VocabError(
             "it holds a set, which has no order and so no ids.",
             "the ids were in the table that the program made from it; look for that file.",
         )
     shape = shapes.shape_of(node)
     if shape is None:
-        return _one_bad_id(node, smallest)
+        return _bad_entry(node, smallest)
     if shape.size < smallest:
         return None
+    # --from overrides the judgement only on a table that is the whole file.
     if shape.kind == "numbered":
+        override = " If the numbers are ids after all, add --from dict."
         return VocabError(
             "it holds a table of counts, not of ids.",
-            _BUILD.format("counts") + " If the numbers are ids after all, add --from dict.",
+            _BUILD.format("counts") + override * is_whole,
         )
     if shapes.has_words(shape.table.tokens) and (
         shapes.are_sentences(shape.table.tokens) or shapes.repeat_like_text(shape.table.tokens)
     ):
+        override = " If these are its tokens after all, add --from list."
         return VocabError(
             "it holds text (sentences, or words that repeat), not a vocabulary.",
-            _BUILD.format("text") + " If these are its tokens after all, add --from list.",
+            _BUILD.format("text") + override * is_whole,
         )
     return None
 
 
-def _one_bad_id(node: Any, smallest: int) -> VocabError | None:
+def _bad_entry(node: Any, smallest: int) -> VocabError | None:
     table = as_table(node)
     if table is None or len(table.keys) < max(smallest, 3):
         return None
     values = plain_values(table.values)
+    keys = [key for key in plain_values(table.keys) if type(key) not in TOKEN_TYPES]
+    if keys and (ids := as_ids(values)) and shapes.look_like_ids(ids):
+        kind = class_name(keys[0]) or type(keys[0]).__name__
+        return VocabError(
+            f"its table of ids has a {shown(kind)} for a key; a token is text, bytes or an integer."
+        )
     odd = [place for place, value in enumerate(values) if type(value) is not int]
     is_floats = all(type(value) is float and value.is_integer() for value in values)
     key = plain(table.keys[odd[0]]) if odd else None

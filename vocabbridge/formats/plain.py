@@ -40,8 +40,9 @@ def _is_vocabulary(shape: shapes.Shape, reading: Reading) -> bool:
     # A subclass of dict may keep its reverse in an attribute; the search pairs the two.
     if any(map(shapes.shape_of, attributes(shape.node).values())):
         return False
-    if reading.is_live and shape.kind == "list":
-        return True
+    # What a program hands over is meant as a vocabulary, even a few integers.
+    if reading.is_live and 0 in shape.table.ids and shapes.are_consecutive(shape.table.ids):
+        return not shapes.is_counter(shape.node)
     return could_be_vocabulary("", shape)
 
 

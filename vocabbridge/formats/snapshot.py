@@ -10,11 +10,12 @@ import dis
 import functools
 import sys
 import types
-from collections import defaultdict
+from collections import ChainMap, defaultdict, deque
 from typing import Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.formats.default_ids import constant_factory
+from vocabbridge.formats.native import VOCAB_CLASS
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import Name, Record, Table, call
 from vocabbridge.pickles.walking import SCALARS
@@ -22,6 +23,7 @@ from vocabbridge.pickles.walking import SCALARS
 # Deep enough for a Field in a dict in a model. Beyond it lie only other libraries' insides.
 _MOST_DEPTH = 24
 _COMPILED_CLASSES = ("torchtext._torchtext.Vocab", "pyonmttok._ext.Vocab")
+_LIST_LIKE: tuple[type, ...] = (list, tuple, deque, type({}.keys()), type({}.items()))
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodDescriptorType, type)
 
 
@@ -53,8 +55,12 @@ class _Snapshot:
         return items if SCALARS.issuperset(map(type, items)) else [self.of(i, depth) for i in items]
 
     def _describe(self, obj: Any, depth: int) -> Any:
-        if isinstance(obj, (list, tuple)):
-            return (list if isinstance(obj, list) else tuple)(self._each(obj, depth))
+        if isinstance(obj, _LIST_LIKE):
+            return (tuple if isinstance(obj, tuple) else list)(self._each(obj, depth))
+        if isinstance(obj, types.MappingProxyType):
+            obj = dict(obj.items())
+        if isinstance(obj, ChainMap):
+            obj = {key: value for layer in reversed(obj.maps) for key, value in layer.items()}
         if isinstance(obj, (set, frozenset)):
             return call("builtins.set", self._each(obj, depth))
         if isinstance(obj, str):  # A subclass, such as an enum or numpy's string
@@ -84,7 +90,7 @@ class _Snapshot:
             record.args = (_factory(obj.default_factory),)
         if record.callee.path == "torch.dtype":
             return Name.of(str(obj))
-        if record.callee.path in _COMPILED_CLASSES:
+        if record.callee.path in (*_COMPILED_CLASSES, VOCAB_CLASS):
             record.state = self.of(obj.__getstate__(), depth)
         elif record.callee.name == "ScriptObject" and hasattr(obj, "get_default_index"):
             default = [index for index in [obj.get_default_index()] if index is not None]
