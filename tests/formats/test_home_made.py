@@ -423,3 +423,13 @@ def test_a_subclass_of_dict_may_state_its_default(load_pickled):
 )
 def test_a_live_view_or_table_of_integers_is_read(live):
     assert list(vb.from_object(live)) == [5, 9]
+
+
+def test_a_name_vouches_for_a_few_scattered_ids(load_pickled):
+    assert load_pickled({"word2idx": {"<unk>": 0, "a": 1, "z": 500}})["vocab"]["z"] == 500
+
+
+def test_a_long_list_that_is_left_aside_is_named(load_pickled):
+    bundle = load_pickled({"vocab": forward(TOKENS), "zag": list(map(str, range(99)))})
+    assert list(bundle) == ["vocab"]
+    assert "'zag'" in next(note.message for note in bundle.notes if note.code == "passed-over")

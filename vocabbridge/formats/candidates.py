@@ -130,7 +130,10 @@ def could_be_vocabulary(name: str, shape: Shape) -> bool:
         numbers = as_ids(tokens) if is_numbering and shapes.are_consecutive(ids) else None
         return bool(numbers and not shapes.are_consecutive(numbers))
     if shape.kind == "numbered":
-        return not (COUNTS_NAME.search(name) and min(ids) > 0) and shapes.look_like_ids(ids)
+        if shapes.look_like_ids(ids):
+            return not (COUNTS_NAME.search(name) and min(ids) > 0)
+        is_named = VOCABULARY_NAME.search(name) and not COUNTS_NAME.search(name)
+        return bool(is_named) and min(ids) == 0 and len(set(ids)) == len(ids)
     return not shapes.repeat_like_text(tokens) and not shapes.are_sentences(tokens)
 
 

@@ -1,10 +1,12 @@
-"""Hugging Face's `tokenizer.json` and `vocab.txt`."""
+"""Hugging Face's `tokenizer.json`, alone or in a pickled Tokenizer, and `vocab.txt`."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from vocabbridge.containers.json_file import parse_json
+from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.formats import rules
 from vocabbridge.formats.format import Format, Writer, lone, of_one
 from vocabbridge.formats.id_tables import (
@@ -20,11 +22,14 @@ from vocabbridge.formats.roles import unknown_token, with_guessed_roles, with_gu
 from vocabbridge.formats.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.span import Span
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import counted, examples
-from vocabbridge.pickles.views import as_list, entries
+from vocabbridge.pickles.records import Record
+from vocabbridge.pickles.views import as_list, callee_path, class_path, entries, name_of
 
+_CLASS = "tokenizers.Tokenizer"
 _LONGEST_WORD = 100
 # Python lower-cases a word's last sigma to its final form, and Hugging Face does not.
 _FINAL_SIGMA = {
@@ -58,7 +63,18 @@ def _read_text(text: str, reading: Reading) -> Bundle | None:
     return read_vocab_txt([line.rstrip() for line in lines_of(text)], [])
 
 
+def _pickled_json(node: Any) -> Span | None:
+    """A Tokenizer pickles its JSON: as its state, or from 1.0 for a method of its class."""
+    if class_path(node) == _CLASS:
+        return span_of(node.state)
+    is_method = type(node) is Record and callee_path(node.callee) == "builtins.getattr"
+    is_own = is_method and node.args and _CLASS in map(name_of, node.callee.args)
+    return span_of(node.args[0]) if is_own else None
+
+
 def _read(seen: Seen, reading: Reading) -> Bundle | None:
+    if (pickled := _pickled_json(seen.node)) is not None:
+        seen = Seen.of(parse_json(pickled.read().decode(errors="replace")))
     model = entries(seen.fields.get("model")) if seen.has("added_tokens") else {}
     if "vocab" not in model:
         return None

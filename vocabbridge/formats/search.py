@@ -30,7 +30,7 @@ from vocabbridge.model import limits
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import LimitError, VocabError
 from vocabbridge.model.notes import Note
-from vocabbridge.model.wording import shown
+from vocabbridge.model.wording import examples, shown
 from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, callee_path, name_of
 from vocabbridge.pickles.walking import SCALARS
@@ -77,7 +77,7 @@ def find_vocabs(
     else:
         search.run(plain(searched.root))
         found = search.found or search.doubtful()
-    bundle = merged(found, search.passed_over if found else [])
+    bundle = merged(found, [*search.passed_over, *search.left_aside()] if found else [])
     return Findings(bundle, reading.places, search.passed_over, searched)
 
 
@@ -248,6 +248,12 @@ class _Search:
                 step = Step(candidate.name, "attribute" if is_object else "key")
                 found += [Found((*path, step), bundle)] if bundle else []
         return found
+
+    def left_aside(self) -> list[VocabError]:
+        """The long doubtful lists in a file that has better."""
+        names = [c.name for *_, c in self._doubtful if c.shapes[0].size >= _LONG_LIST]
+        message = f"nothing shows that the words in {examples(names)} are a vocabulary."
+        return [NoVocabularyError(message)] if names and self.found else []
 
     def _stands_out(self, size: int, holder: Seen) -> bool:
         """Whether a table is one of a few things in a dict, and large or among its own kind."""

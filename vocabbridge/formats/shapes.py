@@ -138,11 +138,12 @@ def has_special_at_an_end(tokens: Sequence[Token]) -> bool:
 def agreement(forward: IdTable, backward: IdTable) -> float:
     """The share of the smaller table on which the two give the same token the same id."""
     small, large = sorted((forward, backward), key=lambda table: len(table.ids))
-    entries = list(zip(small.tokens[:_SAMPLE], small.ids[:_SAMPLE]))
-    sample = set(entries)
+    sample = set(zip(small.tokens[:_SAMPLE], small.ids[:_SAMPLE]))
     common = sample.intersection(zip(large.tokens, large.ids))
+    if not common:
+        return 0
     # Different vocabularies start with the same specials.
-    first = entries[:TOO_LARGE_FOR_CHANCE] if common else ()
+    first = zip(small.tokens[:TOO_LARGE_FOR_CHANCE], small.ids)
     words = sample - {entry for entry in first if is_conventional(entry[0])} or sample
     return len(common & words) / len(words)
 

@@ -1,5 +1,7 @@
 """Both generations of tokenizers turn text into our ids with the `tokenizer.json` we write."""
 
+import pickle
+
 import pytest
 from tokenizers import Tokenizer
 
@@ -71,3 +73,12 @@ def test_a_token_with_whitespace_keeps_its_id_with_a_note(convert):
     assert tokenizer.token_to_id("two words") == 1
     assert tokenizer.encode("two words cat").ids == [0, 0, 2]
     assert any("two words" in note.message for note in notes)
+
+
+@pytest.mark.parametrize("protocol", [2, 4])
+def test_a_pickled_tokenizer_is_read(protocol, tmp_path):
+    vocab = vb.Vocab(["é", "[UNK]", *map(str, range(20_000))], unk_id=1)
+    vb.save(vocab, tmp_path / "tokenizer.json", format="huggingface")
+    tokenizer = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "saved").write_bytes(pickle.dumps({"tokenizer": tokenizer}, protocol))
+    assert vb.load(tmp_path / "saved") == vocab
