@@ -9,12 +9,11 @@ import json
 import os
 import random
 import sys
-import time
 from collections import Counter
 from types import SimpleNamespace
 
 import vocabbridge as vb
-from benchmarks.harness import measure, python_of, report
+from benchmarks.harness import fastest_seconds, measure, python_of, report
 
 EXAMPLES = 10_000
 LENGTH = 20
@@ -59,21 +58,6 @@ def peer_example(style):
     return example
 
 
-def fastest_seconds(*works, repeats):
-    def seconds(work):
-        # torchtext's Vocab is a cycle, so the peer's last results would be freed in our turn.
-        gc.collect()
-        started = time.process_time()
-        _freed_off_the_clock = work()
-        return time.process_time() - started
-
-    # A full collection would scan all that the framework imported, at the cost of either side.
-    gc.collect()
-    gc.freeze()
-    turns = [[seconds(work) for work in works] for _ in range(repeats)]
-    return [min(side) for side in zip(*turns)]
-
-
 def resident_mb():
     gc.collect()
     with open("/proc/self/statm") as statm:
@@ -86,13 +70,13 @@ def compare_examples(style):
     works = [lambda make=make: [make(*pair) for pair in pairs] for make in sides]
     # Resident memory sees what C++ holds too. Both results are kept, so neither side reuses the
     # other's pages.
-    held, megabytes = [], []
+    held, megabytes = [make(*pairs[0]) for make in sides], []  # Imports are not counted.
     for work in reversed(works):
         before = resident_mb()
         held.append(work())
         megabytes.insert(0, resident_mb() - before)
     held.clear()
-    return {"seconds": fastest_seconds(*works, repeats=7), "megabytes": megabytes}
+    return {"seconds": fastest_seconds(*works, repeats=21), "megabytes": megabytes}
 
 
 def compare_collapse():

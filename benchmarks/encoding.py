@@ -3,14 +3,13 @@
 import json
 import random
 import sys
-import time
 from collections import Counter
 from itertools import accumulate
 
-from benchmarks.harness import measure, python_of, report
+from benchmarks.harness import fastest_seconds, measure, python_of, report
 
 SIZE, SENTENCES, LENGTH, UNKNOWN_SHARE = 50_000, 50_000, 20, 0.05
-ROUNDS = 7
+ROUNDS = 15
 PEERS = {
     "stoi": "torchtext060",
     "C++ Vocab": "torchtext0120",
@@ -85,15 +84,8 @@ def race(peer):
     best = {}
     for name, sides in jobs.items():
         assert numpy.array_equal(*(side() for side in sides))
-        rounds = [[seconds(side) for side in sides] for _ in range(ROUNDS)]
-        best[name] = [min(times) for times in zip(*rounds)]
+        best[name] = fastest_seconds(*sides, repeats=ROUNDS)
     print(json.dumps(best))
-
-
-def seconds(job):
-    started = time.process_time()
-    job()
-    return time.process_time() - started
 
 
 def main():

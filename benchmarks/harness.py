@@ -1,5 +1,6 @@
 """Runs a piece of work in a tox environment, measures it, and prints ratios."""
 
+import gc
 import json
 import os
 import subprocess
@@ -44,6 +45,23 @@ def _run_once(command):
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Measured(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, printed)
+
+
+def fastest_seconds(*works, repeats):
+    """The best CPU time of each piece of work, taking turns in this process."""
+
+    def seconds(work):
+        # torchtext's Vocab is a cycle, so the peer's last results would be freed in our turn.
+        gc.collect()
+        started = time.process_time()
+        _freed_off_the_clock = work()
+        return time.process_time() - started
+
+    # A full collection would scan all that the framework imported, at the cost of either side.
+    gc.collect()
+    gc.freeze()
+    turns = [[seconds(work) for work in works] for _ in range(repeats)]
+    return [min(side) for side in zip(*turns)]
 
 
 def report(work, ours, theirs, *, unit, peer, at_most):

@@ -94,6 +94,8 @@ CASES = {
         lambda: json.dumps({"0": "<unk>", "1": "the", str(10**12): "cat"}).encode(),
         "highest id limit",
     ),
+    "id of 10^12 among three": (lambda: b'{"a":0,"b":1,"c":%d}' % 10**12, "highest id limit"),
+    "id of 10^12 in bare text": (lambda: b"a 0\nb 1\nc %d\n" % 10**12, "highest id limit"),
     "id of 10^12 in text": (
         lambda: b"token\tid\n<unk>\t0\nthe\t1\ncat\t%d\n" % 10**12,
         "highest id limit",

@@ -17,6 +17,7 @@ from vocabbridge.model.wording import examples, shown
 
 # Every style lists the unknown token first, whatever its id is in the target vocabulary.
 COPY_UNK_ID = 0
+_UNK_IDS = repeat(COPY_UNK_ID)  # Endless, so it has no state to share.
 _SPECIAL_ROLES = ("unk", "pad", "bos", "eos")
 
 
@@ -119,7 +120,7 @@ class CopyVocab:
 
     def alignment(self, target_tokens: Iterable[Token]) -> list[int]:
         """The copy id of each target token, or 0, with a 0 for the start and one for the end."""
-        ids = map(self._ids.get, sentence_tokens(target_tokens), repeat(COPY_UNK_ID))
+        ids = map(self._ids.get, sentence_tokens(target_tokens), _UNK_IDS)
         return [COPY_UNK_ID, *ids, COPY_UNK_ID]
 
     @property

@@ -121,7 +121,7 @@ def _as_backward(shape: Shape) -> Shape | None:
 
 
 def could_be_vocabulary(name: str, shape: Shape) -> bool:
-    tokens, ids, _ = shape.table
+    tokens, ids = shape.table
     if shapes.is_counter(shape.node):
         return False
     if not shapes.has_words(tokens):

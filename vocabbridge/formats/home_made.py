@@ -121,7 +121,7 @@ def _additions(
 def _extended(table: IdTable, added: Mapping[Token, int]) -> IdTable:
     if not added:
         return table
-    return IdTable([*table.tokens, *added], [*table.ids, *added.values()], table.is_dict)
+    return IdTable([*table.tokens, *added], [*table.ids, *added.values()])
 
 
 def _before_lookups(table: IdTable, unk_id: int) -> IdTable:
@@ -220,7 +220,7 @@ def _counts(candidate: Candidate, tokens: Any, fields: Mapping[str, Any]) -> Def
         shape = None if any(node is table for table in own) else shapes.shape_of(node)
         if shape is None or shape.kind != "numbered":
             continue
-        words, numbers, _ = shape.table
+        words, numbers = shape.table
         is_named = COUNTS_NAME.search(name) or shapes.is_counter(node)
         if not is_named and (shapes.look_like_ids(numbers) or min(numbers) < 1):
             continue

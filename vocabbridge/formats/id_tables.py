@@ -17,7 +17,7 @@ from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens
+from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens, prefetched
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, examples, shown
 from vocabbridge.pickles.views import as_list, as_table, class_name
@@ -30,8 +30,6 @@ class IdTable(NamedTuple):
 
     tokens: Sequence[Token]
     ids: Sequence[int]
-    # The keys of a dict, which cannot repeat; rows of a file can.
-    is_dict: bool = False
 
 
 class Layout(NamedTuple):
@@ -48,7 +46,7 @@ class Layout(NamedTuple):
 def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
     """The values as tokens that are safe to hash, if each can be one."""
     limits.TOKENS.check(len(values), f"a table has {len(values):,} entries")
-    kinds = set(map(type, values))
+    kinds = set(map(type, prefetched(values)))
     if kinds == {str}:
         return tuple(values)
     if not kinds <= TOKEN_TYPES:
@@ -119,7 +117,7 @@ def required_table(node: Any, what: str) -> IdTable:
     ids = None if table is None else as_ids(table.values)
     if table is None or ids is None:
         raise VocabError(f"its {what} is not a table of tokens and ids.")
-    return IdTable(required_tokens(table.keys, what), ids, is_dict=True)
+    return IdTable(required_tokens(table.keys, what), ids)
 
 
 def required_pair(seen: Seen, list_name: str, table_name: str) -> tuple[tuple[Token, ...], IdTable]:
@@ -130,7 +128,7 @@ def required_pair(seen: Seen, list_name: str, table_name: str) -> tuple[tuple[To
     if table is not None and table.keys == seen.fields[list_name]:
         ids = as_ids(table.values)
         if ids is not None:
-            return listed, IdTable(listed, ids, is_dict=True)
+            return listed, IdTable(listed, ids)
     return listed, required_table(table, table_name)
 
 
@@ -163,7 +161,7 @@ def without_negative(table: IdTable) -> tuple[IdTable, dict[Token, int]]:
     kept = [entry for entry in entries if entry[1] >= 0]
     if not is_marginal or not kept:
         return table, {}
-    return IdTable([t for t, _ in kept], [i for _, i in kept], table.is_dict), negative
+    return IdTable([t for t, _ in kept], [i for _, i in kept]), negative
 
 
 def note_negative(negative: Mapping[Token, int], notes: list[Note]) -> int | None:
@@ -211,11 +209,10 @@ def reconcile(
     """
     if table is None:
         return Layout(listed or (), {})
-    if table.is_dict and _is_in_order(table) and listed in (None, table.tokens):
-        return Layout(table.tokens, {}, NumberedTokens(tuple(table.tokens), table.ids))
-    ids = dict(zip(table.tokens, table.ids))
-    if listed is not None and len(ids) == len(listed) and _agree(listed, ids):
-        return Layout(listed, {})
+    ids = dict(zip(prefetched(table.tokens), table.ids))
+    tokens = table.tokens if listed is None else listed
+    if len(ids) == len(table.tokens) == len(tokens) and _agree(tokens, table, ids):
+        return Layout(tokens, {}, NumberedTokens(tuple(tokens), ids))
     if listed is None or any(i >= len(listed) and i != unk_id for i in ids.values()):
         is_polluted = listed is not None
         listed = _from_table(listed, table, ids, notes)
@@ -227,14 +224,9 @@ def reconcile(
     return Layout(listed, aliases)
 
 
-def _is_in_order(table: IdTable) -> bool:
-    # `all` is the quicker test, and fails only for None, an empty token or the integer 0.
-    has_no_none = all(table.tokens) or None not in table.tokens
-    return has_no_none and all(map(operator.eq, table.ids, count()))
-
-
-def _agree(listed: Sequence[Token], ids: dict[Token, int]) -> bool:
-    return None not in ids and all(map(operator.eq, map(ids.get, listed), count()))
+def _agree(tokens: Sequence[Token], table: IdTable, ids: dict[Token, int]) -> bool:
+    found = table.ids if tokens is table.tokens else map(ids.get, prefetched(tokens))
+    return None not in ids and all(map(operator.eq, found, count()))
 
 
 def _from_table(

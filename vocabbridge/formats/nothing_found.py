@@ -7,7 +7,7 @@ from typing import Any
 from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
 from vocabbridge.containers.document import Document
 from vocabbridge.formats import shapes
-from vocabbridge.formats.id_tables import as_ids
+from vocabbridge.formats.id_tables import as_ids, in_id_order
 from vocabbridge.formats.reading import Seen
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
@@ -73,8 +73,10 @@ def _nearly_a_vocabulary(node: Any, *, is_whole: bool) -> VocabError | None:
         return _bad_entry(node, smallest)
     if shape.size < smallest:
         return None
-    # --from overrides the judgement only on a table that is the whole file.
     if shape.kind == "numbered":
+        if min(shape.table.ids) == 0 and len(set(shape.table.ids)) == shape.size:
+            in_id_order(shape.table)  # These may be ids with one far off, which a limit names.
+        # --from overrides the judgement only on a table that is the whole file.
         override = " If the numbers are ids after all, add --from dict."
         return VocabError(
             "it holds a table of counts, not of ids.",

@@ -101,7 +101,8 @@ def _are_ids(numbers: Sequence[Any]) -> bool:
     # Files of counts are sorted, the highest first.
     is_descending = len(numbers) > 1 and list(numbers) == sorted(numbers, reverse=True)
     is_countdown = list(numbers) == list(reversed(range(len(numbers))))
-    return (is_countdown or not is_descending) and shapes.look_like_ids(numbers)
+    counts_up = list(numbers[:2]) == [0, 1] and list(numbers) == sorted(set(numbers))
+    return counts_up or ((is_countdown or not is_descending) and shapes.look_like_ids(numbers))
 
 
 def _refuse_other_text(text: str, lines: Sequence[str]) -> None:

@@ -41,7 +41,7 @@ def _two_way(node: Any) -> Shape | None:
     backward = {v: k for k, v in zip(keys or (), values or ()) if type(k) is int}
     if not forward or forward != backward or 2 * len(forward) != len(table.keys):
         return None
-    return Shape("numbered", IdTable(list(forward), list(forward.values()), is_dict=True), node)
+    return Shape("numbered", IdTable(list(forward), list(forward.values())), node)
 
 
 def _cells(row: Any) -> dict[str, Any]:
@@ -115,5 +115,5 @@ def _shape(columns: _Columns, node: Any) -> Shape | None:
     tokens = columns[words[0]]
     others = [name for name in columns if name != ids[0] and as_ids(columns[name])]
     counts = [name for name in others if COUNTS_NAME.search(name) or name.isdigit()]
-    table = IdTable(tokens, columns[ids[0]], is_dict=True)
+    table = IdTable(tokens, columns[ids[0]])
     return Shape("numbered", table, node, Table(tokens, columns[counts[0]]) if counts else None)

@@ -39,7 +39,6 @@ class Shape(NamedTuple):
 def shape_of(node: Any) -> Shape | None:
     node = plain(node)
     table = as_table(node)
-    is_dict = table is not None
     if table is None:
         items = as_sequence(node)
         if not items:
@@ -61,7 +60,7 @@ def shape_of(node: Any) -> Shape | None:
             ids = as_ids(numbers[:1], from_text=from_text) and as_ids(numbers, from_text=from_text)
             tokens = as_tokens(words) if ids else None
             if ids and tokens is not None:
-                return Shape(kind, IdTable(tokens, ids, is_dict), node)  # type: ignore[arg-type]
+                return Shape(kind, IdTable(tokens, ids), node)  # type: ignore[arg-type]
     return None
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vocabbridge.model import limits
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.frozen import FrozenDict
 from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.tokens import Token, checked_tokens
+from vocabbridge.model.tokens import Token, checked_tokens, prefetched
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -22,20 +23,21 @@ class DeferredCounts(NamedTuple):
 
 
 class NumberedTokens(NamedTuple):
-    """Checked tokens beside 0, 1, 2 and so on. A reader that has both need not pay again."""
+    """Checked tokens and the first position of each. A reader that has both need not pay again."""
 
     tokens: tuple[Token, ...]
-    positions: Sequence[int]
+    positions: dict[Token, int]
 
     @classmethod
     def of(cls, tokens: Iterable[Any]) -> NumberedTokens:
         checked = checked_tokens(tokens)
-        return cls(checked, range(len(checked)))
+        limits.TOKENS.check(len(checked), f"a vocabulary has {len(checked):,} tokens")
+        return cls(checked, _first_positions(checked))
 
 
-def first_positions(numbered: NumberedTokens) -> dict[Token, int]:
-    tokens, numbers = numbered
-    positions = dict(zip(tokens, numbers))
+def _first_positions(tokens: tuple[Token, ...]) -> dict[Token, int]:
+    numbers = range(len(tokens))
+    positions = dict(zip(prefetched(tokens), numbers))
     if len(positions) != len(tokens):
         positions.update(zip(reversed(tokens), reversed(numbers)))
     positions.pop(None, None)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Union
 
 from vocabbridge.model.errors import ArgumentError, VocabError
@@ -14,7 +15,16 @@ Token = Union[str, int, bytes, None]
 TOKEN_TYPES = frozenset({str, int, bytes, type(None)})
 # Larger integers can be chosen so that their hashes collide, which makes a dict quadratic.
 _INT_RANGE = range(-(2**63), 2**64)
+_BATCH = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def prefetched(values: Sequence[Any]) -> Iterator[Any]:
+    """Each value, much faster where a million lie scattered in memory.
+
+    Slicing touches its objects in a tight loop, so the processor fetches them side by side.
+    """
+    return chain.from_iterable(values[i : i + _BATCH] for i in range(0, len(values), _BATCH))
 
 
 def checked_tokens(tokens: Iterable[Any]) -> tuple[Token, ...]:

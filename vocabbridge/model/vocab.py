@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from vocabbridge.model import attaching, encoding, limits, resizing, subwords
+from vocabbridge.model import attaching, encoding, resizing, subwords
 from vocabbridge.model.arguments import (
     DeferredCounts,
     NumberedTokens,
     checked_counts,
     checked_integer,
     checked_vectors,
-    first_positions,
 )
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.frozen import FrozenDict, freeze_settings, thaw_settings
@@ -61,12 +60,9 @@ class Vocab:
                 "pass a list, or use from_object(...) for a mapping of token to id.",
             )
         numbered = tokens if isinstance(tokens, NumberedTokens) else NumberedTokens.of(tokens)
-        self._tokens = numbered.tokens
-        size = len(self._tokens)
-        limits.TOKENS.check(size, f"a vocabulary has {size:,} tokens")
+        self._tokens, self._ids = numbered
         self._unk_id = None if unk_id is None else checked_integer(unk_id, "unk_id")
         self._unk_ids = repeat(self._unk_id)  # Endless, so it has no state to share.
-        self._ids = first_positions(numbered)
         self._aliases = self._checked_aliases(aliases or {})
         self._ids.update(self._aliases)
         self._specials = self._checked_specials(specials or {})
@@ -75,7 +71,7 @@ class Vocab:
             if counts is None or isinstance(counts, DeferredCounts)
             else checked_counts(counts)
         )
-        self._vectors = checked_vectors(vectors, size)
+        self._vectors = checked_vectors(vectors, len(self._tokens))
         self._settings = freeze_settings(settings)
         self._fingerprint: str | None = None
         self._marking: subwords.Marking | None = None

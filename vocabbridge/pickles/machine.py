@@ -6,8 +6,9 @@ import codecs
 import mmap
 import struct
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple, NoReturn, Union
 
 from vocabbridge.pickles.records import (
@@ -133,9 +134,10 @@ class Machine:
             self.sparse_memo.update(enumerate(self.memo))
         self.sparse_memo[index] = self.top()
 
-    def fetch(self, indices: Iterable[int]) -> list[Any]:
+    def fetch(self, indices: Sequence[int]) -> Sequence[Any]:
+        memo = self.sparse_memo or self.memo
         try:
-            return list(map((self.sparse_memo or self.memo).__getitem__, indices))
+            return itemgetter(*indices)(memo) if len(indices) > 1 else [memo[indices[0]]]
         except LookupError:
             raise PickleError("it refers to an object that it never stored") from None
 

@@ -51,8 +51,9 @@ def text_run(machine: Machine, position: int) -> int:
     """
     parts = _split_texts(machine.data[position : position + TEXT_WINDOW].decode("latin-1"))
     declared, texts = "".join(parts[1:-2:2]).encode("latin-1"), parts[2:-2:2]
-    misfits = compress(count(), map(operator.ne, declared, map(len, texts)))
-    del texts[next(misfits, len(texts)) :]
+    lengths = list(map(len, texts))
+    if lengths != list(declared):
+        del texts[next(compress(count(), map(operator.ne, declared, lengths))) :]
     joined = "".join(texts)
     if not joined.isascii():
         texts = [text.encode("latin-1").decode("utf-8", "surrogatepass") for text in texts]
