@@ -10,7 +10,7 @@ from typing import Any, Literal
 from vocabbridge.building.diff_causes import likely_causes
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.notes import Note
-from vocabbridge.model.tokens import Token
+from vocabbridge.model.tokens import Token, prefetched
 from vocabbridge.model.vocab import Vocab, id_table
 
 Verdict = Literal["identical", "extended", "truncated", "different"]
@@ -95,7 +95,7 @@ def _changes_at_the_end(a: Vocab, b: Vocab) -> _Changes | None:
 
 def _changes(old: Mapping[Token, int], new: Mapping[Token, int]) -> _Changes:
     removed, moved = {}, {}
-    for (token, before), after in zip(old.items(), map(new.get, old)):
+    for (token, before), after in zip(old.items(), map(new.get, prefetched(list(old)))):
         if after is None:
             removed[token] = before
         elif after != before:

@@ -21,7 +21,7 @@ from vocabbridge.formats.id_tables import (
     reconcile,
     without_negative,
 )
-from vocabbridge.formats.oddities import synonyms
+from vocabbridge.formats.oddities import duplicates, synonyms
 from vocabbridge.formats.roles import (
     is_conventional,
     with_guessed_roles,
@@ -144,7 +144,7 @@ def _open_questions(candidate: Candidate, vocab: Vocab) -> list[Note]:
     """What a table without its reverse leaves to a guess."""
     (shape,) = candidate.shapes
     if shape.kind != "numbered":
-        if len(set(vocab.tokens) - {None}) == len(vocab) - vocab.tokens.count(None):
+        if not duplicates(vocab):
             return []
         message = (
             "it repeats a token, and does not say which id that encodes to; the first is taken."

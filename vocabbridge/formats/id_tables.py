@@ -225,7 +225,8 @@ def reconcile(
 
 
 def _agree(tokens: Sequence[Token], table: IdTable, ids: dict[Token, int]) -> bool:
-    found = table.ids if tokens is table.tokens else map(ids.get, prefetched(tokens))
+    is_same = tokens is table.tokens or tokens == table.tokens
+    found = table.ids if is_same else map(ids.get, prefetched(tokens))
     return None not in ids and all(map(operator.eq, found, count()))
 
 

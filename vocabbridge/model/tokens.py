@@ -30,7 +30,7 @@ def prefetched(values: Sequence[Any]) -> Iterator[Any]:
 def checked_tokens(tokens: Iterable[Any]) -> tuple[Token, ...]:
     """Tokens as exact built-in values, so that numpy's strings and integers are accepted too."""
     given = tuple(tokens)
-    kinds = set(map(type, given))
+    kinds = set(map(type, prefetched(given)))
     if kinds <= TOKEN_TYPES and (
         int not in kinds or all(token in _INT_RANGE for token in given if type(token) is int)
     ):
