@@ -32,7 +32,13 @@ def python_of(environment):
 
 def measure(*command, repeats=3):
     """The fastest of several runs of one whole process."""
-    return min((_run_once(command) for _ in range(repeats)), key=lambda run: run.wall)
+    return measure_in_turns(command, repeats=repeats)[0]
+
+
+def measure_in_turns(*commands, repeats, key=lambda run: run.wall):
+    """The same for several processes. They take turns, so a slow minute is slow for all."""
+    turns = [[_run_once(command) for command in commands] for _ in range(repeats)]
+    return [min(runs, key=key) for runs in zip(*turns)]
 
 
 def _run_once(command):

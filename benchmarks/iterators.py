@@ -6,7 +6,7 @@ import random
 import sys
 import time
 
-from benchmarks.harness import measure, python_of, report
+from benchmarks.harness import measure_in_turns, python_of, report
 
 EXAMPLES = 100_000
 WORDS = 50_000
@@ -41,8 +41,13 @@ def time_an_epoch():
 
 def main():
     work = ("-m", "benchmarks.iterators", "epoch")
-    ours = measure(python_of("torch"), "-m", "vocabbridge", "run", *work, repeats=1).result
-    theirs = measure(python_of("torchtext060"), *work, repeats=1).result
+    runs = measure_in_turns(
+        (python_of("torch"), "-m", "vocabbridge", "run", *work),
+        (python_of("torchtext060"), *work),
+        repeats=3,
+        key=lambda run: run.result["seconds"],
+    )
+    ours, theirs = (run.result for run in runs)
     if ours["digest"] != theirs["digest"]:
         raise SystemExit("the stand-in and torchtext gave different batches")
     report(

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import measure, python_of, report
+from benchmarks.harness import measure, measure_in_turns, python_of, report
 
 # Tokens in the file, and the most of the peer's time and memory that we may take.
 TARGETS = {50_000: (0.1, 0.2), 1_000_000: (0.5, 0.8)}
@@ -38,8 +38,11 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "vocab")
                 measure(python_of(environment), "-c", COUNTS + write, path, str(size), repeats=1)
-                ours = measure(sys.executable, "-c", OURS, path, repeats=5)
-                theirs = measure(python_of(environment), "-c", read, path, repeats=5)
+                ours, theirs = measure_in_turns(
+                    (sys.executable, "-c", OURS, path),
+                    (python_of(environment), "-c", read, path),
+                    repeats=7,
+                )
             assert ours.result == theirs.result, "the two gave different ids"
             for what, field, unit, at_most in [
                 ("time", "wall", "s", time_target),

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import vocabbridge as vb
-from benchmarks.harness import measure, report
+from benchmarks.harness import measure_in_turns, report
 from vocabbridge.formats.table import FORMATS
 
 SMALL, LARGE, MOST_GROWTH = 100_000, 1_000_000, 15
@@ -47,8 +47,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         command = (sys.executable, "-m", "benchmarks.scaling", folder)
         for action, format in jobs:
-            small, large = (
-                measure(*command, str(size), action, format, repeats=2) for size in (SMALL, LARGE)
+            small, large = measure_in_turns(
+                *((*command, str(size), action, format) for size in (SMALL, LARGE)),
+                repeats=2,
+                key=lambda run: run.result,
             )
             row = partial(report, peer="100k tokens", at_most=MOST_GROWTH)
             row(f"{action} {format}: 1M tokens, time", large.result, small.result, unit="s")
