@@ -2,6 +2,7 @@
 
 import ast
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import vocabbridge as vb
 from tests.locations import ENVIRONMENT, FRAMEWORK_TESTS
 
 settings.register_profile(
@@ -70,3 +72,25 @@ def cli_process():
         return subprocess.run(command, **{"capture_output": True, "encoding": "utf-8", **options})
 
     return run
+
+
+@pytest.fixture
+def load_pickled(tmp_path):
+    """Pickle an object of the test's own, and read the file."""
+
+    def load(obj, protocol=4, **options):
+        path = tmp_path / "file"
+        path.write_bytes(pickle.dumps(obj, protocol))
+        return vb.load_all(path, **options)
+
+    return load
+
+
+@pytest.fixture
+def load_text(tmp_path):
+    def load(content, **options):
+        path = tmp_path / "file"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return vb.load_all(path, **options)
+
+    return load

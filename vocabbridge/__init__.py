@@ -7,23 +7,23 @@ import typing as _typing
 
 if _typing.TYPE_CHECKING:
     from vocabbridge.building.build import build as build
-    from vocabbridge.building.diff import diff as diff
-    from vocabbridge.building.vector_files import load_vectors as load_vectors
     from vocabbridge.checkpoints.check import check as check
-    from vocabbridge.checkpoints.migrate import migrate as migrate
-    from vocabbridge.checkpoints.remap import remap as remap
+    from vocabbridge.checkpoints.migration.migrate import migrate as migrate
+    from vocabbridge.checkpoints.remapping.remap import remap as remap
+    from vocabbridge.comparing.diff import diff as diff
     from vocabbridge.compat.pickling_patch import patch_pickling as patch_pickling
+    from vocabbridge.conversion.live import from_object as from_object
+    from vocabbridge.conversion.live import to_object as to_object
+    from vocabbridge.conversion.loading import load as load
+    from vocabbridge.conversion.loading import load_all as load_all
+    from vocabbridge.conversion.saving import save as save
     from vocabbridge.copy_attention.batch import CopyBatch as CopyBatch
     from vocabbridge.copy_attention.vocab import CopyVocab as CopyVocab
-    from vocabbridge.formats.live import from_object as from_object
-    from vocabbridge.formats.live import to_object as to_object
-    from vocabbridge.formats.loading import load as load
-    from vocabbridge.formats.loading import load_all as load_all
-    from vocabbridge.formats.saving import save as save
     from vocabbridge.model.bundle import Bundle as Bundle
     from vocabbridge.model.errors import VocabError as VocabError
     from vocabbridge.model.notes import Note as Note
     from vocabbridge.model.vocab import Vocab as Vocab
+    from vocabbridge.vectors.load_vectors import load_vectors as load_vectors
 
 __version__ = "0.1.0"
 
@@ -37,16 +37,16 @@ _HOMES = {
     "VocabError": "model.errors",
     "build": "building.build",
     "check": "checkpoints.check",
-    "diff": "building.diff",
-    "from_object": "formats.live",
-    "load": "formats.loading",
-    "load_all": "formats.loading",
-    "load_vectors": "building.vector_files",
-    "migrate": "checkpoints.migrate",
+    "diff": "comparing.diff",
+    "from_object": "conversion.live",
+    "load": "conversion.loading",
+    "load_all": "conversion.loading",
+    "load_vectors": "vectors.load_vectors",
+    "migrate": "checkpoints.migration.migrate",
     "patch_pickling": "compat.pickling_patch",
-    "remap": "checkpoints.remap",
-    "save": "formats.saving",
-    "to_object": "formats.live",
+    "remap": "checkpoints.remapping.remap",
+    "save": "conversion.saving",
+    "to_object": "conversion.live",
 }
 __all__ = sorted(_HOMES)
 

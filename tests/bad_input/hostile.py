@@ -10,7 +10,7 @@ import zlib
 
 import numpy
 
-from vocabbridge.containers import mxnet
+from vocabbridge.containers import mxnet_arrays
 
 TERABYTE = struct.pack("<Q", 10**12)
 MEBIBYTE = 2**20
@@ -70,7 +70,7 @@ CASES = {
     "1 TB in .npy": (lambda: npy_header("<U250000", (10**6,)), "more data than it holds"),
     "millions of strings of no width": (lambda: npy_header("<U0", (19_000_000,)), "damaged"),
     "1 TB of MXNet name": (
-        lambda: mxnet.PARAMS_MAGIC + struct.pack("<QQ", 0, 1) + TERABYTE,
+        lambda: mxnet_arrays.PARAMS_MAGIC + struct.pack("<QQ", 0, 1) + TERABYTE,
         "more data than it holds",
     ),
     "4 GB of safetensors header": (lambda: b"\xff" * 4 + b"\0\0\0\0{}", "more data than it holds"),

@@ -3,7 +3,7 @@
 import numpy
 
 from vocabbridge.checkpoints.weights import find_weights
-from vocabbridge.containers import mxnet, safetensors_file, torch_writing
+from vocabbridge.containers import mxnet_arrays, safetensors_file, torch_writing
 from vocabbridge.containers.opening import open_document
 from vocabbridge.model.tensor import Tensor
 
@@ -29,7 +29,7 @@ def save(path, content, container="torch"):
         elif container == "safetensors":
             safetensors_file.write(content, {}, file)
         else:
-            mxnet.write_params(list(content), list(content.values()), file)
+            mxnet_arrays.write_params(list(content), list(content.values()), file)
     return path
 
 

@@ -14,7 +14,7 @@ from collections import Counter, OrderedDict, defaultdict
 import numpy
 
 from tests.locations import FIXTURES
-from vocabbridge.containers import mxnet, torch_writing
+from vocabbridge.containers import mxnet_arrays, torch_writing
 from vocabbridge.model.tensor import Tensor
 
 LARGEST_BYTES = 8192
@@ -91,10 +91,13 @@ def numpy_files():
 def mxnet_files():
     tensors = [Tensor.from_array(MATRIX), Tensor.from_array(numpy.arange(3, dtype="int32"))]
     dense = [
-        _written(lambda file, names=names: mxnet.write_params(names, tensors, file))
+        _written(lambda file, names=names: mxnet_arrays.write_params(names, tensors, file))
         for names in (["arg:embedding0_weight", "aux:steps"], [])
     ]
-    one_array, on_cpu = mxnet.PARAMS_MAGIC + struct.pack("<Q", 1), struct.pack("<iii", 1, 0, 0)
+    one_array, on_cpu = (
+        mxnet_arrays.PARAMS_MAGIC + struct.pack("<Q", 1),
+        struct.pack("<iii", 1, 0, 0),
+    )
     values = struct.pack("<2f", 1, 2)
     records = [
         struct.pack("<III", 2, 1, 2) + on_cpu + values,

@@ -1,1 +1,1 @@
-"""Each framework's ordering rules, word vectors, and the comparison of two vocabularies."""
+"""Vocabularies built from counts, in each framework's order."""

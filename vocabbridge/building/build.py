@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from vocabbridge.building.ordering import fillers, ordered_tokens, ranked_words, swap_into_place
-from vocabbridge.building.rules import Rule, Unknown, rule_named
+from vocabbridge.building.recipes import Rule, Unknown, rule_named
 from vocabbridge.building.specials import Specials, resolve_specials
 from vocabbridge.model import limits
 from vocabbridge.model.arguments import DeferredCounts, checked_counts, checked_integer

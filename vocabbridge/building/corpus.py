@@ -13,9 +13,9 @@ from itertools import chain
 from typing import IO, Literal, NamedTuple
 
 from vocabbridge.building.saved_counts import is_table, saved_counts
-from vocabbridge.building.streams import ENCODING_HINT, chunks_of, decoding, stream_of
 from vocabbridge.containers.compression import compression_of
 from vocabbridge.containers.opening import checked_encoding, read_document
+from vocabbridge.containers.streams import ENCODING_HINT, chunks_of, decoding, stream_of
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note

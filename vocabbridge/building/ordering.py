@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain, count, islice
 from typing import Any, TypeVar
 
-from vocabbridge.building.rules import InData, Limit, Order, Repeat, Rule
+from vocabbridge.building.recipes import InData, Limit, Order, Repeat, Rule
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.wording import examples, shown
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from vocabbridge.containers.arrays import plain_values
 from vocabbridge.containers.document import Document
-from vocabbridge.formats.loading import read_bundle
-from vocabbridge.formats.text_columns import find_columns, lines_of
+from vocabbridge.conversion.loading import read_bundle
+from vocabbridge.format_kit.text_columns import find_columns, lines_of
 from vocabbridge.model.bundle import choose
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from vocabbridge.building.rules import OTHERS, Repeat, Rule, Unknown
-from vocabbridge.formats.roles import with_guessed_roles, with_guessed_unknown
+from vocabbridge.building.recipes import OTHERS, Repeat, Rule, Unknown
+from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_guessed_unknown
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab

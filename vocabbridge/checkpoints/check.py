@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 
-from vocabbridge.checkpoints.causes import is_near, likely_cause
 from vocabbridge.checkpoints.files import FilePath, Vocabs, given_bundle
+from vocabbridge.checkpoints.layer_names import feature_number, is_bias, layer_of, role_of, side_of
 from vocabbridge.checkpoints.ownership import owner_of, side_of_weight
-from vocabbridge.checkpoints.roles import feature_number, is_bias, layer_of, role_of, side_of
+from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document
-from vocabbridge.formats.search import find_vocabs
+from vocabbridge.conversion.search import find_vocabs
 from vocabbridge.model.bundle import choose
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note

@@ -26,7 +26,7 @@ def no_progress(done: int, total: int) -> None:
 
 def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:
     if isinstance(vocabs, (str, os.PathLike)):
-        from vocabbridge.formats.loading import load_all
+        from vocabbridge.conversion.loading import load_all
 
         return load_all(vocabs, encoding=encoding)
     return as_bundle(vocabs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from vocabbridge.checkpoints.roles import Side, feature_number, role_of, side_of
+from vocabbridge.checkpoints.layer_names import Side, feature_number, role_of, side_of
 from vocabbridge.checkpoints.weights import Weight
 
 

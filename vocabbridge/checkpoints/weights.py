@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.torch_reading import declared_shape
-from vocabbridge.formats import home_made
-from vocabbridge.formats.reading import Place
+from vocabbridge.format_kit.reading import Place
+from vocabbridge.guessing import home_made
 from vocabbridge.model import limits
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import Vocab, constructor_arguments

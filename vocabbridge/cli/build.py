@@ -12,9 +12,9 @@ from typing import IO, Any
 
 from vocabbridge.building.build import build
 from vocabbridge.building.corpus import read_counts
-from vocabbridge.building.rules import RULES, Order, Rule
+from vocabbridge.building.recipes import RULES, Order, Rule
 from vocabbridge.cli import options, terminal
-from vocabbridge.formats.saving import save
+from vocabbridge.conversion.saving import save
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.cli import options, terminal
-from vocabbridge.formats.fitting import check_number
-from vocabbridge.formats.loading import load_all
-from vocabbridge.formats.saving import format_for, save
+from vocabbridge.conversion.loading import load_all
+from vocabbridge.conversion.round_trip import check_number
+from vocabbridge.conversion.saving import format_for, save
 from vocabbridge.model.bundle import Bundle, distinct, first_names, notes_about
 from vocabbridge.model.errors import naming
 from vocabbridge.model.notes import Note
@@ -58,8 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _with_vectors(vocab: Vocab, arguments: argparse.Namespace, notes: list[Note]) -> Vocab:
-    from vocabbridge.building.vector_files import vectors_and_notes
     from vocabbridge.model.attaching import coverage_note
+    from vocabbridge.vectors.load_vectors import vectors_and_notes
 
     sources = []
     for path in arguments.vectors:

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from vocabbridge.building.diff import Diff, diff
 from vocabbridge.cli import options, terminal
-from vocabbridge.formats.loading import load_all
+from vocabbridge.comparing.diff import Diff, diff
+from vocabbridge.conversion.loading import load_all
 from vocabbridge.model.bundle import Bundle, choose, listed, notes_about
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.tokens import tokens_to_json

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.checkpoints.summary import summarise
+from vocabbridge.conversion.loading import open_for, read_bundle
+from vocabbridge.conversion.nothing_found import OnlyWeightsError
 from vocabbridge.formats import cotk, table
-from vocabbridge.formats.loading import open_for, read_bundle
-from vocabbridge.formats.nothing_found import OnlyWeightsError
 from vocabbridge.model.bundle import Bundle, first_names, notes_about
 from vocabbridge.model.errors import naming
 from vocabbridge.model.tokens import tokens_to_json

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.migrate import TARGET_NAMES, migrate
+from vocabbridge.checkpoints.migration.migrate import TARGET_NAMES, migrate
 from vocabbridge.cli import options, terminal
 
 

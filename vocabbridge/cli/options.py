@@ -6,7 +6,7 @@ import argparse
 import os
 
 from vocabbridge.cli import terminal
-from vocabbridge.formats.loading import load_all
+from vocabbridge.conversion.loading import load_all
 from vocabbridge.model.bundle import choose, notes_about
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.vocab import Vocab

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.remap import remap
+from vocabbridge.checkpoints.remapping.remap import remap
 from vocabbridge.checkpoints.remapping.rows import STARTS
 from vocabbridge.cli import options, terminal
-from vocabbridge.formats.loading import load_all
+from vocabbridge.conversion.loading import load_all
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

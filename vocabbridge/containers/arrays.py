@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from vocabbridge.containers import mxnet, numpy_records, torch_reading
+from vocabbridge.containers import mxnet_arrays, numpy_records, torch_reading
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import LegacyText, Record
 from vocabbridge.pickles.views import as_bytes, as_list, callee_path
@@ -15,7 +15,11 @@ def as_tensor(node: object) -> Tensor | None:
     """A numeric array of torch, numpy or MXNet. None of its values is read."""
     if type(node) is not Record:
         return node if type(node) is Tensor else None
-    return torch_reading.as_tensor(node) or numpy_records.as_tensor(node) or mxnet.as_tensor(node)
+    return (
+        torch_reading.as_tensor(node)
+        or numpy_records.as_tensor(node)
+        or mxnet_arrays.as_tensor(node)
+    )
 
 
 def plain(node: Any) -> Any:

@@ -7,7 +7,14 @@ import os
 import re
 import stat
 
-from vocabbridge.containers import mxnet, npy, pickle_file, safetensors_file, text, torch_reading
+from vocabbridge.containers import (
+    mxnet_arrays,
+    npy,
+    pickle_file,
+    safetensors_file,
+    text,
+    torch_reading,
+)
 from vocabbridge.containers.compression import SIGNATURE_BYTES, compression_of, unpack
 from vocabbridge.containers.document import Document
 from vocabbridge.model.errors import ArgumentError, VocabError
@@ -108,8 +115,8 @@ def _read_unpacked(span: Span, encoding: str) -> Document:
         return _read_zip(span, encoding)
     if head.startswith(npy.MAGIC):
         return Document("npy", npy.read(span, encoding))
-    if head.startswith(mxnet.PARAMS_MAGIC):
-        return Document("mxnet-params", mxnet.read_params(span))
+    if head.startswith(mxnet_arrays.PARAMS_MAGIC):
+        return Document("mxnet-params", mxnet_arrays.read_params(span))
     if torch_reading.is_stream(head):
         return Document("torch-stream", torch_reading.read_stream(span, encoding))
     refuse_mistaken(head)

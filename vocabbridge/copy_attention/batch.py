@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy
 
-from vocabbridge.copy_attention import arrays
-from vocabbridge.copy_attention.arrays import Array, Ids
+from vocabbridge.copy_attention import backends
+from vocabbridge.copy_attention.backends import Array, Ids
 from vocabbridge.copy_attention.collapse import collapse_in_place
 from vocabbridge.copy_attention.vocab import COPY_UNK_ID, STYLES, CopyVocab, sentence_tokens
 from vocabbridge.model import limits
@@ -76,7 +76,7 @@ class CopyBatch:
         one_hot = numpy.zeros((*ids.shape, self._copy_width), dtype=numpy.float32)
         words = numpy.nonzero(ids >= 0)
         one_hot[(*words, ids[words])] = 1
-        return arrays.placed_like(one_hot, like)
+        return backends.placed_like(one_hot, like)
 
     def src_indices(self, *, pad_id: int = COPY_UNK_ID, like: Array | None = None) -> Array:
         """Each source token's copy id: what `src_map` holds, without its last axis."""
@@ -101,9 +101,9 @@ class CopyBatch:
         sentence `sentences[i]`, or to sentence i. That axis is the first of two, and among more
         it follows `batch_first`.
         """
-        given, scores = scores, arrays.as_array(scores, "scores")
+        given, scores = scores, backends.as_array(scores, "scores")
         self._check_scores(scores)
-        if in_place and not (arrays.is_tensor(given) or _is_writable_array(given)):
+        if in_place and not (backends.is_tensor(given) or _is_writable_array(given)):
             raise ArgumentError("in_place=True needs a tensor or a writable numpy array.")
         axis = self._sentence_axis(scores.ndim, batch_dim)
         destinations = self._destinations
@@ -117,7 +117,7 @@ class CopyBatch:
             )
         shape = [1] * scores.ndim
         shape[axis], shape[-1] = destinations.shape
-        collapsed = scores if in_place else arrays.copied(scores)
+        collapsed = scores if in_place else backends.copied(scores)
         collapse_in_place(collapsed, destinations.reshape(shape), len(self._target))
         return collapsed
 
@@ -142,9 +142,9 @@ class CopyBatch:
 
     def decoder_input(self, ids: Array) -> Array:
         """`ids` of any shape and either numbering, with each copied word made unknown."""
-        ids = arrays.as_array(ids, "ids")
+        ids = backends.as_array(ids, "ids")
         unk_id = self._unknown_id("a copied word")
-        return arrays.filled(ids, ids >= len(self._target), unk_id)
+        return backends.filled(ids, ids >= len(self._target), unk_id)
 
     def decode(
         self,
@@ -160,7 +160,7 @@ class CopyBatch:
         own = tuple(self._extended_ids[sentence] if extended else self._vocabs[sentence])
         stop_words = self._target.decode(self._target.encode([], eos=stop_at_eos))
         words = []
-        for index in arrays.integers(ids, "the ids of a hypothesis"):
+        for index in backends.integers(ids, "the ids of a hypothesis"):
             if not 0 <= index < len(known) + len(own):
                 raise IdError(
                     f"id {index} is outside the {len(known):,} target ids and the "
@@ -213,8 +213,8 @@ class CopyBatch:
         return [[extended_id(w, own) for w in text] for text, own in zip(texts, self._extended_ids)]
 
     def _padded(self, rows: Sequence[Sequence[int]], pad_id: int, like: Array | None) -> Array:
-        table = arrays.padded(rows, pad_id)
-        return arrays.placed_like(table if self._batch_first else table.T.copy(), like)
+        table = backends.padded(rows, pad_id)
+        return backends.placed_like(table if self._batch_first else table.T.copy(), like)
 
     def _target_pad_id(self, given: int | None) -> int:
         if given is not None:
@@ -246,7 +246,7 @@ class CopyBatch:
         return targets
 
     def _checked_sentences(self, sentences: Iterable[int]) -> list[int]:
-        numbers = arrays.integers(sentences, "the sentence numbers")
+        numbers = backends.integers(sentences, "the sentence numbers")
         for number in (min(numbers, default=0), max(numbers, default=0)):
             if not 0 <= number < len(self):
                 raise IdError(
@@ -256,7 +256,7 @@ class CopyBatch:
         return numbers
 
     def _check_scores(self, scores: Array) -> None:
-        if not arrays.is_floating(scores):
+        if not backends.is_floating(scores):
             raise ArgumentError(f"scores must be floating-point probabilities, not {scores.dtype}.")
         if scores.ndim < 2 or scores.shape[-1] != self.width:
             raise ArgumentError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy
 
-from vocabbridge.copy_attention.arrays import Array, Ids, copied, is_tensor, placed_like
+from vocabbridge.copy_attention.backends import Array, Ids, copied, is_tensor, placed_like
 
 # What OpenNMT-py leaves behind. It is not 0 because the caller takes the logarithm next.
 _LEFT_BEHIND = 1e-10

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from vocabbridge.formats import rules
-from vocabbridge.formats.format import Format, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     integer,
     reconcile,
     required_pair,
 )
-from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_roles
+from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
@@ -110,5 +110,5 @@ FORMAT = Format(
     "cotk",
     "cotk's GeneralVocab, or its SimpleVocab where there is no unknown id",
     _read,
-    writers=(Writer("pickle", of_one(_describe), (rules.UNNAMED_UNKNOWN,)),),
+    writers=(Writer("pickle", of_one(_describe), (refusals.UNNAMED_UNKNOWN,)),),
 )

@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from vocabbridge.formats import rules
-from vocabbridge.formats.format import Format, Rule, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Rule, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     IdTable,
     as_ids,
     integer,
     reconcile,
     required_pair,
 )
-from vocabbridge.formats.oddities import duplicates
+from vocabbridge.format_kit.oddities import duplicates
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
+from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.formats.plain import PICKLE_SUFFIXES
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_roles
-from vocabbridge.formats.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
@@ -123,17 +123,17 @@ def _earlier_duplicates(vocab: Vocab) -> list[Token]:
 
 
 _TEXT_REFUSES = (
-    rules.NOT_TEXT,
-    rules.GAPS,
-    rules.SYNONYMS,
-    rules.without("duplicates that encode to an earlier id", _earlier_duplicates),
-    rules.LINE_BREAKS,
-    rules.without(
+    refusals.NOT_TEXT,
+    refusals.GAPS,
+    refusals.SYNONYMS,
+    refusals.without("duplicates that encode to an earlier id", _earlier_duplicates),
+    refusals.LINE_BREAKS,
+    refusals.without(
         "a first word that starts with a BOM",
         lambda vocab: [t for t in vocab.tokens[4:5] if isinstance(t, str) and t[:1] == "\ufeff"],
     ),
     Rule("a start other than `<s> <pad> </s> <unk>`", _other_start),
-    rules.unknown_other_than("3", lambda vocab: _UNK_ID),
+    refusals.unknown_other_than("3", lambda vocab: _UNK_ID),
 )
 _NO_UNKNOWN = Rule(
     "a missing unknown id",
@@ -147,6 +147,8 @@ FORMAT = Format(
     _read_text,
     (
         Writer("text", of_one(_describe_text), _TEXT_REFUSES),
-        Writer("pickle", of_one(_describe_pickle), (rules.NOT_TEXT, _NO_UNKNOWN), PICKLE_SUFFIXES),
+        Writer(
+            "pickle", of_one(_describe_pickle), (refusals.NOT_TEXT, _NO_UNKNOWN), PICKLE_SUFFIXES
+        ),
     ),
 )

@@ -7,8 +7,8 @@ from typing import Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.opening import open_document
-from vocabbridge.formats.format import Format, lone
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit.format import Format, lone
+from vocabbridge.format_kit.id_tables import (
     as_ids,
     integer,
     reconcile,
@@ -16,7 +16,7 @@ from vocabbridge.formats.id_tables import (
     required_tokens,
     vectors_of,
 )
-from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import naming
 from vocabbridge.model.notes import Note

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from vocabbridge.containers import mxnet
-from vocabbridge.formats import huggingface, rules
-from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.containers import mxnet_arrays
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     IdTable,
     in_id_order,
     integer,
@@ -18,8 +18,14 @@ from vocabbridge.formats.id_tables import (
     required_tokens,
     vectors_of,
 )
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import reserved_tokens, unknown_token, with_reserved, with_roles
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import (
+    reserved_tokens,
+    unknown_token,
+    with_reserved,
+    with_roles,
+)
+from vocabbridge.formats import huggingface
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
@@ -139,7 +145,7 @@ def _describe(vocab: Vocab, class_path: str, stated: tuple[str, ...]) -> Record:
     if vocab.vectors is not None:
         state = {
             **tables,
-            "_idx_to_vec": mxnet.describe(Tensor.from_array(vocab.vectors)),
+            "_idx_to_vec": mxnet_arrays.describe(Tensor.from_array(vocab.vectors)),
             **dict.fromkeys(("_init_unknown_vec", "_unknown_lookup")),
             **dict.fromkeys(("_allow_extend", "_unknown_autoextend"), False),
         }
@@ -180,13 +186,19 @@ def _describe_json(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
     }
 
 
-_EMPTY_UNKNOWN = rules.without(
+_EMPTY_UNKNOWN = refusals.without(
     "an empty unknown token", lambda vocab: [""] if unknown_token(vocab) == "" else []
 )
 _LIBRARY = Library("gluonnlp", "gluonnlp==0.10.0 mxnet==1.9.1 'numpy<1.24'", (0, 3), (1,))
 _VOCAB_WRITER = Writer("pickle", of_one(_describe_vocab))
 _BERT_WRITER = Writer("pickle", of_one(_describe_bert))
-_JSON_REFUSES = (rules.NOT_TEXT, rules.GAPS, rules.SYNONYMS, rules.UNNAMED_UNKNOWN, _EMPTY_UNKNOWN)
+_JSON_REFUSES = (
+    refusals.NOT_TEXT,
+    refusals.GAPS,
+    refusals.SYNONYMS,
+    refusals.UNNAMED_UNKNOWN,
+    _EMPTY_UNKNOWN,
+)
 
 PICKLE = Format(
     "gluonnlp",

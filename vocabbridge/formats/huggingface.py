@@ -7,19 +7,24 @@ from typing import Any
 
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.numpy_records import span_of
-from vocabbridge.formats import rules
-from vocabbridge.formats.format import Format, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     IdTable,
     integer,
     reconcile,
     required_table,
     required_tokens,
 )
-from vocabbridge.formats.oddities import gaps
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_guessed_roles, with_guesses, with_roles
-from vocabbridge.formats.text_columns import lines_of
+from vocabbridge.format_kit.oddities import gaps
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import (
+    unknown_token,
+    with_guessed_roles,
+    with_guesses,
+    with_roles,
+)
+from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.span import Span
@@ -193,10 +198,16 @@ def _normalizer(vocab: Vocab) -> dict[str, Any] | None:
     return {"type": "Sequence", "normalizers": [_FINAL_SIGMA, {"type": "Lowercase"}]}
 
 
-_LAST_GAP = rules.without(
+_LAST_GAP = refusals.without(
     "an unused last id", lambda vocab: [len(vocab) - 1] if vocab.tokens[-1:] == (None,) else []
 )
-_REFUSES = (rules.NOT_TEXT, _LAST_GAP, rules.DUPLICATES, rules.SYNONYMS, rules.UNNAMED_UNKNOWN)
+_REFUSES = (
+    refusals.NOT_TEXT,
+    _LAST_GAP,
+    refusals.DUPLICATES,
+    refusals.SYNONYMS,
+    refusals.UNNAMED_UNKNOWN,
+)
 
 FORMAT = Format(
     "huggingface",

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from vocabbridge.containers.json_file import parse_json
-from vocabbridge.formats.format import Format, lone
-from vocabbridge.formats.id_tables import counts_of, integer, reconcile, required_table
-from vocabbridge.formats.json_data import json_data
-from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
-from vocabbridge.formats.roles import with_guessed_roles, with_roles
+from vocabbridge.format_kit.format import Format, lone
+from vocabbridge.format_kit.id_tables import counts_of, integer, reconcile, required_table
+from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.records_to_json import json_data
+from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import relabelled

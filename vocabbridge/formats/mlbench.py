@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vocabbridge.formats.default_ids import default_id, describe_table
-from vocabbridge.formats.format import Format, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit.defaultdicts import default_id, describe_table
+from vocabbridge.format_kit.format import Format, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     IdTable,
     as_ids,
     in_id_order,
@@ -13,8 +13,8 @@ from vocabbridge.formats.id_tables import (
     required_table,
     required_tokens,
 )
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_roles
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from vocabbridge.containers import mxnet
-from vocabbridge.formats import rules
-from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.formats.id_tables import reconcile, required_pair, vectors_of
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import (
+from vocabbridge.containers import mxnet_arrays
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import reconcile, required_pair, vectors_of
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import (
     reserved_tokens,
     unknown_token,
     with_guessed_roles,
@@ -49,11 +49,11 @@ def _describe(vocab: Vocab, notes: list[Note]) -> Record:
     if vocab.vectors is None:
         return instance(f"{_PACKAGE}vocab.Vocabulary", state)
     state["_vec_len"] = vocab.vectors.shape[1]
-    state["_idx_to_vec"] = mxnet.describe(Tensor.from_array(vocab.vectors))
+    state["_idx_to_vec"] = mxnet_arrays.describe(Tensor.from_array(vocab.vectors))
     return instance(f"{_PACKAGE}embedding.CustomEmbedding", state)
 
 
-_WRITER = Writer("pickle", of_one(_describe), (rules.UNKNOWN_NOT_ZERO,))
+_WRITER = Writer("pickle", of_one(_describe), (refusals.UNKNOWN_NOT_ZERO,))
 
 FORMAT = Format(
     "mxnet",

@@ -10,10 +10,10 @@ from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
-from vocabbridge.formats.format import Format, Writer, lone
-from vocabbridge.formats.id_tables import counts_of, integer, required_table, required_tokens
-from vocabbridge.formats.json_data import json_data
-from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.format_kit.format import Format, Writer, lone
+from vocabbridge.format_kit.id_tables import counts_of, integer, required_table, required_tokens
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.records_to_json import json_data
 from vocabbridge.model.bundle import Bundle, first_names
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note

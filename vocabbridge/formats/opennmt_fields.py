@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.formats import rules, torchtext_classic, torchtext_field
-from vocabbridge.formats.default_ids import describe_table
-from vocabbridge.formats.format import Format, Library, Live, Writer, about, only
-from vocabbridge.formats.id_tables import integer
-from vocabbridge.formats.opennmt_sides import (
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.defaultdicts import describe_table
+from vocabbridge.format_kit.format import Format, Library, Live, Writer, about, only
+from vocabbridge.format_kit.id_tables import integer
+from vocabbridge.format_kit.opennmt_sides import (
     SIDES,
     SPECIALS,
     check_names,
@@ -19,8 +19,9 @@ from vocabbridge.formats.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import with_roles
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import with_roles
+from vocabbridge.formats import torchtext_classic, torchtext_field
 from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, describe_field
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
@@ -223,8 +224,8 @@ def _copy_field(function: str, dtype: str) -> Record:
     return describe_field(sequential=False, dtype=dtype, postprocessing=postprocessing)
 
 
-_LIST_WRITER = Writer("torch", _describe_list, (rules.UNKNOWN_NOT_ZERO,))
-_FIELDS_WRITER = Writer("torch", describe_fields, (rules.UNKNOWN_NOT_ZERO,))
+_LIST_WRITER = Writer("torch", _describe_list, (refusals.UNKNOWN_NOT_ZERO,))
+_FIELDS_WRITER = Writer("torch", describe_fields, (refusals.UNKNOWN_NOT_ZERO,))
 
 LIST = Format(
     "opennmt-list",

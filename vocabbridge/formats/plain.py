@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.containers.arrays import as_sequence, plain
-from vocabbridge.formats import home_made, plain_text, rules, shapes
-from vocabbridge.formats.candidates import Candidate, could_be_vocabulary
-from vocabbridge.formats.format import Format, Live, Rule, Writer, lone, of_one
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.row_tables import any_shape
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Live, Rule, Writer, lone, of_one
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.formats import plain_text
+from vocabbridge.guessing import home_made, table_shapes
+from vocabbridge.guessing.candidates import Candidate, could_be_vocabulary
+from vocabbridge.guessing.row_tables import any_shape
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table
@@ -36,13 +38,13 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
     return lone(vocab, "list" if shape.kind == "list" else "dict", notes)
 
 
-def _is_vocabulary(shape: shapes.Shape, reading: Reading) -> bool:
+def _is_vocabulary(shape: table_shapes.Shape, reading: Reading) -> bool:
     # A subclass of dict may keep its reverse in an attribute; the search pairs the two.
-    if any(map(shapes.shape_of, attributes(shape.node).values())):
+    if any(map(table_shapes.shape_of, attributes(shape.node).values())):
         return False
     # What a program hands over is meant as a vocabulary, even a few integers.
-    if reading.is_live and 0 in shape.table.ids and shapes.are_consecutive(shape.table.ids):
-        return not shapes.is_counter(shape.node)
+    if reading.is_live and 0 in shape.table.ids and table_shapes.are_consecutive(shape.table.ids):
+        return not table_shapes.is_counter(shape.node)
     return could_be_vocabulary("", shape)
 
 
@@ -70,12 +72,12 @@ def _format(
 
 
 DICT = _format(
-    "dict", "Token to id: JSON, or a pickle by suffix", _describe_dict, (), rules.NOT_TEXT
+    "dict", "Token to id: JSON, or a pickle by suffix", _describe_dict, (), refusals.NOT_TEXT
 )
 LIST = _format(
     "list",
     "Tokens in id order: JSON, or a pickle by suffix",
     _describe_list,
-    (rules.SYNONYMS, rules.LATER_DUPLICATES),
-    rules.NOT_IN_JSON,
+    (refusals.SYNONYMS, refusals.LATER_DUPLICATES),
+    refusals.NOT_IN_JSON,
 )

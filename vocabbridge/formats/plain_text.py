@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from vocabbridge.containers.text import is_surely_json
-from vocabbridge.formats import huggingface, rules, shapes
-from vocabbridge.formats.candidates import COUNTS_NAME, ID_NAME
-from vocabbridge.formats.format import Format, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     IdTable,
     as_ids,
     in_id_order,
@@ -18,10 +17,10 @@ from vocabbridge.formats.id_tables import (
     reconcile,
     without_negative,
 )
-from vocabbridge.formats.oddities import duplicates
-from vocabbridge.formats.reading import Reading
-from vocabbridge.formats.roles import with_guesses
-from vocabbridge.formats.text_columns import (
+from vocabbridge.format_kit.oddities import duplicates
+from vocabbridge.format_kit.reading import Reading
+from vocabbridge.format_kit.special_tokens import with_guesses
+from vocabbridge.format_kit.text_columns import (
     Columns,
     find_columns,
     header_note,
@@ -31,6 +30,9 @@ from vocabbridge.formats.text_columns import (
     looks_like_vectors,
     mostly,
 )
+from vocabbridge.formats import huggingface
+from vocabbridge.guessing import table_shapes
+from vocabbridge.guessing.candidates import COUNTS_NAME, ID_NAME
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
@@ -102,7 +104,9 @@ def _are_ids(numbers: Sequence[Any]) -> bool:
     is_descending = len(numbers) > 1 and list(numbers) == sorted(numbers, reverse=True)
     is_countdown = list(numbers) == list(reversed(range(len(numbers))))
     counts_up = list(numbers[:2]) == [0, 1] and list(numbers) == sorted(set(numbers))
-    return counts_up or ((is_countdown or not is_descending) and shapes.look_like_ids(numbers))
+    return counts_up or (
+        (is_countdown or not is_descending) and table_shapes.look_like_ids(numbers)
+    )
 
 
 def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
@@ -125,7 +129,7 @@ def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
 def _read_lines(text: str, reading: Reading) -> Bundle:
     lines = lines_of(text)
     is_one_long_line = len(lines) == 1 and len(lines[0]) > _LONGEST_LONE_TOKEN
-    if reading.asked is None and (is_one_long_line or shapes.are_sentences(lines)):
+    if reading.asked is None and (is_one_long_line or table_shapes.are_sentences(lines)):
         raise VocabError(
             "it holds running text, not a token per line.",
             f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}",
@@ -139,7 +143,9 @@ def _read_lines(text: str, reading: Reading) -> Bundle:
         return huggingface.read_vocab_txt(lines, _line_notes(lines))
     notes = _line_notes(lines)
     if reading.asked is None:
-        is_sized = len(lines) > shapes.TOO_LARGE_FOR_CHANCE and lines[0] == str(len(lines) - 1)
+        is_sized = len(lines) > table_shapes.TOO_LARGE_FOR_CHANCE and lines[0] == str(
+            len(lines) - 1
+        )
         if is_sized and not lines[1].isdigit():
             notes.append(header_note(lines[0]))
             lines = lines[1:]
@@ -210,18 +216,20 @@ def _describe_counts(vocab: Vocab, notes: list[Note]) -> str:
 
 
 _IN_TEXT = (
-    rules.NOT_TEXT,
-    rules.GAPS,
-    rules.SYNONYMS,
-    rules.LATER_DUPLICATES,
-    rules.LINE_BREAKS,
-    rules.without(
+    refusals.NOT_TEXT,
+    refusals.GAPS,
+    refusals.SYNONYMS,
+    refusals.LATER_DUPLICATES,
+    refusals.LINE_BREAKS,
+    refusals.without(
         "a first token that starts with a BOM",
         lambda vocab: [t for t in vocab.tokens[:1] if isinstance(t, str) and t[:1] == "\ufeff"],
     ),
 )
-_EMPTY_LAST = rules.without("an empty last token", lambda v: [t for t in v.tokens[-1:] if t == ""])
-_TABS = rules.without_text("tabs in tokens", lambda token: "\t" in token)
+_EMPTY_LAST = refusals.without(
+    "an empty last token", lambda v: [t for t in v.tokens[-1:] if t == ""]
+)
+_TABS = refusals.without_text("tabs in tokens", lambda token: "\t" in token)
 
 COUNTS = Format(
     "counts",

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from vocabbridge.containers import numpy_records
-from vocabbridge.formats.format import Format, lone
-from vocabbridge.formats.id_tables import as_tokens, reconcile, required_table
-from vocabbridge.formats.json_data import json_data
-from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.format import Format, lone
+from vocabbridge.format_kit.id_tables import as_tokens, reconcile, required_table
+from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.records_to_json import json_data
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab

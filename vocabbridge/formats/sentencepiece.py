@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from vocabbridge.formats.format import Format, lone
-from vocabbridge.formats.reading import Reading
-from vocabbridge.formats.roles import with_guesses
-from vocabbridge.formats.text_columns import lines_of
+from vocabbridge.format_kit.format import Format, lone
+from vocabbridge.format_kit.reading import Reading
+from vocabbridge.format_kit.special_tokens import with_guesses
+from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab

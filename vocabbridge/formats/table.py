@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from vocabbridge.format_kit.format import Format
+from vocabbridge.format_kit.reading import Reading, Seen
 from vocabbridge.formats import (
     cotk,
     fairseq,
     gensim,
     gluonnlp,
-    home_made,
     huggingface,
     keras,
     mlbench,
     mxnet,
     native,
+    opennmt_3,
     opennmt_fields,
-    opennmt_lists,
     plain,
     plain_text,
     scikit_learn,
@@ -25,8 +26,7 @@ from vocabbridge.formats import (
     torchtext_compiled,
     torchtext_field,
 )
-from vocabbridge.formats.format import Format
-from vocabbridge.formats.reading import Reading, Seen
+from vocabbridge.guessing import home_made
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.wording import shown
@@ -39,10 +39,10 @@ FORMATS: tuple[Format, ...] = (
     torchtext_field.FORMAT,
     opennmt_fields.LIST,
     opennmt_fields.FIELDS,
-    opennmt_lists.OPENNMT_3,
-    opennmt_lists.EOLE,
-    opennmt_lists.TEXT,
-    opennmt_lists.PYONMTTOK,
+    opennmt_3.OPENNMT_3,
+    opennmt_3.EOLE,
+    opennmt_3.TEXT,
+    opennmt_3.PYONMTTOK,
     gluonnlp.PICKLE,
     gluonnlp.BERT,
     gluonnlp.JSON,

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from vocabbridge.formats import home_made
-from vocabbridge.formats.default_ids import (
+from vocabbridge.format_kit.defaultdicts import (
     default_id,
     describe_table,
     factory_of,
     is_defaultdict,
     note_unread_factory,
 )
-from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.formats.id_tables import (
+from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import (
     counts_of,
     integer,
     reconcile,
     required_pair,
     vectors_of,
 )
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import unknown_token, with_guessed_roles
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import unknown_token, with_guessed_roles
+from vocabbridge.guessing import home_made
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor

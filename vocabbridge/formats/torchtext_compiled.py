@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from vocabbridge.formats import rules
-from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.formats.id_tables import as_ids, required_tokens
-from vocabbridge.formats.reading import Reading, Seen
-from vocabbridge.formats.roles import with_guessed_roles, with_roles
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
+from vocabbridge.format_kit.id_tables import as_ids, required_tokens
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
@@ -65,7 +65,7 @@ def _describe(vocab: Vocab, notes: list[Note]) -> Record:
     return instance("torchtext.vocab.vocab.Vocab", state)
 
 
-_WRITER = Writer("torch", of_one(_describe), rules.ONE_TO_ONE_TEXT)
+_WRITER = Writer("torch", of_one(_describe), refusals.ONE_TO_ONE_TEXT)
 
 FORMAT = Format(
     "torchtext",

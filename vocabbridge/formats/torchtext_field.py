@@ -6,14 +6,15 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
-from vocabbridge.formats import home_made, shapes, torchtext_classic
-from vocabbridge.formats.candidates import candidates
-from vocabbridge.formats.default_ids import describe_table
-from vocabbridge.formats.format import Format, Library, Live, Writer, lone, of_one, only
-from vocabbridge.formats.json_data import callable_name, json_data
-from vocabbridge.formats.materialising import materialise
-from vocabbridge.formats.reading import NoVocabularyError, Reading, Seen
-from vocabbridge.formats.roles import with_roles
+from vocabbridge.format_kit.defaultdicts import describe_table
+from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one, only
+from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.records_to_json import callable_name, json_data
+from vocabbridge.format_kit.records_to_object import materialise
+from vocabbridge.format_kit.special_tokens import with_roles
+from vocabbridge.formats import torchtext_classic
+from vocabbridge.guessing import home_made, table_shapes
+from vocabbridge.guessing.candidates import candidates
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, relabelled
@@ -76,7 +77,9 @@ def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
     if (found := reading.find_lone(node)) is not None:
         return found
     fields = attributes(node)
-    held = {name: shape for name, value in fields.items() if (shape := shapes.shape_of(value))}
+    held = {
+        name: shape for name, value in fields.items() if (shape := table_shapes.shape_of(value))
+    }
     sure = [c for c in candidates(held, fields, named_holder=True) if not c.is_doubtful]
     if len(sure) != 1:
         return None

@@ -40,7 +40,7 @@ class Bundle(Mapping[str, Vocab]):
     def from_object(cls, obj: object) -> Bundle:
         """Every vocabulary in a live object, such as an OpenNMT field list or a dict of Fields."""
         # The one call that goes up the layers: the formats are built on this class.
-        live = importlib.import_module("vocabbridge.formats.live")
+        live = importlib.import_module("vocabbridge.conversion.live")
         bundle: Bundle = live.bundle_from_object(obj)
         return bundle
 

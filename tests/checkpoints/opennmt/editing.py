@@ -2,7 +2,7 @@
 
 import numpy
 
-from vocabbridge.checkpoints.opennmt.shapes import SOURCE_WORDS, TARGET_WORDS
+from vocabbridge.checkpoints.opennmt.expected_tensors import SOURCE_WORDS, TARGET_WORDS
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document

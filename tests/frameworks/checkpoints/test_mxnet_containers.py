@@ -6,7 +6,7 @@ import mxnet as mx
 import numpy
 import pytest
 
-from vocabbridge.containers import mxnet, pickle_file
+from vocabbridge.containers import mxnet_arrays, pickle_file
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.model.tensor import Tensor
@@ -35,7 +35,7 @@ def assert_equal(ours, theirs):
 
 def write(path, names, tensors, **options):
     with open(path, "wb") as file:
-        mxnet.write_params(names, tensors, file, **options)
+        mxnet_arrays.write_params(names, tensors, file, **options)
     return str(path)
 
 
@@ -71,7 +71,7 @@ def test_numpy_mode(tmp_path):
         saved = {"table": mx.np.ones((2, 3)), "scalar": mx.np.array(4), "none": mx.np.ones((0, 2))}
         mx.npx.save(str(tmp_path / "in"), saved)
         root = open_document(tmp_path / "in").root
-        assert all(map(mxnet.in_numpy_mode, root.values))
+        assert all(map(mxnet_arrays.in_numpy_mode, root.values))
         fresh = [Tensor.from_array(tensor.array()) for tensor in root.values]
         loaded = mx.npx.load(write(tmp_path / "out", root.keys, fresh, numpy_mode=True))
         for name, tensor in zip(root.keys, root.values):
@@ -86,5 +86,5 @@ def test_pickled_arrays(tmp_path, protocol):
     tensor = as_tensor(open_document(tmp_path / "in").root)
     assert_equal(tensor.array(), array)
     with open(tmp_path / "out", "wb") as file:
-        pickle_file.write(mxnet.describe(tensor), file)
+        pickle_file.write(mxnet_arrays.describe(tensor), file)
     assert_equal(tensor.array(), pickle.loads((tmp_path / "out").read_bytes()))

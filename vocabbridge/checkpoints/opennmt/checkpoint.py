@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from vocabbridge.containers.arrays import as_tensor, plain
 from vocabbridge.containers.document import Document
-from vocabbridge.formats.opennmt_sides import feature_names
+from vocabbridge.format_kit.opennmt_sides import feature_names
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note

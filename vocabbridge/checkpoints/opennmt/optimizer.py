@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members, plain_value
-from vocabbridge.checkpoints.opennmt.shapes import SOURCE_WORDS, TARGET_WORDS
+from vocabbridge.checkpoints.opennmt.expected_tensors import SOURCE_WORDS, TARGET_WORDS
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.model.notes import Note
 from vocabbridge.pickles.views import as_list, as_table, entries

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture, feature_size_option
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
-from vocabbridge.checkpoints.opennmt.shapes import DECODERS, ENCODERS, expected_shapes
+from vocabbridge.checkpoints.opennmt.expected_tensors import DECODERS, ENCODERS, expected_shapes
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST
 from vocabbridge.checkpoints.opennmt.vocabularies import against_lists
 from vocabbridge.model.wording import counted, examples, shown

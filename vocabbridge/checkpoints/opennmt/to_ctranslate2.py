@@ -9,7 +9,7 @@ from vocabbridge.checkpoints.files import Progress
 from vocabbridge.checkpoints.opennmt import vocabularies
 from vocabbridge.checkpoints.opennmt.architecture import Architecture
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
-from vocabbridge.checkpoints.opennmt.shapes import POSITIONS
+from vocabbridge.checkpoints.opennmt.expected_tensors import POSITIONS
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note

@@ -9,8 +9,8 @@ from vocabbridge.checkpoints.files import Progress
 from vocabbridge.checkpoints.opennmt import options, steps, vocabularies
 from vocabbridge.checkpoints.opennmt.architecture import Architecture
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.checkpoints.opennmt.expected_tensors import expected_shapes
 from vocabbridge.checkpoints.opennmt.optimizer import optimizer_state
-from vocabbridge.checkpoints.opennmt.shapes import expected_shapes
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.model.notes import Note

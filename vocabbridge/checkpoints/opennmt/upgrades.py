@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
-from vocabbridge.checkpoints.opennmt.shapes import TARGET_WORDS
+from vocabbridge.checkpoints.opennmt.expected_tensors import TARGET_WORDS
 from vocabbridge.model.tensor import Tensor
 
 

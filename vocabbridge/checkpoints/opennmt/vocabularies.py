@@ -7,15 +7,15 @@ from typing import Any
 
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.containers.document import Document
-from vocabbridge.formats import rules
-from vocabbridge.formats.fitting import fit
-from vocabbridge.formats.format import Format
-from vocabbridge.formats.oddities import duplicates, synonyms
+from vocabbridge.conversion.round_trip import fit
+from vocabbridge.conversion.search import find_vocabs
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format
+from vocabbridge.format_kit.oddities import duplicates, synonyms
+from vocabbridge.format_kit.opennmt_sides import SIDES, SPECIALS, feature_names
+from vocabbridge.format_kit.special_tokens import unknown_token
+from vocabbridge.formats.opennmt_3 import EOLE, OPENNMT_3
 from vocabbridge.formats.opennmt_fields import FIELDS
-from vocabbridge.formats.opennmt_lists import EOLE, OPENNMT_3
-from vocabbridge.formats.opennmt_sides import SIDES, SPECIALS, feature_names
-from vocabbridge.formats.roles import unknown_token
-from vocabbridge.formats.search import find_vocabs
 from vocabbridge.model.bundle import Bundle, distinct, first_names
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
@@ -42,8 +42,8 @@ def read(document: Document) -> Bundle:
 def against_lists(checkpoint: Checkpoint) -> Iterator[str]:
     """Why the targets that keep only a list of tokens cannot have these vocabularies."""
     for name, vocab in distinct(checkpoint.vocabs):
-        sharing = rules.without(rules.SYNONYMS.summary, _rowless_synonyms)
-        reasons = [rule.broken_by(vocab) for rule in (rules.NOT_TEXT, rules.GAPS, sharing)]
+        sharing = refusals.without(refusals.SYNONYMS.summary, _rowless_synonyms)
+        reasons = [rule.broken_by(vocab) for rule in (refusals.NOT_TEXT, refusals.GAPS, sharing)]
         if _UNKNOWN in vocab and unknown_token(vocab) != _UNKNOWN:
             reasons.append(f"its unknown id, {vocab.unk_id}, is not that of {_UNKNOWN!r}.")
         yield from (f"for the {printable(name)} vocabulary, {why}" for why in reasons if why)

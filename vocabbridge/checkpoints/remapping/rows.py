@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from vocabbridge.checkpoints.causes import padded_size, padding_multiple
 from vocabbridge.checkpoints.remapping.matching import NEW_WORD, Matching
+from vocabbridge.checkpoints.size_causes import padded_size, padding_multiple
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import CHUNK_BYTES
 from vocabbridge.model.tensor import Storage, Tensor, computed_span

@@ -12,10 +12,6 @@ from typing import Any
 
 import numpy
 
-from vocabbridge.building.vector_caches import read_cached_vectors
-from vocabbridge.building.vector_files import read_vectors
-from vocabbridge.building.vector_rows import VectorTable
-from vocabbridge.building.vector_text import read_text_vectors
 from vocabbridge.compat.gluonnlp.base import UNK_TOKEN
 from vocabbridge.compat.gluonnlp.mxnet.ndarray import as_ndarray, as_numpy, zeros
 from vocabbridge.containers import numpy_records
@@ -25,6 +21,10 @@ from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.span import Span
 from vocabbridge.pickles.records import call
 from vocabbridge.pickles.writer import write_pickle
+from vocabbridge.vectors.caches import read_cached_vectors
+from vocabbridge.vectors.glove import read_text_vectors
+from vocabbridge.vectors.kept_rows import VectorTable
+from vocabbridge.vectors.load_vectors import read_vectors
 
 _Init = Callable[..., Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from vocabbridge.containers import mxnet as mxnet_records
+from vocabbridge.containers import mxnet_arrays as mxnet_records
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import call
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from vocabbridge.building.ordering import ordered_tokens, swap_into_place
-from vocabbridge.building.rules import RULES
+from vocabbridge.building.recipes import RULES
 from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN
 from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from vocabbridge.building.ordering import ordered_tokens
-from vocabbridge.building.rules import RULES
+from vocabbridge.building.recipes import RULES
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.vocab.modern import is_modern_state

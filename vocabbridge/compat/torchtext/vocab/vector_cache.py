@@ -9,14 +9,14 @@ from typing import Any
 
 import torch
 
-from vocabbridge.building.vector_files import read_vectors
-from vocabbridge.building.vector_rows import VectorTable
-from vocabbridge.building.vector_text import read_text_vectors
 from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 from vocabbridge.compat.torchtext.files import extract_archive
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import VocabWarning, issue_warnings
+from vocabbridge.vectors.glove import read_text_vectors
+from vocabbridge.vectors.kept_rows import VectorTable
+from vocabbridge.vectors.load_vectors import read_vectors
 
 Loaded = tuple[list[str], dict[str, int], Any, int]
 

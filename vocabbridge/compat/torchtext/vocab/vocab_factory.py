@@ -6,7 +6,7 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
 from vocabbridge.building.ordering import ordered_tokens
-from vocabbridge.building.rules import RULES, Order
+from vocabbridge.building.recipes import RULES, Order
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.releases import Era

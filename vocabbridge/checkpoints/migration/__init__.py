@@ -1,0 +1,1 @@
+"""`migrate`, its table of targets, and the targets that take any checkpoint."""

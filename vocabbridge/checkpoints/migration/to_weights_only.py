@@ -1,0 +1,111 @@
+"""The `weights-only` target: the same checkpoint, in what torch's safe loader accepts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vocabbridge.checkpoints.files import Progress, refuse_other_containers
+from vocabbridge.checkpoints.migration.simplify import Simplifier
+from vocabbridge.checkpoints.torch_objects import is_module
+from vocabbridge.checkpoints.weights import find_weights, vectors_of
+from vocabbridge.containers import torch_writing
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.output import replacing_file
+from vocabbridge.conversion.search import Findings, find_vocabs
+from vocabbridge.format_kit.reading import Place
+from vocabbridge.formats import native
+from vocabbridge.guessing import home_made
+from vocabbridge.guessing.table_shapes import shape_of
+from vocabbridge.model.bundle import LONE_NAME, Bundle, listed
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import id_table
+from vocabbridge.model.wording import examples
+from vocabbridge.pickles.records import Record, Table
+from vocabbridge.pickles.views import attributes, class_path
+from vocabbridge.pickles.walking import walk
+
+_PLAIN_CLASSES = ("collections.OrderedDict", "collections.Counter", "_codecs.", "torch._utils.")
+# Layouts whose one record names several vocabularies.
+_NAMING_FORMATS = ("opennmt-list", "opennmt-fields", "opennmt-3", "eole", native.NAME)
+
+
+def write(document: Document, destination: Path, progress: Progress) -> list[Note]:
+    refuse_other_containers(document)
+    findings = find_vocabs(document)
+    descriptions = dict(_descriptions(findings))
+    simplifier = Simplifier(descriptions, {id(place.node) for place in findings.places})
+    root = simplifier.simplify(document.root)
+    notes = simplifier.notes()
+    if descriptions or notes or document.metadata:
+        notes += _vocabulary_notes(document, findings, root, changed=bool(descriptions))
+    with replacing_file(destination) as file:
+        torch_writing.write(root, file, progress)
+    return notes
+
+
+def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
+    """Plain data for each record of a vocabulary that the loader would refuse."""
+    by_node: dict[int, list[Place]] = defaultdict(list)
+    for place in findings.places:
+        by_node[id(place.node)].append(place)
+    for key, places in by_node.items():
+        place = places[0]
+        if _is_plain(place.node):
+            continue
+        description = native.describe(_bundle_at(places, findings.bundle), vectors_of)
+        if place.format != home_made.NAME or is_module(place.node):
+            yield key, description
+        elif own := attributes(place.node):
+            # An object that wraps a model becomes a dict like any other, with its tables in it.
+            if all(weight.part != "model" for weight in find_weights(place.node)):
+                rest = {name: part for name, part in own.items() if id(part) not in by_node}
+                yield key, {**description, "attributes": rest}
+        elif sum(other.vocab is place.vocab for other in findings.places) == 1:
+            yield key, description
+        elif (shape := shape_of(place.node)) and shape.kind == "numbered":
+            # Beside its reverse it stays a table, without the words that were only looked up.
+            table = id_table(place.vocab)
+            yield key, Table(table, table.values())
+
+
+def _is_plain(node: object) -> bool:
+    records = (part for part, _ in walk(node) if type(part) is Record)
+    return all(class_path(record).startswith(_PLAIN_CLASSES) for record in records)
+
+
+def _bundle_at(places: list[Place], everything: Bundle) -> Bundle:
+    held = {id(place.vocab) for place in places}
+    named = {name: vocab for name, vocab in everything.items() if id(vocab) in held}
+    if named and places[0].format in _NAMING_FORMATS:
+        return Bundle(named, settings=everything.settings)
+    return Bundle({LONE_NAME: places[0].vocab})
+
+
+def _vocabulary_notes(
+    document: Document, findings: Findings, root: object, *, changed: bool
+) -> Iterator[Note]:
+    if changed:
+        fact = f"the vocabularies ({listed(findings.bundle)}) became plain data"
+        yield Note("vocab-to-plain", f"{fact}, which vocabbridge.load reads.", "info")
+        yield from (note for note in findings.bundle.notes if note.level == "warning")
+        inside = find_weights(document.root, findings.places)
+        lost = [w.name for w in inside if w.part == "vocabulary" and len(w.shape) == 1]
+        if lost:
+            yield Note(
+                "dropped-tensors", f"the Fields' own tensors are left out: {examples(lost)}."
+            )
+    if document.metadata:
+        fact = f"a torch file has no place for the metadata {examples(document.metadata)}."
+        yield Note("dropped-metadata", fact)
+    # A vocabulary can owe its unknown id to its class, which is gone now.
+    read_back = list(find_vocabs(Document("torch-zip", root)).bundle.values())
+    for name, vocab in findings.bundle.items():
+        if vocab not in read_back:
+            fact = "the result does not give it back as it was; keep it with 'vocabbridge convert'."
+            yield Note("vocab-changed", fact, vocab=name)
+
+
+TARGETS = {"weights-only": write}

@@ -1,0 +1,94 @@
+"""An optimiser's moments follow their parameter, or are dropped where that cannot be known."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
+from vocabbridge.checkpoints.torch_objects import optimiser_parts
+from vocabbridge.checkpoints.weights import Weight, view_of, visits
+from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.model.notes import Note
+from vocabbridge.model.wording import counted
+from vocabbridge.pickles.records import Table
+from vocabbridge.pickles.views import as_table, entries
+
+# The token axis of a parameter, or None for one that stays as it is.
+_Axes = set["int | None"]
+
+
+def follow_parameters(
+    root: object, weights: list[Weight], chosen: Chosen
+) -> tuple[Chosen, list[Note]]:
+    """The moments to move. The state of a parameter that cannot be told apart is removed."""
+    sizes = {weight.shape[axis] for weight, axis in chosen.items()}
+    model = [weight for weight in weights if weight.part == "model"]
+    by_shape: dict[tuple[int, ...], _Axes] = defaultdict(set)
+    for weight in model:
+        by_shape[weight.shape].add(chosen.get(weight))
+    by_view = {view_of(w.tensor): chosen.get(w) for w in model if w.tensor}
+    states = list(_states(root))
+    # A pickled optimiser keys its state by the parameter itself. A state dict has only numbers.
+    parameters = {
+        id(node): as_tensor(key)
+        for state in states
+        for key, entry in zip(state.keys, state.values)
+        for node in entries(entry).values()
+    }
+    moments, unclear = {}, []
+    for weight in weights:
+        if weight.part != "optimiser" or weight in chosen or sizes.isdisjoint(weight.shape):
+            continue
+        axes = by_shape[weight.shape]
+        parameter = parameters.get(id(weight.node)) or weight.tensor
+        if parameter and parameter.shape == weight.shape and view_of(parameter) in by_view:
+            axes = {by_view[view_of(parameter)]}
+        axis = next(iter(axes), None)
+        if axis is not None and len(axes) == 1 and weight.tensor:
+            moments[weight] = axis
+        elif axes != {None}:
+            unclear.append(weight)
+    dropped = _drop_entries(states, {id(weight.node) for weight in unclear})
+    moments = {weight: axis for weight, axis in moments.items() if id(weight.node) not in dropped}
+    return moments, list(_notes(moments, unclear, dropped))
+
+
+def _states(root: object) -> Iterator[Table]:
+    for visit in visits(root):
+        parts = optimiser_parts(visit.node)
+        if parts and (state := as_table(parts["state"])):
+            yield state
+
+
+def _drop_entries(states: list[Table], unclear: set[int]) -> dict[int, Any]:
+    """Remove each parameter's state that holds an unclear tensor. Gives all that went with it."""
+    dropped: dict[int, Any] = {}
+    for state in states:
+        for position in reversed(range(len(state.keys))):
+            held = {id(node): node for node in entries(state.values[position]).values()}
+            if not unclear.isdisjoint(held):
+                del state.keys[position], state.values[position]
+                dropped.update(held)
+    return dropped
+
+
+def _notes(moments: Chosen, unclear: list[Weight], dropped: dict[int, Any]) -> Iterator[Note]:
+    if moments:
+        fact = f"{counted(len(moments), 'tensor')} of optimiser state followed the tokens"
+        yield Note("remapped-optimizer", f"{fact}; that of new words starts at zero.", "info")
+    gone = [weight for weight in unclear if id(weight.node) in dropped]
+    if gone:
+        yield Note(
+            "dropped-optimizer",
+            f"some optimiser state, such as {gone[0]}, cannot be matched to one parameter and is"
+            " dropped. Training starts it afresh.",
+        )
+    for weight in unclear:
+        if id(weight.node) not in dropped:
+            yield Note(
+                "stale-optimizer",
+                f"the optimiser's {weight} cannot be matched to one parameter, and is unchanged."
+                " Resume training with a new optimiser.",
+            )

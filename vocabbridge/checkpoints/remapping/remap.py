@@ -1,0 +1,148 @@
+"""Move a model to a new vocabulary."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+from vocabbridge.checkpoints.files import (
+    FilePath,
+    Progress,
+    Vocabs,
+    given_bundle,
+    no_progress,
+    refuse_replacing,
+    rewriting,
+)
+from vocabbridge.checkpoints.remapping import (
+    choose_tensors,
+    module_sizes,
+    old_vocab,
+    optimizer_moments,
+    write_remapped,
+)
+from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
+from vocabbridge.checkpoints.remapping.matching import Matching, match_tokens
+from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, Start
+from vocabbridge.checkpoints.weights import Weight, find_weights
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.output import replacing_file
+from vocabbridge.conversion.search import find_vocabs
+from vocabbridge.model.bundle import Bundle, notes_about
+from vocabbridge.model.errors import ArgumentError, VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import counted
+
+
+def remap(
+    source: FilePath,
+    destination: FilePath,
+    new: Vocabs,
+    *,
+    old: Vocabs | None = None,
+    name: str | None = None,
+    init: Start = "mean",
+    tensors: Sequence[str] | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> list[Note]:
+    """Write the model in `source` with its rows in the order of the vocabulary `new`.
+
+    `new` and `old` are each a `Vocab`, several by name, or a file. `old` defaults to the
+    checkpoint's own, and `name` picks one of several. New words start as the `mean` row, the
+    `unk` row or `zeros`. `tensors` names those to move, where their sizes do not tell.
+    """
+    if init not in STARTS:
+        raise ArgumentError(f"init is one of {', '.join(STARTS)}, and not {init!r}.")
+    for given in (new, old):
+        if isinstance(given, (str, os.PathLike)):
+            refuse_replacing(given, destination)
+    new_bundle = given_bundle(new, encoding)
+    old_bundle = None if old is None else given_bundle(old, encoding)
+    with rewriting(source, destination, encoding) as document:
+        write_remapped.refuse_unwritable(document)
+        numpy_mode = write_remapped.needs_numpy_mode(document)
+        names = [tensors] if isinstance(tensors, str) else tensors or ()
+        notes = _remap_document(document, old_bundle, new_bundle, name, init, names)
+        with replacing_file(destination) as file:
+            write_remapped.write(document, file, progress or no_progress, numpy_mode=numpy_mode)
+    return [*notes, *write_remapped.container_notes(document)]
+
+
+def _remap_document(
+    document: Document,
+    old_bundle: Bundle | None,
+    new_bundle: Bundle,
+    name: str | None,
+    init: Start,
+    tensors: Sequence[str],
+) -> list[Note]:
+    findings = find_vocabs(document)
+    old = old_vocab.find_old(findings.bundle, old_bundle, name)
+    new = _new_vocab(new_bundle, name)
+    matching = match_tokens(old.vocab, old_vocab.completed(old.vocab, new))
+    weights = find_weights(document.root, findings.places)
+    if tensors:
+        chosen = choose_tensors.choose_named(weights, old.vocab, tensors)
+    else:
+        chosen = choose_tensors.choose_found(weights, old.vocab, old.known)
+    moments, optimiser_notes = optimizer_moments.follow_parameters(document.root, weights, chosen)
+    mover = RowMover(matching)
+    moved = {**_moved(mover, chosen, init), **_moved(mover, moments, "zeros")}
+    for vocab in old_vocab.stored_vocabs(findings, old):
+        # With --old and --name, the stored one need not be the one that the model was trained on.
+        own = mover if vocab is old.vocab else RowMover(match_tokens(vocab, matching.new))
+        moved = {**_moved(own, old_vocab.own_tensors(weights, findings, vocab), "zeros"), **moved}
+    module_settings = module_sizes.module_settings(document.root, moved, matching)
+    notes = [
+        *(note for note in notes_about(new_bundle, new) if note.level == "warning"),
+        *_tensor_notes(weights, chosen, moved, matching),
+        *matching.notes,
+        *optimiser_notes,
+    ]
+    write_remapped.replace_tensors(document, moved)
+    notes += old_vocab.replace_stored(document, findings, old, matching.new)
+    module_sizes.apply(module_settings)
+    return [*notes, *module_sizes.stale_options(document.root, matching)]
+
+
+def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
+    try:
+        return old_vocab.pick(bundle, name)
+    except VocabError as error:
+        raise VocabError(
+            f"in the file of the new vocabulary, {error.message}", error.hint
+        ) from None
+
+
+def _moved(mover: RowMover, chosen: Chosen, start: Start) -> dict[Weight, Tensor]:
+    moved = {}
+    for weight, axis in chosen.items():
+        if weight.tensor is None:
+            raise VocabError(
+                f"{weight} is sparse or quantised, so its rows cannot be moved.",
+                "remap the dense model that it was made from.",
+            )
+        moved[weight] = mover.move(weight.tensor, axis, start)
+    return moved
+
+
+def _tensor_notes(
+    weights: list[Weight], chosen: Chosen, moved: Mapping[Weight, Tensor], matching: Matching
+) -> Iterator[Note]:
+    for weight, axis in chosen.items():
+        before, after = weight.shape[axis], moved[weight].shape[axis]
+        lines = "rows" if axis == 0 else f"entries along axis {axis}"
+        if weight.part != "optimiser":
+            yield Note("remapped-tensor", f"remapped {weight} to {after:,} {lines}", "info")
+        if before > len(matching.old) and weight.part != "optimiser":
+            extra = counted(after - len(matching.new), "row")
+            yield Note("extra-rows", f"{weight} was longer than its tokens, and has {extra} more.")
+    for weight in weights:
+        if weight.part == "model" and weight not in chosen and len(weight.shape) == 2:
+            twin = next((other for other in chosen if choose_tensors.is_copy(weight, other)), None)
+            if twin:
+                fact = f"{weight} equalled {twin}, and is unchanged"
+                yield Note("untied", f"{fact}. If they are tied, name it with --tensor too.")

@@ -1,0 +1,68 @@
+"""Live objects in and out, through the same descriptions as files."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from vocabbridge.containers.document import Document
+from vocabbridge.conversion.loading import read_bundle
+from vocabbridge.conversion.object_to_records import snapshot
+from vocabbridge.conversion.round_trip import fit
+from vocabbridge.format_kit.format import Library
+from vocabbridge.format_kit.records_to_object import materialise
+from vocabbridge.formats import table
+from vocabbridge.model.bundle import Bundle, as_bundle, choose, notes_about
+from vocabbridge.model.errors import ArgumentError, VocabError, naming
+from vocabbridge.model.notes import issue_warnings
+from vocabbridge.model.vocab import Vocab
+
+
+def bundle_from_object(obj: object) -> Bundle:
+    is_ours = isinstance(obj, Mapping) and obj and all(isinstance(v, Vocab) for v in obj.values())
+    if isinstance(obj, Vocab) or is_ours:
+        return as_bundle(obj)  # type: ignore[arg-type]
+    if isinstance(obj, (str, bytes)):
+        raise ArgumentError("from_object takes a live object, not text.", "open a file with load.")
+    with naming(f"the {type(obj).__name__}"):
+        return read_bundle(Document("object", snapshot(obj)))
+
+
+def from_object(obj: object, name: str | None = None) -> Vocab:
+    """The vocabulary of a framework's live object, or of a dict or list, left unchanged."""
+    bundle = bundle_from_object(obj)
+    with naming(f"the {type(obj).__name__}"):
+        vocab = choose(bundle, name)
+    issue_warnings(notes_about(bundle, vocab))
+    return vocab
+
+
+def to_object(vocabs: Vocab | Mapping[str, Vocab], format: str, *, strict: bool = False) -> Any:
+    """The installed framework's own object. A loss is a warning, or with `strict` an error."""
+    chosen = table.named(format)
+    if chosen.live is None:
+        names = ", ".join(other.name for other in table.FORMATS if other.live)
+        raise VocabError(f"the {format!r} format has no live object.", f"these have one: {names}.")
+    if chosen.live.library:
+        _require(chosen.live.library, format)
+    description, notes = fit(as_bundle(vocabs), chosen, chosen.live.writer, strict=strict)
+    made = (chosen.live.make or materialise)(description)
+    issue_warnings(notes)
+    return made
+
+
+def _require(library: Library, format: str) -> None:
+    hint = f"pip install {library.requirement}, or write a file with save, which needs nothing."
+    try:
+        module = importlib.import_module(library.module)
+    except Exception as error:  # A library built for another torch or numpy fails in any way.
+        raise VocabError(
+            f"a live {format!r} object needs {library.module}, which does not import: {error}.",
+            hint,
+        ) from error
+    version = str(getattr(module, "__version__", ""))
+    numbers = tuple(map(int, re.findall("[0-9]+", version)[:3]))
+    if numbers and not library.oldest <= numbers < library.before:
+        raise VocabError(f"{library.module} {version} has no {format!r} object.", hint)

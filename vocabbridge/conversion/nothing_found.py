@@ -1,0 +1,116 @@
+"""Says what a file holds when it holds no vocabulary."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
+from vocabbridge.containers.document import Document
+from vocabbridge.format_kit.id_tables import as_ids, in_id_order
+from vocabbridge.format_kit.reading import Seen
+from vocabbridge.guessing import table_shapes
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.tokens import TOKEN_TYPES
+from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.views import as_set, as_table, class_name
+from vocabbridge.pickles.walking import walk
+
+_BUILD = "'vocabbridge build' makes a vocabulary from {} as each framework would."
+
+
+class OnlyWeightsError(VocabError):
+    """A file holds a model, whose vocabulary was saved elsewhere."""
+
+
+def explanation(document: Document) -> VocabError:
+    root = plain(document.root)
+    seen = Seen.of(root)
+    if seen.has("examples") or _is_examples(root):
+        return VocabError(
+            "it holds a dataset shard (examples), not a vocabulary.",
+            "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
+        )
+    if seen.path.startswith("pandas."):
+        return VocabError(
+            "it holds a pandas object, which vocabbridge does not read.",
+            "with pandas, save its tokens and ids by to_csv, and open that file.",
+        )
+    for node in (root, *map(plain, seen.fields.values())):
+        if error := _nearly_a_vocabulary(node, is_whole=node is root):
+            return error
+    for node, depth in walk(root):
+        limits.NESTING.check(depth, "its objects are nested too deeply")
+        if as_tensor(node) is not None:
+            return OnlyWeightsError(
+                "it holds tensors or arrays, and no vocabulary.",
+                "the vocabulary is in another file; 'vocabbridge check' can compare the two.",
+            )
+    what = f"an object of class {shown(seen.path)}" if seen.path else "plain data"
+    parts = f" with {examples(seen.fields, 6)}" if seen.fields else ""
+    return VocabError(f"it holds no vocabulary: there is no table of tokens in {what}{parts}.")
+
+
+def _is_examples(node: Any) -> bool:
+    items = as_sequence(node)
+    if not items or table_shapes.shape_of(node):
+        return False
+    first = items[0]
+    return first is not node and bool(
+        as_sequence(first) or as_table(first) or Seen.of(first).fields
+    )
+
+
+def _nearly_a_vocabulary(node: Any, *, is_whole: bool) -> VocabError | None:
+    smallest = 0 if is_whole else table_shapes.TOO_LARGE_FOR_CHANCE
+    if (members := as_set(node)) is not None and len(members) >= smallest:
+        return VocabError(
+            "it holds a set, which has no order and so no ids.",
+            "the ids were in the table that the program made from it; look for that file.",
+        )
+    shape = table_shapes.shape_of(node)
+    if shape is None:
+        return _bad_entry(node, smallest)
+    if shape.size < smallest:
+        return None
+    if shape.kind == "numbered":
+        if min(shape.table.ids) == 0 and len(set(shape.table.ids)) == shape.size:
+            in_id_order(shape.table)  # These may be ids with one far off, which a limit names.
+        # --from overrides the judgement only on a table that is the whole file.
+        override = " If the numbers are ids after all, add --from dict."
+        return VocabError(
+            "it holds a table of counts, not of ids.",
+            _BUILD.format("counts") + override * is_whole,
+        )
+    if table_shapes.has_words(shape.table.tokens) and (
+        table_shapes.are_sentences(shape.table.tokens)
+        or table_shapes.repeat_like_text(shape.table.tokens)
+    ):
+        override = " If these are its tokens after all, add --from list."
+        return VocabError(
+            "it holds text (sentences, or words that repeat), not a vocabulary.",
+            _BUILD.format("text") + override * is_whole,
+        )
+    return None
+
+
+def _bad_entry(node: Any, smallest: int) -> VocabError | None:
+    table = as_table(node)
+    if table is None or len(table.keys) < max(smallest, 3):
+        return None
+    values = plain_values(table.values)
+    keys = [key for key in plain_values(table.keys) if type(key) not in TOKEN_TYPES]
+    if keys and (ids := as_ids(values)) and table_shapes.look_like_ids(ids):
+        kind = class_name(keys[0]) or type(keys[0]).__name__
+        return VocabError(
+            f"its table of ids has a {shown(kind)} for a key; a token is text, bytes or an integer."
+        )
+    odd = [place for place, value in enumerate(values) if type(value) is not int]
+    is_floats = all(type(value) is float and value.is_integer() for value in values)
+    key = plain(table.keys[odd[0]]) if odd else None
+    if not isinstance(key, str) or not (is_floats or len(odd) <= max(1, len(values) // 10)):
+        return None
+    return VocabError(
+        f"it is nearly a table of ids, but the value for {shown(key)} is not an integer.",
+        "write each id as a whole number, such as 3 and not 3.0.",
+    )

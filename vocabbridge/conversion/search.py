@@ -1,0 +1,332 @@
+"""Finds the vocabularies in a document, at any depth."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import InvalidJSONError, parse_json
+from vocabbridge.conversion.vocab_names import Found, Path, Step, merged
+from vocabbridge.format_kit.format import lone
+from vocabbridge.format_kit.id_tables import integer
+from vocabbridge.format_kit.reading import MOST_FIELDS, NoVocabularyError, Place, Reading, Seen
+from vocabbridge.format_kit.special_tokens import is_conventional
+from vocabbridge.formats import native, table
+from vocabbridge.guessing import home_made
+from vocabbridge.guessing.candidates import (
+    VOCABULARY_NAME,
+    Candidate,
+    candidates,
+    could_be_vocabulary,
+    pairs,
+)
+from vocabbridge.guessing.row_tables import any_shape
+from vocabbridge.guessing.table_shapes import TOO_LARGE_FOR_CHANCE, Shape, shape_of
+from vocabbridge.model import limits
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import LimitError, VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.records import Record, Table
+from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, callee_path, name_of
+from vocabbridge.pickles.walking import SCALARS
+
+# A list of more items than this is a list of examples, not a few things saved together.
+_MOST_SAVED_TOGETHER = 12
+# The same for a dict. Comparing its tables pairwise would also take long.
+_MOST_TABLES = 64
+_LONG_LIST = 50
+# Code objects hold tuples of names, and pandas keeps a column apart from its index, the ids.
+_OPAQUE = ("dill.", "cloudpickle.", "functools.", "pandas.")
+# These libraries' classes hold lists of options.
+_LIBRARIES = (
+    "sklearn.",
+    "gensim.",
+    "scipy.",
+    "spacy.",
+    "torch.optim.",
+    "cotk.",
+    "torchtext.",
+)
+
+
+class Findings(NamedTuple):
+    bundle: Bundle
+    places: list[Place]
+    # Why things that are nearly vocabularies were passed over.
+    passed_over: list[VocabError]
+    # What was searched. For safetensors, its root is the parsed description from the header.
+    searched: Document
+
+
+def find_vocabs(
+    document: Document, *, path: str | None = None, asked: str | None = None
+) -> Findings:
+    """Every vocabulary in a document; the bundle may be empty. `asked` is a format's name."""
+    document = _without_quotes(document)
+    reading = Reading(document, table.readers(asked), path=path, asked=asked)
+    search = _Search(reading)
+    searched = document._replace(root=native.in_metadata(document) or document.root, metadata=None)
+    if document.container == "text":
+        bundle = table.read_text(document.root, reading)
+        found = [Found((), bundle)]
+    else:
+        search.run(plain(searched.root))
+        found = search.found or search.doubtful()
+    bundle = merged(found, [*search.passed_over, *search.left_aside()] if found else [])
+    return Findings(bundle, reading.places, search.passed_over, searched)
+
+
+def _without_quotes(document: Document) -> Document:
+    """What a `to_json` gave is often saved as it is, a string, in JSON again or in a pickle."""
+    root = plain(document.root)
+    if document.container != "text" and isinstance(root, str) and root[:1] in ("{", "["):
+        with suppress(InvalidJSONError):
+            return document._replace(root=parse_json(root))
+    return document
+
+
+class _Regrouped(dict[str, Any]):
+    """A holder that the search made. Regrouping one again could follow a cycle for ever."""
+
+
+class _Search:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.found: list[Found] = []
+        self.passed_over: list[VocabError] = []
+        self._doubtful: list[tuple[Path, Seen, dict[str, Any], Candidate]] = []
+        # The shapes of its tensors and arrays.
+        self._weights: set[tuple[int, ...]] = set()
+        self._shapes: dict[int, tuple[Any, Shape | None]] = {}
+        self._read: dict[int, Bundle] = {}
+
+    def run(self, root: Any) -> None:
+        queue: deque[tuple[Path, Any]] = deque([((), root)])
+        visited: dict[int, tuple[Any, list[tuple[Step | None, Bundle]]]] = {}
+        while queue:
+            path, node = queue.popleft()
+            limits.NESTING.check(len(path), "its objects are nested too deeply")
+            if id(node) not in visited:
+                visited[id(node)] = node, []
+                children = self._visit(path, node, visited[id(node)][1])
+                queue.extend(((*path, step), child) for step, child in children)
+            # A shared vocabulary is found again under each of its names.
+            for step, bundle in visited[id(node)][1]:
+                self.found.append(Found((*path, step) if step else path, bundle))
+
+    def _visit(
+        self, path: Path, node: Any, results: list[tuple[Step | None, Bundle]]
+    ) -> list[tuple[Step, Any]]:
+        """Add what this node holds directly to `results`, and give the children still to search."""
+        if (tensor := as_tensor(node)) is not None:
+            self._weights.add(tuple(tensor.shape))
+            return []
+        seen = Seen.of(node)
+        try:
+            bundle = self.reading.find(node, seen)
+        except NoVocabularyError as error:
+            self.passed_over.append(error)
+            return []
+        if bundle is not None:
+            results.append((None, bundle))
+            return []
+        children = [(s, plain(c)) for s, c in _children(seen) if type(c) not in SCALARS]
+        if seen.path.startswith(_LIBRARIES):
+            return children
+        used = self._read_tables(path, seen, children, results)
+        rest = [(step, child) for step, child in children if id(child) not in used]
+        return rest if type(node) is _Regrouped else self._regrouped(rest)
+
+    def _read_tables(
+        self,
+        path: Path,
+        seen: Seen,
+        children: list[tuple[Step, Any]],
+        results: list[tuple[Step | None, Bundle]],
+    ) -> set[int]:
+        shaped = {step: shape for step, child in children if (shape := self._shape(child))}
+        if _is_table_with_tables(seen.node) and (own := shape_of(seen.node)):
+            shaped[Step("", "attribute")] = own
+        held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), seen, shape)}
+        if not held:
+            return {id(shape.node) for shape in shaped.values()}
+        fields = {**{step.name: child for step, child in children}, **seen.fields}
+        is_named = bool(VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path
+        found = candidates(held, fields, named_holder=is_named)
+        sure = [candidate for candidate in found if not candidate.is_doubtful]
+        self._doubtful += [(path, seen, fields, c) for c in found if c.is_doubtful]
+        steps = {step.name: step for step in shaped}
+        for candidate in sure:
+            bundle = self._read_candidate(seen, fields, candidate, is_alone=len(sure) == 1)
+            # An object that holds one vocabulary is that vocabulary, and goes by its own name.
+            is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(seen.node) is Record)
+            if bundle is not None:
+                results.append((None if is_whole else steps[candidate.name], bundle))
+        return {id(shape.node) for shape in shaped.values()}
+
+    def _regrouped(self, children: list[tuple[Step, Any]]) -> list[tuple[Step, Any]]:
+        """`{"w2i": {"en": A}, "i2w": {"en": B}}` is searched as `{"en": {"w2i": A, "i2w": B}}`."""
+        if not 1 < len(children) <= _MOST_TABLES:
+            return children
+        crossed: dict[Step, dict[str, Any]] = {}
+        for outer, child in children:
+            for inner, node in _members(child):
+                crossed.setdefault(inner, {})[outer.name] = node
+        groups: set[str] = set()
+        for nodes in crossed.values():
+            if len(nodes) > 1:
+                held = {name: shape for name, node in nodes.items() if (shape := self._shape(node))}
+                paired = {id(shape.node) for pair in pairs(held) for shape in pair.shapes}
+                groups.update(name for name, shape in held.items() if id(shape.node) in paired)
+        moved = (
+            (inner, _Regrouped(item for item in nodes.items() if item[0] in groups))
+            for inner, nodes in crossed.items()
+        )
+        return [*(c for c in children if c[0].name not in groups), *(m for m in moved if m[1])]
+
+    def _shape(self, node: Any) -> Shape | None:
+        if id(node) not in self._shapes:
+            is_claimed = type(node) is Record and node.state is not None and self._claims(node)
+            is_holder = is_claimed or _is_table_with_tables(node)
+            self._shapes[id(node)] = node, None if is_holder else any_shape(node)
+        return self._shapes[id(node)][1]
+
+    def _claims(self, node: Any) -> bool:
+        try:
+            return self.reading.find(node) is not None
+        except NoVocabularyError:
+            return True
+
+    def _read_candidate(
+        self, seen: Seen, fields: dict[str, Any], candidate: Candidate, *, is_alone: bool
+    ) -> Bundle | None:
+        keys = [id(shape.node) for shape in candidate.shapes]
+        # The parts of a model often each keep a reference to the same table.
+        if keys[0] in self._read and self._read.get(keys[-1]) is self._read[keys[0]]:
+            return self._read[keys[0]]
+        message = (
+            f"nothing shows that {shown(candidate.name)} is a vocabulary, but the file holds no"
+            " better one."
+        )
+        notes = [Note("guessed-vocabulary", message)] if candidate.is_doubtful else []
+        # Among several vocabularies, only a token shows which of them it belongs to.
+        own = fields if is_alone else {n: v for n, v in fields.items() if isinstance(v, str)}
+        try:
+            vocab = home_made.read(candidate, own, notes)
+        except LimitError:
+            raise
+        except VocabError as error:
+            self.passed_over.append(VocabError(f"in {shown(candidate.name)}, {error}"))
+            return None
+        bundle = lone(vocab, home_made.NAME, notes)
+        self._read.update(dict.fromkeys(keys, bundle))
+        is_object = is_alone and type(seen.node) is Record and as_table(seen.node) is None
+        for node in [seen.node] * is_object + [shape.node for shape in candidate.shapes]:
+            self.reading.place(node, vocab, home_made.NAME)
+        return bundle
+
+    def doubtful(self) -> list[Found]:
+        """The small tables and bare lists, where the file can hold nothing else of interest."""
+        found = []
+        rows = {shape[0] for shape in self._weights if len(shape) == 2}
+        for path, seen, fields, candidate in self._doubtful:
+            is_object = type(seen.node) is Record and seen.class_name != "Namespace"
+            size = candidate.shapes[0].size
+            if self._weights:
+                is_taken = size >= TOO_LARGE_FOR_CHANCE and size in rows
+            else:
+                is_prominent = len(path) < 2 and (is_object or self._stands_out(size, seen))
+                is_taken = size >= _LONG_LIST or (size > 1 and is_prominent)
+            if is_taken:
+                is_alone = len(self._doubtful) == 1
+                bundle = self._read_candidate(seen, fields, candidate, is_alone=is_alone)
+                step = Step(candidate.name, "attribute" if is_object else "key")
+                found += [Found((*path, step), bundle)] if bundle else []
+        return found
+
+    def left_aside(self) -> list[VocabError]:
+        """The long doubtful lists in a file that has better."""
+        names = [c.name for *_, c in self._doubtful if c.shapes[0].size >= _LONG_LIST]
+        message = f"nothing shows that the words in {examples(names)} are a vocabulary."
+        return [NoVocabularyError(message)] if names and self.found else []
+
+    def _stands_out(self, size: int, holder: Seen) -> bool:
+        """Whether a table is one of a few things in a dict, and large or among its own kind."""
+        held = [(name, self._shape(node)) for name, node in holder.fields.items()]
+        is_among_its_kind = all(shape and could_be_vocabulary(name, shape) for name, shape in held)
+        is_few = len(held) <= _MOST_SAVED_TOGETHER
+        return is_few and (size >= TOO_LARGE_FOR_CHANCE or is_among_its_kind)
+
+
+def _is_table_with_tables(node: Any) -> bool:
+    """A subclass of dict may keep its reverse, or anything else, in an attribute."""
+    values = attributes(node).values() if as_table(node) or as_list(node) else ()
+    return any(as_table(value) or as_sequence(value) or attributes(value) for value in values)
+
+
+def _members(node: Any) -> list[tuple[Step, Any]]:
+    """The containers in a small dict or tuple."""
+    mapping = as_table(node)
+    if len(mapping.keys if mapping else as_list(node) or ()) > _MOST_TABLES:
+        return []
+    inside = _children(Seen.of(node)) if mapping or as_list(node) else ()
+    return [(s, plain(c)) for s, c in inside if type(c) not in SCALARS and s.kind != "attribute"]
+
+
+def _may_hold(path: Path, seen: Seen, shape: Shape) -> bool:
+    """Whether a value at this path can be a vocabulary, and is not part of an example."""
+    if seen.class_name == "Example" or any(step.is_one_of_many for step in path):
+        return False
+    if shape.kind != "list" or shape.size >= _LONG_LIST or type(seen.node) is tuple:
+        return True
+    if path[-1].kind == "index":
+        return any(as_table(plain(item)) is not None for item in as_sequence(seen.node) or ())
+    # A short list in a list of dicts is a sentence, unless it starts as only a vocabulary does.
+    is_in_a_list = any(step.kind == "index" for step in path)
+    return not is_in_a_list or all(map(is_conventional, shape.table.tokens[:2]))
+
+
+def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
+    node = seen.node
+    is_opaque = seen.path.startswith(_OPAQUE) or callee_path(node).startswith(_OPAQUE)
+    if is_opaque or name_of(node) or as_set(node) is not None:
+        return
+    if seen.has("examples", "fields"):
+        # A dataset's own small vocabularies are for copy attention, one to an example.
+        yield Step("fields", "attribute"), seen.fields["fields"]
+        return
+    mapping = as_table(node)
+    if mapping is not None and len(mapping.keys) <= MOST_FIELDS:
+        is_many = sum(type(value) not in SCALARS for value in mapping.values) > _MOST_TABLES
+        for key, value in zip(map(plain, mapping.keys), mapping.values):
+            is_name = type(key) is str or integer(key) is not None
+            yield Step(str(key) if is_name else "", "key", is_many), value
+    items = as_sequence(node)
+    if type(node) is Record:
+        # A custom __getstate__ or __reduce__ leaves the tables unnamed.
+        state = list(node.state) if type(node.state) is tuple else [node.state]
+        has_only_slots = len(state) == 2 and state[0] is None and attributes(node)
+        has_names = type(node.state) in (Table, dict) or has_only_slots
+        named = attributes(node) if has_names else {}
+        is_many = sum(type(value) not in SCALARS for value in named.values()) > MOST_FIELDS // 4
+        yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
+        if items is None and mapping is None and not has_names and not numpy_records.as_array(node):
+            items = [*node.args, *state]
+    if items is not None and len(items) <= MOST_FIELDS:
+        yield from _items(items)
+
+
+def _items(items: Sequence[Any]) -> Iterator[tuple[Step, Any]]:
+    is_many = len(items) > _MOST_SAVED_TOGETHER
+    for index, item in enumerate(items):
+        pair = as_list(item)
+        if pair and len(pair) == 2 and isinstance(pair[0], str) and type(pair[1]) not in SCALARS:
+            yield Step(str(pair[0]), "key", is_many), pair[1]
+        else:
+            yield Step(str(index), "index", is_many), item

@@ -1,0 +1,89 @@
+"""What a row of the format table says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from vocabbridge.model.bundle import LONE_NAME, Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from vocabbridge.format_kit.reading import Reading, Seen
+
+FileKind = Literal["json", "pickle", "torch", "text", "safetensors"]
+
+
+class Rule(NamedTuple):
+    """Something that a format cannot hold. `broken_by` gives the reason, or nothing."""
+
+    summary: str
+    broken_by: Callable[[Vocab], str | None]
+
+
+class Writer(NamedTuple):
+    """How a format is described for one kind of file.
+
+    `describe` gives records, or the text of a text file, and may add notes. It need not note what
+    it leaves out: `fitting.py` finds that by reading the description back.
+    """
+
+    kind: FileKind
+    describe: Callable[[Bundle, list[Note]], Any]
+    refuses: tuple[Rule, ...] = ()
+    # The suffixes that choose this writer over the format's first.
+    suffixes: tuple[str, ...] = ()
+
+
+class Library(NamedTuple):
+    """What a live object needs: a module at a version from `oldest` up to, not with, `before`."""
+
+    module: str
+    requirement: str
+    oldest: tuple[int, ...] = (0,)
+    before: tuple[int, ...] = (10_000,)
+
+
+class Live(NamedTuple):
+    """How a format becomes a live object."""
+
+    library: Library | None
+    writer: Writer
+    # Turns the description into the object, where following it as a pickle would is not enough.
+    make: Callable[[Any], Any] | None = None
+
+
+class Format(NamedTuple):
+    name: str
+    summary: str
+    # Each gives None for what is not of this format.
+    read: Callable[[Seen, Reading], Bundle | None] | None = None
+    read_text: Callable[[str, Reading], Bundle | None] | None = None
+    writers: tuple[Writer, ...] = ()
+    live: Live | None = None
+    holds_several: bool = False
+    # Gives the vocabularies the names that the format needs, or refuses.
+    arrange: Callable[[Bundle], tuple[Bundle, list[Note]]] | None = None
+    # The plain formats have no place for the unknown id, and are written with a note.
+    is_plain: bool = False
+
+
+def lone(vocab: Vocab, format: str, notes: Iterable[Note] = ()) -> Bundle:
+    """What a reader gives for a layout that holds one vocabulary."""
+    return Bundle({LONE_NAME: vocab}, format=format, notes=about(LONE_NAME, notes))
+
+
+def about(name: str, notes: Iterable[Note]) -> list[Note]:
+    return [note._replace(vocab=name) for note in notes]
+
+
+def only(bundle: Bundle) -> Vocab:
+    return next(iter(bundle.values()))
+
+
+def of_one(describe: Callable[[Vocab, list[Note]], Any]) -> Callable[[Bundle, list[Note]], Any]:
+    """A `Writer.describe` for a format that holds one vocabulary."""
+    return lambda bundle, notes: describe(only(bundle), notes)

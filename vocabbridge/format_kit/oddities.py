@@ -1,0 +1,74 @@
+"""What is unusual about a vocabulary, whatever format it came from."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from vocabbridge.format_kit.special_tokens import is_conventional, spelled_as, unknown_token
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.model.wording import counted, examples, shown
+
+
+def _is_plain(vocab: Vocab) -> bool:
+    return not vocab.aliases and len(id_table(vocab)) == len(vocab)
+
+
+def gaps(vocab: Vocab) -> list[int]:
+    """The unused ids."""
+    if _is_plain(vocab):
+        return []
+    return [i for i, t in enumerate(vocab.tokens) if t is None and vocab.aliases.get(None) != i]
+
+
+def duplicates(vocab: Vocab) -> list[Token]:
+    """The tokens that are listed more than once."""
+    if _is_plain(vocab):
+        return []
+    return [token for token, n in Counter(vocab.tokens).items() if n > 1 and token is not None]
+
+
+def synonyms(vocab: Vocab) -> list[Token]:
+    """The tokens that encode to an id which decodes to another."""
+    return [token for token, index in vocab.aliases.items() if vocab.tokens[index] != token]
+
+
+def oddities(vocab: Vocab) -> list[Note]:
+    notes = []
+    if unused := gaps(vocab):
+        message = f"it has gaps: {counted(len(unused), 'id')} with no token ({examples(unused)})."
+        notes.append(Note("gaps", message, "info"))
+    if repeated := duplicates(vocab):
+        message = (
+            f"it has duplicates: {counted(len(repeated), 'token')} listed more than once"
+            f" ({examples(repeated)}). Every slot is kept; {shown(repeated[0])} encodes to"
+            f" {vocab[repeated[0]]}."
+        )
+        notes.append(Note("duplicates", message, "info"))
+    if sharing := synonyms(vocab):
+        message = f"{counted(len(sharing), 'token')} ({examples(sharing)}) share another's id."
+        notes.append(Note("synonyms", message, "info"))
+    if None in vocab.aliases:
+        message = f"a missing value (None or NaN) is a token, None, with id {vocab.aliases[None]}."
+        notes.append(Note("missing-value", message, "info"))
+    return notes + _odd_unknown(vocab)
+
+
+def _odd_unknown(vocab: Vocab) -> list[Note]:
+    stated = [vocab.specials["unk"]] if "unk" in vocab.specials else []
+    # An attribute such as `unk` can hold a count, so a token that is spelled as one comes first.
+    named = stated if any(map(is_conventional, stated)) else spelled_as("unk", vocab) or stated
+    if vocab.unk_id is None:
+        message = (
+            f"it lists {examples(named)}, but an unknown word is an error and does not get it."
+        )
+        return [Note("unused-unknown-token", message, "info")] if len(named) == 1 else []
+    if not 0 <= vocab.unk_id < len(vocab):
+        message = f"an unknown word gets id {vocab.unk_id}, outside its {len(vocab):,} ids."
+        return [Note("unknown-out-of-range", message)]
+    token = unknown_token(vocab)
+    if token in named or (not named and token not in vocab.specials.values()):
+        return []
+    other = f", and not that of {examples(named)}" if named else ""
+    return [Note("odd-unknown", f"an unknown word gets id {vocab.unk_id}, {shown(token)}{other}.")]

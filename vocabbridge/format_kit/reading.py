@@ -1,0 +1,110 @@
+"""The state of one reading of one document, which the formats' readers share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from vocabbridge.containers.document import Document
+from vocabbridge.format_kit.format import only
+from vocabbridge.model import limits
+from vocabbridge.model.bundle import LONE_NAME, Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.pickles.views import attributes, class_path, entries
+
+# A mapping with more entries than this is data, and no one's attributes.
+MOST_FIELDS = 1000
+
+
+class Seen(NamedTuple):
+    """A node as every format sees it: a class name, and attributes or keys."""
+
+    node: Any
+    path: str
+    fields: dict[str, Any]
+
+    @classmethod
+    def of(cls, node: Any) -> Seen:
+        return cls(node, class_path(node), {**entries(node, MOST_FIELDS), **attributes(node)})
+
+    @property
+    def class_name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    def has(self, *names: str) -> bool:
+        return all(name in self.fields for name in names)
+
+
+class Place(NamedTuple):
+    """A node that stores a vocabulary, or holds the nodes that do."""
+
+    node: Any
+    vocab: Vocab
+    format: str
+
+
+class NoVocabularyError(VocabError):
+    """A node is recognised, and gives no vocabulary. The rest of the file still may."""
+
+
+class Reading:
+    def __init__(
+        self,
+        document: Document,
+        readers: Sequence[Callable[[Seen, Reading], Bundle | None]],
+        *,
+        path: str | None = None,
+        asked: str | None = None,
+    ) -> None:
+        self.document = document
+        self.path = path
+        # The format that the user named, which settles what content cannot.
+        self.asked = asked
+        self.places: list[Place] = []
+        self._readers = readers
+        self._found: dict[int, tuple[Any, Bundle | None]] = {}
+        self._variants: dict[object, Vocab] = {}
+        self._layers = 0
+        self._counted: set[int] = set()
+        self._ids_in_all = 0
+
+    @property
+    def is_live(self) -> bool:
+        return self.document.container == "object"
+
+    def find(self, node: Any, seen: Seen | None = None) -> Bundle | None:
+        """What the first reader that knows this node gives. A shared node is read once."""
+        if id(node) not in self._found:
+            self._found[id(node)] = node, self._read(seen or Seen.of(node))
+        return self._found[id(node)][1]
+
+    def _read(self, seen: Seen) -> Bundle | None:
+        limits.FIELD_NESTING.check(self._layers, "its Fields hold one another too deeply")
+        self._layers += 1
+        try:
+            readings = (read(seen, self) for read in self._readers)
+            bundle = next((found for found in readings if found is not None), None)
+        finally:
+            self._layers -= 1
+        if bundle is not None:
+            for vocab in bundle.values():
+                self.place(seen.node, vocab, bundle.format or "")
+        return bundle
+
+    def find_lone(self, node: Any) -> Bundle | None:
+        bundle = self.find(node)
+        return bundle if bundle is not None and list(bundle) == [LONE_NAME] else None
+
+    def place(self, node: Any, vocab: Vocab, format: str) -> None:
+        # A few bytes can ask for a million unused ids, so a file's vocabularies share the limit.
+        if id(vocab.tokens) not in self._counted:
+            self._counted.add(id(vocab.tokens))
+            self._ids_in_all += len(vocab)
+            limits.TOKENS.check(self._ids_in_all, "its vocabularies have too many ids in all")
+        self.places.append(Place(node, vocab, format))
+
+    def shared(self, inner: Bundle, variant: Vocab) -> Vocab:
+        """One object for the Fields that share a vocabulary and also use it alike."""
+        key = (id(only(inner)), repr(variant.specials), repr(variant.settings))
+        return self._variants.setdefault(key, variant)

@@ -1,0 +1,220 @@
+"""OpenNMT-py 3 and eole: lists of tokens, from which pyonmttok makes a vocabulary anew."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from vocabbridge.format_kit import refusals
+from vocabbridge.format_kit.format import Format, Library, Live, Rule, Writer, lone, of_one, only
+from vocabbridge.format_kit.id_tables import as_ids, integer, required_tokens
+from vocabbridge.format_kit.oddities import duplicates
+from vocabbridge.format_kit.opennmt_sides import (
+    SIDES,
+    SPECIALS,
+    check_names,
+    feature_names,
+    note_missing_specials,
+    with_both_sides,
+    with_numbered_features,
+)
+from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
+from vocabbridge.format_kit.text_columns import find_columns, lines_of
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table, relabelled
+from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.records import Record, instance
+from vocabbridge.pickles.views import as_list, class_path, entries
+
+_EOLE_KEYS = {*SIDES, "specials", "decoder_start_token"}
+
+
+def _pyonmttok_unknown(tokens: Sequence[Token]) -> int:
+    return tokens.index("<unk>") if "<unk>" in tokens else len(tokens)
+
+
+def _read_lists(
+    seen: Seen, reading: Reading, format: str, roles: Mapping[str, Any], unknown: Callable[..., int]
+) -> Bundle:
+    features = as_list(seen.fields.get("src_feats")) or ()
+    nodes = {side: seen.fields[side] for side in SIDES}
+    nodes.update({f"src_feat_{number}": node for number, node in enumerate(features)})
+    vocabs: dict[str, Vocab] = {}
+    notes = []
+    for name, node in nodes.items():
+        live = reading.find_lone(node) if _is_pyonmttok(node) else None
+        tokens = only(live).tokens if live else required_tokens(node, name)
+        vocab = only(live) if live else Vocab(tokens, unk_id=unknown(tokens))
+        # A file stores a shared vocabulary as two equal lists.
+        is_shared = name == "tgt" and vocab == vocabs["src"]
+        vocabs[name] = vocabs["src"] if is_shared else with_roles(vocab, roles)
+        reading.place(node, vocabs[name], format)
+        if repeated := duplicates(vocabs[name]):
+            message = (
+                f"the framework drops the repeats of {examples(repeated)} when it loads this, which"
+                " shifts later ids. Here each token keeps its place in the list."
+            )
+            notes.append(Note("ambiguous-duplicates", message, vocab=name))
+    keys = ("data_task", "decoder_start_token")
+    settings = {key: str(seen.fields[key]) for key in keys if isinstance(seen.fields.get(key), str)}
+    if settings.get("decoder_start_token") == SPECIALS["bos"]:
+        del settings["decoder_start_token"]
+    return Bundle(vocabs, format=format, notes=notes, settings=settings)
+
+
+def _is_pyonmttok(node: Any) -> bool:
+    return class_path(node).startswith("pyonmttok.") and class_path(node).endswith(".Vocab")
+
+
+def _has_lists(seen: Seen) -> bool:
+    return all(type(seen.fields.get(side)) is list for side in SIDES)
+
+
+def _read_opennmt_3(seen: Seen, reading: Reading) -> Bundle | None:
+    is_named = seen.has("data_task") or reading.asked == OPENNMT_3.name
+    is_live = all(_is_pyonmttok(seen.fields.get(side)) for side in SIDES)
+    if not is_named or not (is_live or _has_lists(seen)):
+        return None
+    return _read_lists(seen, reading, OPENNMT_3.name, SPECIALS, _pyonmttok_unknown)
+
+
+def _read_eole(seen: Seen, reading: Reading) -> Bundle | None:
+    if not _has_lists(seen) or not set(seen.fields) <= _EOLE_KEYS:
+        return None
+    starts_as_eole = seen.fields["src"][:2] == seen.fields["tgt"][:2] == ["<unk>", "<blank>"]
+    if len(seen.fields) == len(SIDES) and not starts_as_eole and reading.asked != EOLE.name:
+        return None
+    stated = entries(seen.fields.get("specials"))
+    roles = {name.removesuffix("_token"): token for name, token in stated.items()} or SPECIALS
+
+    def unknown(tokens: Sequence[Token]) -> int:
+        # eole compares with the source's size on both sides, and ignores its own `unk_token`.
+        index = _pyonmttok_unknown(tokens)
+        return index if index < len(seen.fields["src"]) else 0
+
+    return _read_lists(seen, reading, EOLE.name, roles, unknown)
+
+
+def _arranger(feature_sides: tuple[str, ...]) -> Callable[[Bundle], tuple[Bundle, list[Note]]]:
+    def arrange(bundle: Bundle) -> tuple[Bundle, list[Note]]:
+        bundle, notes = with_both_sides(bundle)
+        check_names(bundle, feature_sides)
+        return with_numbered_features(bundle, notes), notes
+
+    return arrange
+
+
+def _described_sides(
+    bundle: Bundle, specials: Mapping[str, Token], notes: list[Note]
+) -> dict[str, Any]:
+    start = bundle.settings.get("decoder_start_token", specials["bos"])
+    note_missing_specials("src", {"pad": specials["pad"]}, bundle["src"], notes)
+    note_missing_specials("tgt", {**specials, "unk": None}, bundle["tgt"], notes)
+    return {**{side: list(bundle[side].tokens) for side in SIDES}, "decoder_start_token": start}
+
+
+def describe_opennmt_3(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+    described = _described_sides(bundle, SPECIALS, notes)
+    if features := feature_names(bundle, "src"):
+        described["src_feats"] = [list(bundle[name].tokens) for name in features]
+    return {**described, "data_task": bundle.settings.get("data_task", "seq2seq")}
+
+
+def describe_eole(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+    stated = {**bundle["src"].specials, **bundle["tgt"].specials}
+    specials = {role: stated.get(role, token) for role, token in SPECIALS.items()}
+    ends = {id_table(bundle[side]).get(specials["eos"]) for side in SIDES}
+    if len(ends) > 1:
+        message = (
+            f"eole takes the id of {shown(specials['eos'])} from src when it trains or scores, and"
+            " src does not give it tgt's id. Predicting is not affected."
+        )
+        notes.append(Note("end-id-from-source", message))
+    named = {f"{role}_token": token for role, token in specials.items()}
+    return {**_described_sides(bundle, specials, notes), "specials": named}
+
+
+def _read_text(text: str, reading: Reading) -> Bundle | None:
+    if reading.asked != TEXT.name:
+        return None
+    lines = lines_of(text)
+    notes: list[Note] = []
+    columns = find_columns(lines, notes, asked=True)
+    words = columns.tokens if columns else lines
+    # A special that the file lists keeps its place there, and a repeated word gets no second id.
+    tokens = [*(t for t in SPECIALS.values() if t not in words), *dict.fromkeys(words)]
+    counts = dict(zip(words, columns.numbers[0])) if columns else None
+    message = "if training limited or padded the vocabulary, the checkpoint's own copy says how."
+    notes.append(Note("size-not-stored", message, "info"))
+    vocab = Vocab(tokens, unk_id=tokens.index("<unk>"), specials=SPECIALS, counts=counts)
+    return lone(vocab, TEXT.name, notes)
+
+
+def _read_pyonmttok(seen: Seen, reading: Reading) -> Bundle | None:
+    if not _is_pyonmttok(seen.node):
+        return None
+    state = as_list(seen.node.state) or ()
+    if len(state) != 4 or integer(state[0]) != 1:
+        raise VocabError("it holds a pyonmttok Vocab whose state is of no known version.")
+    tokens, counts = required_tokens(state[1], "token list"), as_list(state[2]) or ()
+    # Specials have the largest count that there is, and a token that was only added has 1.
+    real = {t: n for t, n in zip(tokens, counts) if as_ids([n]) and n > 0}
+    vocab = Vocab(tokens, counts=real if set(real.values()) - {1} else None)
+    unk_id = integer(state[3])
+    notes: list[Note] = []
+    vocab = relabelled(vocab, unk_id=_pyonmttok_unknown(tokens) if unk_id is None else unk_id)
+    return lone(with_guessed_roles(vocab, notes), PYONMTTOK.name, notes)
+
+
+def _describe_pyonmttok(vocab: Vocab, notes: list[Note]) -> Record:
+    counts = [max(int((vocab.counts or {}).get(token, 0)), 0) for token in vocab.tokens]
+    return instance("pyonmttok._ext.Vocab", (1, list(vocab.tokens), counts, vocab.unk_id))
+
+
+_UNKNOWN = refusals.unknown_other_than(
+    "that of `<unk>`, or else the size", lambda vocab: _pyonmttok_unknown(vocab.tokens)
+)
+_EOLE_UNKNOWN = refusals.unknown_other_than(
+    "that of `<unk>`, or else 0", lambda vocab: id_table(vocab).get("<unk>", 0)
+)
+_NO_UNKNOWN = Rule(
+    "a missing or negative unknown id",
+    lambda vocab: (
+        "it needs an unknown id of 0 or more." if vocab.unk_id is None or vocab.unk_id < 0 else None
+    ),
+)
+_OPENNMT_3_WRITER = Writer("torch", describe_opennmt_3, (*refusals.ONE_TO_ONE_TEXT, _UNKNOWN))
+
+OPENNMT_3 = Format(
+    "opennmt-3",
+    "The dict of token lists of OpenNMT-py 3",
+    _read_opennmt_3,
+    writers=(_OPENNMT_3_WRITER,),
+    live=Live(None, _OPENNMT_3_WRITER),
+    holds_several=True,
+    arrange=_arranger(("src",)),
+)
+EOLE = Format(
+    "eole",
+    "eole's vocab.json",
+    _read_eole,
+    writers=(Writer("json", describe_eole, (*refusals.ONE_TO_ONE_TEXT, _EOLE_UNKNOWN)),),
+    holds_several=True,
+    arrange=_arranger(()),
+)
+TEXT = Format(
+    "opennmt-text", "A counts file as OpenNMT-py 3 numbers it, specials first", read_text=_read_text
+)
+PYONMTTOK = Format(
+    "pyonmttok",
+    "pyonmttok's Vocab",
+    _read_pyonmttok,
+    live=Live(
+        Library("pyonmttok", "pyonmttok", oldest=(1, 35)),
+        Writer("pickle", of_one(_describe_pyonmttok), (*refusals.ONE_TO_ONE_TEXT, _NO_UNKNOWN)),
+    ),
+)

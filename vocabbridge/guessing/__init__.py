@@ -1,0 +1,1 @@
+"""Vocabularies that no format claims, known by their shape."""
