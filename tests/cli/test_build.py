@@ -11,7 +11,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
-from vocabbridge.building.recipes import RULES
+from vocabbridge.building.recipes import RECIPES
 
 TEXT = "the cat saw The dog\nthe é cat\n"
 COUNTS = Counter(TEXT.split())
@@ -32,7 +32,7 @@ def build(cli, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("like", sorted(set(RULES) - {"mlbench"}))
+@pytest.mark.parametrize("like", sorted(set(RECIPES) - {"mlbench"}))
 def test_equals_the_library_call(build, like):
     assert build(TEXT, "--min-freq", 2, like=like).vocab == vb.build(COUNTS, like=like, min_freq=2)
 

@@ -8,7 +8,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
+from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar
 from vocabbridge.containers.opening import open_document, read_document
 from vocabbridge.model.span import Span
 from vocabbridge.pickles.views import attributes, entries
@@ -70,7 +70,7 @@ def test_scalars(protocol):
     scalars = [numpy.int8(-3), numpy.uint64(2**63), numpy.float16(1.5), numpy.True_]
     scalars += [numpy.str_("cät"), numpy.str_(""), numpy.bytes_(b"\xff")]
     root = read_document(Span.of(pickle.dumps(scalars, protocol))).root
-    assert repr(list(map(plain, root))) == repr([scalar.item() for scalar in scalars])
+    assert repr(list(map(unwrap_scalar, root))) == repr([scalar.item() for scalar in scalars])
 
 
 def test_named_fields_are_refused(tmp_path):

@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from vocabbridge.building.ordering import fillers, ordered_tokens, ranked_words, swap_into_place
-from vocabbridge.building.recipes import Rule, Unknown, rule_named
+from vocabbridge.building.recipes import Recipe, Unknown, recipe_named
 from vocabbridge.building.specials import Specials, resolve_specials
 from vocabbridge.model import limits
 from vocabbridge.model.arguments import DeferredCounts, checked_counts, checked_integer
@@ -41,40 +41,40 @@ def build(
     `token_to_idx` swaps tokens into place as gluonnlp does. For cotk, `min_freq` chooses the
     frequent words, and `min_rare_freq` the rare ones from `counts` and `test_counts` together.
     """
-    rule = rule_named(like)
-    _check_options(rule, specials_first, min_rare_freq is not None or test_counts is not None)
+    recipe = recipe_named(like)
+    _check_options(recipe, specials_first, min_rare_freq is not None or test_counts is not None)
     seen = _word_counts(counts, "counts")
-    chosen = resolve_specials(rule, specials, reserved_tokens)
+    chosen = resolve_specials(recipe, specials, reserved_tokens)
     tokens = ordered_tokens(
         seen,
-        rule,
+        recipe,
         chosen.tokens,
         max_size=None if max_size is None else checked_integer(max_size, "max_size"),
         min_freq=_checked_threshold(min_freq, "min_freq"),
         specials_first=specials_first,
     )
-    settings = dict(rule.settings)
-    if rule.has_rare_words:
+    settings = dict(recipe.settings)
+    if recipe.has_rare_words:
         settings["frequent_size"] = len(tokens)
-        tokens += _rare_words(rule, tokens, seen, test_counts, min_rare_freq)
-    unk_id = _unknown_id(rule, chosen, tokens)
-    tokens += fillers(tokens, rule, _checked_multiple(rule, pad_to_multiple))
+        tokens += _rare_words(recipe, tokens, seen, test_counts, min_rare_freq)
+    unk_id = _unknown_id(recipe, chosen, tokens)
+    tokens += fillers(tokens, recipe, _checked_multiple(recipe, pad_to_multiple))
     vocab = Vocab(tokens, unk_id=unk_id, counts=DeferredCounts(seen.items), settings=settings)
     if token_to_idx or len(id_table(vocab)) < len(vocab):
-        vocab = _rearranged(vocab, rule, token_to_idx or {})
+        vocab = _rearranged(vocab, recipe, token_to_idx or {})
     roles = {role: token for role, token in chosen.roles.items() if token in vocab}
-    if rule.repeats_lose_their_first_id:
+    if recipe.repeats_lose_their_first_id:
         # mlbench goes on using the lost id for the role, so the token no longer stands for it.
         roles = {role: token for role, token in roles.items() if token not in seen}
     return relabelled(vocab, specials=roles)
 
 
-def _check_options(rule: Rule, specials_first: bool | None, has_rare_options: bool) -> None:
-    if specials_first not in (None, rule.specials_first) and not rule.specials_can_move:
-        place = "first" if rule.specials_first else "last"
-        raise ArgumentError(f"{rule.name} always puts its special tokens {place}.")
-    if has_rare_options and not rule.has_rare_words:
-        raise ArgumentError(f"{rule.name} has no rare words and no use for test data; cotk has.")
+def _check_options(recipe: Recipe, specials_first: bool | None, has_rare_options: bool) -> None:
+    if specials_first not in (None, recipe.specials_first) and not recipe.specials_can_move:
+        place = "first" if recipe.specials_first else "last"
+        raise ArgumentError(f"{recipe.name} always puts its special tokens {place}.")
+    if has_rare_options and not recipe.has_rare_words:
+        raise ArgumentError(f"{recipe.name} has no rare words and no use for test data; cotk has.")
 
 
 def _word_counts(counts: Mapping[Any, float], what: str) -> Mapping[Token, float]:
@@ -94,14 +94,14 @@ def _checked_threshold(threshold: float | None, what: str) -> float | None:
     return threshold
 
 
-def _checked_multiple(rule: Rule, given: int | None) -> int:
-    multiple = rule.multiple if given is None else checked_integer(given, "pad_to_multiple")
+def _checked_multiple(recipe: Recipe, given: int | None) -> int:
+    multiple = recipe.multiple if given is None else checked_integer(given, "pad_to_multiple")
     limits.TOKENS.check(multiple, f"the padding is to a multiple of {multiple:,}")
     return max(multiple, 1)
 
 
 def _rare_words(
-    rule: Rule,
+    recipe: Recipe,
     frequent: list[Token],
     seen: Mapping[Token, float],
     test_counts: Mapping[Any, float] | None,
@@ -112,23 +112,23 @@ def _rare_words(
     for token in frequent:
         totals.pop(token, None)
     threshold = _checked_threshold(min_rare_freq, "min_rare_freq")
-    return ranked_words(totals, rule.order, max(threshold or 1, 1))
+    return ranked_words(totals, recipe.order, max(threshold or 1, 1))
 
 
-def _unknown_id(rule: Rule, specials: Specials, tokens: list[Token]) -> int | None:
-    if rule.unknown is Unknown.FIRST_ID:
+def _unknown_id(recipe: Recipe, specials: Specials, tokens: list[Token]) -> int | None:
+    if recipe.unknown is Unknown.FIRST_ID:
         return 0
-    if rule.unknown is Unknown.LITERAL_OR_PAST_THE_END:
+    if recipe.unknown is Unknown.LITERAL_OR_PAST_THE_END:
         token = specials.roles["unk"] if specials.unk_is_named else _LITERAL_UNK
         return tokens.index(token) if token in tokens else len(tokens)
-    if specials.unk_is_named or rule.unknown is Unknown.CONVENTIONAL_SPECIAL:
+    if specials.unk_is_named or recipe.unknown is Unknown.CONVENTIONAL_SPECIAL:
         return tokens.index(specials.roles["unk"]) if "unk" in specials.roles else None
-    if rule.unknown is Unknown.LITERAL_SPECIAL and _LITERAL_UNK in specials.tokens:
+    if recipe.unknown is Unknown.LITERAL_SPECIAL and _LITERAL_UNK in specials.tokens:
         return tokens.index(_LITERAL_UNK)
     return None
 
 
-def _rearranged(vocab: Vocab, rule: Rule, wanted: Mapping[Any, int]) -> Vocab:
+def _rearranged(vocab: Vocab, recipe: Recipe, wanted: Mapping[Any, int]) -> Vocab:
     """Settle repeated tokens, and swap the `wanted` ones into place."""
     if not isinstance(wanted, Mapping):
         raise ArgumentError("token_to_idx must map tokens to ids.")
@@ -139,6 +139,6 @@ def _rearranged(vocab: Vocab, rule: Rule, wanted: Mapping[Any, int]) -> Vocab:
     swap_into_place(tokens, ids, dict(zip(checked_tokens(wanted), places)))
     if wanted and unk_id is not None and unk_id < len(tokens):
         unk_id = ids[vocab.tokens[unk_id]]
-    if rule.repeats_lose_their_first_id:
+    if recipe.repeats_lose_their_first_id:
         tokens = [token if ids[token] == index else None for index, token in enumerate(tokens)]
     return replace(vocab, tokens=tokens, aliases=ids, unk_id=unk_id)

@@ -22,7 +22,7 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.span import CHUNK_BYTES, Source, Span
 from vocabbridge.model.tokens import Token
 
-Kind = Literal["text", "counts"]
+CorpusKind = Literal["text", "counts"]
 Progress = Callable[[int, int], None]
 
 _SAMPLE_BYTES = 2**16
@@ -31,14 +31,14 @@ _BLOCK_CHARACTERS = 2**17
 
 class Counted(NamedTuple):
     counts: Mapping[Token, float]
-    kind: Kind
+    kind: CorpusKind
     notes: list[Note]
 
 
 def read_counts(
     file: IO[bytes],
     *,
-    kind: Kind | None,
+    kind: CorpusKind | None,
     name: str | None,
     encoding: str | None,
     progress: Progress,

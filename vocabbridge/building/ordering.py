@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import chain, count, islice
 from typing import Any, TypeVar
 
-from vocabbridge.building.recipes import InData, Limit, Order, Repeat, Rule
+from vocabbridge.building.recipes import InData, Order, Recipe, Repeat, SizeLimit
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.wording import examples, shown
 
@@ -16,7 +16,7 @@ T = TypeVar("T", bound=Hashable)
 
 def ordered_tokens(
     counts: Mapping[T, float],
-    rule: Rule,
+    recipe: Recipe,
     specials: Sequence[T],
     *,
     max_size: int | None = None,
@@ -24,18 +24,18 @@ def ordered_tokens(
     specials_first: bool | None = None,
 ) -> list[T]:
     """The tokens in id order, before padding. `specials` is the whole list, in its own order."""
-    words = ranked_words(counts, rule.order, _threshold(rule, min_freq))
-    in_data = rule.special_in_data
+    words = ranked_words(counts, recipe.order, _threshold(recipe, min_freq))
+    in_data = recipe.special_in_data
     if in_data is InData.BECOMES_A_WORD:
         specials = _without(specials, words)
     if in_data is InData.LEAVES_THE_WORDS:
         words = _without(words, [token for token in specials if token in counts])
-    words = words[: _room_for_words(rule, max_size, specials, len(counts))]
+    words = words[: _room_for_words(recipe, max_size, specials, len(counts))]
     if in_data is InData.WASTES_A_PLACE:
         words = _without(words, specials)
     if in_data is InData.KEEPS_ITS_RANK:
         specials = _without(specials, words)
-    first = rule.specials_first if specials_first is None else specials_first
+    first = recipe.specials_first if specials_first is None else specials_first
     return [*specials, *words] if first else [*words, *specials]
 
 
@@ -69,44 +69,44 @@ def _without(tokens: Sequence[T], unwanted: Sequence[T]) -> list[T]:
     return [token for token in tokens if token not in excluded] if excluded else list(tokens)
 
 
-def _threshold(rule: Rule, min_freq: float | None) -> float | None:
+def _threshold(recipe: Recipe, min_freq: float | None) -> float | None:
     if min_freq is None:
-        return rule.least_min_freq
-    if rule.needs_positive_min_freq:
+        return recipe.least_min_freq
+    if recipe.needs_positive_min_freq:
         if min_freq <= 0:
-            raise ArgumentError(f"{rule.name} needs a min_freq above 0, not {min_freq}.")
+            raise ArgumentError(f"{recipe.name} needs a min_freq above 0, not {min_freq}.")
         return min_freq
-    return min_freq if rule.least_min_freq is None else max(min_freq, rule.least_min_freq)
+    return min_freq if recipe.least_min_freq is None else max(min_freq, recipe.least_min_freq)
 
 
-def _room_for_words(rule: Rule, max_size: int | None, specials: Sequence[T], seen: int) -> int:
-    if max_size is not None and rule.limit is Limit.ABSENT:
+def _room_for_words(recipe: Recipe, max_size: int | None, specials: Sequence[T], seen: int) -> int:
+    if max_size is not None and recipe.limit is SizeLimit.ABSENT:
         raise ArgumentError(
-            f"{rule.name} has no size limit.",
+            f"{recipe.name} has no size limit.",
             "leave the size out. To cut the result, use its truncated(...) method.",
         )
-    size = rule.default_limit if max_size is None else max_size
-    if size is None or (rule.unlimited_below is not None and size < rule.unlimited_below):
+    size = recipe.default_limit if max_size is None else max_size
+    if size is None or (recipe.unlimited_below is not None and size < recipe.unlimited_below):
         room = seen
     else:
-        room = size - len(specials) if rule.limit is Limit.WORDS_AND_SPECIALS else size
-        if room < 1 and rule.needs_room_for_a_word:
+        room = size - len(specials) if recipe.limit is SizeLimit.WORDS_AND_SPECIALS else size
+        if room < 1 and recipe.needs_room_for_a_word:
             raise ArgumentError(
-                f"{rule.name} counts the specials toward its size limit, and {size} leaves no "
+                f"{recipe.name} counts the specials toward its size limit, and {size} leaves no "
                 "room for a word."
             )
     # gluonnlp stops when its list has a given length, which a negative size never allows.
-    if rule.unk_stands_apart and (size or 0) >= 0:
+    if recipe.unk_stands_apart and (size or 0) >= 0:
         room -= len(specials) - len(set(specials))
     return max(room, 0)
 
 
-def fillers(tokens: Sequence[Hashable], rule: Rule, multiple: int) -> list[str]:
+def fillers(tokens: Sequence[Hashable], recipe: Recipe, multiple: int) -> list[str]:
     """The made-up words that a framework adds to reach a multiple."""
     needed = -len(tokens) % multiple
-    taken = set(tokens) if needed and rule.repeated_filler is not Repeat.KEPT else ()
-    numbers = count() if rule.repeated_filler is Repeat.SKIPPED else range(needed)
-    names = (name for name in map(rule.filler.format, numbers) if name not in taken)
+    taken = set(tokens) if needed and recipe.repeated_filler is not Repeat.KEPT else ()
+    numbers = count() if recipe.repeated_filler is Repeat.SKIPPED else range(needed)
+    names = (name for name in map(recipe.filler.format, numbers) if name not in taken)
     return list(islice(names, needed))
 
 

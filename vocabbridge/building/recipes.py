@@ -22,7 +22,7 @@ class Order(Enum):
     AS_GIVEN = auto()
 
 
-class Limit(Enum):
+class SizeLimit(Enum):
     """What the size limit counts."""
 
     WORDS = auto()
@@ -59,7 +59,7 @@ class Unknown(Enum):
     NOWHERE = auto()
 
 
-class Rule(NamedTuple):
+class Recipe(NamedTuple):
     name: str
     specials: Mapping[str, str]
     role_order: tuple[str, ...] = ("unk", "pad", "bos", "eos", OTHERS)
@@ -75,7 +75,7 @@ class Rule(NamedTuple):
     unk_stands_apart: bool = False
 
     order: Order = Order.TIES_ASCENDING
-    limit: Limit = Limit.WORDS
+    limit: SizeLimit = SizeLimit.WORDS
     default_limit: int | None = None
     unlimited_below: int | None = None
     needs_room_for_a_word: bool = False
@@ -90,8 +90,8 @@ class Rule(NamedTuple):
     settings: Mapping[str, Any] = {}
 
 
-_RULES = (
-    Rule(
+_RECIPES = (
+    Recipe(
         "torchtext-classic",
         {"unk": "<unk>", "pad": "<pad>"},
         specials_can_move=True,
@@ -100,17 +100,17 @@ _RULES = (
         unlimited_below=0,
         least_min_freq=1,
     ),
-    Rule(
+    Recipe(
         "torchtext",
         {},
         role_order=(OTHERS,),
         specials_can_move=True,
         special_in_data=InData.WASTES_A_PLACE,
         unknown=Unknown.NOWHERE,
-        limit=Limit.WORDS_AND_SPECIALS,
+        limit=SizeLimit.WORDS_AND_SPECIALS,
         needs_room_for_a_word=True,
     ),
-    Rule(
+    Recipe(
         "gluonnlp",
         {"unk": "<unk>", "pad": "<pad>", "bos": "<bos>", "eos": "<eos>"},
         role_order=("unk", OTHERS, "pad", "bos", "eos"),
@@ -121,7 +121,7 @@ _RULES = (
         least_min_freq=1,
         needs_positive_min_freq=True,
     ),
-    Rule(
+    Recipe(
         "gluonnlp-1",
         {"unk": "<unk>"},
         role_order=("unk", OTHERS),
@@ -131,7 +131,7 @@ _RULES = (
         order=Order.TIES_DESCENDING,
         needs_positive_min_freq=True,
     ),
-    Rule(
+    Recipe(
         "mxnet",
         {"unk": "<unk>"},
         role_order=("unk", OTHERS),
@@ -140,56 +140,56 @@ _RULES = (
         least_min_freq=1,
         needs_positive_min_freq=True,
     ),
-    Rule(
+    Recipe(
         "opennmt-3",
         {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"},
         repeated_special=Repeat.MERGED,
         special_in_data=InData.BECOMES_A_WORD,
         unknown=Unknown.LITERAL_OR_PAST_THE_END,
         order=Order.TIES_AS_SEEN,
-        limit=Limit.WORDS_AND_SPECIALS,
+        limit=SizeLimit.WORDS_AND_SPECIALS,
         default_limit=32768,
         unlimited_below=1,
         multiple=8,
         filler="averyunlikelytoken{}",
         repeated_filler=Repeat.MERGED,
     ),
-    Rule(
+    Recipe(
         "fairseq",
         {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"},
         role_order=("bos", "pad", "eos", "unk", OTHERS),
         repeated_special=Repeat.MERGED,
-        limit=Limit.WORDS_AND_SPECIALS,
+        limit=SizeLimit.WORDS_AND_SPECIALS,
         unlimited_below=1,
         multiple=8,
     ),
-    Rule(
+    Recipe(
         "cotk",
         {"pad": "<pad>", "unk": "<unk>", "bos": "<go>", "eos": "<eos>"},
         role_order=(OTHERS,),
-        limit=Limit.ABSENT,
+        limit=SizeLimit.ABSENT,
         least_min_freq=1,
         has_rare_words=True,
     ),
-    Rule(
+    Recipe(
         "mlbench",
         {"pad": "<pad>", "unk": "<unk>", "bos": "<s>", "eos": "<\\s>"},
         role_order=("pad", "unk", "bos", "eos", OTHERS),
         special_in_data=InData.IS_LISTED_AGAIN,
         order=Order.AS_GIVEN,
-        limit=Limit.ABSENT,
+        limit=SizeLimit.ABSENT,
         repeated_filler=Repeat.KEPT,
         repeats_lose_their_first_id=True,
         settings={"bpe_separator": "@@"},
     ),
 )
-RULES = {rule.name: rule for rule in _RULES}
+RECIPES = {recipe.name: recipe for recipe in _RECIPES}
 
 
-def rule_named(name: str) -> Rule:
-    if not isinstance(name, str) or name not in RULES:
+def recipe_named(name: str) -> Recipe:
+    if not isinstance(name, str) or name not in RECIPES:
         raise ArgumentError(
             f"there is no rule for building like {shown(name)}.",
-            f"choose from {', '.join(RULES)}.",
+            f"choose from {', '.join(RECIPES)}.",
         )
-    return RULES[name]
+    return RECIPES[name]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.containers.arrays import plain_values
+from vocabbridge.containers.arrays import unwrap_scalars
 from vocabbridge.containers.document import Document
 from vocabbridge.conversion.loading import read_bundle
 from vocabbridge.format_kit.text_columns import find_columns, lines_of
@@ -65,7 +65,7 @@ def _rows(text: str, notes: list[Note]) -> tuple[Sequence[Token], Sequence[float
 def _items(root: Any) -> tuple[Sequence[Token], Sequence[float]] | None:
     """The items of a Counter, a dict or `most_common()`, if that is all that a file holds."""
     table = as_table(root) or table_of_pairs(as_list(root) or ())
-    numbers = plain_values(table.values) if table else ()
+    numbers = unwrap_scalars(table.values) if table else ()
     if table is None or not numbers or not set(map(type, numbers)) <= {int, float}:
         return None
-    return checked_tokens(plain_values(table.keys)), numbers
+    return checked_tokens(unwrap_scalars(table.keys)), numbers

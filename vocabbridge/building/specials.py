@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from vocabbridge.building.recipes import OTHERS, Repeat, Rule, Unknown
+from vocabbridge.building.recipes import OTHERS, Recipe, Repeat, Unknown
 from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_guessed_unknown
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token, checked_tokens
@@ -24,7 +24,7 @@ class Specials(NamedTuple):
 
 
 def resolve_specials(
-    rule: Rule,
+    recipe: Recipe,
     given: Mapping[str, Token] | Iterable[Token] | None,
     reserved: Iterable[Token] | None,
 ) -> Specials:
@@ -32,24 +32,24 @@ def resolve_specials(
     extra = [] if reserved is None else _token_list(reserved, "reserved_tokens")
     if given is None or isinstance(given, Mapping):
         named = _by_role(given or {})
-        roles = _arranged_roles(rule, named)
+        roles = _arranged_roles(recipe, named)
         # A torchtext Field drops the repeats among its roles before its Vocab sees them.
-        merge = rule.repeated_special is Repeat.KEPT
+        merge = recipe.repeated_special is Repeat.KEPT
         tokens = [*roles.values(), *extra]
         tokens = list(dict.fromkeys(tokens)) if merge else tokens
     else:
         named = {}
         tokens = [*_token_list(given, "specials"), *extra]
-        roles = _roles_by_spelling(rule, tokens)
-        if rule.unknown is Unknown.FIRST_ID:
+        roles = _roles_by_spelling(recipe, tokens)
+        if recipe.unknown is Unknown.FIRST_ID:
             tokens = tokens if len(tokens) > len(extra) else [None, *extra]
             roles["unk"] = tokens[0]
-    settled = _merge_repeats(rule, tokens, roles)
-    if rule.repeated_special is Repeat.REFUSED:
-        _refuse_repeats(rule, settled)
-    elif rule.refuses_repeats_with_reserved and reserved is not None:
+    settled = _merge_repeats(recipe, tokens, roles)
+    if recipe.repeated_special is Repeat.REFUSED:
+        _refuse_repeats(recipe, settled)
+    elif recipe.refuses_repeats_with_reserved and reserved is not None:
         _refuse_repeats(
-            rule, _merge_repeats(rule, tokens[: len(tokens) - len(extra)], roles) + extra
+            recipe, _merge_repeats(recipe, tokens[: len(tokens) - len(extra)], roles) + extra
         )
     return Specials(settled, roles, "unk" in named.keys() & roles)
 
@@ -70,35 +70,38 @@ def _by_role(given: Mapping[str, Token]) -> dict[str, Token]:
     return dict(zip((_ROLE_SYNONYMS.get(r, r) for r in roles), checked_tokens(given.values())))
 
 
-def _arranged_roles(rule: Rule, named: dict[str, Token]) -> dict[str, Token]:
+def _arranged_roles(recipe: Recipe, named: dict[str, Token]) -> dict[str, Token]:
     # A mapping that names every role also gives their order, where the framework has none.
-    roles = named if named.keys() >= rule.specials.keys() else {**rule.specials, **named}
-    others = [role for role in roles if role not in rule.role_order]
-    if rule.sorts_other_roles:
+    roles = named if named.keys() >= recipe.specials.keys() else {**recipe.specials, **named}
+    others = [role for role in roles if role not in recipe.role_order]
+    if recipe.sorts_other_roles:
         others.sort(key="{}_token".format)
-    place = rule.role_order.index(OTHERS)
-    order = [*rule.role_order[:place], *others, *rule.role_order[place + 1 :]]
+    place = recipe.role_order.index(OTHERS)
+    order = [*recipe.role_order[:place], *others, *recipe.role_order[place + 1 :]]
     arranged = {role: roles[role] for role in order if roles.get(role) is not None}
-    if rule.unk_stands_apart and not arranged.get("unk"):
+    if recipe.unk_stands_apart and not arranged.get("unk"):
         arranged.pop("unk", None)
     # MXNet keeps id 0 for the unknown token even when that is None.
-    return {"unk": None, **arranged} if rule.unknown is Unknown.FIRST_ID else arranged
+    return {"unk": None, **arranged} if recipe.unknown is Unknown.FIRST_ID else arranged
 
 
-def _roles_by_spelling(rule: Rule, tokens: list[Token]) -> dict[str, Token]:
+def _roles_by_spelling(recipe: Recipe, tokens: list[Token]) -> dict[str, Token]:
     guessed = with_guessed_roles(with_guessed_unknown(Vocab(tokens), []), []).specials
-    return {**guessed, **{role: token for role, token in rule.specials.items() if token in tokens}}
+    return {
+        **guessed,
+        **{role: token for role, token in recipe.specials.items() if token in tokens},
+    }
 
 
-def _merge_repeats(rule: Rule, tokens: list[Token], roles: dict[str, Token]) -> list[Token]:
-    if rule.repeated_special is not Repeat.MERGED:
+def _merge_repeats(recipe: Recipe, tokens: list[Token], roles: dict[str, Token]) -> list[Token]:
+    if recipe.repeated_special is not Repeat.MERGED:
         return tokens
-    apart = 1 if rule.unk_stands_apart and "unk" in roles and tokens[:1] == [roles["unk"]] else 0
+    apart = 1 if recipe.unk_stands_apart and "unk" in roles and tokens[:1] == [roles["unk"]] else 0
     return [*tokens[:apart], *dict.fromkeys(tokens[apart:])]
 
 
-def _refuse_repeats(rule: Rule, tokens: list[Token]) -> None:
+def _refuse_repeats(recipe: Recipe, tokens: list[Token]) -> None:
     if repeated := [token for token, times in Counter(tokens).items() if times > 1]:
         raise ArgumentError(
-            f"{rule.name} refuses a special token that is given twice: {examples(repeated)}."
+            f"{recipe.name} refuses a special token that is given twice: {examples(repeated)}."
         )

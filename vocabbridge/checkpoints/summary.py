@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from vocabbridge.checkpoints.opennmt.identify import describe
+from vocabbridge.checkpoints.opennmt.identify import summarise_opennmt
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
 from vocabbridge.containers.document import Document
 
@@ -30,7 +30,7 @@ def summarise(document: Document) -> dict[str, Any] | None:
     is_params = document.container == "mxnet-params"
     if not any(is_params or not _VECTORS.fullmatch(weight.key) for weight in weights):
         return None
-    opennmt = describe(document) or {}
+    opennmt = summarise_opennmt(document) or {}
     targets = [*_GENERAL_TARGETS[document.container], *opennmt.get("targets", ())]
     return {
         "tensors": len(weights),

@@ -1,11 +1,11 @@
-"""Pickled modules and optimisers, known by the shape of their state and not by their class."""
+"""Pickled modules and optimizers, known by the shape of their state and not by their class."""
 
 from __future__ import annotations
 
 import functools
 from typing import Any
 
-from vocabbridge.containers.arrays import plain
+from vocabbridge.containers.arrays import unwrap_scalar
 from vocabbridge.model import limits
 from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, class_path, entries
@@ -76,15 +76,15 @@ def is_torch_tensor(node: object) -> bool:
     )
 
 
-def optimiser_parts(node: object) -> dict[str, Any] | None:
-    """The entries of an optimiser's state dict, or the attributes of a pickled optimiser."""
+def optimizer_parts(node: object) -> dict[str, Any] | None:
+    """The entries of an optimizer's state dict, or the attributes of a pickled optimizer."""
     parts = attributes(node) or entries(node, most=20)
     has_groups = as_list(parts.get("param_groups")) is not None
     return parts if has_groups and as_table(parts.get("state")) is not None else None
 
 
-def optimiser_state_dict(parts: dict[str, Any]) -> dict[str, Any]:
-    """What `state_dict()` gives for a pickled optimiser: numbers in place of its parameters."""
+def optimizer_state_dict(parts: dict[str, Any]) -> dict[str, Any]:
+    """What `state_dict()` gives for a pickled optimizer: numbers in place of its parameters."""
     numbers: dict[int, int] = {}
     groups = [entries(group) for group in as_list(parts["param_groups"]) or ()]
     for group in groups:
@@ -97,6 +97,6 @@ def optimiser_state_dict(parts: dict[str, Any]) -> dict[str, Any]:
 
 def key_text(key: object, position: int) -> str:
     """A mapping's key as part of a dotted name."""
-    key = plain(key)
+    key = unwrap_scalar(key)
     is_short_number = type(key) is int and key.bit_length() <= 64
     return str(key) if type(key) is str or is_short_number else str(position)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.torch_reading import declared_shape
-from vocabbridge.format_kit.reading import Place
+from vocabbridge.format_kit.reading import StoredAt
 from vocabbridge.guessing import home_made
 from vocabbridge.model import limits
 from vocabbridge.model.tensor import Tensor
@@ -20,9 +20,9 @@ from vocabbridge.pickles.views import as_list, as_table, attributes
 from vocabbridge.pickles.walking import SCALARS
 
 # `attribute` is a tensor that an object holds outside any state dict.
-Part = Literal["model", "optimiser", "vocabulary", "attribute"]
+Part = Literal["model", "optimizer", "vocabulary", "attribute"]
 
-_OPTIMISER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_buffer")
+_OPTIMIZER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_buffer")
 
 
 class Weight:
@@ -67,7 +67,7 @@ def view_of(tensor: Tensor) -> tuple[object, ...]:
     return (tensor.storage, tensor.offset, tensor.shape, tensor.strides)
 
 
-def find_weights(root: object, places: Collection[Place] = ()) -> list[Weight]:
+def find_weights(root: object, places: Collection[StoredAt] = ()) -> list[Weight]:
     """The tensors in file order. `places` are the records that hold a vocabulary."""
     return [
         Weight(visit.holder, visit.key, visit.node, visit.part)
@@ -76,7 +76,7 @@ def find_weights(root: object, places: Collection[Place] = ()) -> list[Weight]:
     ]
 
 
-def visits(root: object, places: Collection[Place] = ()) -> Iterator[Visit]:
+def visits(root: object, places: Collection[StoredAt] = ()) -> Iterator[Visit]:
     """Each container and object once, and each tensor under every name that they give it."""
     # A home-made class may hold anything beside its tables, and may even be the model.
     holds_vocabulary = {id(place.node) for place in places if place.format != home_made.NAME}
@@ -92,8 +92,8 @@ def visits(root: object, places: Collection[Place] = ()) -> Iterator[Visit]:
             limits.NESTING.check(visit.depth, "its data is nested too deeply")
             if id(visit.node) in holds_vocabulary:
                 visit = visit._replace(part="vocabulary")
-            elif torch_objects.optimiser_parts(visit.node):
-                visit = visit._replace(part="optimiser")
+            elif torch_objects.optimizer_parts(visit.node):
+                visit = visit._replace(part="optimizer")
             yield visit
             pending += reversed(list(_below(visit)))
 
@@ -112,10 +112,10 @@ def _below(visit: Visit) -> Iterator[Visit]:
     name = dotted(visit.holder, visit.key)
     for key, node, part in _children(visit.node, visit.part):
         if type(node) not in SCALARS:
-            if visit.part in ("optimiser", "vocabulary"):
+            if visit.part in ("optimizer", "vocabulary"):
                 part = visit.part
-            elif _OPTIMISER_KEY.search(key):
-                part = "optimiser"
+            elif _OPTIMIZER_KEY.search(key):
+                part = "optimizer"
             yield Visit(name, key, node, part, visit.depth + 1)
 
 

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from vocabbridge.building.build import build
 from vocabbridge.building.corpus import read_counts
-from vocabbridge.building.recipes import RULES, Order, Rule
+from vocabbridge.building.recipes import RECIPES, Order, Recipe
 from vocabbridge.cli import options, terminal
 from vocabbridge.conversion.saving import save
 from vocabbridge.model.errors import VocabError, naming
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="text or saved counts; - is stdin")
     add("output", metavar="OUT", help="the vocabulary file to write")
-    add("--like", required=True, choices=RULES, metavar="FRAMEWORK", help=", ".join(RULES))
+    add("--like", required=True, choices=RECIPES, metavar="FRAMEWORK", help=", ".join(RECIPES))
     add("--lower", action="store_true", help="lower-case the words, and record that")
     add("--min-freq", type=int, default=1, metavar="N", help="the fewest times a word must occur")
     add("--max-size", type=int, metavar="N", help="the size limit, as the framework meant it")
@@ -54,9 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options.refuse_overwrite(arguments.output, arguments.force)
-    rule = RULES[arguments.like]
+    recipe = RECIPES[arguments.like]
     choices: dict[str, Any] = {
-        "like": rule.name,
+        "like": recipe.name,
         "specials": _specials(arguments.specials),
         "max_size": arguments.max_size,
         "min_freq": arguments.min_freq,
@@ -67,8 +67,8 @@ def run(arguments: argparse.Namespace) -> int:
     }
     # A mistake in the options should show before an hour of counting, not after it.
     build({}, test_counts={} if arguments.test else None, **choices)
-    counts = _total_counts(arguments.inputs, rule, arguments)
-    test_counts = _total_counts(arguments.test, rule, arguments) if arguments.test else None
+    counts = _total_counts(arguments.inputs, recipe, arguments)
+    test_counts = _total_counts(arguments.test, recipe, arguments) if arguments.test else None
     vocab = build(counts, test_counts=test_counts, **choices)
     if arguments.lower:
         vocab = relabelled(vocab, settings={**vocab.settings, "lower": True})
@@ -80,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
         notes.append(Note("no-unknown-id", message, "info"))
     terminal.report_notes(notes)
     kept = sum(map(vocab.__contains__, counts))
-    terminal.tell(
+    terminal.err(
         f"wrote {arguments.output}: {counted(len(vocab), 'token')}, "
         f"with {kept:,} of the {counted(len(counts), 'distinct word')}."
     )
@@ -103,7 +103,7 @@ def _specials(given: list[str] | None) -> list[str] | dict[str, str | None] | No
     return {match[1]: match[2] or None for match in matches}
 
 
-def _total_counts(paths: list[str], rule: Rule, arguments: argparse.Namespace) -> Any:
+def _total_counts(paths: list[str], recipe: Recipe, arguments: argparse.Namespace) -> Any:
     total: Any = Counter()
     has_text = False
     for path in paths:
@@ -116,9 +116,9 @@ def _total_counts(paths: list[str], rule: Rule, arguments: argparse.Namespace) -
             total.update(counts)
     if not total:
         raise VocabError(f"there are no words in {', '.join(paths)}.")
-    if has_text and rule.order is Order.AS_GIVEN:
+    if has_text and recipe.order is Order.AS_GIVEN:
         message = (
-            f"{rule.name} took its order from a list, so the words were put in order of count."
+            f"{recipe.name} took its order from a list, so the words were put in order of count."
         )
         terminal.report_notes([Note("assumed-order", message)])
         return Counter(dict(total.most_common()))

@@ -29,6 +29,6 @@ def run(arguments: argparse.Namespace) -> int:
     terminal.report_notes(note for note in findings if note.code not in _VERDICTS)
     for note in findings:
         if note.code in _VERDICTS:
-            terminal.say(f"{_VERDICTS[note.code]}: {note}")
-    terminal.say(caveat.message.capitalize())
+            terminal.out(f"{_VERDICTS[note.code]}: {note}")
+    terminal.out(caveat.message.capitalize())
     return int(any(note.level == "warning" for note in notes))

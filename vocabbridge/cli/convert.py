@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     notes += save(bundle, arguments.destination, format=arguments.to, strict=arguments.strict)
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
     sizes = ", ".join(f"{name} ({counted(len(vocab), 'token')})" for name, vocab in bundle.items())
-    terminal.tell_line(f"wrote {arguments.destination}: {sizes}")
+    terminal.err_line(f"wrote {arguments.destination}: {sizes}")
     return 0
 
 

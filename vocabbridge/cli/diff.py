@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(_as_data(result)))
     else:
         for line in _report(result, arguments.a, arguments.b):
-            terminal.say(line)
+            terminal.out(line)
     return int(bool(result))
 
 
@@ -89,15 +89,15 @@ def _compare_all(first: Bundle, second: Bundle, arguments: argparse.Namespace) -
             json.dumps({"verdict": verdict, "vocabs": vocabs, "only_a": only_a, "only_b": only_b})
         )
     else:
-        terminal.say(_verdict_line(verdict, arguments.a, arguments.b))
+        terminal.out(_verdict_line(verdict, arguments.a, arguments.b))
         for name, result in results.items():
-            terminal.say()
+            terminal.out()
             headline, *details = _report(result, arguments.a, arguments.b)
             for line in (f"{name}: {headline}", *details):
-                terminal.say(line)
+                terminal.out(line)
         for path, names in ((arguments.a, only_a), (arguments.b, only_b)):
             if names:
-                terminal.say(f"only in {path}: {', '.join(names)}")
+                terminal.out(f"only in {path}: {', '.join(names)}")
     return int(verdict != "identical" or any(results.values()))
 
 

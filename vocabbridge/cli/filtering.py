@@ -50,7 +50,7 @@ def filter_lines(arguments: argparse.Namespace, convert: Callable[[str], str]) -
 
 def report_unknown(unknown: int, total: int) -> None:
     share = unknown / (total or 1)
-    terminal.tell(f"unknown: {unknown:,} of {counted(total, 'word')} ({share:.1%})")
+    terminal.err(f"unknown: {unknown:,} of {counted(total, 'word')} ({share:.1%})")
     if share > _SUSPICIOUS_SHARE:
         message = "most words are unknown. Is this the right vocabulary, case and tokenizer?"
         terminal.report_notes([Note("mostly-unknown", message)])

@@ -16,7 +16,7 @@ def run(arguments: argparse.Namespace) -> int:
     width = max(len(format.name) for format in FORMATS)
     for format in FORMATS:
         abilities = ["read", "write" * bool(format.writers), "object" * bool(format.live)]
-        terminal.say(
+        terminal.out(
             f"{format.name:<{width}}  {', '.join(filter(None, abilities)):<19}  {format.summary}"
         )
     return 0

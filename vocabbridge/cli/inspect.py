@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         report["command"] = _suggestion(report, arguments)
         if not arguments.json:
             for line in [*[""] * bool(reports), *_lines(report)]:
-                terminal.say(line)
+                terminal.out(line)
         reports.append(report)
     if arguments.json and reports:
         print(json.dumps(reports if len(arguments.files) > 1 else reports[0], indent=2))

@@ -28,5 +28,5 @@ def run(arguments: argparse.Namespace) -> int:
             source, destination, to=arguments.to, encoding=arguments.encoding, progress=progress
         )
     terminal.report_notes(notes)
-    terminal.say(f"wrote {destination} ({arguments.to})")
+    terminal.out(f"wrote {destination} ({arguments.to})")
     return 0

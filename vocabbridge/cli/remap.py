@@ -56,6 +56,6 @@ def run(arguments: argparse.Namespace) -> int:
     terminal.report_notes(note for note in notes if note.code != "remapped-tensor")
     for note in notes:
         if note.code == "remapped-tensor":
-            terminal.say(note.message)
-    terminal.say(f"wrote {destination}")
+            terminal.out(note.message)
+    terminal.out(f"wrote {destination}")
     return 0

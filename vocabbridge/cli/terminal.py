@@ -19,19 +19,19 @@ def prepare_streams() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def say(line: str = "") -> None:
+def out(line: str = "") -> None:
     """One line of a result, on stdout."""
     print(printable(line))
 
 
-def tell(message: str) -> None:
+def err(message: str) -> None:
     """Something about the work, on stderr. It may have several lines."""
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
-def tell_line(line: str) -> None:
+def err_line(line: str) -> None:
     """One line on stderr, which stays one whatever names it holds."""
-    tell(printable(line))
+    err(printable(line))
 
 
 def note_line(note: Note) -> str:
@@ -40,11 +40,11 @@ def note_line(note: Note) -> str:
 
 def report_notes(notes: Iterable[Note]) -> None:
     for note in notes:
-        tell(note_line(note))
+        err(note_line(note))
 
 
 def report_error(error: VocabError) -> None:
-    tell(f"error: {error}")
+    err(f"error: {error}")
 
 
 def command_line(*words: str) -> str:

@@ -22,7 +22,7 @@ def as_tensor(node: object) -> Tensor | None:
     )
 
 
-def plain(node: Any) -> Any:
+def unwrap_scalar(node: Any) -> Any:
     """A scalar as its Python value, however it was pickled; any other node as it is."""
     if type(node) is LegacyText:
         return str.__str__(node)
@@ -37,10 +37,10 @@ def plain(node: Any) -> Any:
     return numpy_records.scalar(node)
 
 
-def plain_values(nodes: Sequence[Any]) -> Sequence[Any]:
+def unwrap_scalars(nodes: Sequence[Any]) -> Sequence[Any]:
     if {Record, LegacyText}.isdisjoint(map(type, nodes)):
         return nodes
-    return [plain(node) for node in nodes]
+    return [unwrap_scalar(node) for node in nodes]
 
 
 def as_sequence(node: object) -> Sequence[Any] | None:

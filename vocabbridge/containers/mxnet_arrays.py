@@ -173,7 +173,7 @@ def _array_chunks(tensor: Tensor, numpy_mode: bool) -> Iterator[bytes]:
     yield from tensor.chunks()
 
 
-def describe(tensor: Tensor) -> Record:
+def to_records(tensor: Tensor) -> Record:
     """The record of a pickled NDArray."""
     if in_numpy_mode(tensor):
         tensor = Tensor(Storage(tensor.dtype, tensor.storage.span), tensor.shape)

@@ -170,6 +170,6 @@ def array_record(shape: tuple[int, ...], dtype: Record, is_fortran: bool, data: 
     return call("numpy.core.multiarray._reconstruct", *arguments, state=state)
 
 
-def describe(tensor: Tensor) -> Record:
+def to_records(tensor: Tensor) -> Record:
     array = tensor.array()
     return array_record(tensor.shape, dtype_record(array.dtype.str), False, array.tobytes())

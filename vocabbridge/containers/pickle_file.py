@@ -102,5 +102,5 @@ def _plain_substitute(node: object) -> object:
     if type(node) is Span:
         return node.read()
     if type(node) is Tensor:
-        return numpy_records.describe(node)
+        return numpy_records.to_records(node)
     raise VocabError(f"a {type(node).__name__} cannot be written to a plain pickle.")

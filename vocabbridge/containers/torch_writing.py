@@ -79,7 +79,7 @@ class _Contents:
 
     def _substitute(self, node: object) -> Any:
         if type(node) is Tensor:
-            return describe(node)
+            return to_records(node)
         if type(node) is Span:
             return node.read()
         if not isinstance(node, Storage):
@@ -124,7 +124,7 @@ def _unnest_storages(root: object) -> None:
             node.args = (as_storage(node.args[0]) or node.args[0], *node.args[1:])
 
 
-def describe(tensor: Tensor, *, requires_grad: bool = False) -> Record:
+def to_records(tensor: Tensor, *, requires_grad: bool = False) -> Record:
     hooks = call("collections.OrderedDict")
     args = (tensor.storage, tensor.offset, tensor.shape, tensor.strides, requires_grad, hooks)
     if tensor.dtype in STORAGE_CLASSES:

@@ -9,10 +9,10 @@ from typing import Any
 
 from vocabbridge.containers.document import Document
 from vocabbridge.conversion.loading import read_bundle
-from vocabbridge.conversion.object_to_records import snapshot
-from vocabbridge.conversion.round_trip import fit
+from vocabbridge.conversion.object_to_records import object_to_records
+from vocabbridge.conversion.round_trip import to_checked_records
 from vocabbridge.format_kit.format import Library
-from vocabbridge.format_kit.records_to_object import materialise
+from vocabbridge.format_kit.records_to_object import records_to_object
 from vocabbridge.formats import table
 from vocabbridge.model.bundle import Bundle, as_bundle, choose, notes_about
 from vocabbridge.model.errors import ArgumentError, VocabError, naming
@@ -27,7 +27,7 @@ def bundle_from_object(obj: object) -> Bundle:
     if isinstance(obj, (str, bytes)):
         raise ArgumentError("from_object takes a live object, not text.", "open a file with load.")
     with naming(f"the {type(obj).__name__}"):
-        return read_bundle(Document("object", snapshot(obj)))
+        return read_bundle(Document("object", object_to_records(obj)))
 
 
 def from_object(obj: object, name: str | None = None) -> Vocab:
@@ -47,8 +47,10 @@ def to_object(vocabs: Vocab | Mapping[str, Vocab], format: str, *, strict: bool 
         raise VocabError(f"the {format!r} format has no live object.", f"these have one: {names}.")
     if chosen.live.library:
         _require(chosen.live.library, format)
-    description, notes = fit(as_bundle(vocabs), chosen, chosen.live.writer, strict=strict)
-    made = (chosen.live.make or materialise)(description)
+    description, notes = to_checked_records(
+        as_bundle(vocabs), chosen, chosen.live.writer, strict=strict
+    )
+    made = (chosen.live.make or records_to_object)(description)
     issue_warnings(notes)
     return made
 

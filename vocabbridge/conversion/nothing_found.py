@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
+from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.id_tables import as_ids, in_id_order
-from vocabbridge.format_kit.reading import Seen
+from vocabbridge.format_kit.reading import NodeView
 from vocabbridge.guessing import table_shapes
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
@@ -24,19 +24,19 @@ class OnlyWeightsError(VocabError):
 
 
 def explanation(document: Document) -> VocabError:
-    root = plain(document.root)
-    seen = Seen.of(root)
-    if seen.has("examples") or _is_examples(root):
+    root = unwrap_scalar(document.root)
+    view = NodeView.of(root)
+    if view.has("examples") or _is_examples(root):
         return VocabError(
             "it holds a dataset shard (examples), not a vocabulary.",
             "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
         )
-    if seen.path.startswith("pandas."):
+    if view.class_path.startswith("pandas."):
         return VocabError(
             "it holds a pandas object, which vocabbridge does not read.",
             "with pandas, save its tokens and ids by to_csv, and open that file.",
         )
-    for node in (root, *map(plain, seen.fields.values())):
+    for node in (root, *map(unwrap_scalar, view.fields.values())):
         if error := _nearly_a_vocabulary(node, is_whole=node is root):
             return error
     for node, depth in walk(root):
@@ -46,8 +46,8 @@ def explanation(document: Document) -> VocabError:
                 "it holds tensors or arrays, and no vocabulary.",
                 "the vocabulary is in another file; 'vocabbridge check' can compare the two.",
             )
-    what = f"an object of class {shown(seen.path)}" if seen.path else "plain data"
-    parts = f" with {examples(seen.fields, 6)}" if seen.fields else ""
+    what = f"an object of class {shown(view.class_path)}" if view.class_path else "plain data"
+    parts = f" with {examples(view.fields, 6)}" if view.fields else ""
     return VocabError(f"it holds no vocabulary: there is no table of tokens in {what}{parts}.")
 
 
@@ -57,7 +57,7 @@ def _is_examples(node: Any) -> bool:
         return False
     first = items[0]
     return first is not node and bool(
-        as_sequence(first) or as_table(first) or Seen.of(first).fields
+        as_sequence(first) or as_table(first) or NodeView.of(first).fields
     )
 
 
@@ -98,8 +98,8 @@ def _bad_entry(node: Any, smallest: int) -> VocabError | None:
     table = as_table(node)
     if table is None or len(table.keys) < max(smallest, 3):
         return None
-    values = plain_values(table.values)
-    keys = [key for key in plain_values(table.keys) if type(key) not in TOKEN_TYPES]
+    values = unwrap_scalars(table.values)
+    keys = [key for key in unwrap_scalars(table.keys) if type(key) not in TOKEN_TYPES]
     if keys and (ids := as_ids(values)) and table_shapes.look_like_ids(ids):
         kind = class_name(keys[0]) or type(keys[0]).__name__
         return VocabError(
@@ -107,7 +107,7 @@ def _bad_entry(node: Any, smallest: int) -> VocabError | None:
         )
     odd = [place for place, value in enumerate(values) if type(value) is not int]
     is_floats = all(type(value) is float and value.is_integer() for value in values)
-    key = plain(table.keys[odd[0]]) if odd else None
+    key = unwrap_scalar(table.keys[odd[0]]) if odd else None
     if not isinstance(key, str) or not (is_floats or len(odd) <= max(1, len(values) // 10)):
         return None
     return VocabError(

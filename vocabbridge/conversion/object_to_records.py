@@ -27,15 +27,15 @@ _LIST_LIKE: tuple[type, ...] = (list, tuple, deque, type({}.keys()), type({}.ite
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodDescriptorType, type)
 
 
-def snapshot(obj: object) -> Any:
-    return _Snapshot().of(obj, 0)
+def object_to_records(obj: object) -> Any:
+    return _Recorder().of(obj, 0)
 
 
 def _name(named: Any) -> Name:
     return Name(str(getattr(named, "__module__", None) or "builtins"), str(named.__qualname__))
 
 
-class _Snapshot:
+class _Recorder:
     def __init__(self) -> None:
         self._done: dict[int, tuple[object, Any]] = {}
 
@@ -46,7 +46,7 @@ class _Snapshot:
             self._done[id(obj)] = obj, None  # What a cycle finds.
             self._done[id(obj)] = (
                 obj,
-                self._describe(obj, depth + 1) if depth < _MOST_DEPTH else None,
+                self._to_records(obj, depth + 1) if depth < _MOST_DEPTH else None,
             )
         return self._done[id(obj)][1]
 
@@ -54,7 +54,7 @@ class _Snapshot:
         items = list(items)
         return items if SCALARS.issuperset(map(type, items)) else [self.of(i, depth) for i in items]
 
-    def _describe(self, obj: Any, depth: int) -> Any:
+    def _to_records(self, obj: Any, depth: int) -> Any:
         if isinstance(obj, _LIST_LIKE):
             return (tuple if isinstance(obj, tuple) else list)(self._each(obj, depth))
         if isinstance(obj, types.MappingProxyType):

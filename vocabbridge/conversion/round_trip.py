@@ -1,4 +1,4 @@
-"""Fits vocabularies to a format: refuses what would move an id, and notes what is dropped.
+"""Checks a writer's result: refuses what would move an id, and notes what is dropped.
 
 Each description is read back with the format's own reader, which the tests hold to the real
 framework. What differs is then known exactly, and no writer can lose something in silence.
@@ -12,7 +12,7 @@ from typing import Any
 
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.format import Format, Writer, about
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.refusals import unknown_behaviour
 from vocabbridge.format_kit.special_tokens import unknown_token
 from vocabbridge.formats import native
@@ -28,7 +28,9 @@ _WAY_FORWARD = "--to vocabbridge keeps everything; docs/formats.md lists what ea
 _DEFAULT_SETTINGS = {"tokenizer": "whitespace", "sequential": True, "data_task": "seq2seq"}
 
 
-def fit(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> tuple[Any, list[Note]]:
+def to_checked_records(
+    bundle: Bundle, format: Format, writer: Writer, *, strict: bool
+) -> tuple[Any, list[Note]]:
     """The description to write, and the notes on it."""
     check_number(bundle, format)
     bundle, notes = format.arrange(bundle) if format.arrange else (bundle, [])
@@ -37,7 +39,7 @@ def fit(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> tupl
         format,
         [(n, rule.broken_by(vocab)) for n, vocab in distinct(bundle) for rule in writer.refuses],
     )
-    description = writer.describe(bundle, notes)
+    description = writer.to_records(bundle, notes)
     if description == "":
         raise VocabError("it would be an empty file, which reads as a failed save.", _WAY_FORWARD)
     if format.name != native.NAME:
@@ -87,11 +89,11 @@ def _compared(bundle: Bundle, back: Bundle, format: Format) -> list[Note]:
 
 def _read_back(description: Any, format: Format, writer: Writer) -> Bundle:
     document = Document("text" if writer.kind == "text" else "pickle", description)
-    reading = Reading(document, readers(format.name), asked=format.name)
+    context = ReadContext(document, readers(format.name), requested_format=format.name)
     if writer.kind == "text":
-        back = format.read_text(description, reading) if format.read_text else None
+        back = format.read_text(description, context) if format.read_text else None
     else:
-        back = format.read(Seen.of(description), reading) if format.read else None
+        back = format.read(NodeView.of(description), context) if format.read else None
     if back is None:
         raise VocabError(f"the {format.name!r} format cannot hold this vocabulary.", _WAY_FORWARD)
     return back

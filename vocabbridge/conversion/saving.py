@@ -12,7 +12,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import read_document
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.conversion.loading import read_bundle
-from vocabbridge.conversion.round_trip import fit
+from vocabbridge.conversion.round_trip import to_checked_records
 from vocabbridge.format_kit.format import FileKind, Format, Writer, only
 from vocabbridge.formats import native, table
 from vocabbridge.model.bundle import Bundle, as_bundle
@@ -39,7 +39,7 @@ def save(
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
     with naming(path):
         writer = writer_for(chosen, Path(path).suffix.lower())
-        description, notes = fit(bundle, chosen, writer, strict=strict)
+        description, notes = to_checked_records(bundle, chosen, writer, strict=strict)
         if chosen.is_plain and not _is_recognised(description, writer.kind, bundle):
             message = (
                 f"its content could pass for something else: read it with --from {chosen.name}."

@@ -8,13 +8,19 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from vocabbridge.containers import numpy_records
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain
+from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import InvalidJSONError, parse_json
-from vocabbridge.conversion.vocab_names import Found, Path, Step, merged
+from vocabbridge.conversion.vocab_names import Found, Step, Trail, merged
 from vocabbridge.format_kit.format import lone
 from vocabbridge.format_kit.id_tables import integer
-from vocabbridge.format_kit.reading import MOST_FIELDS, NoVocabularyError, Place, Reading, Seen
+from vocabbridge.format_kit.reading import (
+    MOST_FIELDS,
+    NodeView,
+    NoVocabularyError,
+    ReadContext,
+    StoredAt,
+)
 from vocabbridge.format_kit.special_tokens import is_conventional
 from vocabbridge.formats import native, table
 from vocabbridge.guessing import home_made
@@ -57,7 +63,7 @@ _LIBRARIES = (
 
 class Findings(NamedTuple):
     bundle: Bundle
-    places: list[Place]
+    places: list[StoredAt]
     # Why things that are nearly vocabularies were passed over.
     passed_over: list[VocabError]
     # What was searched. For safetensors, its root is the parsed description from the header.
@@ -69,22 +75,22 @@ def find_vocabs(
 ) -> Findings:
     """Every vocabulary in a document; the bundle may be empty. `asked` is a format's name."""
     document = _without_quotes(document)
-    reading = Reading(document, table.readers(asked), path=path, asked=asked)
-    search = _Search(reading)
+    context = ReadContext(document, table.readers(asked), path=path, requested_format=asked)
+    search = _Search(context)
     searched = document._replace(root=native.in_metadata(document) or document.root, metadata=None)
     if document.container == "text":
-        bundle = table.read_text(document.root, reading)
+        bundle = table.read_text(document.root, context)
         found = [Found((), bundle)]
     else:
-        search.run(plain(searched.root))
+        search.run(unwrap_scalar(searched.root))
         found = search.found or search.doubtful()
     bundle = merged(found, [*search.passed_over, *search.left_aside()] if found else [])
-    return Findings(bundle, reading.places, search.passed_over, searched)
+    return Findings(bundle, context.places, search.passed_over, searched)
 
 
 def _without_quotes(document: Document) -> Document:
     """What a `to_json` gave is often saved as it is, a string, in JSON again or in a pickle."""
-    root = plain(document.root)
+    root = unwrap_scalar(document.root)
     if document.container != "text" and isinstance(root, str) and root[:1] in ("{", "["):
         with suppress(InvalidJSONError):
             return document._replace(root=parse_json(root))
@@ -96,18 +102,18 @@ class _Regrouped(dict[str, Any]):
 
 
 class _Search:
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
+    def __init__(self, context: ReadContext) -> None:
+        self.context = context
         self.found: list[Found] = []
         self.passed_over: list[VocabError] = []
-        self._doubtful: list[tuple[Path, Seen, dict[str, Any], Candidate]] = []
+        self._doubtful: list[tuple[Trail, NodeView, dict[str, Any], Candidate]] = []
         # The shapes of its tensors and arrays.
         self._weights: set[tuple[int, ...]] = set()
         self._shapes: dict[int, tuple[Any, Shape | None]] = {}
         self._read: dict[int, Bundle] = {}
 
     def run(self, root: Any) -> None:
-        queue: deque[tuple[Path, Any]] = deque([((), root)])
+        queue: deque[tuple[Trail, Any]] = deque([((), root)])
         visited: dict[int, tuple[Any, list[tuple[Step | None, Bundle]]]] = {}
         while queue:
             path, node = queue.popleft()
@@ -121,51 +127,51 @@ class _Search:
                 self.found.append(Found((*path, step) if step else path, bundle))
 
     def _visit(
-        self, path: Path, node: Any, results: list[tuple[Step | None, Bundle]]
+        self, path: Trail, node: Any, results: list[tuple[Step | None, Bundle]]
     ) -> list[tuple[Step, Any]]:
         """Add what this node holds directly to `results`, and give the children still to search."""
         if (tensor := as_tensor(node)) is not None:
             self._weights.add(tuple(tensor.shape))
             return []
-        seen = Seen.of(node)
+        view = NodeView.of(node)
         try:
-            bundle = self.reading.find(node, seen)
+            bundle = self.context.find(node, view)
         except NoVocabularyError as error:
             self.passed_over.append(error)
             return []
         if bundle is not None:
             results.append((None, bundle))
             return []
-        children = [(s, plain(c)) for s, c in _children(seen) if type(c) not in SCALARS]
-        if seen.path.startswith(_LIBRARIES):
+        children = [(s, unwrap_scalar(c)) for s, c in _children(view) if type(c) not in SCALARS]
+        if view.class_path.startswith(_LIBRARIES):
             return children
-        used = self._read_tables(path, seen, children, results)
+        used = self._read_tables(path, view, children, results)
         rest = [(step, child) for step, child in children if id(child) not in used]
         return rest if type(node) is _Regrouped else self._regrouped(rest)
 
     def _read_tables(
         self,
-        path: Path,
-        seen: Seen,
+        path: Trail,
+        view: NodeView,
         children: list[tuple[Step, Any]],
         results: list[tuple[Step | None, Bundle]],
     ) -> set[int]:
         shaped = {step: shape for step, child in children if (shape := self._shape(child))}
-        if _is_table_with_tables(seen.node) and (own := shape_of(seen.node)):
+        if _is_table_with_tables(view.node) and (own := shape_of(view.node)):
             shaped[Step("", "attribute")] = own
-        held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), seen, shape)}
+        held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), view, shape)}
         if not held:
             return {id(shape.node) for shape in shaped.values()}
-        fields = {**{step.name: child for step, child in children}, **seen.fields}
-        is_named = bool(VOCABULARY_NAME.search(seen.class_name)) or "okeniz" in seen.path
+        fields = {**{step.name: child for step, child in children}, **view.fields}
+        is_named = bool(VOCABULARY_NAME.search(view.class_name)) or "okeniz" in view.class_path
         found = candidates(held, fields, named_holder=is_named)
         sure = [candidate for candidate in found if not candidate.is_doubtful]
-        self._doubtful += [(path, seen, fields, c) for c in found if c.is_doubtful]
+        self._doubtful += [(path, view, fields, c) for c in found if c.is_doubtful]
         steps = {step.name: step for step in shaped}
         for candidate in sure:
-            bundle = self._read_candidate(seen, fields, candidate, is_alone=len(sure) == 1)
+            bundle = self._read_candidate(view, fields, candidate, is_alone=len(sure) == 1)
             # An object that holds one vocabulary is that vocabulary, and goes by its own name.
-            is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(seen.node) is Record)
+            is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(view.node) is Record)
             if bundle is not None:
                 results.append((None if is_whole else steps[candidate.name], bundle))
         return {id(shape.node) for shape in shaped.values()}
@@ -199,12 +205,12 @@ class _Search:
 
     def _claims(self, node: Any) -> bool:
         try:
-            return self.reading.find(node) is not None
+            return self.context.find(node) is not None
         except NoVocabularyError:
             return True
 
     def _read_candidate(
-        self, seen: Seen, fields: dict[str, Any], candidate: Candidate, *, is_alone: bool
+        self, view: NodeView, fields: dict[str, Any], candidate: Candidate, *, is_alone: bool
     ) -> Bundle | None:
         keys = [id(shape.node) for shape in candidate.shapes]
         # The parts of a model often each keep a reference to the same table.
@@ -226,26 +232,26 @@ class _Search:
             return None
         bundle = lone(vocab, home_made.NAME, notes)
         self._read.update(dict.fromkeys(keys, bundle))
-        is_object = is_alone and type(seen.node) is Record and as_table(seen.node) is None
-        for node in [seen.node] * is_object + [shape.node for shape in candidate.shapes]:
-            self.reading.place(node, vocab, home_made.NAME)
+        is_object = is_alone and type(view.node) is Record and as_table(view.node) is None
+        for node in [view.node] * is_object + [shape.node for shape in candidate.shapes]:
+            self.context.place(node, vocab, home_made.NAME)
         return bundle
 
     def doubtful(self) -> list[Found]:
         """The small tables and bare lists, where the file can hold nothing else of interest."""
         found = []
         rows = {shape[0] for shape in self._weights if len(shape) == 2}
-        for path, seen, fields, candidate in self._doubtful:
-            is_object = type(seen.node) is Record and seen.class_name != "Namespace"
+        for path, view, fields, candidate in self._doubtful:
+            is_object = type(view.node) is Record and view.class_name != "Namespace"
             size = candidate.shapes[0].size
             if self._weights:
                 is_taken = size >= TOO_LARGE_FOR_CHANCE and size in rows
             else:
-                is_prominent = len(path) < 2 and (is_object or self._stands_out(size, seen))
+                is_prominent = len(path) < 2 and (is_object or self._is_prominent_in(size, view))
                 is_taken = size >= _LONG_LIST or (size > 1 and is_prominent)
             if is_taken:
                 is_alone = len(self._doubtful) == 1
-                bundle = self._read_candidate(seen, fields, candidate, is_alone=is_alone)
+                bundle = self._read_candidate(view, fields, candidate, is_alone=is_alone)
                 step = Step(candidate.name, "attribute" if is_object else "key")
                 found += [Found((*path, step), bundle)] if bundle else []
         return found
@@ -256,7 +262,7 @@ class _Search:
         message = f"nothing shows that the words in {examples(names)} are a vocabulary."
         return [NoVocabularyError(message)] if names and self.found else []
 
-    def _stands_out(self, size: int, holder: Seen) -> bool:
+    def _is_prominent_in(self, size: int, holder: NodeView) -> bool:
         """Whether a table is one of a few things in a dict, and large or among its own kind."""
         held = [(name, self._shape(node)) for name, node in holder.fields.items()]
         is_among_its_kind = all(shape and could_be_vocabulary(name, shape) for name, shape in held)
@@ -275,36 +281,40 @@ def _members(node: Any) -> list[tuple[Step, Any]]:
     mapping = as_table(node)
     if len(mapping.keys if mapping else as_list(node) or ()) > _MOST_TABLES:
         return []
-    inside = _children(Seen.of(node)) if mapping or as_list(node) else ()
-    return [(s, plain(c)) for s, c in inside if type(c) not in SCALARS and s.kind != "attribute"]
+    inside = _children(NodeView.of(node)) if mapping or as_list(node) else ()
+    return [
+        (s, unwrap_scalar(c)) for s, c in inside if type(c) not in SCALARS and s.kind != "attribute"
+    ]
 
 
-def _may_hold(path: Path, seen: Seen, shape: Shape) -> bool:
+def _may_hold(path: Trail, view: NodeView, shape: Shape) -> bool:
     """Whether a value at this path can be a vocabulary, and is not part of an example."""
-    if seen.class_name == "Example" or any(step.is_one_of_many for step in path):
+    if view.class_name == "Example" or any(step.is_one_of_many for step in path):
         return False
-    if shape.kind != "list" or shape.size >= _LONG_LIST or type(seen.node) is tuple:
+    if shape.kind != "list" or shape.size >= _LONG_LIST or type(view.node) is tuple:
         return True
     if path[-1].kind == "index":
-        return any(as_table(plain(item)) is not None for item in as_sequence(seen.node) or ())
+        return any(
+            as_table(unwrap_scalar(item)) is not None for item in as_sequence(view.node) or ()
+        )
     # A short list in a list of dicts is a sentence, unless it starts as only a vocabulary does.
     is_in_a_list = any(step.kind == "index" for step in path)
     return not is_in_a_list or all(map(is_conventional, shape.table.tokens[:2]))
 
 
-def _children(seen: Seen) -> Iterator[tuple[Step, Any]]:
-    node = seen.node
-    is_opaque = seen.path.startswith(_OPAQUE) or callee_path(node).startswith(_OPAQUE)
+def _children(view: NodeView) -> Iterator[tuple[Step, Any]]:
+    node = view.node
+    is_opaque = view.class_path.startswith(_OPAQUE) or callee_path(node).startswith(_OPAQUE)
     if is_opaque or name_of(node) or as_set(node) is not None:
         return
-    if seen.has("examples", "fields"):
+    if view.has("examples", "fields"):
         # A dataset's own small vocabularies are for copy attention, one to an example.
-        yield Step("fields", "attribute"), seen.fields["fields"]
+        yield Step("fields", "attribute"), view.fields["fields"]
         return
     mapping = as_table(node)
     if mapping is not None and len(mapping.keys) <= MOST_FIELDS:
         is_many = sum(type(value) not in SCALARS for value in mapping.values) > _MOST_TABLES
-        for key, value in zip(map(plain, mapping.keys), mapping.values):
+        for key, value in zip(map(unwrap_scalar, mapping.keys), mapping.values):
             is_name = type(key) is str or integer(key) is not None
             yield Step(str(key) if is_name else "", "key", is_many), value
     items = as_sequence(node)

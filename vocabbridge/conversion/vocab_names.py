@@ -29,11 +29,11 @@ class Step(NamedTuple):
     is_one_of_many: bool = False
 
 
-Path = tuple[Step, ...]
+Trail = tuple[Step, ...]
 
 
 class Found(NamedTuple):
-    path: Path
+    path: Trail
     bundle: Bundle
 
 
@@ -97,7 +97,7 @@ def _names(entries: Sequence[tuple[Found, str]]) -> list[str]:
     return names
 
 
-def _words(path: Path, name: str) -> list[str]:
+def _words(path: Trail, name: str) -> list[str]:
     telling = [step.name for step in path if not _GENERIC.fullmatch(step.name)]
     if name != LONE_NAME:
         return [*telling, name]

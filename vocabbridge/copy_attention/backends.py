@@ -10,7 +10,7 @@ import numpy
 from numpy.typing import NDArray
 
 from vocabbridge.model.arguments import checked_integer
-from vocabbridge.model.encoding import is_batch, plain_list
+from vocabbridge.model.encoding import is_batch, to_list
 from vocabbridge.model.errors import ArgumentError
 
 # A numpy array or a torch tensor, which cannot be named without importing torch.
@@ -68,7 +68,7 @@ def placed_like(array: NDArray[Any], like: Array | None) -> Array:
 
 def integers(values: Any, what: str) -> list[int]:
     """One row of whole numbers, from a list, an array or a tensor on any device."""
-    numbers = plain_list(values)
+    numbers = to_list(values)
     if set(map(type, numbers)) <= {int}:
         return numbers
     if is_batch(numbers):

@@ -59,7 +59,7 @@ def constant_factory(index: int) -> Record:
     return call("functools.partial", integer_type, state=(integer_type, (index,), {}, None))
 
 
-def describe_table(vocab: Vocab) -> Any:
+def table_to_records(vocab: Vocab) -> Any:
     """The token-to-id table as a mapping that gives an unknown word its id by itself."""
     table = as_table(id_table(vocab))
     if vocab.unk_id is None:

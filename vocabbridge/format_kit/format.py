@@ -12,12 +12,12 @@ from vocabbridge.model.vocab import Vocab
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from vocabbridge.format_kit.reading import Reading, Seen
+    from vocabbridge.format_kit.reading import NodeView, ReadContext
 
 FileKind = Literal["json", "pickle", "torch", "text", "safetensors"]
 
 
-class Rule(NamedTuple):
+class Refusal(NamedTuple):
     """Something that a format cannot hold. `broken_by` gives the reason, or nothing."""
 
     summary: str
@@ -27,13 +27,13 @@ class Rule(NamedTuple):
 class Writer(NamedTuple):
     """How a format is described for one kind of file.
 
-    `describe` gives records, or the text of a text file, and may add notes. It need not note what
-    it leaves out: `fitting.py` finds that by reading the description back.
+    `to_records` gives records, or the text of a text file, and may add notes. It need not note what
+    it leaves out: `round_trip.py` finds that by reading the description back.
     """
 
     kind: FileKind
-    describe: Callable[[Bundle, list[Note]], Any]
-    refuses: tuple[Rule, ...] = ()
+    to_records: Callable[[Bundle, list[Note]], Any]
+    refuses: tuple[Refusal, ...] = ()
     # The suffixes that choose this writer over the format's first.
     suffixes: tuple[str, ...] = ()
 
@@ -60,8 +60,8 @@ class Format(NamedTuple):
     name: str
     summary: str
     # Each gives None for what is not of this format.
-    read: Callable[[Seen, Reading], Bundle | None] | None = None
-    read_text: Callable[[str, Reading], Bundle | None] | None = None
+    read: Callable[[NodeView, ReadContext], Bundle | None] | None = None
+    read_text: Callable[[str, ReadContext], Bundle | None] | None = None
     writers: tuple[Writer, ...] = ()
     live: Live | None = None
     holds_several: bool = False
@@ -84,6 +84,6 @@ def only(bundle: Bundle) -> Vocab:
     return next(iter(bundle.values()))
 
 
-def of_one(describe: Callable[[Vocab, list[Note]], Any]) -> Callable[[Bundle, list[Note]], Any]:
-    """A `Writer.describe` for a format that holds one vocabulary."""
-    return lambda bundle, notes: describe(only(bundle), notes)
+def of_one(to_records: Callable[[Vocab, list[Note]], Any]) -> Callable[[Bundle, list[Note]], Any]:
+    """A `Writer.to_records` for a format that holds one vocabulary."""
+    return lambda bundle, notes: to_records(only(bundle), notes)

@@ -9,8 +9,8 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from vocabbridge.containers import numpy_records
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
-from vocabbridge.format_kit.reading import Seen
+from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
+from vocabbridge.format_kit.reading import NodeView
 from vocabbridge.format_kit.special_tokens import is_conventional, suggested_role
 from vocabbridge.model import limits
 from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
@@ -32,7 +32,7 @@ class IdTable(NamedTuple):
     ids: Sequence[int]
 
 
-class Layout(NamedTuple):
+class Numbering(NamedTuple):
     """Which token each id decodes to, and the tokens that encode to another place."""
 
     tokens: Sequence[Token]
@@ -50,7 +50,7 @@ def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
     if kinds == {str}:
         return tuple(values)
     if not kinds <= TOKEN_TYPES:
-        values = plain_values(values)
+        values = unwrap_scalars(values)
         kinds = set(map(type, values))
         if str in kinds and not kinds.isdisjoint((bool, float)):
             values = list(map(_stand_in, values))
@@ -73,7 +73,7 @@ def as_ids(values: Sequence[Any], *, from_text: bool = False) -> Sequence[int] |
     """The values as integers, if each is one. JSON keys spell them as text."""
     if set(map(type, values)) <= {int}:
         return values if max(map(int.bit_length, values), default=0) < 64 else None
-    values = plain_values(values)
+    values = unwrap_scalars(values)
     kinds = set(map(type, values))
     if from_text and kinds == {str} and all(map(_is_numeral, values)):
         return list(map(int, values))
@@ -85,7 +85,7 @@ def _is_numeral(text: str) -> bool:
 
 
 def integer(node: Any) -> int | None:
-    value = plain(node)
+    value = unwrap_scalar(node)
     return value if type(value) is int and value.bit_length() < 64 else None
 
 
@@ -103,7 +103,7 @@ def required_tokens(node: Any, what: str) -> tuple[Token, ...]:
         raise VocabError(f"its {what} is not a list of tokens.")
     tokens = as_tokens(values)
     if tokens is None:
-        odd = next((v for v in plain_values(values) if type(v) not in TOKEN_TYPES), None)
+        odd = next((v for v in unwrap_scalars(values) if type(v) not in TOKEN_TYPES), None)
         if odd is None:
             raise VocabError(f"its {what} holds an integer of more than 64 bits.")
         kind = class_name(odd) or type(odd).__name__
@@ -120,12 +120,14 @@ def required_table(node: Any, what: str) -> IdTable:
     return IdTable(required_tokens(table.keys, what), ids)
 
 
-def required_pair(seen: Seen, list_name: str, table_name: str) -> tuple[tuple[Token, ...], IdTable]:
+def required_pair(
+    view: NodeView, list_name: str, table_name: str
+) -> tuple[tuple[Token, ...], IdTable]:
     """The token list and the token-to-id table among a recognised object's attributes."""
-    listed = required_tokens(seen.fields[list_name], list_name)
-    table = as_table(seen.fields[table_name])
+    listed = required_tokens(view.fields[list_name], list_name)
+    table = as_table(view.fields[table_name])
     # The two nearly always hold the very same objects, which compare without being touched.
-    if table is not None and table.keys == seen.fields[list_name]:
+    if table is not None and table.keys == view.fields[list_name]:
         ids = as_ids(table.values)
         if ids is not None:
             return listed, IdTable(listed, ids)
@@ -136,7 +138,7 @@ def counts_of(node: Any) -> DeferredCounts | None:
     table = as_table(node)
     if table is None or not table.keys:
         return None
-    tokens, numbers = as_tokens(table.keys), plain_values(table.values)
+    tokens, numbers = as_tokens(table.keys), unwrap_scalars(table.values)
     if tokens is None or not set(map(type, numbers)) <= {int, float}:
         return None
     return DeferredCounts(lambda: zip(tokens, numbers))
@@ -202,17 +204,17 @@ def reconcile(
     *,
     unk_id: int | None = None,
     table_decides: bool = True,
-) -> Layout:
+) -> Numbering:
     """The layout in which ids decode as `listed` says and tokens encode as `table` says.
 
     With `table_decides`, a listed token that the table lacks was an unknown word, and stays one.
     """
     if table is None:
-        return Layout(listed or (), {})
+        return Numbering(listed or (), {})
     ids = dict(zip(prefetched(table.tokens), table.ids))
     tokens = table.tokens if listed is None else listed
     if len(ids) == len(table.tokens) == len(tokens) and _agree(tokens, table, ids):
-        return Layout(tokens, {}, NumberedTokens(tuple(tokens), ids))
+        return Numbering(tokens, {}, NumberedTokens(tuple(tokens), ids))
     if listed is None or any(i >= len(listed) and i != unk_id for i in ids.values()):
         is_polluted = listed is not None
         listed = _from_table(listed, table, ids, notes)
@@ -221,7 +223,7 @@ def reconcile(
     missing = [token for token in listed if token is not None and token not in ids]
     if missing and table_decides:
         aliases.update(_unreachable(missing, notes, unk_id, len(listed)))
-    return Layout(listed, aliases)
+    return Numbering(listed, aliases)
 
 
 def _agree(tokens: Sequence[Token], table: IdTable, ids: dict[Token, int]) -> bool:

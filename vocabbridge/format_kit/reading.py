@@ -17,26 +17,26 @@ from vocabbridge.pickles.views import attributes, class_path, entries
 MOST_FIELDS = 1000
 
 
-class Seen(NamedTuple):
+class NodeView(NamedTuple):
     """A node as every format sees it: a class name, and attributes or keys."""
 
     node: Any
-    path: str
+    class_path: str
     fields: dict[str, Any]
 
     @classmethod
-    def of(cls, node: Any) -> Seen:
+    def of(cls, node: Any) -> NodeView:
         return cls(node, class_path(node), {**entries(node, MOST_FIELDS), **attributes(node)})
 
     @property
     def class_name(self) -> str:
-        return self.path.rpartition(".")[2]
+        return self.class_path.rpartition(".")[2]
 
     def has(self, *names: str) -> bool:
         return all(name in self.fields for name in names)
 
 
-class Place(NamedTuple):
+class StoredAt(NamedTuple):
     """A node that stores a vocabulary, or holds the nodes that do."""
 
     node: Any
@@ -48,20 +48,20 @@ class NoVocabularyError(VocabError):
     """A node is recognised, and gives no vocabulary. The rest of the file still may."""
 
 
-class Reading:
+class ReadContext:
     def __init__(
         self,
         document: Document,
-        readers: Sequence[Callable[[Seen, Reading], Bundle | None]],
+        readers: Sequence[Callable[[NodeView, ReadContext], Bundle | None]],
         *,
         path: str | None = None,
-        asked: str | None = None,
+        requested_format: str | None = None,
     ) -> None:
         self.document = document
         self.path = path
         # The format that the user named, which settles what content cannot.
-        self.asked = asked
-        self.places: list[Place] = []
+        self.requested_format = requested_format
+        self.places: list[StoredAt] = []
         self._readers = readers
         self._found: dict[int, tuple[Any, Bundle | None]] = {}
         self._variants: dict[object, Vocab] = {}
@@ -73,23 +73,23 @@ class Reading:
     def is_live(self) -> bool:
         return self.document.container == "object"
 
-    def find(self, node: Any, seen: Seen | None = None) -> Bundle | None:
+    def find(self, node: Any, view: NodeView | None = None) -> Bundle | None:
         """What the first reader that knows this node gives. A shared node is read once."""
         if id(node) not in self._found:
-            self._found[id(node)] = node, self._read(seen or Seen.of(node))
+            self._found[id(node)] = node, self._read(view or NodeView.of(node))
         return self._found[id(node)][1]
 
-    def _read(self, seen: Seen) -> Bundle | None:
+    def _read(self, view: NodeView) -> Bundle | None:
         limits.FIELD_NESTING.check(self._layers, "its Fields hold one another too deeply")
         self._layers += 1
         try:
-            readings = (read(seen, self) for read in self._readers)
+            readings = (read(view, self) for read in self._readers)
             bundle = next((found for found in readings if found is not None), None)
         finally:
             self._layers -= 1
         if bundle is not None:
             for vocab in bundle.values():
-                self.place(seen.node, vocab, bundle.format or "")
+                self.place(view.node, vocab, bundle.format or "")
         return bundle
 
     def find_lone(self, node: Any) -> Bundle | None:
@@ -102,7 +102,7 @@ class Reading:
             self._counted.add(id(vocab.tokens))
             self._ids_in_all += len(vocab)
             limits.TOKENS.check(self._ids_in_all, "its vocabularies have too many ids in all")
-        self.places.append(Place(node, vocab, format))
+        self.places.append(StoredAt(node, vocab, format))
 
     def shared(self, inner: Bundle, variant: Vocab) -> Vocab:
         """One object for the Fields that share a vocabulary and also use it alike."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from vocabbridge.containers.arrays import plain
+from vocabbridge.containers.arrays import unwrap_scalar
 from vocabbridge.model import limits
 from vocabbridge.pickles.records import Record
 from vocabbridge.pickles.views import as_list, as_set, as_table, callee_path, class_path, name_of
@@ -18,7 +18,7 @@ def json_data(root: Any) -> Any:
 
     def convert(node: Any, depth: int) -> Any:
         nonlocal repeated
-        node = plain(node)
+        node = unwrap_scalar(node)
         if node is None or type(node) in (str, bool):
             return node
         if type(node) in (int, float):

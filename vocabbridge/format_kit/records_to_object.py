@@ -1,7 +1,7 @@
 """Makes the live object that one of our own descriptions stands for.
 
 This imports and calls what the description names, so it is never given records from a file: the
-formats' `describe` functions write every name themselves, and take only data from a vocabulary.
+formats' `to_records` functions write every name themselves, and take only data from a vocabulary.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from vocabbridge.pickles.records import Name, Record, Table
 from vocabbridge.pickles.walking import SCALARS
 
 
-def materialise(description: Any) -> Any:
+def records_to_object(description: Any) -> Any:
     return _made(description, {})
 
 

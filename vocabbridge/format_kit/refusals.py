@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 
-from vocabbridge.format_kit.format import Rule
+from vocabbridge.format_kit.format import Refusal
 from vocabbridge.format_kit.oddities import duplicates, gaps, synonyms
 from vocabbridge.format_kit.special_tokens import unknown_token
 from vocabbridge.model.tokens import Token, tokens_to_json
@@ -12,15 +12,15 @@ from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.model.wording import examples, shown
 
 
-def without(summary: str, offenders: Callable[[Vocab], Collection[object]]) -> Rule:
+def without(summary: str, offenders: Callable[[Vocab], Collection[object]]) -> Refusal:
     def broken_by(vocab: Vocab) -> str | None:
         found = offenders(vocab)
         return f"it cannot hold {summary} ({examples(found)})." if found else None
 
-    return Rule(summary, broken_by)
+    return Refusal(summary, broken_by)
 
 
-def without_text(summary: str, offends: Callable[[str], object]) -> Rule:
+def without_text(summary: str, offends: Callable[[str], object]) -> Refusal:
     return without(summary, lambda v: [t for t in id_table(v) if isinstance(t, str) and offends(t)])
 
 
@@ -51,7 +51,7 @@ def unknown_behaviour(unk_id: int | None) -> str:
     return "is an error" if unk_id is None else f"gets id {unk_id}"
 
 
-def unknown_other_than(summary: str, there: Callable[[Vocab], int | None]) -> Rule:
+def unknown_other_than(summary: str, there: Callable[[Vocab], int | None]) -> Refusal:
     """For a format that decides by itself what an unknown word does."""
 
     def broken_by(vocab: Vocab) -> str | None:
@@ -62,7 +62,7 @@ def unknown_other_than(summary: str, there: Callable[[Vocab], int | None]) -> Ru
             f" {unknown_behaviour(there(vocab))}: its unknown id is always {summary}."
         )
 
-    return Rule(f"an unknown id other than {summary}", broken_by)
+    return Refusal(f"an unknown id other than {summary}", broken_by)
 
 
 def _unnamed_unknown(vocab: Vocab) -> str | None:
@@ -74,4 +74,4 @@ def _unnamed_unknown(vocab: Vocab) -> str | None:
 
 
 UNKNOWN_NOT_ZERO = unknown_other_than("0", lambda vocab: 0)
-UNNAMED_UNKNOWN = Rule("an unknown id that no token encodes to", _unnamed_unknown)
+UNNAMED_UNKNOWN = Refusal("an unknown id that no token encodes to", _unnamed_unknown)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from vocabbridge.containers.arrays import plain, plain_values
+from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
@@ -85,7 +85,7 @@ def with_roles(vocab: Vocab, stated: Mapping[str, Any], notes: list[Note] | None
     """The vocabulary with the roles that a file states. Pass `notes` to hear of absent tokens."""
     specials = {}
     for role, node in stated.items():
-        value = plain(node)
+        value = unwrap_scalar(node)
         if type(value) not in (str, int, bytes) and value is not True:
             continue
         # Keras's `oov_token=True` is a common slip, and works: as a key, True is 1.
@@ -100,7 +100,7 @@ def with_roles(vocab: Vocab, stated: Mapping[str, Any], notes: list[Note] | None
 
 def with_reserved(vocab: Vocab, node: Any) -> Vocab:
     """The vocabulary with those of gluonnlp's and MXNet's reserved tokens that have no role."""
-    tokens = [token for token in plain_values(as_list(node) or ()) if type(token) is str]
+    tokens = [token for token in unwrap_scalars(as_list(node) or ()) if type(token) is str]
     with_role = {*vocab.specials.values(), unknown_token(vocab)}
     others = [token for token in tokens if token in vocab and token not in with_role]
     return relabelled(vocab, settings={**vocab.settings, "reserved": others}) if others else vocab

@@ -11,7 +11,7 @@ from vocabbridge.format_kit.id_tables import (
     reconcile,
     required_pair,
 )
-from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
@@ -33,21 +33,21 @@ _ROLES = {
 }
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if not seen.path or not seen.has("_all_vocab_list", "word2id", "mode"):
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not view.class_path or not view.has("_all_vocab_list", "word2id", "mode"):
         return None
-    if seen.fields["word2id"] is None:
+    if view.fields["word2id"] is None:
         raise NoVocabularyError(
             "its cotk vocabulary was saved before it was built, and has no ids."
         )
     notes: list[Note] = []
-    layout = reconcile(*required_pair(seen, "_all_vocab_list", "word2id"), notes)
-    stated = entries(seen.fields.get("special_tokens_mapping"))
+    numbering = reconcile(*required_pair(view, "_all_vocab_list", "word2id"), notes)
+    stated = entries(view.fields.get("special_tokens_mapping"))
     roles = {_ROLES.get(role, role): token for role, token in stated.items()}
-    vocab = with_roles(layout.vocab(), roles)
+    vocab = with_roles(numbering.vocab(), roles)
     if "unk" in vocab.specials:
         vocab = relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])
-    frequent = integer(seen.fields.get("_frequent_vocab_size"))
+    frequent = integer(view.fields.get("_frequent_vocab_size"))
     if frequent is not None:
         vocab = relabelled(vocab, settings={"frequent_size": frequent})
     if frequent is not None and frequent < len(vocab):
@@ -81,7 +81,7 @@ def vocabulary_hash(vocab: Vocab) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     state: dict[str, Any] = {
         "_setting_hash": vocabulary_hash(vocab),
         "_all_vocab_list": list(vocab.tokens),
@@ -110,5 +110,5 @@ FORMAT = Format(
     "cotk",
     "cotk's GeneralVocab, or its SimpleVocab where there is no unknown id",
     _read,
-    writers=(Writer("pickle", of_one(_describe), (refusals.UNNAMED_UNKNOWN,)),),
+    writers=(Writer("pickle", of_one(_to_records), (refusals.UNNAMED_UNKNOWN,)),),
 )

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Rule, Writer, lone, of_one
+from vocabbridge.format_kit.format import Format, Refusal, Writer, lone, of_one
 from vocabbridge.format_kit.id_tables import (
     IdTable,
     as_ids,
@@ -15,7 +15,7 @@ from vocabbridge.format_kit.id_tables import (
     required_pair,
 )
 from vocabbridge.format_kit.oddities import duplicates
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.formats.plain import PICKLE_SUFFIXES
@@ -34,27 +34,27 @@ _OVERWRITE = " #fairseq:overwrite"
 _ROW = re.compile(rf"(?s)(.*)[ \t](-?[0-9]{{1,18}})({_OVERWRITE})?")
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if not seen.path or not seen.has("symbols", "indices", "count", "unk_index"):
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not view.class_path or not view.has("symbols", "indices", "count", "unk_index"):
         return None
     notes: list[Note] = []
-    unk_id = integer(seen.fields["unk_index"])
-    listed, table = required_pair(seen, "symbols", "indices")
-    layout = reconcile(listed, table, notes, unk_id=unk_id)
-    indices = {role: integer(seen.fields.get(f"{role}_index")) for role in _SPECIALS}
+    unk_id = integer(view.fields["unk_index"])
+    listed, table = required_pair(view, "symbols", "indices")
+    numbering = reconcile(listed, table, notes, unk_id=unk_id)
+    indices = {role: integer(view.fields.get(f"{role}_index")) for role in _SPECIALS}
     roles = {
         role: listed[i] for role, i in indices.items() if i is not None and 0 <= i < len(listed)
     }
     # A special's count only says that it was added.
-    pairs = zip(listed, as_ids(as_list(seen.fields["count"]) or ()) or ())
+    pairs = zip(listed, as_ids(as_list(view.fields["count"]) or ()) or ())
     counts = {token: n for token, n in pairs if n != 1 or token not in roles.values()}
-    vocab = layout.vocab(unk_id=unk_id, counts=counts)
+    vocab = numbering.vocab(unk_id=unk_id, counts=counts)
     return lone(with_roles(vocab, roles), FORMAT.name, notes)
 
 
-def _read_text(text: str, reading: Reading) -> Bundle | None:
+def _read_text(text: str, context: ReadContext) -> Bundle | None:
     # Only fairseq writes its flag, so a file that has one need not be named.
-    if reading.asked != FORMAT.name and f"{_OVERWRITE}\n" not in text + "\n":
+    if context.requested_format != FORMAT.name and f"{_OVERWRITE}\n" not in text + "\n":
         return None
     tokens: list[Token] = list(_SPECIALS.values())
     known, counts = set(tokens), {}
@@ -74,8 +74,10 @@ def _read_text(text: str, reading: Reading) -> Bundle | None:
         tokens.append(row[1])
         known.add(row[1])
         counts[row[1]] = int(row[2])
-    layout = reconcile(tokens, IdTable(tokens, range(len(tokens))), [])
-    vocab = Vocab(tokens, unk_id=_UNK_ID, specials=_SPECIALS, aliases=layout.aliases, counts=counts)
+    numbering = reconcile(tokens, IdTable(tokens, range(len(tokens))), [])
+    vocab = Vocab(
+        tokens, unk_id=_UNK_ID, specials=_SPECIALS, aliases=numbering.aliases, counts=counts
+    )
     return lone(vocab, FORMAT.name)
 
 
@@ -83,7 +85,7 @@ def _count(vocab: Vocab, token: Token) -> int:
     return int((vocab.counts or {}).get(token, 0))
 
 
-def _describe_text(vocab: Vocab, notes: list[Note]) -> str:
+def _to_text(vocab: Vocab, notes: list[Note]) -> str:
     known: set[Token] = set(_SPECIALS.values())
     lines = []
     for token in vocab.tokens[len(_SPECIALS) :]:
@@ -92,7 +94,7 @@ def _describe_text(vocab: Vocab, notes: list[Note]) -> str:
     return "".join(lines)
 
 
-def _describe_pickle(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_pickle(vocab: Vocab, notes: list[Note]) -> Record:
     state: dict[str, Any] = {
         "symbols": list(vocab.tokens),
         "count": [_count(vocab, token) for token in vocab.tokens],
@@ -132,10 +134,10 @@ _TEXT_REFUSES = (
         "a first word that starts with a BOM",
         lambda vocab: [t for t in vocab.tokens[4:5] if isinstance(t, str) and t[:1] == "\ufeff"],
     ),
-    Rule("a start other than `<s> <pad> </s> <unk>`", _other_start),
+    Refusal("a start other than `<s> <pad> </s> <unk>`", _other_start),
     refusals.unknown_other_than("3", lambda vocab: _UNK_ID),
 )
-_NO_UNKNOWN = Rule(
+_NO_UNKNOWN = Refusal(
     "a missing unknown id",
     lambda vocab: "it needs an id for unknown words." if vocab.unk_id is None else None,
 )
@@ -146,9 +148,7 @@ FORMAT = Format(
     _read,
     _read_text,
     (
-        Writer("text", of_one(_describe_text), _TEXT_REFUSES),
-        Writer(
-            "pickle", of_one(_describe_pickle), (refusals.NOT_TEXT, _NO_UNKNOWN), PICKLE_SUFFIXES
-        ),
+        Writer("text", of_one(_to_text), _TEXT_REFUSES),
+        Writer("pickle", of_one(_to_pickle), (refusals.NOT_TEXT, _NO_UNKNOWN), PICKLE_SUFFIXES),
     ),
 )

@@ -16,7 +16,7 @@ from vocabbridge.format_kit.id_tables import (
     required_tokens,
     vectors_of,
 )
-from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import naming
 from vocabbridge.model.notes import Note
@@ -29,52 +29,54 @@ _TOKEN_LISTS = ("index_to_key", "index2word")
 _VECTORS = ("vectors", "syn0")
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if not seen.path.startswith("gensim."):
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not view.class_path.startswith("gensim."):
         return None
-    if seen.has("token2id"):
-        return _read_dictionary(seen)
-    name = next((name for name in _TOKEN_LISTS if seen.has(name)), None)
+    if view.has("token2id"):
+        return _read_dictionary(view)
+    name = next((name for name in _TOKEN_LISTS if view.has(name)), None)
     if name is None:
         return None
-    if not as_list(seen.fields[name]):
+    if not as_list(view.fields[name]):
         raise NoVocabularyError("its gensim vectors have no keys.")
-    tokens = required_tokens(seen.fields[name], name)
+    tokens = required_tokens(view.fields[name], name)
     notes: list[Note] = []
-    vectors = vectors_of(_vectors_node(seen, reading, notes), len(tokens), notes)
-    return lone(Vocab(tokens, counts=_counts(seen, tokens), vectors=vectors), FORMAT.name, notes)
+    vectors = vectors_of(_vectors_node(view, context, notes), len(tokens), notes)
+    return lone(Vocab(tokens, counts=_counts(view, tokens), vectors=vectors), FORMAT.name, notes)
 
 
-def _read_dictionary(seen: Seen) -> Bundle:
+def _read_dictionary(view: NodeView) -> Bundle:
     notes: list[Note] = []
     # `id2token` is only a cache, which can be empty or stale.
-    layout = reconcile(None, required_table(seen.fields["token2id"], "token2id"), notes)
-    totals = as_table(seen.fields.get("cfs"))
+    numbering = reconcile(None, required_table(view.fields["token2id"], "token2id"), notes)
+    totals = as_table(view.fields.get("cfs"))
     pairs = zip(as_ids(totals.keys) or (), as_ids(totals.values) or ()) if totals else ()
-    counts = {layout.tokens[index]: n for index, n in pairs if 0 <= index < len(layout.tokens)}
-    return lone(layout.vocab(counts=counts or None), FORMAT.name, notes)
+    counts = {
+        numbering.tokens[index]: n for index, n in pairs if 0 <= index < len(numbering.tokens)
+    }
+    return lone(numbering.vocab(counts=counts or None), FORMAT.name, notes)
 
 
-def _counts(seen: Seen, tokens: tuple[Token, ...]) -> dict[Token, int] | None:
-    array = numpy_records.as_array(entries(seen.fields.get("expandos")).get("count"))
+def _counts(view: NodeView, tokens: tuple[Token, ...]) -> dict[Token, int] | None:
+    array = numpy_records.as_array(entries(view.fields.get("expandos")).get("count"))
     if array is not None:
         return dict(zip(tokens, as_ids(numpy_records.elements(array) or ()) or ())) or None
-    words = as_table(seen.fields.get("vocab"))  # Before gensim 4, an object for each word
+    words = as_table(view.fields.get("vocab"))  # Before gensim 4, an object for each word
     if words is None:
         return None
     numbers = (integer(attributes(word).get("count")) or 0 for word in words.values)
     return dict(zip(required_tokens(words.keys, "vocab"), numbers))
 
 
-def _vectors_node(seen: Seen, reading: Reading, notes: list[Note]) -> Any:
-    apart = [name for name in _VECTORS if name in (as_list(seen.fields.get("__numpys")) or ())]
+def _vectors_node(view: NodeView, context: ReadContext, notes: list[Note]) -> Any:
+    apart = [name for name in _VECTORS if name in (as_list(view.fields.get("__numpys")) or ())]
     if not apart:
-        return seen.fields.get("vectors") or seen.fields.get("syn0")
+        return view.fields.get("vectors") or view.fields.get("syn0")
     # `save` puts a large array beside the pickle. The names tried are ours, not the file's.
     for suffix in (f".{apart[0]}.npy", f".wv.{apart[0]}.npy"):
-        if reading.path and os.path.isfile(reading.path + suffix):
-            with naming(reading.path + suffix):
-                return open_document(reading.path + suffix).root
+        if context.path and os.path.isfile(context.path + suffix):
+            with naming(context.path + suffix):
+                return open_document(context.path + suffix).root
     message = f"its vectors are in a separate .{apart[0]}.npy file, which is not beside it."
     notes.append(Note("vectors-missing", message))
     return None

@@ -18,7 +18,7 @@ from vocabbridge.format_kit.id_tables import (
     required_tokens,
     vectors_of,
 )
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import (
     reserved_tokens,
     unknown_token,
@@ -61,22 +61,26 @@ def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[N
     return lone(vocab, format, notes)
 
 
-def _read_object(seen: Seen, reading: Reading) -> Bundle | None:
-    if seen.path and seen.has("_all_tokens", "_special_token_kv"):
-        return _read_version_1(seen.fields["_all_tokens"], seen.fields["_special_token_kv"], PICKLE)
-    table = seen.fields.get("_token_to_idx")
-    is_gluonnlp = seen.path.startswith("gluonnlp.") or class_name(table) == "DefaultLookupDict"
-    if not is_gluonnlp or not seen.has("_idx_to_token", "_token_to_idx"):
+def _read_object(view: NodeView, context: ReadContext) -> Bundle | None:
+    if view.class_path and view.has("_all_tokens", "_special_token_kv"):
+        return _read_version_1(view.fields["_all_tokens"], view.fields["_special_token_kv"], PICKLE)
+    table = view.fields.get("_token_to_idx")
+    is_gluonnlp = (
+        view.class_path.startswith("gluonnlp.") or class_name(table) == "DefaultLookupDict"
+    )
+    if not is_gluonnlp or not view.has("_idx_to_token", "_token_to_idx"):
         return None
     notes: list[Note] = []
     # The table's own default decides: it is not always the unknown token's id.
     unk_id = integer(attributes(table).get("_default"))
-    layout = reconcile(*required_pair(seen, "_idx_to_token", "_token_to_idx"), notes, unk_id=unk_id)
-    embedding = attributes(seen.fields.get("_embedding")) or seen.fields
-    vectors = vectors_of(embedding.get("_idx_to_vec"), len(layout.tokens), notes)
-    vocab = layout.vocab(unk_id=unk_id, vectors=vectors)
-    named = {**seen.fields, **entries(seen.fields.get("_identifiers_to_tokens"))}
-    return _finished(vocab, named, (BERT if "BERT" in seen.class_name else PICKLE).name, notes)
+    numbering = reconcile(
+        *required_pair(view, "_idx_to_token", "_token_to_idx"), notes, unk_id=unk_id
+    )
+    embedding = attributes(view.fields.get("_embedding")) or view.fields
+    vectors = vectors_of(embedding.get("_idx_to_vec"), len(numbering.tokens), notes)
+    vocab = numbering.vocab(unk_id=unk_id, vectors=vectors)
+    named = {**view.fields, **entries(view.fields.get("_identifiers_to_tokens"))}
+    return _finished(vocab, named, (BERT if "BERT" in view.class_name else PICKLE).name, notes)
 
 
 def _read_version_1(tokens: Any, specials: Any, format: Format) -> Bundle:
@@ -85,25 +89,25 @@ def _read_version_1(tokens: Any, specials: Any, format: Format) -> Bundle:
     return lone(relabelled(vocab, unk_id=unk_id), format.name)
 
 
-def _read_data(seen: Seen, reading: Reading) -> Bundle | None:
+def _read_data(view: NodeView, context: ReadContext) -> Bundle | None:
     """JSON, and the .npz of a serialised TokenEmbedding."""
-    if seen.has("all_tokens", "special_token_key_value"):
+    if view.has("all_tokens", "special_token_key_value"):
         return _read_version_1(
-            seen.fields["all_tokens"], seen.fields["special_token_key_value"], JSON
+            view.fields["all_tokens"], view.fields["special_token_key_value"], JSON
         )
-    is_json = seen.has("token_to_idx", "reserved_tokens")
-    if not seen.has("idx_to_token", "unknown_token") or not (is_json or seen.has("idx_to_vec")):
+    is_json = view.has("token_to_idx", "reserved_tokens")
+    if not view.has("idx_to_token", "unknown_token") or not (is_json or view.has("idx_to_vec")):
         return None
     notes: list[Note] = []
-    listed = required_tokens(seen.fields["idx_to_token"], "token list")
+    listed = required_tokens(view.fields["idx_to_token"], "token list")
     table = IdTable(listed, range(len(listed)))
     if is_json:
-        table = required_table(seen.fields["token_to_idx"], "token table")
+        table = required_table(view.fields["token_to_idx"], "token table")
         listed = _as_json_loads_it(listed, table, notes)
-    layout = reconcile(listed, table, notes)
-    vectors = vectors_of(seen.fields.get("idx_to_vec"), len(layout.tokens), notes)
-    named = {**seen.fields, **entries(seen.fields.get("identifiers_to_tokens"))}
-    vocab = with_roles(layout.vocab(vectors=vectors), _roles(named))
+    numbering = reconcile(listed, table, notes)
+    vectors = vectors_of(view.fields.get("idx_to_vec"), len(numbering.tokens), notes)
+    named = {**view.fields, **entries(view.fields.get("identifiers_to_tokens"))}
+    vocab = with_roles(numbering.vocab(vectors=vectors), _roles(named))
     unknown = vocab.specials.get("unk")
     vocab = relabelled(vocab, unk_id=vocab[unknown] if unknown else None)
     return _finished(vocab, named, JSON.name if is_json else PICKLE.name, notes)
@@ -139,13 +143,13 @@ def _tables(vocab: Vocab) -> dict[str, Any]:
     }
 
 
-def _describe(vocab: Vocab, class_path: str, stated: tuple[str, ...]) -> Record:
+def _to_records(vocab: Vocab, class_path: str, stated: tuple[str, ...]) -> Record:
     tables, identifiers = _tables(vocab), _identifiers(vocab, stated)
     embedding = None
     if vocab.vectors is not None:
         state = {
             **tables,
-            "_idx_to_vec": mxnet_arrays.describe(Tensor.from_array(vocab.vectors)),
+            "_idx_to_vec": mxnet_arrays.to_records(Tensor.from_array(vocab.vectors)),
             **dict.fromkeys(("_init_unknown_vec", "_unknown_lookup")),
             **dict.fromkeys(("_allow_extend", "_unknown_autoextend"), False),
         }
@@ -162,15 +166,15 @@ def _describe(vocab: Vocab, class_path: str, stated: tuple[str, ...]) -> Record:
     return instance(class_path, state)
 
 
-def _describe_vocab(vocab: Vocab, notes: list[Note]) -> Record:
-    return _describe(vocab, "gluonnlp.vocab.vocab.Vocab", _ALWAYS_STATED)
+def _to_vocab(vocab: Vocab, notes: list[Note]) -> Record:
+    return _to_records(vocab, "gluonnlp.vocab.vocab.Vocab", _ALWAYS_STATED)
 
 
-def _describe_bert(vocab: Vocab, notes: list[Note]) -> Record:
-    return _describe(vocab, "gluonnlp.vocab.bert.BERTVocab", _ALWAYS_STATED + _BERT_ROLES)
+def _to_bert(vocab: Vocab, notes: list[Note]) -> Record:
+    return _to_records(vocab, "gluonnlp.vocab.bert.BERTVocab", _ALWAYS_STATED + _BERT_ROLES)
 
 
-def _describe_json(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
+def _to_json(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
     unknown = unknown_token(vocab)
     # gluonnlp fails to load a file in which the unknown token has a second role.
     identifiers = {
@@ -190,8 +194,8 @@ _EMPTY_UNKNOWN = refusals.without(
     "an empty unknown token", lambda vocab: [""] if unknown_token(vocab) == "" else []
 )
 _LIBRARY = Library("gluonnlp", "gluonnlp==0.10.0 mxnet==1.9.1 'numpy<1.24'", (0, 3), (1,))
-_VOCAB_WRITER = Writer("pickle", of_one(_describe_vocab))
-_BERT_WRITER = Writer("pickle", of_one(_describe_bert))
+_VOCAB_WRITER = Writer("pickle", of_one(_to_vocab))
+_BERT_WRITER = Writer("pickle", of_one(_to_bert))
 _JSON_REFUSES = (
     refusals.NOT_TEXT,
     refusals.GAPS,
@@ -218,5 +222,5 @@ JSON = Format(
     "gluonnlp-json",
     "What gluonnlp's to_json writes",
     _read_data,
-    writers=(Writer("json", of_one(_describe_json), _JSON_REFUSES),),
+    writers=(Writer("json", of_one(_to_json), _JSON_REFUSES),),
 )

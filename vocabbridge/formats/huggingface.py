@@ -17,7 +17,7 @@ from vocabbridge.format_kit.id_tables import (
     required_tokens,
 )
 from vocabbridge.format_kit.oddities import gaps
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import (
     unknown_token,
     with_guessed_roles,
@@ -56,14 +56,14 @@ def is_word_pieces(lines: Sequence[str]) -> bool:
 
 def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
     # Of two duplicates, every Hugging Face reader takes the last.
-    layout = reconcile(lines, IdTable(lines, range(len(lines))), notes)
+    numbering = reconcile(lines, IdTable(lines, range(len(lines))), notes)
     settings = {"wordpiece_prefix": "##"} if has_continuations(lines) else {}
-    vocab = layout.vocab(settings=settings)
+    vocab = numbering.vocab(settings=settings)
     return lone(with_guesses(vocab, notes), FORMAT.name, notes)
 
 
-def _read_text(text: str, reading: Reading) -> Bundle | None:
-    if reading.asked != FORMAT.name:
+def _read_text(text: str, context: ReadContext) -> Bundle | None:
+    if context.requested_format != FORMAT.name:
         return None
     return read_vocab_txt([line.rstrip() for line in lines_of(text)], [])
 
@@ -77,10 +77,10 @@ def _pickled_json(node: Any) -> Span | None:
     return span_of(node.args[0]) if is_own else None
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if (pickled := _pickled_json(seen.node)) is not None:
-        seen = Seen.of(parse_json(pickled.read().decode(errors="replace")))
-    model = entries(seen.fields.get("model")) if seen.has("added_tokens") else {}
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if (pickled := _pickled_json(view.node)) is not None:
+        view = NodeView.of(parse_json(pickled.read().decode(errors="replace")))
+    model = entries(view.fields.get("model")) if view.has("added_tokens") else {}
     if "vocab" not in model:
         return None
     pieces = as_list(model["vocab"])
@@ -89,22 +89,22 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
     else:  # Unigram lists (piece, score) in id order.
         listed = required_tokens([(as_list(piece) or [[]])[0] for piece in pieces], "vocab")
         table = IdTable(listed, range(len(listed)))
-    added = [entries(token) for token in as_list(seen.fields["added_tokens"]) or ()]
+    added = [entries(token) for token in as_list(view.fields["added_tokens"]) or ()]
     extra = _added_table(added, table)
     notes: list[Note] = []
-    layout = reconcile(
+    numbering = reconcile(
         None, IdTable([*table.tokens, *extra.tokens], [*table.ids, *extra.ids]), notes
     )
-    settings = _settings(seen.fields, model)
+    settings = _settings(view.fields, model)
     # Lower-casing spares these, so `[CLS]` in the text is still `[CLS]`.
     verbatim = [token.get("content") for token in added if token.get("normalized") is False]
     if settings.get("lower") and (
         cased := [t for t in verbatim if isinstance(t, str) and t != t.lower()]
     ):
         settings["verbatim_tokens"] = cased
-    vocab = layout.vocab(settings=settings)
+    vocab = numbering.vocab(settings=settings)
     stated = {
-        r.removesuffix("_token"): t for r, t in entries(seen.fields.get("role_to_token")).items()
+        r.removesuffix("_token"): t for r, t in entries(view.fields.get("role_to_token")).items()
     }
     vocab = with_roles(vocab, {**stated, "unk": model.get("unk_token")})
     # An `unk_token` that the model's own table lacks makes an unknown word an error.
@@ -145,7 +145,7 @@ def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, 
     return settings
 
 
-def _describe(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
+def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
     ids = id_table(vocab)
     # The key is required. Naming no token is how a file says that an unknown word is an error.
     unknown = unknown_token(vocab)
@@ -214,5 +214,5 @@ FORMAT = Format(
     "Hugging Face's tokenizer.json (and vocab.txt, to read)",
     _read,
     _read_text,
-    (Writer("json", of_one(_describe), _REFUSES),),
+    (Writer("json", of_one(_to_records), _REFUSES),),
 )

@@ -8,7 +8,7 @@ from typing import Any
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.format_kit.format import Format, lone
 from vocabbridge.format_kit.id_tables import counts_of, integer, reconcile, required_table
-from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.records_to_json import json_data
 from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
@@ -17,9 +17,9 @@ from vocabbridge.model.vocab import relabelled
 from vocabbridge.pickles.views import as_table, entries
 
 
-def _state(seen: Seen) -> Mapping[str, Any]:
-    is_wrapped = seen.fields.get("class_name") == "Tokenizer"
-    state = entries(seen.fields.get("config")) if is_wrapped else seen.fields
+def _state(view: NodeView) -> Mapping[str, Any]:
+    is_wrapped = view.fields.get("class_name") == "Tokenizer"
+    state = entries(view.fields.get("config")) if is_wrapped else view.fields
     if not all(name in state for name in ("word_counts", "filters", "char_level")):
         return {}
     # `to_json` and `get_config` hold each table as JSON text.
@@ -27,8 +27,8 @@ def _state(seen: Seen) -> Mapping[str, Any]:
     return {**state, **{name: parse_json(state[name]) for name in tables}}
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    state = _state(seen)
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    state = _state(view)
     if not state:
         return None
     words = as_table(state.get("word_index"))
@@ -37,14 +37,14 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
             "its Keras Tokenizer was saved before it was fitted, and has no ids."
         )
     notes: list[Note] = []
-    layout = reconcile(None, required_table(words, "word_index"), notes)
+    numbering = reconcile(None, required_table(words, "word_index"), notes)
     settings = {
         "lower": state.get("lower") is True,
         "tokenizer": "characters" if state["char_level"] is True else "keras",
         **{name: json_data(state.get(name)) for name in ("filters", "split")},
     }
     limit = integer(state.get("num_words", state.get("nb_words")))
-    if limit and limit < len(layout.tokens):
+    if limit and limit < len(numbering.tokens):
         settings["num_words"] = limit
         message = (
             f"Keras gave out only the ids below num_words={limit}, and took the other words as"
@@ -52,7 +52,7 @@ def _read(seen: Seen, reading: Reading) -> Bundle | None:
         )
         notes.append(Note("num-words", message))
     counts = counts_of(state["word_counts"])
-    vocab = layout.vocab(counts=counts, settings=settings)
+    vocab = numbering.vocab(counts=counts, settings=settings)
     unknown = state.get("oov_token")
     # JSON spells a key that is True or a number as text.
     is_respelled = type(unknown) in (bool, int) and unknown not in vocab

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vocabbridge.format_kit.defaultdicts import default_id, describe_table
+from vocabbridge.format_kit.defaultdicts import default_id, table_to_records
 from vocabbridge.format_kit.format import Format, Writer, lone, of_one
 from vocabbridge.format_kit.id_tables import (
     IdTable,
@@ -13,7 +13,7 @@ from vocabbridge.format_kit.id_tables import (
     required_table,
     required_tokens,
 )
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
@@ -27,29 +27,29 @@ _CLASS = "mlbench_core.dataset.nlp.pytorch.wmt16.wmt16_tokenizer.WMT16Tokenizer"
 _FIXED_IDS = {"pad": 0, "bos": 2, "eos": 3}
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if not seen.path or not seen.has("tok2idx", "idx2tok", "vocab_size", "separator"):
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not view.class_path or not view.has("tok2idx", "idx2tok", "vocab_size", "separator"):
         return None
-    backward = as_table(seen.fields["idx2tok"])
+    backward = as_table(view.fields["idx2tok"])
     ids = as_ids(backward.keys) if backward else None
     if backward is None or ids is None:
         raise VocabError("its idx2tok is not a table of ids and tokens.")
     # The earlier ids of a duplicate vanish from both tables, and only the size counts them.
     table = IdTable(required_tokens(backward.values, "idx2tok"), ids)
-    listed = in_id_order(table, integer(seen.fields["vocab_size"]) or 0)
+    listed = in_id_order(table, integer(view.fields["vocab_size"]) or 0)
     notes: list[Note] = []
-    unk_id = default_id(seen.fields["tok2idx"])
-    layout = reconcile(
-        listed, required_table(seen.fields["tok2idx"], "tok2idx"), notes, unk_id=unk_id
+    unk_id = default_id(view.fields["tok2idx"])
+    numbering = reconcile(
+        listed, required_table(view.fields["tok2idx"], "tok2idx"), notes, unk_id=unk_id
     )
-    separator = seen.fields["separator"]
+    separator = view.fields["separator"]
     settings = {"bpe_separator": separator} if isinstance(separator, str) else {}
-    vocab = layout.vocab(unk_id=unk_id, settings=settings)
+    vocab = numbering.vocab(unk_id=unk_id, settings=settings)
     roles = {role: listed[index] for role, index in _FIXED_IDS.items() if index < len(listed)}
     return lone(with_roles(vocab, {**roles, "unk": unknown_token(vocab)}), FORMAT.name, notes)
 
 
-def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     ids = {role: vocab[token] for role, token in vocab.specials.items()}
     if any(ids.get(role) != index for role, index in _FIXED_IDS.items()):
         message = (
@@ -60,12 +60,12 @@ def _describe(vocab: Vocab, notes: list[Note]) -> Record:
     state = {
         "separator": vocab.settings.get("bpe_separator", "@@"),
         "vocab_size": len(vocab),
-        "tok2idx": describe_table(vocab),
+        "tok2idx": table_to_records(vocab),
         "idx2tok": {index: token for index, token in enumerate(vocab.tokens) if token is not None},
     }
     return instance(_CLASS, state)
 
 
 FORMAT = Format(
-    "mlbench", "mlbench's WMT16Tokenizer", _read, writers=(Writer("pickle", of_one(_describe)),)
+    "mlbench", "mlbench's WMT16Tokenizer", _read, writers=(Writer("pickle", of_one(_to_records)),)
 )

@@ -8,7 +8,7 @@ from vocabbridge.containers import mxnet_arrays
 from vocabbridge.format_kit import refusals
 from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
 from vocabbridge.format_kit.id_tables import reconcile, required_pair, vectors_of
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import (
     reserved_tokens,
     unknown_token,
@@ -26,20 +26,20 @@ from vocabbridge.pickles.views import as_table
 _PACKAGE = "mxnet.contrib.text."
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if not seen.path.startswith(_PACKAGE) or not seen.has("_idx_to_token", "_token_to_idx"):
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not view.class_path.startswith(_PACKAGE) or not view.has("_idx_to_token", "_token_to_idx"):
         return None
     notes: list[Note] = []
     # The file does not say so, but the class sends every unknown word to 0.
-    layout = reconcile(*required_pair(seen, "_idx_to_token", "_token_to_idx"), notes, unk_id=0)
-    vectors = vectors_of(seen.fields.get("_idx_to_vec"), len(layout.tokens), notes)
-    vocab = layout.vocab(unk_id=0, vectors=vectors)
-    vocab = with_roles(vocab, {"unk": seen.fields.get("_unknown_token")})
-    vocab = with_reserved(with_guessed_roles(vocab, notes), seen.fields.get("_reserved_tokens"))
+    numbering = reconcile(*required_pair(view, "_idx_to_token", "_token_to_idx"), notes, unk_id=0)
+    vectors = vectors_of(view.fields.get("_idx_to_vec"), len(numbering.tokens), notes)
+    vocab = numbering.vocab(unk_id=0, vectors=vectors)
+    vocab = with_roles(vocab, {"unk": view.fields.get("_unknown_token")})
+    vocab = with_reserved(with_guessed_roles(vocab, notes), view.fields.get("_reserved_tokens"))
     return lone(vocab, FORMAT.name, notes)
 
 
-def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     state: dict[str, Any] = {
         "_unknown_token": unknown_token(vocab),
         "_idx_to_token": list(vocab.tokens),
@@ -49,11 +49,11 @@ def _describe(vocab: Vocab, notes: list[Note]) -> Record:
     if vocab.vectors is None:
         return instance(f"{_PACKAGE}vocab.Vocabulary", state)
     state["_vec_len"] = vocab.vectors.shape[1]
-    state["_idx_to_vec"] = mxnet_arrays.describe(Tensor.from_array(vocab.vectors))
+    state["_idx_to_vec"] = mxnet_arrays.to_records(Tensor.from_array(vocab.vectors))
     return instance(f"{_PACKAGE}embedding.CustomEmbedding", state)
 
 
-_WRITER = Writer("pickle", of_one(_describe), (refusals.UNKNOWN_NOT_ZERO,))
+_WRITER = Writer("pickle", of_one(_to_records), (refusals.UNKNOWN_NOT_ZERO,))
 
 FORMAT = Format(
     "mxnet",

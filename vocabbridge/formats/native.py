@@ -12,7 +12,7 @@ from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
 from vocabbridge.format_kit.format import Format, Writer, lone
 from vocabbridge.format_kit.id_tables import counts_of, integer, required_table, required_tokens
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.records_to_json import json_data
 from vocabbridge.model.bundle import Bundle, first_names
 from vocabbridge.model.errors import VocabError
@@ -34,25 +34,25 @@ def in_metadata(document: Document) -> Any:
     return None if text is None else parse_json(text)
 
 
-def read(seen: Seen, reading: Reading) -> Bundle | None:
-    if seen.path == VOCAB_CLASS:
-        return lone(_read_pickled(seen.fields), NAME)
-    if not seen.has("format", "version") or seen.fields["format"] != NAME:
+def read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if view.class_path == VOCAB_CLASS:
+        return lone(_read_pickled(view.fields), NAME)
+    if not view.has("format", "version") or view.fields["format"] != NAME:
         return None
-    version = seen.fields["version"]
+    version = view.fields["version"]
     if type(version) is not int or version != VERSION:
         raise VocabError(
             f"it is not in version {VERSION} of vocabbridge's format, which this release reads.",
             "upgrade vocabbridge.",
         )
     vocabs: dict[str, Vocab] = {}
-    for name, node in entries(seen.fields.get("vocabs")).items():
+    for name, node in entries(view.fields.get("vocabs")).items():
         try:
-            vocabs[name] = _read_entry(node, vocabs, reading)
+            vocabs[name] = _read_entry(node, vocabs, context)
         except (KeyError, TypeError, ValueError) as error:
             detail = f" {error}" if isinstance(error, VocabError) else ""
             raise VocabError(f"its vocabulary {shown(name)} is damaged.{detail}") from error
-    settings = json_data(seen.fields.get("settings", {}))
+    settings = json_data(view.fields.get("settings", {}))
     if not vocabs or type(settings) is not dict:
         raise VocabError(
             "it is in vocabbridge's format, but its 'vocabs' or 'settings' is damaged."
@@ -75,13 +75,13 @@ def _read_pickled(state: dict[str, Any]) -> Vocab:
     )
 
 
-def _read_entry(node: Any, earlier: dict[str, Vocab], reading: Reading) -> Vocab:
+def _read_entry(node: Any, earlier: dict[str, Vocab], context: ReadContext) -> Vocab:
     entry = entries(node)
     if "same_as" in entry:
         return earlier[_of_type(str, entry["same_as"])]
     vectors = entry.pop("vectors", None)
     if isinstance(vectors, str):
-        vectors = entries(reading.document.root).get(vectors)
+        vectors = entries(context.document.root).get(vectors)
     entry = entry if type(node) is dict else json_data(entry)
     specials = _of_type(dict, entry.get("specials", {}))
     counts = entry.get("counts")
@@ -94,7 +94,7 @@ def _read_entry(node: Any, earlier: dict[str, Vocab], reading: Reading) -> Vocab
         vectors=as_tensor(vectors),
         settings=_of_type(dict, entry.get("settings", {})),
     )
-    reading.place(node, vocab, NAME)
+    context.place(node, vocab, NAME)
     return vocab
 
 
@@ -109,12 +109,12 @@ def _read_pairs(pairs: Any) -> dict[Token, Any]:
     return dict(zip(tokens, (value for _, value in pairs)))
 
 
-def describe(bundle: Bundle, vectors: Callable[[Vocab], Any] | None = None) -> dict[str, Any]:
+def to_records(bundle: Bundle, vectors: Callable[[Vocab], Any] | None = None) -> dict[str, Any]:
     """The bundle as plain data. `vectors` gives what stands for a vocabulary's vectors."""
     described: dict[str, Any] = {}
     for name, first in first_names(bundle).items():
         vocab = bundle[name]
-        described[name] = describe_entry(vocab) if first == name else {"same_as": first}
+        described[name] = entry_to_records(vocab) if first == name else {"same_as": first}
         if first == name and vectors and vector_shape(vocab):
             described[name]["vectors"] = vectors(vocab)
     return {
@@ -125,7 +125,7 @@ def describe(bundle: Bundle, vectors: Callable[[Vocab], Any] | None = None) -> d
     }
 
 
-def describe_entry(vocab: Vocab) -> dict[str, Any]:
+def entry_to_records(vocab: Vocab) -> dict[str, Any]:
     return {
         "unk_id": vocab.unk_id,
         "specials": dict(zip(vocab.specials, tokens_to_json(list(vocab.specials.values())))),
@@ -140,15 +140,15 @@ def _pairs(mapping: Any) -> list[list[Any]]:
     return [[token, value] for token, value in zip(tokens_to_json(list(mapping)), mapping.values())]
 
 
-def _describe_json(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+def _to_json(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     message = "JSON has no place for the vectors; write a .safetensors file to keep them."
     notes += [
         Note("dropped-vectors", message, vocab=n) for n, v in bundle.items() if vector_shape(v)
     ]
-    return describe(bundle)
+    return to_records(bundle)
 
 
-def _describe_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Any], str]:
+def _to_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Any], str]:
     arrays: dict[str, Any] = {}
 
     def stored(vocab: Vocab) -> str:
@@ -156,7 +156,7 @@ def _describe_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, 
         arrays[name] = vocab.vectors
         return name
 
-    return arrays, json.dumps(describe(bundle, stored), separators=(",", ":"))
+    return arrays, json.dumps(to_records(bundle, stored), separators=(",", ":"))
 
 
 def write_safetensors(description: tuple[dict[str, Any], str], file: IO[bytes]) -> None:
@@ -179,8 +179,8 @@ FORMAT = Format(
     "Our own: JSON, or safetensors to keep vectors",
     read,
     writers=(
-        Writer("json", _describe_json),
-        Writer("safetensors", _describe_safetensors, suffixes=(".safetensors",)),
+        Writer("json", _to_json),
+        Writer("safetensors", _to_safetensors, suffixes=(".safetensors",)),
     ),
     holds_several=True,
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Library, Live, Rule, Writer, lone, of_one, only
+from vocabbridge.format_kit.format import Format, Library, Live, Refusal, Writer, lone, of_one, only
 from vocabbridge.format_kit.id_tables import as_ids, integer, required_tokens
 from vocabbridge.format_kit.oddities import duplicates
 from vocabbridge.format_kit.opennmt_sides import (
@@ -18,7 +18,7 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.format_kit.text_columns import find_columns, lines_of
 from vocabbridge.model.bundle import Bundle
@@ -38,21 +38,25 @@ def _pyonmttok_unknown(tokens: Sequence[Token]) -> int:
 
 
 def _read_lists(
-    seen: Seen, reading: Reading, format: str, roles: Mapping[str, Any], unknown: Callable[..., int]
+    view: NodeView,
+    context: ReadContext,
+    format: str,
+    roles: Mapping[str, Any],
+    unknown: Callable[..., int],
 ) -> Bundle:
-    features = as_list(seen.fields.get("src_feats")) or ()
-    nodes = {side: seen.fields[side] for side in SIDES}
+    features = as_list(view.fields.get("src_feats")) or ()
+    nodes = {side: view.fields[side] for side in SIDES}
     nodes.update({f"src_feat_{number}": node for number, node in enumerate(features)})
     vocabs: dict[str, Vocab] = {}
     notes = []
     for name, node in nodes.items():
-        live = reading.find_lone(node) if _is_pyonmttok(node) else None
+        live = context.find_lone(node) if _is_pyonmttok(node) else None
         tokens = only(live).tokens if live else required_tokens(node, name)
         vocab = only(live) if live else Vocab(tokens, unk_id=unknown(tokens))
         # A file stores a shared vocabulary as two equal lists.
         is_shared = name == "tgt" and vocab == vocabs["src"]
         vocabs[name] = vocabs["src"] if is_shared else with_roles(vocab, roles)
-        reading.place(node, vocabs[name], format)
+        context.place(node, vocabs[name], format)
         if repeated := duplicates(vocabs[name]):
             message = (
                 f"the framework drops the repeats of {examples(repeated)} when it loads this, which"
@@ -60,7 +64,7 @@ def _read_lists(
             )
             notes.append(Note("ambiguous-duplicates", message, vocab=name))
     keys = ("data_task", "decoder_start_token")
-    settings = {key: str(seen.fields[key]) for key in keys if isinstance(seen.fields.get(key), str)}
+    settings = {key: str(view.fields[key]) for key in keys if isinstance(view.fields.get(key), str)}
     if settings.get("decoder_start_token") == SPECIALS["bos"]:
         del settings["decoder_start_token"]
     return Bundle(vocabs, format=format, notes=notes, settings=settings)
@@ -70,33 +74,37 @@ def _is_pyonmttok(node: Any) -> bool:
     return class_path(node).startswith("pyonmttok.") and class_path(node).endswith(".Vocab")
 
 
-def _has_lists(seen: Seen) -> bool:
-    return all(type(seen.fields.get(side)) is list for side in SIDES)
+def _has_lists(view: NodeView) -> bool:
+    return all(type(view.fields.get(side)) is list for side in SIDES)
 
 
-def _read_opennmt_3(seen: Seen, reading: Reading) -> Bundle | None:
-    is_named = seen.has("data_task") or reading.asked == OPENNMT_3.name
-    is_live = all(_is_pyonmttok(seen.fields.get(side)) for side in SIDES)
-    if not is_named or not (is_live or _has_lists(seen)):
+def _read_opennmt_3(view: NodeView, context: ReadContext) -> Bundle | None:
+    is_named = view.has("data_task") or context.requested_format == OPENNMT_3.name
+    is_live = all(_is_pyonmttok(view.fields.get(side)) for side in SIDES)
+    if not is_named or not (is_live or _has_lists(view)):
         return None
-    return _read_lists(seen, reading, OPENNMT_3.name, SPECIALS, _pyonmttok_unknown)
+    return _read_lists(view, context, OPENNMT_3.name, SPECIALS, _pyonmttok_unknown)
 
 
-def _read_eole(seen: Seen, reading: Reading) -> Bundle | None:
-    if not _has_lists(seen) or not set(seen.fields) <= _EOLE_KEYS:
+def _read_eole(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not _has_lists(view) or not set(view.fields) <= _EOLE_KEYS:
         return None
-    starts_as_eole = seen.fields["src"][:2] == seen.fields["tgt"][:2] == ["<unk>", "<blank>"]
-    if len(seen.fields) == len(SIDES) and not starts_as_eole and reading.asked != EOLE.name:
+    starts_as_eole = view.fields["src"][:2] == view.fields["tgt"][:2] == ["<unk>", "<blank>"]
+    if (
+        len(view.fields) == len(SIDES)
+        and not starts_as_eole
+        and context.requested_format != EOLE.name
+    ):
         return None
-    stated = entries(seen.fields.get("specials"))
+    stated = entries(view.fields.get("specials"))
     roles = {name.removesuffix("_token"): token for name, token in stated.items()} or SPECIALS
 
     def unknown(tokens: Sequence[Token]) -> int:
         # eole compares with the source's size on both sides, and ignores its own `unk_token`.
         index = _pyonmttok_unknown(tokens)
-        return index if index < len(seen.fields["src"]) else 0
+        return index if index < len(view.fields["src"]) else 0
 
-    return _read_lists(seen, reading, EOLE.name, roles, unknown)
+    return _read_lists(view, context, EOLE.name, roles, unknown)
 
 
 def _arranger(feature_sides: tuple[str, ...]) -> Callable[[Bundle], tuple[Bundle, list[Note]]]:
@@ -117,14 +125,14 @@ def _described_sides(
     return {**{side: list(bundle[side].tokens) for side in SIDES}, "decoder_start_token": start}
 
 
-def describe_opennmt_3(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+def opennmt_3_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     described = _described_sides(bundle, SPECIALS, notes)
     if features := feature_names(bundle, "src"):
         described["src_feats"] = [list(bundle[name].tokens) for name in features]
     return {**described, "data_task": bundle.settings.get("data_task", "seq2seq")}
 
 
-def describe_eole(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+def eole_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     stated = {**bundle["src"].specials, **bundle["tgt"].specials}
     specials = {role: stated.get(role, token) for role, token in SPECIALS.items()}
     ends = {id_table(bundle[side]).get(specials["eos"]) for side in SIDES}
@@ -138,8 +146,8 @@ def describe_eole(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     return {**_described_sides(bundle, specials, notes), "specials": named}
 
 
-def _read_text(text: str, reading: Reading) -> Bundle | None:
-    if reading.asked != TEXT.name:
+def _read_text(text: str, context: ReadContext) -> Bundle | None:
+    if context.requested_format != TEXT.name:
         return None
     lines = lines_of(text)
     notes: list[Note] = []
@@ -154,10 +162,10 @@ def _read_text(text: str, reading: Reading) -> Bundle | None:
     return lone(vocab, TEXT.name, notes)
 
 
-def _read_pyonmttok(seen: Seen, reading: Reading) -> Bundle | None:
-    if not _is_pyonmttok(seen.node):
+def _read_pyonmttok(view: NodeView, context: ReadContext) -> Bundle | None:
+    if not _is_pyonmttok(view.node):
         return None
-    state = as_list(seen.node.state) or ()
+    state = as_list(view.node.state) or ()
     if len(state) != 4 or integer(state[0]) != 1:
         raise VocabError("it holds a pyonmttok Vocab whose state is of no known version.")
     tokens, counts = required_tokens(state[1], "token list"), as_list(state[2]) or ()
@@ -170,7 +178,7 @@ def _read_pyonmttok(seen: Seen, reading: Reading) -> Bundle | None:
     return lone(with_guessed_roles(vocab, notes), PYONMTTOK.name, notes)
 
 
-def _describe_pyonmttok(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_pyonmttok(vocab: Vocab, notes: list[Note]) -> Record:
     counts = [max(int((vocab.counts or {}).get(token, 0)), 0) for token in vocab.tokens]
     return instance("pyonmttok._ext.Vocab", (1, list(vocab.tokens), counts, vocab.unk_id))
 
@@ -181,13 +189,13 @@ _UNKNOWN = refusals.unknown_other_than(
 _EOLE_UNKNOWN = refusals.unknown_other_than(
     "that of `<unk>`, or else 0", lambda vocab: id_table(vocab).get("<unk>", 0)
 )
-_NO_UNKNOWN = Rule(
+_NO_UNKNOWN = Refusal(
     "a missing or negative unknown id",
     lambda vocab: (
         "it needs an unknown id of 0 or more." if vocab.unk_id is None or vocab.unk_id < 0 else None
     ),
 )
-_OPENNMT_3_WRITER = Writer("torch", describe_opennmt_3, (*refusals.ONE_TO_ONE_TEXT, _UNKNOWN))
+_OPENNMT_3_WRITER = Writer("torch", opennmt_3_to_records, (*refusals.ONE_TO_ONE_TEXT, _UNKNOWN))
 
 OPENNMT_3 = Format(
     "opennmt-3",
@@ -202,7 +210,7 @@ EOLE = Format(
     "eole",
     "eole's vocab.json",
     _read_eole,
-    writers=(Writer("json", describe_eole, (*refusals.ONE_TO_ONE_TEXT, _EOLE_UNKNOWN)),),
+    writers=(Writer("json", eole_to_records, (*refusals.ONE_TO_ONE_TEXT, _EOLE_UNKNOWN)),),
     holds_several=True,
     arrange=_arranger(()),
 )
@@ -215,6 +223,6 @@ PYONMTTOK = Format(
     _read_pyonmttok,
     live=Live(
         Library("pyonmttok", "pyonmttok", oldest=(1, 35)),
-        Writer("pickle", of_one(_describe_pyonmttok), (*refusals.ONE_TO_ONE_TEXT, _NO_UNKNOWN)),
+        Writer("pickle", of_one(_to_pyonmttok), (*refusals.ONE_TO_ONE_TEXT, _NO_UNKNOWN)),
     ),
 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.defaultdicts import describe_table
+from vocabbridge.format_kit.defaultdicts import table_to_records
 from vocabbridge.format_kit.format import Format, Library, Live, Writer, about, only
 from vocabbridge.format_kit.id_tables import integer
 from vocabbridge.format_kit.opennmt_sides import (
@@ -19,10 +19,10 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import with_roles
 from vocabbridge.formats import torchtext_classic, torchtext_field
-from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, describe_field
+from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, field_to_records
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, relabelled
@@ -51,8 +51,8 @@ def _named_items(node: Any) -> list[tuple[str, Any]] | None:
 class _Collector:
     """Gives each distinct torchtext Vocab one `Vocab`, with the roles of all that use it."""
 
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, context: ReadContext) -> None:
+        self._context = context
         self._inner: dict[str, Bundle] = {}
         self._roles: dict[int, dict[str, Any]] = {}
         self._settings: dict[int, dict[str, Any]] = {}
@@ -70,7 +70,7 @@ class _Collector:
             if id(inner) not in made:
                 vocab = with_roles(only(inner), self._roles[id(inner)])
                 # OpenNMT-py patches torchtext so that every Vocab that it loads has 0 for this.
-                unk_id = vocab.unk_id if self._reading.is_live else 0
+                unk_id = vocab.unk_id if self._context.is_live else 0
                 made[id(inner)] = relabelled(
                     vocab, unk_id=unk_id, settings=self._settings[id(inner)]
                 )
@@ -79,39 +79,39 @@ class _Collector:
         return Bundle(vocabs, format=format, notes=notes, settings=settings)
 
 
-def _read_list(seen: Seen, reading: Reading) -> Bundle | None:
-    items = _named_items(seen.node) or []
-    if not any(name in SIDES for name, _ in items) and reading.asked != LIST.name:
+def _read_list(view: NodeView, context: ReadContext) -> Bundle | None:
+    items = _named_items(view.node) or []
+    if not any(name in SIDES for name, _ in items) and context.requested_format != LIST.name:
         return None
-    found = [(name, reading.find_lone(node)) for name, node in items]
+    found = [(name, context.find_lone(node)) for name, node in items]
     if not found or any(inner is None or inner.format != "torchtext-classic" for _, inner in found):
         return None
-    collector = _Collector(reading)
+    collector = _Collector(context)
     for name, inner in found:
         if inner is not None:
             collector.add(name, inner, SPECIALS)
     return collector.bundle(LIST.name, {})
 
 
-def _fields_in(name: str, node: Any) -> list[tuple[str, Seen]]:
+def _fields_in(name: str, node: Any) -> list[tuple[str, NodeView]]:
     """The Fields under one key: 0.7.1 has a list of them, 0.7.2 a list of one TextMultiField."""
     items = _named_items(node) or [(name, node)]
     inner = [_named_items(attributes(held).get("fields")) or [(key, held)] for key, held in items]
-    return [(key, Seen.of(field)) for group in inner for key, field in group]
+    return [(key, NodeView.of(field)) for group in inner for key, field in group]
 
 
-def _read_fields(seen: Seen, reading: Reading) -> Bundle | None:
-    target = seen.fields.get("tgt")
+def _read_fields(view: NodeView, context: ReadContext) -> Bundle | None:
+    target = view.fields.get("tgt")
     is_multi = class_name(target) == "TextMultiField"
-    if not is_multi and not (seen.has("indices") and _named_items(target)):
+    if not is_multi and not (view.has("indices") and _named_items(target)):
         return None
-    collector = _Collector(reading)
+    collector = _Collector(context)
     settings: dict[str, Any] = {}
     # 1.1 and 1.2 number their corpora with a Vocab, which is of no language.
-    for key in [key for key in seen.fields if key != "corpus_id"]:
+    for key in [key for key in view.fields if key != "corpus_id"]:
         names = []
-        for name, field in _fields_in(key, seen.fields[key]):
-            inner = torchtext_field.inner_vocab(field, reading)
+        for name, field in _fields_in(key, view.fields[key]):
+            inner = torchtext_field.inner_vocab(field, context)
             if inner is not None:
                 roles = {role: field.fields.get(slot) for role, slot in ROLE_ATTRIBUTES.items()}
                 collector.add(name, inner, roles, field.fields.get("lower") is True)
@@ -120,12 +120,12 @@ def _read_fields(seen: Seen, reading: Reading) -> Bundle | None:
                     _read_side(name, field, settings)
         if key in SIDES and any(n != f"{key}_feat_{i}" for i, n in enumerate(names[1:])):
             settings.setdefault("features", {})[key] = names[1:]
-    settings.update(copy_attention=seen.has("src_map"), word_alignment=seen.has("align"))
+    settings.update(copy_attention=view.has("src_map"), word_alignment=view.has("align"))
     bundle = collector.bundle(FIELDS.name, {"data_task": "seq2seq", **settings})
     return bundle or None
 
 
-def _read_side(side: str, field: Seen, settings: dict[str, Any]) -> None:
+def _read_side(side: str, field: NodeView, settings: dict[str, Any]) -> None:
     if side == "src" and field.fields.get("init_token") and not field.fields.get("eos_token"):
         settings["data_task"] = "lm"
     tokenize = field.fields.get("tokenize")
@@ -138,7 +138,9 @@ def _read_side(side: str, field: Seen, settings: dict[str, Any]) -> None:
 def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, Record]:
     distinct = {id(vocab): vocab for vocab in bundle.values()}
     records = {
-        key: torchtext_classic.describe(vocab, stoi=describe_table(vocab) if with_default else None)
+        key: torchtext_classic.to_records(
+            vocab, stoi=table_to_records(vocab) if with_default else None
+        )
         for key, vocab in distinct.items()
     }
     return {name: records[id(vocab)] for name, vocab in bundle.items()}
@@ -152,7 +154,7 @@ def _arrange_list(bundle: Bundle) -> tuple[Bundle, list[Note]]:
     return Bundle(bundle, settings=settings), notes
 
 
-def _describe_list(bundle: Bundle, notes: list[Note]) -> list[tuple[str, Record]]:
+def _to_list(bundle: Bundle, notes: list[Note]) -> list[tuple[str, Record]]:
     for name in (name for name in SIDES if name in bundle):
         needed = {role: SPECIALS[role] for role in ("pad", *_MARKS["seq2seq"][name])}
         note_missing_specials(name, needed, bundle[name], notes)
@@ -165,7 +167,7 @@ def _arrange_fields(bundle: Bundle) -> tuple[Bundle, list[Note]]:
     return bundle, notes
 
 
-def describe_fields(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
+def fields_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     """The dict of Fields that OpenNMT-py 2.3 makes, as `vocab.pt` or a checkpoint holds it."""
     records = _classic_records(bundle, with_default=False)
     fields: dict[str, Any] = {}
@@ -174,7 +176,7 @@ def describe_fields(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
         held = [(name, _text_field(bundle, side, name, records[name], notes)) for name in names]
         state = {**_RAW_FIELD, "fields": held}
         fields[side] = instance("onmt.inputters.text_dataset.TextMultiField", state)
-    fields["indices"] = describe_field(sequential=False)
+    fields["indices"] = field_to_records(sequential=False)
     # An old list cannot say. These do no harm to other models, and a copy model fails without them.
     if bundle.settings.get("copy_attention", True):
         fields["src_map"] = _copy_field("make_src", "float32")
@@ -182,7 +184,7 @@ def describe_fields(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
         fields["alignment"] = _copy_field("make_tgt", "int64")
     if bundle.settings.get("word_alignment"):
         parse = Name("onmt.inputters.inputter", "parse_align_idx")
-        fields["align"] = describe_field(
+        fields["align"] = field_to_records(
             sequential=False, unk_token=None, is_target=True, preprocessing=parse
         )
         fields["align"].callee = Name("onmt.inputters.inputter", "AlignField")
@@ -198,7 +200,7 @@ def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: lis
     length = integer(lengths.get(side)) if isinstance(lengths, Mapping) else None
     function = Name("onmt.inputters.text_dataset", "_feature_tokenize")
     keywords = {**_feature_splitting(bundle, side, name, notes), "truncate": length}
-    return describe_field(
+    return field_to_records(
         vocab=record,
         unk_token=special_token(vocab, "unk"),
         include_lengths=name == "src",
@@ -221,11 +223,11 @@ def _feature_splitting(bundle: Bundle, side: str, name: str, notes: list[Note]) 
 
 def _copy_field(function: str, dtype: str) -> Record:
     postprocessing = Name("onmt.inputters.inputter", function)
-    return describe_field(sequential=False, dtype=dtype, postprocessing=postprocessing)
+    return field_to_records(sequential=False, dtype=dtype, postprocessing=postprocessing)
 
 
-_LIST_WRITER = Writer("torch", _describe_list, (refusals.UNKNOWN_NOT_ZERO,))
-_FIELDS_WRITER = Writer("torch", describe_fields, (refusals.UNKNOWN_NOT_ZERO,))
+_LIST_WRITER = Writer("torch", _to_list, (refusals.UNKNOWN_NOT_ZERO,))
+_FIELDS_WRITER = Writer("torch", fields_to_records, (refusals.UNKNOWN_NOT_ZERO,))
 
 LIST = Format(
     "opennmt-list",

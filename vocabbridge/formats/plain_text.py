@@ -18,7 +18,7 @@ from vocabbridge.format_kit.id_tables import (
     without_negative,
 )
 from vocabbridge.format_kit.oddities import duplicates
-from vocabbridge.format_kit.reading import Reading
+from vocabbridge.format_kit.reading import ReadContext
 from vocabbridge.format_kit.special_tokens import with_guesses
 from vocabbridge.format_kit.text_columns import (
     Columns,
@@ -45,27 +45,27 @@ _SAMPLE = 100
 _TITLE = re.compile(r"(?i)(word|token|char|label)s?|vocab(ulary)?")
 
 
-def read_ids(text: str, reading: Reading) -> Bundle | None:
+def read_ids(text: str, context: ReadContext) -> Bundle | None:
     """Columns whose one number the user has said to be the id."""
-    return _read_columns(text, reading) if reading.asked == "dict" else None
+    return _read_columns(text, context) if context.requested_format == "dict" else None
 
 
-def _read_columns(text: str, reading: Reading) -> Bundle | None:
+def _read_columns(text: str, context: ReadContext) -> Bundle | None:
     lines = lines_of(text)
     notes: list[Note] = []
-    if reading.asked is None:
+    if context.requested_format is None:
         _refuse_other_text(text, lines)
-    columns = find_columns(lines, notes, asked=reading.asked is not None)
+    columns = find_columns(lines, notes, asked=context.requested_format is not None)
     if columns is None:
         return None
     notes += _space_notes(columns.tokens)
-    position = _id_column(columns, reading.asked)
+    position = _id_column(columns, context.requested_format)
     others = [numbers for index, numbers in enumerate(columns.numbers) if index != position]
     counts = dict(zip(columns.tokens, others[0])) if others else None
     if position is None:
         vocab = Vocab(columns.tokens, counts=counts)
         _note_duplicates(vocab, notes)
-        if reading.asked is None:
+        if context.requested_format is None:
             message = (
                 "a file of tokens and counts does not say which ids it means, so the first line"
                 " is id 0. fairseq and OpenNMT-py put their own specials in front: --from fairseq"
@@ -75,9 +75,9 @@ def _read_columns(text: str, reading: Reading) -> Bundle | None:
     else:
         ids = as_ids(columns.numbers[position]) or ()
         table, negative = without_negative(IdTable(columns.tokens, ids))
-        layout = reconcile(in_id_order(table), table, notes)
-        vocab = layout.vocab(counts=counts, unk_id=note_negative(negative, notes))
-    name = "dict" if counts is None else reading.asked or "counts"
+        numbering = reconcile(in_id_order(table), table, notes)
+        vocab = numbering.vocab(counts=counts, unk_id=note_negative(negative, notes))
+    name = "dict" if counts is None else context.requested_format or "counts"
     return lone(with_guesses(vocab, notes), name, notes)
 
 
@@ -126,23 +126,23 @@ def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
         )
 
 
-def _read_lines(text: str, reading: Reading) -> Bundle:
+def _read_lines(text: str, context: ReadContext) -> Bundle:
     lines = lines_of(text)
     is_one_long_line = len(lines) == 1 and len(lines[0]) > _LONGEST_LONE_TOKEN
-    if reading.asked is None and (is_one_long_line or table_shapes.are_sentences(lines)):
+    if context.requested_format is None and (is_one_long_line or table_shapes.are_sentences(lines)):
         raise VocabError(
             "it holds running text, not a token per line.",
             f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}",
         )
-    if reading.asked is None and looks_like_a_table(lines):
+    if context.requested_format is None and looks_like_a_table(lines):
         raise VocabError(
             f"it has columns, as in {shown(lines[1])}, but not just a token, its id and its count.",
             f"keep only those, split by tabs or spaces; {_AS_LINES}",
         )
-    if reading.asked is None and huggingface.is_word_pieces(lines):
+    if context.requested_format is None and huggingface.is_word_pieces(lines):
         return huggingface.read_vocab_txt(lines, _line_notes(lines))
     notes = _line_notes(lines)
-    if reading.asked is None:
+    if context.requested_format is None:
         is_sized = len(lines) > table_shapes.TOO_LARGE_FOR_CHANCE and lines[0] == str(
             len(lines) - 1
         )
@@ -204,11 +204,11 @@ def _note_duplicates(vocab: Vocab, notes: list[Note]) -> None:
         notes.append(Note("ambiguous-duplicates", message))
 
 
-def _describe_lines(vocab: Vocab, notes: list[Note]) -> str:
+def _to_lines(vocab: Vocab, notes: list[Note]) -> str:
     return "".join(f"{token!s}\n" for token in vocab.tokens)
 
 
-def _describe_counts(vocab: Vocab, notes: list[Note]) -> str:
+def _to_counts(vocab: Vocab, notes: list[Note]) -> str:
     counts = vocab.counts or {}
     if not counts:
         notes.append(Note("no-counts", "it has no counts, so each is written as 0.", "info"))
@@ -235,13 +235,13 @@ COUNTS = Format(
     "counts",
     "Text: a token and its count per line",
     read_text=_read_columns,
-    writers=(Writer("text", of_one(_describe_counts), (*_IN_TEXT, _TABS)),),
+    writers=(Writer("text", of_one(_to_counts), (*_IN_TEXT, _TABS)),),
     is_plain=True,
 )
 LINES = Format(
     "lines",
     "Text: a token per line",
     read_text=_read_lines,
-    writers=(Writer("text", of_one(_describe_lines), (*_IN_TEXT, _EMPTY_LAST)),),
+    writers=(Writer("text", of_one(_to_lines), (*_IN_TEXT, _EMPTY_LAST)),),
     is_plain=True,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from vocabbridge.containers import numpy_records
 from vocabbridge.format_kit.format import Format, lone
 from vocabbridge.format_kit.id_tables import as_tokens, reconcile, required_table
-from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.records_to_json import json_data
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
@@ -23,29 +23,31 @@ _OPTIONS = (
 )
 
 
-def _read(seen: Seen, reading: Reading) -> Bundle | None:
-    if seen.path.startswith("sklearn.") and seen.class_name in _LABEL_ENCODERS:
-        return _read_labels(seen)
-    is_vectoriser = seen.path.startswith("sklearn.") or seen.has("token_pattern", "ngram_range")
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if view.class_path.startswith("sklearn.") and view.class_name in _LABEL_ENCODERS:
+        return _read_labels(view)
+    is_vectoriser = view.class_path.startswith("sklearn.") or view.has(
+        "token_pattern", "ngram_range"
+    )
     # One that was given its vocabulary needs no fitting, and copies it only when first used.
-    is_given = as_table(seen.fields.get("vocabulary")) and not seen.has("vocabulary_")
+    is_given = as_table(view.fields.get("vocabulary")) and not view.has("vocabulary_")
     name = "vocabulary" if is_given else "vocabulary_"
-    if not is_vectoriser or not seen.has(name):
+    if not is_vectoriser or not view.has(name):
         return None
     notes: list[Note] = []
-    layout = reconcile(None, required_table(seen.fields[name], name), notes)
+    numbering = reconcile(None, required_table(view.fields[name], name), notes)
     settings = {
-        "lower": seen.fields.get("lowercase") is True,
-        "tokenizer": json_data(seen.fields.get("tokenizer")) or "scikit-learn",
-        **{name: json_data(seen.fields[name]) for name in _OPTIONS if seen.fields.get(name)},
+        "lower": view.fields.get("lowercase") is True,
+        "tokenizer": json_data(view.fields.get("tokenizer")) or "scikit-learn",
+        **{name: json_data(view.fields[name]) for name in _OPTIONS if view.fields.get(name)},
     }
     message = "scikit-learn ignored unknown words; here looking one up is an error."
     notes.append(Note("unknown-skipped", message, "info"))
-    return lone(layout.vocab(settings=settings), FORMAT.name, notes)
+    return lone(numbering.vocab(settings=settings), FORMAT.name, notes)
 
 
-def _read_labels(seen: Seen) -> Bundle:
-    array = numpy_records.as_array(seen.fields.get("classes_"))
+def _read_labels(view: NodeView) -> Bundle:
+    array = numpy_records.as_array(view.fields.get("classes_"))
     if array is None:
         raise NoVocabularyError("its label encoder was saved before it was fitted, and has no ids.")
     tokens = as_tokens(numpy_records.elements(array) or [()])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from vocabbridge.format_kit.format import Format, lone
-from vocabbridge.format_kit.reading import Reading
+from vocabbridge.format_kit.reading import ReadContext
 from vocabbridge.format_kit.special_tokens import with_guesses
 from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
@@ -16,8 +16,8 @@ from vocabbridge.model.vocab import Vocab
 _ROW = re.compile(r"(?s)(.*)\t(0|-[0-9.e+-]+|-inf)")
 
 
-def _read_text(text: str, reading: Reading) -> Bundle | None:
-    if "\t-" not in text and reading.asked != FORMAT.name:
+def _read_text(text: str, context: ReadContext) -> Bundle | None:
+    if "\t-" not in text and context.requested_format != FORMAT.name:
         return None
     rows = [_ROW.fullmatch(line.rstrip(" ")) for line in lines_of(text) if line]
     if not all(rows):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from vocabbridge.format_kit.format import Format
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.formats import (
     cotk,
     fairseq,
@@ -72,21 +72,21 @@ def named(name: str) -> Format:
     raise ArgumentError(f"there is no format named {shown(name)}.", f"the formats are {names}.")
 
 
-def readers(asked: str | None) -> list[Callable[[Seen, Reading], Bundle | None]]:
+def readers(asked: str | None) -> list[Callable[[NodeView, ReadContext], Bundle | None]]:
     ordered = sorted(FORMATS, key=lambda format: format.name != asked)
     return list(dict.fromkeys(format.read for format in ordered if format.read))
 
 
-def read_text(text: str, reading: Reading) -> Bundle:
-    if not text.strip("\n" if reading.asked else None):
+def read_text(text: str, context: ReadContext) -> Bundle:
+    if not text.strip("\n" if context.requested_format else None):
         raise VocabError("the file is empty, or holds only blank lines.")
     for format in FORMATS:
-        if format.read_text and reading.asked in (None, format.name):
-            bundle = format.read_text(text, reading)
+        if format.read_text and context.requested_format in (None, format.name):
+            bundle = format.read_text(text, context)
             if bundle is not None:
                 return bundle
     raise VocabError(
-        f"it is text, and not in the {reading.asked!r} format.",
+        f"it is text, and not in the {context.requested_format!r} format.",
         "leave the format out, and the content will decide.",
     )
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from vocabbridge.format_kit.defaultdicts import (
     default_id,
-    describe_table,
     factory_of,
     is_defaultdict,
     note_unread_factory,
+    table_to_records,
 )
 from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
 from vocabbridge.format_kit.id_tables import (
@@ -19,7 +19,7 @@ from vocabbridge.format_kit.id_tables import (
     required_pair,
     vectors_of,
 )
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import unknown_token, with_guessed_roles
 from vocabbridge.guessing import home_made
 from vocabbridge.model.bundle import Bundle
@@ -33,47 +33,47 @@ CLASSIC_CLASS = "torchtext.vocab.Vocab"
 LEGACY_CLASS = "torchtext.legacy.vocab.Vocab"
 
 
-def read(seen: Seen, reading: Reading) -> Bundle | None:
-    is_torchtext = seen.path.startswith("torchtext.")
+def read(view: NodeView, context: ReadContext) -> Bundle | None:
+    is_torchtext = view.class_path.startswith("torchtext.")
     # Projects keep copies of the class under their own modules.
-    is_alike = as_list(seen.fields.get("itos")) is not None and as_table(seen.fields.get("stoi"))
-    is_copy = seen.path and seen.has("freqs") and is_alike
-    if not seen.has("itos", "stoi") or not (is_torchtext or is_copy):
+    is_alike = as_list(view.fields.get("itos")) is not None and as_table(view.fields.get("stoi"))
+    is_copy = view.class_path and view.has("freqs") and is_alike
+    if not view.has("itos", "stoi") or not (is_torchtext or is_copy):
         return None
     notes: list[Note] = []
-    listed, table = required_pair(seen, "itos", "stoi")
+    listed, table = required_pair(view, "itos", "stoi")
     is_replaced = max(table.ids, default=0) > len(listed)
-    is_original = is_torchtext and seen.has("freqs") and not is_replaced
-    unk_id = _unknown_id(seen, is_original=is_original, is_live=reading.is_live)
-    if reading.is_live or not seen.has("unk_index"):
-        note_unread_factory(seen.fields["stoi"], unk_id, notes)
-    layout = reconcile(listed, table, notes, unk_id=unk_id)
-    vocab = layout.vocab(
+    is_original = is_torchtext and view.has("freqs") and not is_replaced
+    unk_id = _unknown_id(view, is_original=is_original, is_live=context.is_live)
+    if context.is_live or not view.has("unk_index"):
+        note_unread_factory(view.fields["stoi"], unk_id, notes)
+    numbering = reconcile(listed, table, notes, unk_id=unk_id)
+    vocab = numbering.vocab(
         unk_id=unk_id,
-        counts=counts_of(seen.fields.get("freqs")),
-        vectors=vectors_of(seen.fields.get("vectors"), len(layout.tokens), notes),
+        counts=counts_of(view.fields.get("freqs")),
+        vectors=vectors_of(view.fields.get("vectors"), len(numbering.tokens), notes),
     )
     if is_torchtext:
         vocab = with_guessed_roles(vocab, notes)
     else:
-        vocab = home_made.with_stated(vocab, home_made.stated_roles(seen.fields), unk_id, notes)
-    return lone(vocab, LEGACY.name if ".legacy." in seen.path else CLASSIC.name, notes)
+        vocab = home_made.with_stated(vocab, home_made.stated_roles(view.fields), unk_id, notes)
+    return lone(vocab, LEGACY.name if ".legacy." in view.class_path else CLASSIC.name, notes)
 
 
-def _unknown_id(seen: Seen, *, is_original: bool, is_live: bool) -> int | None:
-    stoi = seen.fields["stoi"]
+def _unknown_id(view: NodeView, *, is_original: bool, is_live: bool) -> int | None:
+    stoi = view.fields["stoi"]
     if (constant := default_id(stoi)) is not None:
         return constant
     if is_live and factory_of(stoi) is None:
         return None
-    if "unk_index" in seen.fields:  # From 0.4, loading makes the factory anew from this.
-        return integer(seen.fields["unk_index"])
+    if "unk_index" in view.fields:  # From 0.4, loading makes the factory anew from this.
+        return integer(view.fields["unk_index"])
     # Before 0.4 it was always 0, and OpenNMT-py saved the table as a plain dict.
     is_plain_dict = type(stoi) is not Record
     return 0 if is_original and (is_plain_dict or is_defaultdict(stoi)) else None
 
 
-def describe(vocab: Vocab, class_path: str = CLASSIC_CLASS, stoi: Any = None) -> Record:
+def to_records(vocab: Vocab, class_path: str = CLASSIC_CLASS, stoi: Any = None) -> Record:
     state = {
         "freqs": call("collections.Counter", as_table(vocab.counts or {})),
         "itos": list(vocab.tokens),
@@ -94,19 +94,19 @@ def note_subscript(vocab: Vocab, notes: list[Note]) -> None:
         notes.append(Note("subscript-differs", message, "warning" if "<unk>" in vocab else "info"))
 
 
-def _describe_classic(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_classic(vocab: Vocab, notes: list[Note]) -> Record:
     note_subscript(vocab, notes)
     # 0.2 and 0.3 ignore `unk_index` and take the table as it is, so it brings its own default.
-    return describe(vocab, CLASSIC_CLASS, describe_table(vocab))
+    return to_records(vocab, CLASSIC_CLASS, table_to_records(vocab))
 
 
-def _describe_legacy(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_legacy(vocab: Vocab, notes: list[Note]) -> Record:
     note_subscript(vocab, notes)
-    return describe(vocab, LEGACY_CLASS)
+    return to_records(vocab, LEGACY_CLASS)
 
 
-_CLASSIC_WRITER = Writer("torch", of_one(_describe_classic))
-_LEGACY_WRITER = Writer("torch", of_one(_describe_legacy))
+_CLASSIC_WRITER = Writer("torch", of_one(_to_classic))
+_LEGACY_WRITER = Writer("torch", of_one(_to_legacy))
 
 CLASSIC = Format(
     "torchtext-classic",

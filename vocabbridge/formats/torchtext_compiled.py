@@ -5,7 +5,7 @@ from __future__ import annotations
 from vocabbridge.format_kit import refusals
 from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
 from vocabbridge.format_kit.id_tables import as_ids, required_tokens
-from vocabbridge.format_kit.reading import Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
@@ -31,12 +31,12 @@ def _is_inner(path: str) -> bool:
     return path.endswith(("_torchtext.Vocab", "classes.torchtext.Vocab"))
 
 
-def read(seen: Seen, reading: Reading) -> Bundle | None:
-    if _is_inner(class_path(seen.fields.get("vocab"))) and seen.class_name == "Vocab":
-        return reading.find(seen.fields["vocab"])
-    if not _is_inner(seen.path):
+def read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if _is_inner(class_path(view.fields.get("vocab"))) and view.class_name == "Vocab":
+        return context.find(view.fields["vocab"])
+    if not _is_inner(view.class_path):
         return None
-    state = as_list(seen.node.state) or ()
+    state = as_list(view.node.state) or ()
     if len(state) != 4 or state[0] not in ("0.0.1", "0.0.2"):
         raise VocabError("it holds a C++ torchtext Vocab whose state is of no known version.")
     tokens, defaults = required_tokens(state[2], "token list"), as_ids(as_list(state[1]) or ())
@@ -53,7 +53,7 @@ def read(seen: Seen, reading: Reading) -> Bundle | None:
     return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
 
 
-def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     defaults = [] if vocab.unk_id is None else [vocab.unk_id]
     state = {
         "training": True,
@@ -65,7 +65,7 @@ def _describe(vocab: Vocab, notes: list[Note]) -> Record:
     return instance("torchtext.vocab.vocab.Vocab", state)
 
 
-_WRITER = Writer("torch", of_one(_describe), refusals.ONE_TO_ONE_TEXT)
+_WRITER = Writer("torch", of_one(_to_records), refusals.ONE_TO_ONE_TEXT)
 
 FORMAT = Format(
     "torchtext",

@@ -6,11 +6,11 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
-from vocabbridge.format_kit.defaultdicts import describe_table
+from vocabbridge.format_kit.defaultdicts import table_to_records
 from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one, only
-from vocabbridge.format_kit.reading import NoVocabularyError, Reading, Seen
+from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.records_to_json import callable_name, json_data
-from vocabbridge.format_kit.records_to_object import materialise
+from vocabbridge.format_kit.records_to_object import records_to_object
 from vocabbridge.format_kit.special_tokens import with_roles
 from vocabbridge.formats import torchtext_classic
 from vocabbridge.guessing import home_made, table_shapes
@@ -49,32 +49,32 @@ _NAMED_TOKENIZERS = ("spacy", "moses", "toktok", "revtok", "subword")
 _DTYPES = ("int64", "int32", "int16", "uint8", "float64", "float32", "float16")
 
 
-def is_field(seen: Seen) -> bool:
-    return bool(seen.path) and seen.has("pad_token", "unk_token", "init_token", "eos_token")
+def is_field(view: NodeView) -> bool:
+    return bool(view.class_path) and view.has("pad_token", "unk_token", "init_token", "eos_token")
 
 
-def read(seen: Seen, reading: Reading) -> Bundle | None:
-    inner = inner_vocab(seen, reading) if is_field(seen) else None
+def read(view: NodeView, context: ReadContext) -> Bundle | None:
+    inner = inner_vocab(view, context) if is_field(view) else None
     if inner is None:
-        if is_field(seen) and seen.fields.get("use_vocab") is True and not seen.has("vocab"):
+        if is_field(view) and view.fields.get("use_vocab") is True and not view.has("vocab"):
             raise NoVocabularyError("it holds a Field from before build_vocab, which has no ids.")
         return None
     notes = [note for note in inner.notes if note.code != "guessed-roles"]
-    stated = {role: seen.fields[name] for role, name in ROLE_ATTRIBUTES.items()}
-    settings = settings_of(seen.fields)
-    if nested := attributes(seen.fields.get("nesting_field")):
+    stated = {role: view.fields[name] for role, name in ROLE_ATTRIBUTES.items()}
+    settings = settings_of(view.fields)
+    if nested := attributes(view.fields.get("nesting_field")):
         settings["nested"] = settings_of(nested)
         stated.update(
             {f"nested_{role}": nested.get(ROLE_ATTRIBUTES[role]) for role in ("bos", "eos")}
         )
     vocab = relabelled(with_roles(only(inner), stated, notes), settings=settings)
-    return lone(reading.shared(inner, vocab), FORMAT.name, notes)
+    return lone(context.shared(inner, vocab), FORMAT.name, notes)
 
 
-def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
+def inner_vocab(field: NodeView, context: ReadContext) -> Bundle | None:
     """A Field's vocabulary, which a project may have replaced with a class of its own."""
     node = field.fields.get("vocab")
-    if (found := reading.find_lone(node)) is not None:
+    if (found := context.find_lone(node)) is not None:
         return found
     fields = attributes(node)
     held = {
@@ -85,7 +85,7 @@ def inner_vocab(field: Seen, reading: Reading) -> Bundle | None:
         return None
     notes: list[Note] = []
     vocab = home_made.read(sure[0], fields, notes)
-    reading.place(node, vocab, home_made.NAME)
+    context.place(node, vocab, home_made.NAME)
     return lone(vocab, home_made.NAME, notes)
 
 
@@ -115,7 +115,7 @@ def _tokenizer_name(state: Mapping[str, Any]) -> str:
     return "whitespace" if is_old_default else _TOKENIZER_NAMES.get(name, name)
 
 
-def describe_field(**state: Any) -> Record:
+def field_to_records(**state: Any) -> Record:
     """A Field as torchtext 0.4 to 0.8 pickles one, with the defaults for what is not given."""
     defaults = {
         **_FLAGS,
@@ -130,7 +130,7 @@ def describe_field(**state: Any) -> Record:
     return instance("torchtext.data.field.Field", {**defaults, **state})
 
 
-def _describe(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     settings = vocab.settings
     state: dict[str, Any] = {name: bool(settings.get(name, on)) for name, on in _FLAGS.items()}
     state.update({name: vocab.specials.get(role) for role, name in ROLE_ATTRIBUTES.items()})
@@ -151,8 +151,8 @@ def _describe(vocab: Vocab, notes: list[Note]) -> Record:
     if state["sequential"] and state["pad_token"] is None:
         message = "it has no padding token, so the Field cannot pad sentences of different lengths."
         notes.append(Note("no-padding", message, "info"))
-    classic = torchtext_classic.describe(vocab, stoi=describe_table(vocab))
-    return describe_field(vocab=classic, **state)
+    classic = torchtext_classic.to_records(vocab, stoi=table_to_records(vocab))
+    return field_to_records(vocab=classic, **state)
 
 
 def _make(description: Record) -> Any:
@@ -171,12 +171,14 @@ def _make(description: Record) -> Any:
         del state["tokenize"]
     state["dtype"] = Name("torch", state["dtype"])
     accepted = inspect.signature(field_class).parameters
-    field = field_class(**{name: materialise(state[name]) for name in state if name in accepted})
-    field.vocab = materialise(vocab)
+    field = field_class(
+        **{name: records_to_object(state[name]) for name in state if name in accepted}
+    )
+    field.vocab = records_to_object(vocab)
     return field
 
 
-_WRITER = Writer("torch", of_one(_describe))
+_WRITER = Writer("torch", of_one(_to_records))
 
 FORMAT = Format(
     "torchtext-field",

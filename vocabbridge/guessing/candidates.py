@@ -59,10 +59,14 @@ def candidates(
         key=lambda item: (item[1].kind == "list", min(item[1].table.ids), -item[1].size),
     )
     for name, shape in rest:
-        if could_be_vocabulary(name, shape) and not any(_repeats(shape, name, k) for k in found):
+        if could_be_vocabulary(name, shape) and not any(
+            _only_restates(shape, name, k) for k in found
+        ):
             sure = [known for known in found if not known.is_doubtful]
-            is_vouched = _is_vouched(shape, sure, named_holder, fields)
-            is_doubtful = _is_side_table(name, shape) or not (is_vouched or _speaks(name, shape))
+            is_backed = _is_backed_by_size_or_company(shape, sure, named_holder, fields)
+            is_doubtful = _is_side_table(name, shape) or not (
+                is_backed or _declares_itself(name, shape)
+            )
             found.append(Candidate.of(name, _with_id_column(shape, fields), is_doubtful))
     order = list(held)
     return sorted(found, key=lambda candidate: order.index(candidate.name))
@@ -74,10 +78,10 @@ def pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
     backwards = {n: back for n, s in held.items() if s.size > 1 and (back := _as_backward(s))}
     scored = [
         # Between integers, the direction shows only in which side lies closer, or in the names.
-        (fit, not _STARTS_WITH_ID.match(name), name, other)
+        (score, not _STARTS_WITH_ID.match(name), name, other)
         for name, forward in forwards.items()
         for other, backward in backwards.items()
-        if other != name and (fit := _fit(forward, backward))
+        if other != name and (score := _reverse_score(forward, backward))
     ]
     used: set[str] = set()
     for _, _, name, other in sorted(scored, key=lambda row: row[:2], reverse=True):
@@ -89,7 +93,7 @@ def pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
             yield Candidate(name, forward, backwards[other], is_doubtful)
 
 
-def _fit(forward: Shape, backward: Shape) -> float:
+def _reverse_score(forward: Shape, backward: Shape) -> float:
     """How nearly one is the whole reverse of the other, from 0, for not at all, to 1."""
     share = table_shapes.agreement(forward.table, backward.table)
     if share <= 0.5 or table_shapes.is_counter(forward.node):
@@ -139,7 +143,7 @@ def could_be_vocabulary(name: str, shape: Shape) -> bool:
     return not table_shapes.repeat_like_text(tokens) and not table_shapes.are_sentences(tokens)
 
 
-def _repeats(shape: Shape, name: str, known: Candidate) -> bool:
+def _only_restates(shape: Shape, name: str, known: Candidate) -> bool:
     """Whether this only lists again, or says something else about, the words of one found."""
     table, is_list = known.shapes[0].table, shape.kind == "list"
     if table_shapes.overlap(shape.table.tokens, table.tokens) <= 0.9:
@@ -173,14 +177,14 @@ def _is_side_table(name: str, shape: Shape) -> bool:
     return bool(is_named) or shape.size < 2 or all(map(is_conventional, shape.table.tokens))
 
 
-def _speaks(name: str, shape: Shape) -> bool:
+def _declares_itself(name: str, shape: Shape) -> bool:
     """Whether a table says by itself that it is a vocabulary."""
     return bool(VOCABULARY_NAME.search(name)) or table_shapes.has_special_at_an_end(
         shape.table.tokens
     )
 
 
-def _is_vouched(
+def _is_backed_by_size_or_company(
     shape: Shape, sure: list[Candidate], named_holder: bool, fields: Mapping[str, Any]
 ) -> bool:
     """Whether its size or its company shows a table to be no settings dict or list of options."""

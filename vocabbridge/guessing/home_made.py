@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
 from vocabbridge.format_kit.defaultdicts import default_id, factory_of, note_unread_factory
 from vocabbridge.format_kit.id_tables import (
     IdTable,
@@ -169,7 +169,7 @@ def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
     """For each role, the tokens and ids that attributes such as `unk_token` or `PAD_ID` give."""
     stated: dict[str, list[Any]] = {}
     for name, node in fields.items():
-        match, value = _ROLE_NAME.fullmatch(name), plain(node)
+        match, value = _ROLE_NAME.fullmatch(name), unwrap_scalar(node)
         if match is None:
             continue
         word = match["role"].lower()

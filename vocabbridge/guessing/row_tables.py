@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vocabbridge.containers import numpy_records
-from vocabbridge.containers.arrays import plain, plain_values
+from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, as_tokens
 from vocabbridge.guessing import table_shapes
 from vocabbridge.guessing.candidates import COUNTS_NAME, ID_NAME
@@ -27,13 +27,13 @@ _Columns = dict[str, Sequence[Any]]
 
 def any_shape(node: Any) -> Shape | None:
     """`shape_of`, or else the same for a table of rows."""
-    node = plain(node)
+    node = unwrap_scalar(node)
     return table_shapes.shape_of(node) or _two_way(node) or _from_rows(node) or _from_matrix(node)
 
 
 def _two_way(node: Any) -> Shape | None:
     table = as_table(node)
-    first = plain_values(table.keys[:1] + table.values[:1]) if table else ()
+    first = unwrap_scalars(table.keys[:1] + table.values[:1]) if table else ()
     if table is None or set(map(type, first)) != {str, int}:
         return None
     keys, values = as_tokens(table.keys), as_tokens(table.values)
@@ -55,8 +55,8 @@ def _columns(keys: Sequence[Any] | None, rows: Sequence[Any]) -> _Columns:
     cells = list(map(_cells, rows))
     if not 0 < len(cells[0]) <= _MOST_CELLS or any(c.keys() != cells[0].keys() for c in cells):
         return {}
-    columns = {name: plain_values([row[name] for row in cells]) for name in cells[0]}
-    return columns if keys is None else {"": plain_values(keys), **columns}
+    columns = {name: unwrap_scalars([row[name] for row in cells]) for name in cells[0]}
+    return columns if keys is None else {"": unwrap_scalars(keys), **columns}
 
 
 def _from_rows(node: Any) -> Shape | None:
@@ -77,7 +77,7 @@ def _from_matrix(node: Any) -> Shape | None:
     rows, width = array.shape
     if rows < TOO_LARGE_FOR_CHANCE or width > _MOST_CELLS:
         return None
-    cells = plain_values(numpy_records.elements(array) or ())
+    cells = unwrap_scalars(numpy_records.elements(array) or ())
     is_by_column = array.is_fortran and array.dtype.kind != "O"
     columns: _Columns = {}
     for index in range(width):

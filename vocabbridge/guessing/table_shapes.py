@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from vocabbridge.containers.arrays import as_sequence, plain
+from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, as_tokens
 from vocabbridge.format_kit.special_tokens import is_conventional, suggested_role
 from vocabbridge.model.tokens import Token
@@ -37,7 +37,7 @@ class Shape(NamedTuple):
 
 
 def shape_of(node: Any) -> Shape | None:
-    node = plain(node)
+    node = unwrap_scalar(node)
     table = as_table(node)
     if table is None:
         items = as_sequence(node)

@@ -141,7 +141,7 @@ def _gather(source: VectorSource, tokens: list[Any]) -> NDArray[Any]:
     # Some row must give the width even if none is wanted.
     values = [source[token] for token in tokens] or [next(iter(source.values()))]
     try:
-        rows = numpy.array([_plain(value) for value in values], "float32")
+        rows = numpy.array([_to_numbers(value) for value in values], "float32")
     except (TypeError, ValueError):
         rows = None
     if rows is None or rows.ndim != 2:
@@ -149,7 +149,7 @@ def _gather(source: VectorSource, tokens: list[Any]) -> NDArray[Any]:
     return rows[: len(tokens)]
 
 
-def _plain(value: Any) -> Any:
+def _to_numbers(value: Any) -> Any:
     """A torch or MXNet tensor as something that numpy converts quickly."""
     if hasattr(value, "asnumpy"):
         return value.asnumpy()
@@ -164,7 +164,7 @@ def _unknown_row(source: VectorSource, unk: Token) -> NDArray[Any] | int:
 
 def _fill(rows: NDArray[Any], absent: NDArray[Any], missing: Any) -> None:
     shape = (int(absent.sum()), rows.shape[1])
-    values = _plain(missing(shape) if callable(missing) else missing)
+    values = _to_numbers(missing(shape) if callable(missing) else missing)
     try:
         rows[absent] = values
     except (TypeError, ValueError):

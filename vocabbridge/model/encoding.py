@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Layout(NamedTuple):
+class BatchLayout(NamedTuple):
     """Where a batch puts each sentence in its row."""
 
     bos_id: int | None
@@ -44,7 +44,7 @@ def padded_batch(
     sentences: Iterable[Iterable[Token]],
     ids: Mapping[Token, int],
     unk_id: int | None,
-    layout: Layout,
+    layout: BatchLayout,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     import numpy
 
@@ -82,7 +82,7 @@ def _as_sequences(sentences: Iterable[Any]) -> list[Sequence[Token]]:
     return rows if kinds <= {list, tuple} else list(map(list, rows))
 
 
-def _cut(rows: list[Sequence[Token]], layout: Layout, marks: int) -> list[Sequence[Token]]:
+def _cut(rows: list[Sequence[Token]], layout: BatchLayout, marks: int) -> list[Sequence[Token]]:
     """Shorten long sentences, keeping room for the start and end tokens as a Field does."""
     if layout.length is None:
         return rows
@@ -106,7 +106,7 @@ def _look_up(
         raise unknown_token_error(error.args[0]) from None
 
 
-def plain_list(values: Any) -> list[Any]:
+def to_list(values: Any) -> list[Any]:
     """A list, a numpy array, or a torch or MXNet tensor, as a list."""
     if hasattr(values, "asnumpy"):
         values = values.asnumpy()

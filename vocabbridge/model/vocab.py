@@ -184,7 +184,7 @@ class Vocab:
         length = settings.get("fix_length") if length is None else length
         if pad_id is None and "pad" in self._specials:
             pad_id = self._role_id("pad")
-        layout = encoding.Layout(
+        layout = encoding.BatchLayout(
             self._role_id("bos") if bos else None,
             self._role_id("eos") if eos else None,
             None if pad_id is None else checked_integer(pad_id, "pad_id"),
@@ -201,7 +201,7 @@ class Vocab:
 
         `skip_specials` keeps the unknown token, which stands for a word.
         """
-        values = encoding.plain_list(ids)
+        values = encoding.to_list(ids)
         if encoding.is_batch(values):
             options = {"stop_at_eos": stop_at_eos, "skip_specials": skip_specials}
             return [self.decode(row, **options) for row in values]
@@ -215,7 +215,7 @@ class Vocab:
 
         `marks` is `@@`, `##`, `sentencepiece` or `none`, and by default the vocabulary's own.
         """
-        tokens = encoding.plain_list(ids)
+        tokens = encoding.to_list(ids)
         if encoding.is_batch(tokens):
             raise ArgumentError("detokenize takes one sentence.", "call it for each row.")
         if not all(isinstance(token, (str, bytes)) for token in tokens):

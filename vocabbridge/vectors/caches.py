@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
-from vocabbridge.containers.arrays import as_sequence, as_tensor, plain, plain_values
+from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
 from vocabbridge.containers.compression import check_unpacked_size
 from vocabbridge.containers.document import Document
 from vocabbridge.model.errors import VocabError
@@ -26,7 +26,7 @@ def read_cached_vectors(
     if document.container == "npz":
         arrays = entries(document.root)
         words, vectors = arrays.get("idx_to_token"), arrays.get("idx_to_vec")
-        unknown = plain(arrays.get("unknown_token"))
+        unknown = unwrap_scalar(arrays.get("unknown_token"))
     else:
         # torchtext saves (itos, stoi, vectors, dim).
         parts = as_list(document.root) or ()
@@ -44,7 +44,7 @@ def read_cached_vectors(
         raise VocabError(f"its {len(listed):,} words do not each have a row of real numbers.")
     # Both libraries look a repeated word up at its last place in these files.
     chooser = RowChooser(only, duplicates or "last")
-    tokens = checked_tokens(plain_values(listed))
+    tokens = checked_tokens(unwrap_scalars(listed))
     rows = [row for row, token in enumerate(tokens) if chooser.takes(token)]
     table = chooser.table(_read_rows(tensor, rows))
     return table._replace(unknown_token=unknown if isinstance(unknown, str) and unknown else None)

@@ -186,7 +186,7 @@ def test_a_fields_flags_follow_their_tokens_once(remapped, fixture):
     fields, old = opening.open_document(path).root, vb.load(path, "src")
     flags = Tensor.from_array(numpy.arange(len(old)) == 4)
     (mask,) = (weight for weight in find_weights(fields) if weight.key == "word_start_mask")
-    mask.node.args = torch_writing.describe(flags).args
+    mask.node.args = torch_writing.to_records(flags).args
     content = {"model": tables({"encoder.emb.weight": (len(old), 3)}), "vocab": fields}
     new = vb.Vocab([*old.tokens[:4], *old.tokens[5:], old.tokens[4]])
     _, after, _ = remapped(content, new, old=None, name="src")

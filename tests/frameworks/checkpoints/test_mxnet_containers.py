@@ -86,5 +86,5 @@ def test_pickled_arrays(tmp_path, protocol):
     tensor = as_tensor(open_document(tmp_path / "in").root)
     assert_equal(tensor.array(), array)
     with open(tmp_path / "out", "wb") as file:
-        pickle_file.write(mxnet_arrays.describe(tensor), file)
+        pickle_file.write(mxnet_arrays.to_records(tensor), file)
     assert_equal(tensor.array(), pickle.loads((tmp_path / "out").read_bytes()))

@@ -10,7 +10,7 @@ from typing import Any
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.checkpoints.weights import dotted, find_weights
 from vocabbridge.containers import numpy_records, torch_writing
-from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
 from vocabbridge.containers.torch_reading import as_storage, unwrapped
 from vocabbridge.model import limits
 from vocabbridge.model.notes import Note
@@ -42,7 +42,7 @@ _MOST_LISTED = 12
 
 _NOTES = {
     "module-to-state-dict": ("info", "a pickled module became its state dict"),
-    "optimiser-to-state-dict": ("info", "a pickled optimiser became its state dict"),
+    "optimiser-to-state-dict": ("info", "a pickled optimizer became its state dict"),
     "object-to-plain": ("info", "an object became plain data"),
     "array-to-tensor": ("info", "a numpy or MXNet array became a tensor"),
     "code-to-name": ("warning", "a class or function cannot be kept, and became its name"),
@@ -90,7 +90,7 @@ class Simplifier:
             return node
         if id(node) in self._ready and not self._is_model_with_tokens(node):
             return self._replacement(node, where)
-        node = plain(node)
+        node = unwrap_scalar(node)
         if type(node) is int and node.bit_length() > _MOST_INTEGER_BITS:
             return self._dropped(node, where)
         if type(node) in SCALARS or type(node) is Span or isinstance(node, Storage):
@@ -134,9 +134,9 @@ class Simplifier:
             return tensor
         if torch_objects.is_module(node):
             return self._state_dict(node, where)
-        if views.attributes(node) and (optimiser := torch_objects.optimiser_parts(node)):
+        if views.attributes(node) and (optimizer := torch_objects.optimizer_parts(node)):
             self._changed("optimiser-to-state-dict", where, node)
-            return self._mapping(torch_objects.optimiser_state_dict(optimiser), where)
+            return self._mapping(torch_objects.optimizer_state_dict(optimizer), where)
         container = self._container(node, where)
         return self._object(node, where) if container is None else container
 
@@ -160,7 +160,7 @@ class Simplifier:
     def _torch_tensor(self, node: Record, where: str) -> Any:
         function, args = unwrapped(node)
         if dense := as_tensor(node):
-            record = torch_writing.describe(dense, requires_grad=args[4:5] == (True,))
+            record = torch_writing.to_records(dense, requires_grad=args[4:5] == (True,))
         elif function in _ACCEPTED_CALLS and type(args) is tuple:
             record = call(function, *self._items(args, where))
         else:

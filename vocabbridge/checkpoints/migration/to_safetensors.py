@@ -54,11 +54,11 @@ def _is_kept(weight: Weight) -> bool:
 
 
 def _left_out(weights: list[Weight]) -> Iterator[Note]:
-    if count := sum(weight.part == "optimiser" for weight in weights):
-        fact = f"the optimiser's state ({counted(count, 'tensor')}) is left out"
+    if count := sum(weight.part == "optimizer" for weight in weights):
+        fact = f"the optimizer's state ({counted(count, 'tensor')}) is left out"
         yield Note("dropped-optimizer", f"{fact}; --to weights-only keeps it.")
     kept = {id(weight.node) for weight in weights if _is_kept(weight)}
-    lost = [w.name for w in weights if w.part != "optimiser" and id(w.node) not in kept]
+    lost = [w.name for w in weights if w.part != "optimizer" and id(w.node) not in kept]
     if lost:
         fact = "tensors that are no part of a state dict, or not of a kind that safetensors holds"
         yield Note("dropped-tensors", f"{fact}, are left out: {examples(lost, most=12)}.")
@@ -102,14 +102,14 @@ def _vocabularies(bundle: Bundle, notes: list[Note]) -> dict[str, str]:
     # As a tensor, they would be a key that the model does not expect.
     lost = "its word vectors are left out; 'vocabbridge convert' keeps them."
     notes += [Note("dropped-vectors", lost, vocab=n) for n, v in bundle.items() if vector_shape(v)]
-    return {native.METADATA_KEY: json.dumps(native.describe(bundle), separators=(",", ":"))}
+    return {native.METADATA_KEY: json.dumps(native.to_records(bundle), separators=(",", ":"))}
 
 
 def _options(document: Document, findings: Findings, notes: list[Note]) -> dict[str, str]:
-    """Everything that is no tensor, model, optimiser or vocabulary."""
+    """Everything that is no tensor, model, optimizer or vocabulary."""
     places = findings.places
     tables = [p.node for p in places if p.format != home_made.NAME or not attributes(p.node)]
-    models = [v.node for v in visits(document.root) if v.part == "optimiser" or is_module(v.node)]
+    models = [v.node for v in visits(document.root) if v.part == "optimizer" or is_module(v.node)]
     simplifier = Simplifier(dict.fromkeys(map(id, tables + models), LEFT_OUT), ())
     maker = JsonMaker()
     try:

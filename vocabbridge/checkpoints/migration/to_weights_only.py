@@ -15,7 +15,7 @@ from vocabbridge.containers import torch_writing
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.conversion.search import Findings, find_vocabs
-from vocabbridge.format_kit.reading import Place
+from vocabbridge.format_kit.reading import StoredAt
 from vocabbridge.formats import native
 from vocabbridge.guessing import home_made
 from vocabbridge.guessing.table_shapes import shape_of
@@ -48,14 +48,14 @@ def write(document: Document, destination: Path, progress: Progress) -> list[Not
 
 def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
     """Plain data for each record of a vocabulary that the loader would refuse."""
-    by_node: dict[int, list[Place]] = defaultdict(list)
+    by_node: dict[int, list[StoredAt]] = defaultdict(list)
     for place in findings.places:
         by_node[id(place.node)].append(place)
     for key, places in by_node.items():
         place = places[0]
-        if _is_plain(place.node):
+        if _needs_no_change(place.node):
             continue
-        description = native.describe(_bundle_at(places, findings.bundle), vectors_of)
+        description = native.to_records(_bundle_at(places, findings.bundle), vectors_of)
         if place.format != home_made.NAME or is_module(place.node):
             yield key, description
         elif own := attributes(place.node):
@@ -71,12 +71,12 @@ def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
             yield key, Table(table, table.values())
 
 
-def _is_plain(node: object) -> bool:
+def _needs_no_change(node: object) -> bool:
     records = (part for part, _ in walk(node) if type(part) is Record)
     return all(class_path(record).startswith(_PLAIN_CLASSES) for record in records)
 
 
-def _bundle_at(places: list[Place], everything: Bundle) -> Bundle:
+def _bundle_at(places: list[StoredAt], everything: Bundle) -> Bundle:
     held = {id(place.vocab) for place in places}
     named = {name: vocab for name, vocab in everything.items() if id(vocab) in held}
     if named and places[0].format in _NAMING_FORMATS:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.opennmt_sides import feature_names
 from vocabbridge.model.bundle import Bundle
@@ -94,16 +94,16 @@ def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> 
         checkpoint.notes.append(Note("dropped-entries", message))
     for name, node in stored_options(parts).items():
         try:
-            checkpoint.options[name] = plain_value(node)
+            checkpoint.options[name] = option_value(node)
         except TypeError:
             checkpoint.omitted_options.append(name)
     return checkpoint
 
 
-def plain_value(node: Any) -> Any:
+def option_value(node: Any) -> Any:
     """A scalar or a list of them, or a TypeError. Nothing that a file names gets past this."""
     items = as_list(node)
-    values = [plain(item) for item in ([node] if items is None else items)]
+    values = [unwrap_scalar(item) for item in ([node] if items is None else items)]
     if not all(type(v) in _SCALARS and (type(v) is not int or abs(v) < 2**63) for v in values):
         raise TypeError("not a plain value")
     return values[0] if items is None else values

@@ -14,7 +14,7 @@ from vocabbridge.model.errors import VocabError
 from vocabbridge.model.wording import counted, printable
 
 
-def describe(document: Document) -> dict[str, Any] | None:
+def summarise_opennmt(document: Document) -> dict[str, Any] | None:
     """JSON data on a checkpoint, or None for any other document."""
     if not is_checkpoint(document):
         return None

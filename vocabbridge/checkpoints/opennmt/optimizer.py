@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members, plain_value
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members, option_value
 from vocabbridge.checkpoints.opennmt.expected_tensors import SOURCE_WORDS, TARGET_WORDS
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.model.notes import Note
@@ -79,7 +79,7 @@ def _reordered(
     names = dict(zip(map(_identity, keys), old))
     positions = {name: position for position, name in enumerate(new)}
     try:
-        settings = {name: plain_value(value) for name, value in group.items()}
+        settings = {name: option_value(value) for name, value in group.items()}
         state = {}
         for key, node in zip(table.keys, table.values):
             name = names[_identity(key)]
@@ -100,5 +100,5 @@ def _moments(node: object, shape: tuple[int, ...]) -> dict[str, Any]:
         tensor = as_tensor(value)
         if tensor is not None and tensor.shape not in (shape, ()):
             raise TypeError("the state of another weight")
-        moments[name] = tensor or plain_value(value)
+        moments[name] = tensor or option_value(value)
     return moments

@@ -9,10 +9,10 @@ from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.model.notes import Note
 
 # A step returns what it did and the reason, or None if the checkpoint had no need of it.
-Step = Callable[[Checkpoint], Optional[str]]
+Upgrade = Callable[[Checkpoint], Optional[str]]
 
 
-def apply(checkpoint: Checkpoint, steps: Iterable[Step]) -> None:
+def apply(checkpoint: Checkpoint, steps: Iterable[Upgrade]) -> None:
     """Run the steps in order. Each that applies leaves a note, with its own name as the code."""
     for step in steps:
         message = step(checkpoint)

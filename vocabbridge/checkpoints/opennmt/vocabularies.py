@@ -7,7 +7,7 @@ from typing import Any
 
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.containers.document import Document
-from vocabbridge.conversion.round_trip import fit
+from vocabbridge.conversion.round_trip import to_checked_records
 from vocabbridge.conversion.search import find_vocabs
 from vocabbridge.format_kit import refusals
 from vocabbridge.format_kit.format import Format
@@ -64,7 +64,7 @@ def for_eole(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def _described(checkpoint: Checkpoint, bundle: Bundle, format: Format) -> dict[str, Any]:
-    described, notes = fit(bundle, format, format.writers[0], strict=False)
+    described, notes = to_checked_records(bundle, format, format.writers[0], strict=False)
     # This one is about training in eole, and the folder is for predicting.
     notes = [n._replace(level="info") if n.code == "end-id-from-source" else n for n in notes]
     message = "the vocabularies went into the target's layout, with each token at its id."

@@ -61,7 +61,7 @@ def stale_options(root: object, matching: Matching) -> Iterator[Note]:
     holders = [
         (dotted(visit.holder, visit.key), visit.node)
         for visit in visits(root)
-        if visit.part != "optimiser"
+        if visit.part != "optimizer"
     ]
     for where, node in holders if old != new else ():
         options = {**entries(node, most=_MOST_OPTIONS), **attributes(node)}

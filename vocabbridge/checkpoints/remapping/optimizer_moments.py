@@ -1,4 +1,4 @@
-"""An optimiser's moments follow their parameter, or are dropped where that cannot be known."""
+"""An optimizer's moments follow their parameter, or are dropped where that cannot be known."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
-from vocabbridge.checkpoints.torch_objects import optimiser_parts
+from vocabbridge.checkpoints.torch_objects import optimizer_parts
 from vocabbridge.checkpoints.weights import Weight, view_of, visits
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.model.notes import Note
@@ -30,7 +30,7 @@ def follow_parameters(
         by_shape[weight.shape].add(chosen.get(weight))
     by_view = {view_of(w.tensor): chosen.get(w) for w in model if w.tensor}
     states = list(_states(root))
-    # A pickled optimiser keys its state by the parameter itself. A state dict has only numbers.
+    # A pickled optimizer keys its state by the parameter itself. A state dict has only numbers.
     parameters = {
         id(node): as_tensor(key)
         for state in states
@@ -39,7 +39,7 @@ def follow_parameters(
     }
     moments, unclear = {}, []
     for weight in weights:
-        if weight.part != "optimiser" or weight in chosen or sizes.isdisjoint(weight.shape):
+        if weight.part != "optimizer" or weight in chosen or sizes.isdisjoint(weight.shape):
             continue
         axes = by_shape[weight.shape]
         parameter = parameters.get(id(weight.node)) or weight.tensor
@@ -57,7 +57,7 @@ def follow_parameters(
 
 def _states(root: object) -> Iterator[Table]:
     for visit in visits(root):
-        parts = optimiser_parts(visit.node)
+        parts = optimizer_parts(visit.node)
         if parts and (state := as_table(parts["state"])):
             yield state
 
@@ -76,19 +76,19 @@ def _drop_entries(states: list[Table], unclear: set[int]) -> dict[int, Any]:
 
 def _notes(moments: Chosen, unclear: list[Weight], dropped: dict[int, Any]) -> Iterator[Note]:
     if moments:
-        fact = f"{counted(len(moments), 'tensor')} of optimiser state followed the tokens"
+        fact = f"{counted(len(moments), 'tensor')} of optimizer state followed the tokens"
         yield Note("remapped-optimizer", f"{fact}; that of new words starts at zero.", "info")
     gone = [weight for weight in unclear if id(weight.node) in dropped]
     if gone:
         yield Note(
             "dropped-optimizer",
-            f"some optimiser state, such as {gone[0]}, cannot be matched to one parameter and is"
+            f"some optimizer state, such as {gone[0]}, cannot be matched to one parameter and is"
             " dropped. Training starts it afresh.",
         )
     for weight in unclear:
         if id(weight.node) not in dropped:
             yield Note(
                 "stale-optimizer",
-                f"the optimiser's {weight} cannot be matched to one parameter, and is unchanged."
-                " Resume training with a new optimiser.",
+                f"the optimizer's {weight} cannot be matched to one parameter, and is unchanged."
+                " Resume training with a new optimizer.",
             )

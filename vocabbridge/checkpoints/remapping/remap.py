@@ -88,7 +88,7 @@ def _remap_document(
         chosen = choose_tensors.choose_named(weights, old.vocab, tensors)
     else:
         chosen = choose_tensors.choose_found(weights, old.vocab, old.known)
-    moments, optimiser_notes = optimizer_moments.follow_parameters(document.root, weights, chosen)
+    moments, optimizer_notes = optimizer_moments.follow_parameters(document.root, weights, chosen)
     mover = RowMover(matching)
     moved = {**_moved(mover, chosen, init), **_moved(mover, moments, "zeros")}
     for vocab in old_vocab.stored_vocabs(findings, old):
@@ -100,7 +100,7 @@ def _remap_document(
         *(note for note in notes_about(new_bundle, new) if note.level == "warning"),
         *_tensor_notes(weights, chosen, moved, matching),
         *matching.notes,
-        *optimiser_notes,
+        *optimizer_notes,
     ]
     write_remapped.replace_tensors(document, moved)
     notes += old_vocab.replace_stored(document, findings, old, matching.new)
@@ -135,9 +135,9 @@ def _tensor_notes(
     for weight, axis in chosen.items():
         before, after = weight.shape[axis], moved[weight].shape[axis]
         lines = "rows" if axis == 0 else f"entries along axis {axis}"
-        if weight.part != "optimiser":
+        if weight.part != "optimizer":
             yield Note("remapped-tensor", f"remapped {weight} to {after:,} {lines}", "info")
-        if before > len(matching.old) and weight.part != "optimiser":
+        if before > len(matching.old) and weight.part != "optimizer":
             extra = counted(after - len(matching.new), "row")
             yield Note("extra-rows", f"{weight} was longer than its tokens, and has {extra} more.")
     for weight in weights:

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vocabbridge.containers import numpy_records
-from vocabbridge.containers.arrays import as_tensor, plain
+from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
 from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.defaultdicts import constant_factory, default_id
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, integer
-from vocabbridge.format_kit.reading import Place
+from vocabbridge.format_kit.reading import StoredAt
 from vocabbridge.format_kit.refusals import unknown_behaviour
 from vocabbridge.formats import native, table
 from vocabbridge.guessing import home_made, table_shapes
@@ -65,7 +65,7 @@ def replace_vocabs(findings: Findings, olds: Sequence[Vocab], new: Vocab) -> lis
     return [*notes, *_read_back(findings, olds, new)]
 
 
-def _own_places(findings: Findings, old: Vocab) -> list[Place]:
+def _own_places(findings: Findings, old: Vocab) -> list[StoredAt]:
     # A node that holds other vocabularies too is only the frame round this one.
     others = _other_nodes(findings, old)
     return [place for place in findings.places if id(place.node) not in others]
@@ -75,7 +75,7 @@ def _other_nodes(findings: Findings, old: Vocab) -> set[int]:
     return {id(place.node) for place in findings.places if place.vocab.tokens is not old.tokens}
 
 
-def _refuse_what_does_not_fit(places: list[Place], new: Vocab) -> None:
+def _refuse_what_does_not_fit(places: list[StoredAt], new: Vocab) -> None:
     for name in dict.fromkeys(place.format for place in places):
         writers = [writer for writer in table.named(name).writers if writer.kind != "text"]
         reasons = [rule.broken_by(new) for writer in writers[:1] for rule in writer.refuses]
@@ -213,7 +213,7 @@ class _Replacement:
             self._replace_tables(list(filter(self._is_exact_copy, kept.values)), [kept])
         if "tokens" not in fields:
             return
-        entry = native.describe_entry(
+        entry = native.entry_to_records(
             new if has_counts(new) else replace(new, counts=self._old.counts)
         )
         if as_tensor(fields.get("vectors")):
@@ -245,7 +245,10 @@ def _replace_sequence(node: Any, items: list[Any], holders: list[Table]) -> None
 def _array_like(array: numpy_records.Array, items: list[Any]) -> Record:
     import numpy
 
-    if array.dtype.kind == "O" or {type(plain(item)) for item in items} not in ({str}, {bytes}):
+    if array.dtype.kind == "O" or {type(unwrap_scalar(item)) for item in items} not in (
+        {str},
+        {bytes},
+    ):
         objects = numpy_records.dtype_record("|O8")
         objects.state = (*objects.state[:-1], 63)  # numpy's flags for a type that holds objects
         return numpy_records.array_record((len(items),), objects, False, items)

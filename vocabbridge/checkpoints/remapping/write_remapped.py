@@ -29,7 +29,7 @@ def refuse_unwritable(document: Document) -> None:
 
 
 def replace_tensors(document: Document, moved: Mapping[Weight, Tensor]) -> None:
-    """In place, so that every reference to a parameter, such as an optimiser's, sees the change."""
+    """In place, so that every reference to a parameter, such as an optimizer's, sees the change."""
     by_node = {id(weight.node): (weight.node, tensor) for weight, tensor in moved.items()}
     if document.container in ("safetensors", "mxnet-params"):
         values = document.root.values
@@ -44,13 +44,15 @@ def _like(old: Record, tensor: Tensor) -> Record:
     """The record of a tensor, of the kind that `old` is."""
     path = class_path(old)
     if not path.startswith("torch."):
-        describe = mxnet_arrays.describe if path.startswith("mxnet.") else numpy_records.describe
-        return describe(tensor)
+        to_records = (
+            mxnet_arrays.to_records if path.startswith("mxnet.") else numpy_records.to_records
+        )
+        return to_records(tensor)
     if path.startswith("torch._utils._rebuild_parameter"):
-        return Record(old.callee, (torch_writing.describe(tensor), *old.args[1:]))
+        return Record(old.callee, (torch_writing.to_records(tensor), *old.args[1:]))
     if path.endswith(".Parameter"):
-        return call(path, torch_writing.describe(tensor))
-    return torch_writing.describe(tensor, requires_grad=unwrapped(old)[1][4:5] == (True,))
+        return call(path, torch_writing.to_records(tensor))
+    return torch_writing.to_records(tensor, requires_grad=unwrapped(old)[1][4:5] == (True,))
 
 
 def needs_numpy_mode(document: Document) -> bool:

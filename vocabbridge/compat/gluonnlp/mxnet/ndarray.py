@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from vocabbridge.containers import mxnet_arrays as mxnet_records
+from vocabbridge.containers import mxnet_arrays
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import call
 
@@ -39,12 +39,12 @@ class NDArray(numpy.ndarray):
         return repr(self)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        (handle,) = mxnet_records.describe(Tensor.from_array(self.asnumpy())).state["handle"].args
+        (handle,) = mxnet_arrays.to_records(Tensor.from_array(self.asnumpy())).state["handle"].args
         return saved_as(NDArray), (None,), {"handle": bytearray(handle)}
 
     def __setstate__(self, state: Any) -> None:
         record = call("mxnet.ndarray.ndarray.NDArray", state={"handle": bytes(state["handle"])})
-        tensor: Any = mxnet_records.as_tensor(record)
+        tensor: Any = mxnet_arrays.as_tensor(record)
         values = tensor.array()
         numpy_state: Any = (1, values.shape, values.dtype, False, values.tobytes())
         super().__setstate__(numpy_state)

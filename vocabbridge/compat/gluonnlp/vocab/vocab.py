@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from vocabbridge.building.ordering import ordered_tokens, swap_into_place
-from vocabbridge.building.recipes import RULES
+from vocabbridge.building.recipes import RECIPES
 from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN
 from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding
@@ -213,7 +213,7 @@ def _numbered(
     """Our build rule, with the exact types of error that programs expect."""
     try:
         tokens = ordered_tokens(
-            counts, RULES["gluonnlp"], specials, max_size=max_size, min_freq=min_freq
+            counts, RECIPES["gluonnlp"], specials, max_size=max_size, min_freq=min_freq
         )
     except ArgumentError as error:
         raise TypeError(str(error)) from None

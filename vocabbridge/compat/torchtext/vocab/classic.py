@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from vocabbridge.building.ordering import ordered_tokens
-from vocabbridge.building.recipes import RULES
+from vocabbridge.building.recipes import RECIPES
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.vocab.modern import is_modern_state
@@ -57,7 +57,7 @@ class Vocab(metaclass=SharedName):
         self.freqs = counter
         self.itos = ordered_tokens(
             counter,
-            RULES["torchtext-classic"],
+            RECIPES["torchtext-classic"],
             list(specials),
             max_size=None if max_size is None or max_size >= len(counter) else int(max_size),
             min_freq=min_freq,

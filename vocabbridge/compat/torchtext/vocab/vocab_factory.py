@@ -6,7 +6,7 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
 from vocabbridge.building.ordering import ordered_tokens
-from vocabbridge.building.recipes import RULES, Order
+from vocabbridge.building.recipes import RECIPES, Order
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.releases import Era
@@ -14,7 +14,7 @@ from vocabbridge.compat.torchtext.vocab import classic, modern, token_table
 
 __all__ = ["build_vocab_from_iterator", "vocab"]
 
-_BY_COUNT = RULES["torchtext"]
+_BY_COUNT = RECIPES["torchtext"]
 _AS_GIVEN = _BY_COUNT._replace(order=Order.AS_GIVEN)
 
 
