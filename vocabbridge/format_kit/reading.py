@@ -15,6 +15,7 @@ from vocabbridge.pickles.views import attributes, class_path, entries
 
 # A mapping with more entries than this is data, and no one's attributes.
 MOST_FIELDS = 1000
+HOME_MADE = "home-made"
 
 
 class NodeView(NamedTuple):
@@ -42,6 +43,11 @@ class StoredAt(NamedTuple):
     node: Any
     vocab: Vocab
     format: str
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether only its shape gave it away, so that the node may hold anything else too."""
+        return self.format == HOME_MADE
 
 
 class NoVocabularyError(VocabError):
