@@ -61,7 +61,7 @@ def rewriting(source: FilePath, destination: FilePath, encoding: str | None) -> 
         try:
             yield open_document(source, encoding)
         except VocabError as error:
-            if not error.message.startswith(f"{Path(destination)}: "):
+            if error.path is None or Path(error.path) != Path(destination):
                 raise
             about_destination = error
     if about_destination:

@@ -14,6 +14,8 @@ class VocabError(Exception):
         super().__init__(message)
         self.message = message
         self.hint = hint
+        # The file whose name `naming` has put in front of the message.
+        self.path: str | None = None
 
     def __str__(self) -> str:
         return f"{self.message}\nhint: {self.hint}" if self.hint else self.message
@@ -49,13 +51,20 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except VocabError as error:
-        if not error.message.startswith(name):
-            error.message = f"{name}: {error.message}"
-            error.args = (error.message,)
+        # A file's companions, such as gensim's NAME.vectors.npy, name it already.
+        if error.path is None or not error.path.startswith(name):
+            _name(error, name)
         raise
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise VocabError(f"{name}: {error.strerror or error}.") from error
+        raise _name(VocabError(f"{error.strerror or error}."), name) from error
     except MemoryError:
-        raise VocabError(f"{name}: there is not enough memory to handle it.") from None
+        raise _name(VocabError("there is not enough memory to handle it."), name) from None
+
+
+def _name(error: VocabError, path: str) -> VocabError:
+    error.path = path
+    error.message = f"{path}: {error.message}"
+    error.args = (error.message,)
+    return error

@@ -101,3 +101,13 @@ def test_a_vocabulary_is_no_model():
     paths = [*FIXTURES.glob("*/*.vocab.pt"), *FIXTURES.glob("[tg]*/*.p[tk]*")]
     models = {path.name for path in paths if summarise(open_document(path))}
     assert models == {"checkpoint.pt"}
+
+
+def test_an_error_names_its_file_once_whatever_the_file_is_called(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "it").write_text("a\nb\n")
+    (tmp_path / "folder").mkdir()
+    for source, destination, path in [("it", "out", "it"), (OLD_MODEL, "folder", "folder")]:
+        with pytest.raises(vb.VocabError, match=f"^{path}: it is a ") as caught:
+            vb.migrate(source, destination, to="weights-only")
+        assert caught.value.path == path
