@@ -6,8 +6,15 @@ import math
 from collections.abc import Iterator, Mapping
 
 from vocabbridge.checkpoints.files import FilePath, Vocabs, given_bundle
-from vocabbridge.checkpoints.layer_names import feature_number, is_bias, layer_of, role_of, side_of
-from vocabbridge.checkpoints.ownership import owner_of, side_of_weight
+from vocabbridge.checkpoints.layer_names import (
+    feature_number,
+    is_bias,
+    layer_of,
+    owner_of,
+    role_of,
+    side_of,
+    side_of_weight,
+)
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document
@@ -18,7 +25,7 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, printable
 
-_ORDER_UNPROVEN = Note(
+ORDER_UNPROVEN = Note(
     "order-unproven",
     "equal sizes do not prove equal order: another vocabulary of the same size would pass too.",
     "info",
@@ -60,7 +67,7 @@ def check(
     comparison = _Comparison(layers, vocabs)
     notes = [note for each in ([name] if name else vocabs) for note in comparison.notes_on(each)]
     reading = [note._replace(level="info") for note in bundle.notes if note.level == "warning"]
-    return [*reading, *notes, *comparison.notes_on_the_rest(), _ORDER_UNPROVEN]
+    return [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
 
 
 def _may_have_token_rows(weight: Weight) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from vocabbridge.checkpoints.check import check
+from vocabbridge.checkpoints.check import ORDER_UNPROVEN, check
 from vocabbridge.cli import options, terminal
 from vocabbridge.conversion.loading import load_all
 
@@ -25,10 +25,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.vocab is not None:
         vocabs = load_all(arguments.vocab, format=arguments.source_format, encoding=encoding)
     notes = check(arguments.checkpoint, vocabs, name=arguments.name, encoding=encoding)
-    *findings, caveat = notes
+    findings = [note for note in notes if note.code != ORDER_UNPROVEN.code]
     terminal.report_notes(note for note in findings if note.code not in _VERDICTS)
     for note in findings:
         if note.code in _VERDICTS:
             terminal.out(f"{_VERDICTS[note.code]}: {note}")
-    terminal.out(caveat.message.capitalize())
+    terminal.out(ORDER_UNPROVEN.message.capitalize())
     return int(any(note.level == "warning" for note in notes))

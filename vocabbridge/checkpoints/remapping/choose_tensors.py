@@ -12,9 +12,10 @@ from vocabbridge.checkpoints.layer_names import (
     is_bias,
     is_opennmt_table,
     layer_of,
+    owner_of,
     role_of,
+    side_of_weight,
 )
-from vocabbridge.checkpoints.ownership import owner_of, side_of_weight
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, view_of
 from vocabbridge.model.errors import VocabError, refusal
@@ -132,7 +133,9 @@ def _doubt(weight: Weight, size: int) -> str:
 def _doubts_of_ownership(
     tables: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]
 ) -> Iterator[str]:
-    for weight in tables if rivals else ():
+    if not rivals:
+        return
+    for weight in tables:
         if owner_of(weight, vocabs) is None:
             yield f"{weight} may belong to {printable(rivals[0])}, which has as many tokens"
 

@@ -58,12 +58,14 @@ def _modules(root: object) -> Iterator[Record]:
 def stale_options(root: object, matching: Matching) -> Iterator[Note]:
     """Only the program that reads an option knows what it means, so these are left to the user."""
     old, new = len(matching.old), len(matching.new)
+    if old == new:
+        return
     holders = [
         (dotted(visit.holder, visit.key), visit.node)
         for visit in visits(root)
         if visit.part != "optimizer"
     ]
-    for where, node in holders if old != new else ():
+    for where, node in holders:
         options = {**entries(node, most=_MOST_OPTIONS), **attributes(node)}
         # In a table of token to id, `vocab` is just a word.
         if len(options) >= min(old, new) and all(type(v) is int for v in options.values()):
