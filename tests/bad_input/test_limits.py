@@ -17,6 +17,7 @@ from tests.bad_input.hostile import MEBIBYTE, add_zeros, npy_header
 from tests.checkpoints.toys import save
 from tests.locations import DOCS, ROOT
 from vocabbridge.building.corpus import count_words
+from vocabbridge.checkpoints.migration.options_json import OptionsConverter
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.model import limits
@@ -111,6 +112,7 @@ TRIALS = {
         1000,
         loading(lambda size: write_pickle(field(torchtext_vocab(), fix_length=[[1] * size] * 2))),
     ),
+    "METADATA_VALUES": (None, lambda size, path: OptionsConverter().convert([0] * (size - 1))),
     "MODULES": (1000, lambda size, path: vb.check(save(path, model_of(size)))),
     "UNPACKED_SIZE": (100_000, loading(lambda size: gzip.compress(b"a\nb".ljust(size, b"\n")))),
     "PICKLE_OPERATIONS": (10_000, loading(_nones)),

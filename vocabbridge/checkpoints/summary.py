@@ -6,38 +6,74 @@ import math
 import re
 from typing import Any
 
-from vocabbridge.checkpoints.opennmt.identify import summarise_opennmt
+from vocabbridge.checkpoints.migration import table
+from vocabbridge.checkpoints.migration.contract import reasons_against
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
 from vocabbridge.containers.document import Document
+from vocabbridge.model.errors import VocabError
 
-_GENERAL_TARGETS = {
-    **{
-        container: ["weights-only", "safetensors"]
-        for container in ("torch-zip", "torch-stream", "torchscript", "pickle")
-    },
-    "mxnet-params": ["safetensors"],
-    "safetensors": ["weights-only"],
-}
+_MODEL_CONTAINERS = (
+    "torch-zip",
+    "torch-stream",
+    "torchscript",
+    "pickle",
+    "mxnet-params",
+    "safetensors",
+)
 # Word vectors beside their tokens are a vocabulary, and no model.
 _VECTORS = re.compile(r"(.*[._/])?(vectors?|vecs?)([._/].*)?|embeddings?|\d*")
 
 
 def summarise(document: Document) -> dict[str, Any] | None:
-    """JSON data on the model in a file, or None if it holds none. No weights are read."""
-    if document.container not in _GENERAL_TARGETS:
+    """JSON data on what `migrate` would find in a file, or None. No weights are read."""
+    sizes = _sizes(document)
+    facts, targets, refused = {}, [], {}
+    for row in table.SOURCES:
+        if row.has_weights and not sizes:
+            continue
+        if summary := summarise_as(row, document):
+            targets += summary.pop("targets")
+            refused.update(summary.pop("refused"))
+            facts.update(summary)
+    if not sizes and not facts:
         return None
+    summary = {**sizes, **facts, "targets": list(dict.fromkeys(targets))}
+    if facts:  # Of a model that no source describes, nothing is known that could be refused.
+        summary["refused"] = refused
+    return summary
+
+
+def summarise_as(row: table.Row, document: Document) -> dict[str, Any] | None:
+    """A source's description of a file and its targets' answers, or None if it is another's."""
+    source = row.source()
+    if not source.recognises(document):
+        return None
+    targets = {name: row.target(name) for name in row.targets_at}
+    try:
+        model = source.read(document, None)
+        reasons = {
+            name: reasons_against(source, target, model)
+            for name, target in targets.items()
+            if target.is_suggested(model)
+        }
+    except VocabError as error:
+        model, reasons = None, {name: [error.message] for name in targets}
+    return {
+        **source.describe(document, model),
+        "targets": [name for name in reasons if not reasons[name]],
+        "refused": {name: reasons[name] for name in reasons if reasons[name]},
+    }
+
+
+def _sizes(document: Document) -> dict[str, int]:
+    """How large the model is, or nothing if the file holds none."""
+    if document.container not in _MODEL_CONTAINERS:
+        return {}
     weights = [weight for weight in find_weights(document.root) if weight.part == "model"]
     is_params = document.container == "mxnet-params"
     if not any(is_params or not _VECTORS.fullmatch(weight.key) for weight in weights):
-        return None
-    opennmt = summarise_opennmt(document) or {}
-    targets = [*_GENERAL_TARGETS[document.container], *opennmt.get("targets", ())]
-    return {
-        "tensors": len(weights),
-        "parameters": _count_parameters(weights),
-        **opennmt,
-        "targets": list(dict.fromkeys(targets)),
-    }
+        return {}
+    return {"tensors": len(weights), "parameters": _count_parameters(weights)}
 
 
 def _count_parameters(weights: list[Weight]) -> int:

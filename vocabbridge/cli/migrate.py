@@ -5,15 +5,17 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.migration.migrate import TARGET_NAMES, migrate
+from vocabbridge.checkpoints.migration.migrate import migrate
+from vocabbridge.checkpoints.migration.table import target_names
 from vocabbridge.cli import options, terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help="the checkpoint, which is never changed")
     parser.add_argument("destination", metavar="OUT", help="the file or folder to write")
+    targets = target_names()
     parser.add_argument(
-        "--to", required=True, choices=TARGET_NAMES, metavar="TARGET", help=", ".join(TARGET_NAMES)
+        "--to", required=True, choices=targets, metavar="TARGET", help=", ".join(targets)
     )
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
     options.add_force(parser)

@@ -1,4 +1,4 @@
-"""Records as JSON data, for settings and for our own format inside a checkpoint."""
+"""Records as JSON data: settings, options, and our own format inside a checkpoint."""
 
 from __future__ import annotations
 
@@ -10,34 +10,85 @@ from vocabbridge.model import limits
 from vocabbridge.pickles.records import Record
 from vocabbridge.pickles.views import as_list, as_set, as_table, callee_path, class_path, name_of
 
+# The keys and positions that lead to a value.
+Trail = tuple[object, ...]
+# Stands for a value that is kept elsewhere, or not at all. So does a container of nothing else.
+LEFT_OUT = object()
 
-def json_data(root: Any) -> Any:
-    """Plain data as it is, a set as a sorted list, and any other object as its name."""
-    seen: dict[int, Any] = {}
-    repeated = 0
 
-    def convert(node: Any, depth: int) -> Any:
-        nonlocal repeated
+class JsonConverter:
+    """The walk over records. A subclass has its own answers for what JSON has no place for."""
+
+    sorts_sets = True
+
+    def __init__(self) -> None:
+        self._seen: dict[int, Any] = {}
+        self._repeated = 0
+
+    def convert(self, node: Any, trail: Trail = ()) -> Any:
         node = unwrap_scalar(node)
         if node is None or type(node) in (str, bool):
             return node
         if type(node) in (int, float):
-            fits = node.bit_length() <= 64 if type(node) is int else math.isfinite(node)
-            return node if fits else None
-        table, members = as_table(node), as_set(node)
-        items = table.values if table else members or as_list(node)
-        repeated += len(items or ()) * (id(node) in seen)
-        seen[id(node)] = node
-        limits.SETTINGS_NESTING.check(depth + 1, "its settings hold themselves or nest deeply")
-        limits.REPEATED_SETTINGS.check(repeated, "its settings repeat their own parts too often")
+            return self.number(node)
+        if (table := as_table(node)) is not None:
+            self.admit(node, len(table.values), trail)
+            keys = [self.key(key, position, trail) for position, key in enumerate(table.keys)]
+            values = [self.convert(value, (*trail, key)) for key, value in zip(keys, table.values)]
+            kept = {key: value for key, value in zip(keys, values) if value is not LEFT_OUT}
+            return kept if kept or not keys else LEFT_OUT
+        members = as_set(node)
+        items = as_list(node) if members is None else members
+        self.admit(node, len(items or ()), trail)
         if items is None:
-            return [] if members is not None else callable_name(node)
-        values = [convert(item, depth + 1) for item in items]
-        if table:
-            return dict(zip((str(convert(key, depth + 1)) for key in table.keys), values))
-        return sorted(values, key=str) if members else values
+            return self.other(node, trail)
+        values = [self.convert(item, (*trail, position)) for position, item in enumerate(items)]
+        if values and all(value is LEFT_OUT for value in values):
+            return LEFT_OUT
+        values = [None if value is LEFT_OUT else value for value in values]
+        return sorted(values, key=str) if members and self.sorts_sets else values
 
-    return convert(root, 0)
+    def admit(self, node: object, size: int, trail: Trail) -> None:
+        """Called before anything but a scalar, with the number of its items, to refuse it."""
+        if id(node) in self._seen:
+            self._repeated += size
+        self._seen[id(node)] = node
+        limits.SETTINGS_NESTING.check(len(trail) + 1, "its settings hold themselves or nest deeply")
+        limits.REPEATED_SETTINGS.check(
+            self._repeated, "its settings repeat their own parts too often"
+        )
+
+    def number(self, number: float) -> Any:
+        fits = number.bit_length() <= 64 if type(number) is int else math.isfinite(number)
+        return number if fits else None
+
+    def key(self, key: object, position: int, trail: Trail) -> str:
+        return str(self.convert(key, (*trail, position)))
+
+    def other(self, node: Any, trail: Trail) -> Any:
+        """What stands for something that is no scalar and no container."""
+        return callable_name(node)
+
+
+def json_data(root: Any) -> Any:
+    """Plain data as it is, a set as a sorted list, and any other object as its name."""
+    return JsonConverter().convert(root)
+
+
+class _FlatConverter(JsonConverter):
+    def admit(self, node: object, size: int, trail: Trail) -> None:
+        if trail or as_list(node) is None:
+            raise TypeError("not a plain value")
+
+    def number(self, number: float) -> float:
+        if type(number) is int and abs(number) >= 2**63:
+            raise TypeError("not a plain value")
+        return number
+
+
+def option_value(node: Any) -> Any:
+    """A scalar or a list of them, or a TypeError. Nothing that a file names gets past this."""
+    return _FlatConverter().convert(node)
 
 
 def callable_name(node: Any) -> str:

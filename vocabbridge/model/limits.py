@@ -35,6 +35,7 @@ WORD_LENGTH = Limit("word length", 1_000_000)
 # A part that is used twice is stored once, so a small file can spell exponentially many.
 MODULES = Limit("modules", 100_000)
 REPEATED_SETTINGS = Limit("repeated settings", 1_000_000)
+METADATA_VALUES = Limit("metadata values", 300_000)
 
 # Each unused id takes a slot, so the highest id may be only so far above the number of entries.
 HIGHEST_ID = Limit("highest id", 1_000_000)

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress, rewriting
+from vocabbridge.checkpoints.migration import table
+from vocabbridge.checkpoints.migration.contract import Request, reasons_against
 from vocabbridge.containers.document import Document
-from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.errors import ArgumentError, VocabError, refusal
 from vocabbridge.model.notes import Note
-
-# Each target's module has a `TARGETS` dict, and is imported only when the target is chosen.
-_HOMES = {
-    "weights-only": "migration.to_weights_only",
-    "safetensors": "migration.to_safetensors",
-    **dict.fromkeys(["opennmt-2", "opennmt-3", "eole", "ctranslate2"], "opennmt.targets"),
-}
-TARGET_NAMES = tuple(_HOMES)
 
 
 def migrate(
@@ -34,16 +27,42 @@ def migrate(
     `ctranslate2`. An existing destination is replaced, once the new one is whole. `encoding` is
     that of Python 2 strings, and `progress` is called with the bytes written and the bytes in all.
     """
-    write = _writer(to)
-    with rewriting(source, destination, encoding) as document:
-        return write(document, Path(destination), progress or no_progress)
-
-
-def _writer(target: str) -> Callable[[Document, Path, Progress], list[Note]]:
-    if target not in TARGET_NAMES:
+    names = table.target_names()
+    if to not in names:
         raise ArgumentError(
-            f"{target!r} is not a migration target.", f"choose one of {', '.join(TARGET_NAMES)}."
+            f"{to!r} is not a migration target.", f"choose one of {', '.join(names)}."
         )
-    module = importlib.import_module(f"vocabbridge.checkpoints.{_HOMES[target]}")
-    writer: Callable[[Document, Path, Progress], list[Note]] = module.TARGETS[target]
-    return writer
+    request = Request(Path(source), Path(destination), to, encoding, progress or no_progress)
+    with rewriting(source, destination, encoding) as document:
+        return _write(document, request)
+
+
+def _write(document: Document, request: Request) -> list[Note]:
+    row = _row_for(document, request.to)
+    source, target = row.source(), row.target(request.to)
+    model = source.read(document, request)
+    if reasons := reasons_against(source, target, model):
+        raise refusal(f"it cannot go to {request.to}", reasons, _way_forward(row, model))
+    source.prepare(model)
+    notes = [*target.write(model, request), *target.cautions(model)]
+    if target.command:
+        notes.append(target.command(model, request))
+    return notes
+
+
+def _row_for(document: Document, target: str) -> table.Row:
+    rows = [row for row in table.SOURCES if target in row.targets_at]
+    for row in rows:
+        if row.source().recognises(document):
+            return row
+    taken = " or ".join(row.source().what for row in rows)
+    raise VocabError(
+        f"it is not {taken}, which is all that {target} takes.",
+        "for a vocabulary use 'convert', and for another model --to weights-only.",
+    )
+
+
+def _way_forward(row: table.Row, model: Any) -> str:
+    others = [n for n in row.targets_at if not reasons_against(row.source(), row.target(n), model)]
+    choices = " or ".join(f"--to {name}" for name in others or ["weights-only"])
+    return f"use {choices}."

@@ -40,15 +40,16 @@ _MOST_KEY_PARTS = 1000
 _UNFINISHED = object()
 _MOST_LISTED = 12
 
-_NOTES = {
-    "module-to-state-dict": ("info", "a pickled module became its state dict"),
-    "optimiser-to-state-dict": ("info", "a pickled optimizer became its state dict"),
-    "object-to-plain": ("info", "an object became plain data"),
-    "array-to-tensor": ("info", "a numpy or MXNet array became a tensor"),
-    "code-to-name": ("warning", "a class or function cannot be kept, and became its name"),
-    "dropped-attributes": ("warning", "an attribute that has no place in the result is left out"),
-    "dropped-object": ("warning", "a value that has no plain form is left out, or became None"),
-}
+# Each message goes on with the places where it happened.
+_NOTES = [
+    Note("module-to-state-dict", "a pickled module became its state dict", "info"),
+    Note("optimiser-to-state-dict", "a pickled optimizer became its state dict", "info"),
+    Note("object-to-plain", "an object became plain data", "info"),
+    Note("array-to-tensor", "a numpy or MXNet array became a tensor", "info"),
+    Note("code-to-name", "a class or function cannot be kept, and became its name"),
+    Note("dropped-attributes", "an attribute that has no place in the result is left out"),
+    Note("dropped-object", "a value that has no plain form is left out, or became None"),
+]
 
 
 class Simplifier:
@@ -75,15 +76,18 @@ class Simplifier:
     def notes(self) -> list[Note]:
         notes = []
         for code, places in self._changes.items():
-            level, fact = _NOTES[code]
+            note = next(note for note in _NOTES if note.code == code)
             listed = ", ".join(places[:_MOST_LISTED])
-            more = f", and {len(places) - _MOST_LISTED:,} more" * (len(places) > _MOST_LISTED)
-            notes.append(Note(code, f"{fact}: {listed}{more}.", level))  # type: ignore[arg-type]
+            if len(places) > _MOST_LISTED:
+                listed += f", and {len(places) - _MOST_LISTED:,} more"
+            notes.append(note._replace(message=f"{note.message}: {listed}."))
         return notes
 
     def _changed(self, code: str, where: str, node: object = None) -> None:
-        kind = views.class_path(node) or views.name_of(node)
-        self._changes[code].append(printable(f"{where or 'the top level'}{kind and f' ({kind})'}"))
+        place = where or "the top level"
+        if kind := views.class_path(node) or views.name_of(node):
+            place += f" ({kind})"
+        self._changes[code].append(printable(place))
 
     def _value(self, node: Any, where: str) -> Any:
         if type(node) in _EXACT_TYPES:
@@ -104,9 +108,9 @@ class Simplifier:
         return self._dropped(node, where) if done is _UNFINISHED else done
 
     def _is_model_with_tokens(self, node: Any) -> bool:
-        is_module = id(node) in self._vocabularies and torch_objects.is_module(node)
-        parts = torch_objects.submodules(node) if is_module else ()
-        return any(torch_objects.own_state(module) for _, module in parts)
+        if id(node) not in self._vocabularies or not torch_objects.is_module(node):
+            return False
+        return any(torch_objects.own_state(module) for _, module in torch_objects.submodules(node))
 
     def _replacement(self, node: object, where: str) -> Any:
         ready = self._ready[id(node)]
@@ -283,5 +287,6 @@ def _is_hashable(simple: object) -> bool:
         # A tuple that shares itself would take exponential time to hash.
         if is_mutable or len(parts) > _MOST_KEY_PARTS:
             return False
-        parts += part if type(part) is tuple else ()
+        if type(part) is tuple:
+            parts += part
     return True

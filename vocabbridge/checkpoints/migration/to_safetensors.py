@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
-from vocabbridge.checkpoints.files import Progress, refuse_other_containers
-from vocabbridge.checkpoints.migration.options_json import LEFT_OUT, JsonMaker, TooMuchDataError
+from vocabbridge.checkpoints.files import refuse_other_containers
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.migration.options_json import OptionsConverter
 from vocabbridge.checkpoints.migration.simplify import Simplifier
 from vocabbridge.checkpoints.torch_objects import is_module
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of, visits
@@ -16,10 +16,10 @@ from vocabbridge.containers import safetensors_file
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.conversion.search import Findings, find_vocabs
+from vocabbridge.format_kit.records_to_json import LEFT_OUT
 from vocabbridge.formats import native
-from vocabbridge.guessing import home_made
 from vocabbridge.model.bundle import Bundle, listed
-from vocabbridge.model.errors import VocabError
+from vocabbridge.model.errors import LimitError, VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import vector_shape
@@ -29,7 +29,7 @@ from vocabbridge.pickles.views import attributes
 OPTIONS_KEY = "options"
 
 
-def write(document: Document, destination: Path, progress: Progress) -> list[Note]:
+def _write(document: Document, request: Request) -> list[Note]:
     refuse_other_containers(document)
     findings = find_vocabs(document)
     weights = find_weights(document.root, findings.places)
@@ -43,8 +43,8 @@ def write(document: Document, destination: Path, progress: Progress) -> list[Not
             **_vocabularies(findings.bundle, notes),
             **_options(document, findings, notes),
         }
-    with replacing_file(destination) as file:
-        safetensors_file.write(tensors, metadata, file, progress)
+    with replacing_file(request.destination) as file:
+        safetensors_file.write(tensors, metadata, file, request.progress)
     return notes
 
 
@@ -108,23 +108,25 @@ def _vocabularies(bundle: Bundle, notes: list[Note]) -> dict[str, str]:
 def _options(document: Document, findings: Findings, notes: list[Note]) -> dict[str, str]:
     """Everything that is no tensor, model, optimizer or vocabulary."""
     places = findings.places
-    tables = [p.node for p in places if p.format != home_made.NAME or not attributes(p.node)]
+    tables = [p.node for p in places if not p.is_guessed or not attributes(p.node)]
     models = [v.node for v in visits(document.root) if v.part == "optimizer" or is_module(v.node)]
     simplifier = Simplifier(dict.fromkeys(map(id, tables + models), LEFT_OUT), ())
-    maker = JsonMaker()
+    rest, converter = simplifier.simplify(document.root), OptionsConverter()
     try:
-        options = maker.make(simplifier.simplify(document.root))
-    except TooMuchDataError:
+        options = converter.convert(rest)
+    except LimitError:
         fact = "the data beside the weights is too much for the metadata, and is left out"
         notes.append(Note("dropped-options", f"{fact}; --to weights-only keeps it."))
         return {}
     notes += [note for note in simplifier.notes() if note.level == "warning"]
-    if maker.lost:
-        notes.append(Note("dropped-options", f"JSON cannot hold the bytes {examples(maker.lost)}."))
-    if not options:
+    if lost := converter.lost:
+        notes.append(Note("dropped-options", f"JSON cannot hold the bytes {examples(lost)}."))
+    if options is LEFT_OUT or not options:
         return {}
     notes.append(Note("options", f"the rest is JSON in the metadata {OPTIONS_KEY!r}.", "info"))
     return {OPTIONS_KEY: json.dumps(options, separators=(",", ":"))}
 
 
-TARGETS = {"safetensors": write}
+TARGET: Target[Document] = Target(
+    _write, is_suggested=lambda document: document.container != "safetensors"
+)

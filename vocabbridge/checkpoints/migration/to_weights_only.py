@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from vocabbridge.checkpoints.files import Progress, refuse_other_containers
+from vocabbridge.checkpoints.files import refuse_other_containers
+from vocabbridge.checkpoints.migration.contract import Request, Target
 from vocabbridge.checkpoints.migration.simplify import Simplifier
 from vocabbridge.checkpoints.torch_objects import is_module
 from vocabbridge.checkpoints.weights import find_weights, vectors_of
@@ -17,7 +17,7 @@ from vocabbridge.containers.output import replacing_file
 from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.reading import StoredAt
 from vocabbridge.formats import native
-from vocabbridge.guessing import home_made
+from vocabbridge.formats.table import FORMATS
 from vocabbridge.guessing.table_shapes import shape_of
 from vocabbridge.model.bundle import LONE_NAME, Bundle, listed
 from vocabbridge.model.notes import Note
@@ -28,11 +28,9 @@ from vocabbridge.pickles.views import attributes, class_path
 from vocabbridge.pickles.walking import walk
 
 _PLAIN_CLASSES = ("collections.OrderedDict", "collections.Counter", "_codecs.", "torch._utils.")
-# Layouts whose one record names several vocabularies.
-_NAMING_FORMATS = ("opennmt-list", "opennmt-fields", "opennmt-3", "eole", native.NAME)
 
 
-def write(document: Document, destination: Path, progress: Progress) -> list[Note]:
+def _write(document: Document, request: Request) -> list[Note]:
     refuse_other_containers(document)
     findings = find_vocabs(document)
     descriptions = dict(_descriptions(findings))
@@ -41,8 +39,8 @@ def write(document: Document, destination: Path, progress: Progress) -> list[Not
     notes = simplifier.notes()
     if descriptions or notes or document.metadata:
         notes += _vocabulary_notes(document, findings, root, changed=bool(descriptions))
-    with replacing_file(destination) as file:
-        torch_writing.write(root, file, progress)
+    with replacing_file(request.destination) as file:
+        torch_writing.write(root, file, request.progress)
     return notes
 
 
@@ -56,7 +54,7 @@ def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
         if _needs_no_change(place.node):
             continue
         description = native.to_records(_bundle_at(places, findings.bundle), vectors_of)
-        if place.format != home_made.NAME or is_module(place.node):
+        if not place.is_guessed or is_module(place.node):
             yield key, description
         elif own := attributes(place.node):
             # An object that wraps a model becomes a dict like any other, with its tables in it.
@@ -79,7 +77,7 @@ def _needs_no_change(node: object) -> bool:
 def _bundle_at(places: list[StoredAt], everything: Bundle) -> Bundle:
     held = {id(place.vocab) for place in places}
     named = {name: vocab for name, vocab in everything.items() if id(vocab) in held}
-    if named and places[0].format in _NAMING_FORMATS:
+    if named and any(f.holds_several for f in FORMATS if f.name == places[0].format):
         return Bundle(named, settings=everything.settings)
     return Bundle({LONE_NAME: places[0].vocab})
 
@@ -108,4 +106,6 @@ def _vocabulary_notes(
             yield Note("vocab-changed", fact, vocab=name)
 
 
-TARGETS = {"weights-only": write}
+TARGET: Target[Document] = Target(
+    _write, is_suggested=lambda document: document.container != "mxnet-params"
+)

@@ -68,7 +68,16 @@ class Architecture(NamedTuple):
     @property
     def source_width(self) -> int:
         """The size of a source word with its features merged in."""
-        return self.src_word_vec_size + sum(self.feature_sizes) * (self.feat_merge == "concat")
+        if self.feat_merge == "concat":
+            return self.src_word_vec_size + sum(self.feature_sizes)
+        return self.src_word_vec_size
+
+
+class Model(NamedTuple):
+    """What each of OpenNMT-py's targets is given."""
+
+    checkpoint: Checkpoint
+    architecture: Architecture
 
 
 def architecture_of(checkpoint: Checkpoint) -> Architecture:
@@ -79,7 +88,7 @@ def architecture_of(checkpoint: Checkpoint) -> Architecture:
         copy_attn_type=model.copy_attn_type or model.global_attention,
         # Up to 0.6 the default went by the name log_softmax.
         generator_function=model.generator_function.removeprefix("log_"),
-        max_relative_positions=model.max_relative_positions * model.has_transformer,
+        max_relative_positions=model.max_relative_positions if model.has_transformer else 0,
     )
 
 

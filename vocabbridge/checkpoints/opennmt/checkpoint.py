@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
+from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.opennmt_sides import feature_names
+from vocabbridge.format_kit.records_to_json import option_value
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.wording import examples, printable, shown
-from vocabbridge.pickles.views import as_list, attributes, entries
+from vocabbridge.pickles.views import attributes, entries
 
 Value = TypeVar("Value")
 
 _ENTRIES = ("model", "generator", "vocab", "opt", "optim", "epoch")
-_SCALARS = (type(None), bool, int, float, str)
 _NUMBERS = {bool: (bool, int), int: (bool, int), float: (int, float)}
 
 
@@ -57,6 +58,12 @@ class Checkpoint:
             raise VocabError(f"its option -{name} has the unusable value {shown(value)}.")
         converted: Value = kind(value)
         return converted
+
+    def apply(self, steps: Iterable[Callable[[Checkpoint], Note | None]]) -> None:
+        """Run the steps in order. Each gives a note on what it did, or None if it had no need."""
+        for step in steps:
+            if note := step(self):
+                self.notes.append(note)
 
     def matching(self, pattern: str) -> list[str]:
         return list(filter(re.compile(pattern).search, self.weights))
@@ -98,15 +105,6 @@ def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> 
         except TypeError:
             checkpoint.omitted_options.append(name)
     return checkpoint
-
-
-def option_value(node: Any) -> Any:
-    """A scalar or a list of them, or a TypeError. Nothing that a file names gets past this."""
-    items = as_list(node)
-    values = [unwrap_scalar(item) for item in ([node] if items is None else items)]
-    if not all(type(v) in _SCALARS and (type(v) is not int or abs(v) < 2**63) for v in values):
-        raise TypeError("not a plain value")
-    return values[0] if items is None else values
 
 
 def _weights(parts: dict[str, Any]) -> dict[str, Tensor]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members, option_value
+from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint, members
 from vocabbridge.checkpoints.opennmt.expected_tensors import SOURCE_WORDS, TARGET_WORDS
 from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.format_kit.records_to_json import option_value
 from vocabbridge.model.notes import Note
 from vocabbridge.pickles.views import as_list, as_table, entries
 

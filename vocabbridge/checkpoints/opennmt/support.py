@@ -1,10 +1,15 @@
-"""Why a checkpoint cannot go to a target. Only what is tested against that target is accepted."""
+"""The refusals that several targets share. Only what is tested against a target is accepted."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture, feature_size_option
+from vocabbridge.checkpoints.opennmt.architecture import (
+    ROTARY,
+    Architecture,
+    Model,
+    feature_size_option,
+)
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.expected_tensors import DECODERS, ENCODERS, expected_shapes
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST
@@ -48,10 +53,9 @@ _PROVEN_PAIRS = {
 _SPECIALS = {"src": ("<unk>", "<blank>"), "tgt": ("<unk>", "<blank>", "<s>", "</s>")}
 
 
-def reasons_against(target: str, checkpoint: Checkpoint, model: Architecture) -> list[str]:
+def against_every_target(model: Model) -> list[str]:
     # An unknown architecture has no known tensors, so listing its own would only be noise.
-    general = list(_unproven(checkpoint, model)) or list(_misfits(checkpoint, model))
-    return [*general, *_OWN_REASONS[target](checkpoint, model)]
+    return list(_unproven(*model)) or list(_misfits(*model))
 
 
 def _unproven(checkpoint: Checkpoint, model: Architecture) -> Reasons:
@@ -127,56 +131,15 @@ def _wrong_tensors(checkpoint: Checkpoint, expected: dict[str, tuple[int, ...]])
         yield f"weights of the type {dtype} are not supported."
 
 
-def _against_opennmt_2(checkpoint: Checkpoint, model: Architecture) -> Reasons:
-    if checkpoint.is_version_3:
-        yield "it is from OpenNMT-py 3, and going back to 2 is not supported."
-
-
-def _against_all_later(checkpoint: Checkpoint, model: Architecture) -> Reasons:
+def against_successors(model: Model) -> Reasons:
+    """What OpenNMT-py 3, eole and CTranslate2 all lack."""
+    checkpoint, architecture = model
     yield from against_lists(checkpoint)
-    if model.copy_attn:
+    if architecture.copy_attn:
         yield "-copy_attn is broken in OpenNMT-py 3, and absent from eole and CTranslate2."
-    if model.encoder_type == "cnn":
+    if architecture.encoder_type == "cnn":
         yield "-encoder_type cnn gives other translations after OpenNMT-py 2."
-    if model.generator_function == "sparsemax":
+    if architecture.generator_function == "sparsemax":
         yield "-generator_function sparsemax would be decoded with softmax."
-    if model.position_encoding and model.max_relative_positions:
+    if architecture.position_encoding and architecture.max_relative_positions:
         yield "-position_encoding cannot be combined with -max_relative_positions."
-
-
-def _against_eole(checkpoint: Checkpoint, model: Architecture) -> Reasons:
-    yield from _against_all_later(checkpoint, model)
-    if model.feature_sizes:
-        yield "eole has no source features."
-    if model.self_attn_type == "average":
-        yield "eole has no -self_attn_type average."
-    if model.max_relative_positions > 0:
-        yield "eole misplaces -max_relative_positions as it decodes."
-    if model.decoder_type == "rnn" and model.position_encoding:
-        yield "eole decodes an RNN with -position_encoding at other positions than OpenNMT-py did."
-    if model.decoder_type == "rnn" and model.global_attention_function == "sparsemax":
-        yield "-global_attention_function sparsemax is broken in eole."
-    if model.bridge and model.encoder_type == "brnn":
-        yield "eole cannot run -bridge with -encoder_type brnn."
-
-
-def _against_ctranslate2(checkpoint: Checkpoint, model: Architecture) -> Reasons:
-    yield from _against_all_later(checkpoint, model)
-    for name in ("encoder_type", "decoder_type"):
-        if getattr(model, name) != "transformer":
-            yield f"CTranslate2 runs only transformers, not -{name} {shown(getattr(model, name))}."
-    if model.self_attn_type == "average":
-        yield "CTranslate2 has no -self_attn_type average."
-    if model.max_relative_positions == ROTARY:
-        yield "-max_relative_positions -1 (rotary) is not supported in CTranslate2."
-    if model.feature_sizes and model.feat_merge == "mlp":
-        yield "CTranslate2 has no -feat_merge mlp."
-
-
-_OWN_REASONS: dict[str, Callable[[Checkpoint, Architecture], Reasons]] = {
-    "opennmt-2": _against_opennmt_2,
-    "opennmt-3": _against_all_later,
-    "eole": _against_eole,
-    "ctranslate2": _against_ctranslate2,
-}
-TARGET_NAMES = tuple(_OWN_REASONS)

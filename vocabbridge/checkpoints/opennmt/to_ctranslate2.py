@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from vocabbridge.checkpoints.files import Progress
-from vocabbridge.checkpoints.opennmt import vocabularies
-from vocabbridge.checkpoints.opennmt.architecture import Architecture
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.opennmt import advice, vocabularies
+from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture, Model
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.expected_tensors import POSITIONS
+from vocabbridge.checkpoints.opennmt.support import against_successors
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.wording import shown
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -20,26 +23,54 @@ if TYPE_CHECKING:
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "silu": "SWISH"}
 
 
-def write(
-    checkpoint: Checkpoint,
-    model: Architecture,
-    destination: Path,
-    progress: Progress,
-) -> None:
-    spec = _empty_spec(model)
-    _Filler(checkpoint, model, progress).fill(spec)
+def _refusals(model: Model) -> Iterator[str]:
+    yield from against_successors(model)
+    architecture = model.architecture
+    for name in ("encoder_type", "decoder_type"):
+        if (kind := getattr(architecture, name)) != "transformer":
+            yield f"CTranslate2 runs only transformers, not -{name} {shown(kind)}."
+    if architecture.self_attn_type == "average":
+        yield "CTranslate2 has no -self_attn_type average."
+    if architecture.max_relative_positions == ROTARY:
+        yield "-max_relative_positions -1 (rotary) is not supported in CTranslate2."
+    if architecture.feature_sizes and architecture.feat_merge == "mlp":
+        yield "CTranslate2 has no -feat_merge mlp."
+
+
+def _cautions(model: Model) -> Iterator[Note]:
+    if model.checkpoint.is_version_3:
+        yield advice.beam_search_differs("ctranslate2", "OpenNMT-py 3")
+    yield from advice.about_fields(model, "ctranslate2")
+    yield from advice.about_transforms(model)
+
+
+def _command(model: Model, request: Request) -> Note:
+    settings = advice.decoding_defaults(model.checkpoint)
+    penalty = 1 if settings["length_penalty"] == "avg" else 0
+    command = (
+        f"ctranslate2.Translator({str(request.destination)!r}).translate_batch(sentences, "
+        f"beam_size=5, length_penalty={penalty}, min_decoding_length=0, "
+        f"max_decoding_length={settings['max_length']})"
+    )
+    return advice.decoding_note(command, model.checkpoint.feature_names)
+
+
+def _write(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
+    spec = _empty_spec(architecture)
+    _Filler(checkpoint, architecture, request.progress).fill(spec)
     lists = vocabularies.for_version_3(checkpoint)
     for tokens in [lists["src"], *lists.get("src_feats", [])]:
         spec.register_source_vocabulary(tokens)
     spec.register_target_vocabulary(lists["tgt"])
     spec.config.decoder_start_token = lists["decoder_start_token"]
-    spec.config.layer_norm_epsilon = model.norm_eps
+    spec.config.layer_norm_epsilon = architecture.norm_eps
     spec.validate()
     spec.optimize()
-    with replacing_folder(destination) as folder:
+    with replacing_folder(request.destination) as folder:
         spec.save(str(folder))
     message = "the weights went into CTranslate2's layout as float32; it can quantize on loading."
-    checkpoint.notes.append(Note("fill-ctranslate2-spec", message, "info"))
+    return [*checkpoint.notes, Note("fill-ctranslate2-spec", message, "info")]
 
 
 def _empty_spec(model: Architecture) -> Any:
@@ -135,3 +166,6 @@ class _Filler:
         norm.gamma = self._read(f"{scope}.weight")
         if f"{scope}.bias" in self._weights:
             norm.beta = self._read(f"{scope}.bias")
+
+
+TARGET = Target(_write, _refusals, _cautions, _command)

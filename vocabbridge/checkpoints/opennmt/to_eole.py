@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.files import Progress
-from vocabbridge.checkpoints.opennmt import advice, steps, vocabularies
-from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture
-from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.opennmt import advice, vocabularies
+from vocabbridge.checkpoints.opennmt.architecture import ROTARY, Architecture, Model
+from vocabbridge.checkpoints.opennmt.support import against_successors
 from vocabbridge.containers import json_file, safetensors_file
 from vocabbridge.containers.output import replacing_folder
+from vocabbridge.model.notes import Note
 
 _RENAMES = [
     (r"^encoder\.embeddings\.make_embedding\.", "src_emb."),
@@ -26,34 +27,70 @@ _RENAMES = [
 ]
 
 
-def rename_for_eole(checkpoint: Checkpoint) -> str:
-    for pattern, replacement in _RENAMES:
-        checkpoint.rename(pattern, replacement)
-    return "the weights were given eole's names, and the options became its config.json."
+def _refusals(model: Model) -> Iterator[str]:
+    yield from against_successors(model)
+    architecture = model.architecture
+    if architecture.feature_sizes:
+        yield "eole has no source features."
+    if architecture.self_attn_type == "average":
+        yield "eole has no -self_attn_type average."
+    if architecture.max_relative_positions > 0:
+        yield "eole misplaces -max_relative_positions as it decodes."
+    if architecture.decoder_type == "rnn" and architecture.position_encoding:
+        yield "eole decodes an RNN with -position_encoding at other positions than OpenNMT-py did."
+    if architecture.decoder_type == "rnn" and architecture.global_attention_function == "sparsemax":
+        yield "-global_attention_function sparsemax is broken in eole."
+    if architecture.bridge and architecture.encoder_type == "brnn":
+        yield "eole cannot run -bridge with -encoder_type brnn."
 
 
-def write(
-    checkpoint: Checkpoint,
-    model: Architecture,
-    destination: Path,
-    progress: Progress,
-) -> None:
+def _cautions(model: Model) -> Iterator[Note]:
+    yield from advice.about_bridge(model)
+    yield from advice.about_mean_encoder(model)
+    if _needs_single_batches(model.architecture):
+        yield Note(
+            "eole-batch-size",
+            "eole does not mask padding in an RNN encoder, so this model says what it did only at "
+            "batch size 1. Its config.json makes that the default; do not raise -batch_size.",
+        )
+    yield from advice.about_beam_search(model, "eole")
+    yield from advice.about_fields(model, "eole")
+    yield from advice.about_transforms(model)
+
+
+def _needs_single_batches(model: Architecture) -> bool:
+    return model.encoder_type in ("rnn", "brnn")
+
+
+def _command(model: Model, request: Request) -> Note:
+    settings = advice.decoding_defaults(model.checkpoint)
+    if _needs_single_batches(model.architecture):
+        settings["batch_size"] = 1
+    program = ["eole", "predict", "-model_path"]
+    return advice.decoding_note(advice.shell_command(program, request.destination, settings), [])
+
+
+def _write(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
     vocab = vocabularies.for_eole(checkpoint)
     config = {
-        "model": _model_config(model),
-        "inference": {"batch_size": 1} if advice.needs_single_batches("eole", model) else {},
+        "model": _model_config(architecture),
+        "inference": {"batch_size": 1} if _needs_single_batches(architecture) else {},
         "training": {"compute_dtype": "fp32"},
         "share_vocab": vocab["src"] == vocab["tgt"],
         "src_vocab": "",
         "tgt_vocab": "",
     }
-    steps.apply(checkpoint, [rename_for_eole])
-    with replacing_folder(destination) as folder:
+    for pattern, replacement in _RENAMES:
+        checkpoint.rename(pattern, replacement)
+    with replacing_folder(request.destination) as folder:
         for name, content in [("config.json", config), ("vocab.json", vocab)]:
             with open(folder / name, "wb") as file:
                 json_file.write(content, file)
         with open(folder / "model.00.safetensors", "wb") as file:
-            safetensors_file.write(checkpoint.weights, {}, file, progress)
+            safetensors_file.write(checkpoint.weights, {}, file, request.progress)
+    message = "the weights were given eole's names, and the options became its config.json."
+    return [*checkpoint.notes, Note("rename-for-eole", message, "info")]
 
 
 def _model_config(model: Architecture) -> dict[str, Any]:
@@ -125,3 +162,6 @@ def _rnn_attention(model: Architecture) -> dict[str, Any]:
         "context_gate": model.context_gate or None,
         "coverage_attn": model.coverage_attn,
     }
+
+
+TARGET = Target(_write, _refusals, _cautions, _command)

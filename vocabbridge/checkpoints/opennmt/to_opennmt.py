@@ -2,40 +2,89 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import json
+from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.files import Progress
-from vocabbridge.checkpoints.opennmt import options, steps, vocabularies
-from vocabbridge.checkpoints.opennmt.architecture import Architecture
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.opennmt import advice, options, vocabularies
+from vocabbridge.checkpoints.opennmt.architecture import Architecture, Model
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.expected_tensors import expected_shapes
 from vocabbridge.checkpoints.opennmt.optimizer import optimizer_state
+from vocabbridge.checkpoints.opennmt.support import against_successors
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import examples
 from vocabbridge.pickles.records import instance
 
+# OpenNMT-py loads its options as an object, which torch refuses by default since 2.6.
+_TRANSLATE = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", "onmt_translate", "-model"]
 
-def write_version_2(
-    checkpoint: Checkpoint, model: Architecture, destination: Path, progress: Progress
-) -> None:
-    steps.apply(checkpoint, options.FOR_VERSION_2)
+
+def _refusals_of_2(model: Model) -> Iterator[str]:
+    if model.checkpoint.is_version_3:
+        yield "it is from OpenNMT-py 3, and going back to 2 is not supported."
+
+
+def _cautions_of_2(model: Model) -> Iterator[Note]:
+    yield from advice.about_mean_encoder(model)
+    yield from advice.about_transforms(model)
+
+
+def _command_of_2(model: Model, request: Request) -> Note:
+    settings = advice.decoding_defaults(model.checkpoint)
+    del settings["max_length_ratio"]
+    if names := model.checkpoint.feature_names:
+        settings["src_feats"] = json.dumps({name: f"input.feat{n}" for n, name in enumerate(names)})
+    return advice.decoding_note(advice.shell_command(_TRANSLATE, request.destination, settings), [])
+
+
+def _write_2(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
+    checkpoint.apply(options.FOR_VERSION_2)
     # Version 2 keeps a plain output layer as the first of a Sequential.
-    parts = _parts(checkpoint, model, generator_prefix="" if model.copy_attn else "0.")
-    vocab = vocabularies.for_version_2(checkpoint, copies=model.copy_attn)
-    _save({**parts, "vocab": vocab}, destination, progress)
+    parts = _parts(checkpoint, architecture, "" if architecture.copy_attn else "0.")
+    vocab = vocabularies.for_version_2(checkpoint, copies=architecture.copy_attn)
+    _save({**parts, "vocab": vocab}, request)
+    return checkpoint.notes
 
 
-def write_version_3(
-    checkpoint: Checkpoint, model: Architecture, destination: Path, progress: Progress
-) -> None:
-    steps.apply(checkpoint, options.FOR_VERSION_3)
-    parts = _parts(checkpoint, model, generator_prefix="")
+def _cautions_of_3(model: Model) -> Iterator[Note]:
+    yield from advice.about_bridge(model)
+    yield from advice.about_mean_encoder(model)
+    architecture = model.architecture
+    is_gated_rnn = architecture.decoder_type == "rnn" and architecture.context_gate
+    if is_gated_rnn and not architecture.input_feed:
+        yield Note(
+            "translates-only",
+            "OpenNMT-py 3.5.1 translates with -context_gate and -input_feed 0, but fails as it "
+            "trains such a model. To resume training, use --to opennmt-2.",
+        )
+    yield from advice.about_beam_search(model, "opennmt-3")
+    yield from advice.about_fields(model, "opennmt-3")
+    yield from advice.about_transforms(model)
+
+
+def _command_of_3(model: Model, request: Request) -> Note:
+    settings, features = advice.decoding_defaults(model.checkpoint), model.checkpoint.feature_names
+    if features:
+        settings["n_src_feats"] = len(features)
+    if model.architecture.self_attn_type == "average":
+        settings["self_attn_type"] = "average"  # Version 3 overrides the checkpoint's own.
+    command = advice.shell_command(_TRANSLATE, request.destination, settings)
+    return advice.decoding_note(command, features)
+
+
+def _write_3(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
+    checkpoint.apply(options.FOR_VERSION_3)
+    parts = _parts(checkpoint, architecture, generator_prefix="")
     if parts["optim"] is None:  # Without the entry, it takes the optimizer from the command line.
         del parts["optim"]
-    _save({**parts, "vocab": vocabularies.for_version_3(checkpoint)}, destination, progress)
+    _save({**parts, "vocab": vocabularies.for_version_3(checkpoint)}, request)
+    return checkpoint.notes
 
 
 def _parts(checkpoint: Checkpoint, model: Architecture, generator_prefix: str) -> dict[str, Any]:
@@ -58,6 +107,10 @@ def _parts(checkpoint: Checkpoint, model: Architecture, generator_prefix: str) -
     }
 
 
-def _save(parts: dict[str, Any], destination: Path, progress: Progress) -> None:
-    with replacing_file(destination) as file:
-        torch_writing.write(parts, file, progress)
+def _save(parts: dict[str, Any], request: Request) -> None:
+    with replacing_file(request.destination) as file:
+        torch_writing.write(parts, file, request.progress)
+
+
+VERSION_2 = Target(_write_2, _refusals_of_2, _cautions_of_2, _command_of_2)
+VERSION_3 = Target(_write_3, against_successors, _cautions_of_3, _command_of_3)

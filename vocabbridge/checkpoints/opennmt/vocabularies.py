@@ -108,10 +108,12 @@ def _new_names(vocab: Vocab) -> dict[int, Token]:
     """A name for each row that repeats a token: the one that the table has for it, or a new one."""
     # The table's id is the one that was trained. Unknown words need `<unk>` to stay at theirs.
     keepers = {t: vocab.unk_id if t == _UNKNOWN else vocab[t] for t in duplicates(vocab)}
+    if not keepers:
+        return {}
     known = {vocab[token]: token for token in synonyms(vocab) if token not in keepers}
     return {
         index: known.get(index) or _spare_name(f"{token!s}<duplicate-{index}>", vocab)
-        for index, token in enumerate(vocab if keepers else ())
+        for index, token in enumerate(vocab)
         if keepers.get(token, index) != index
     }
 

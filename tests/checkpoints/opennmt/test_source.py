@@ -5,13 +5,14 @@ import pytest
 from tests.checkpoints.opennmt.editing import parts_of, saved
 from tests.checkpoints.opennmt.toys import TARGETS, TOYS, Toy
 from tests.locations import FIXTURES
-from vocabbridge.checkpoints.opennmt.identify import summarise_opennmt
+from vocabbridge.checkpoints.migration.table import OPENNMT
+from vocabbridge.checkpoints.summary import summarise_as
 from vocabbridge.containers.opening import open_document
 from vocabbridge.model.tensor import Tensor
 
 
 def described(toy, folder):
-    return summarise_opennmt(open_document(toy.copied_to(folder)))
+    return summarise_as(OPENNMT, open_document(toy.copied_to(folder)))
 
 
 @pytest.mark.parametrize("toy", TOYS, ids=str)
@@ -19,7 +20,7 @@ def test_names_the_version_and_the_targets_without_reading_a_weight(toy, tmp_pat
     path = toy.copied_to(tmp_path)
     monkeypatch.delattr(Tensor, "bits")
     monkeypatch.delattr(Tensor, "chunks")
-    description = json.loads(json.dumps(summarise_opennmt(open_document(path))))
+    description = json.loads(json.dumps(summarise_as(OPENNMT, open_document(path))))
 
     assert toy.version in description["versions"]
     assert len(description["versions"]) <= 5
@@ -54,12 +55,12 @@ def test_architecture(toy, architecture, tmp_path):
 
 
 def test_a_vocabulary_is_no_checkpoint():
-    assert summarise_opennmt(open_document(FIXTURES / "opennmt-0.4.1" / "rnn.vocab.pt")) is None
+    assert summarise_as(OPENNMT, open_document(FIXTURES / "opennmt-0.4.1" / "rnn.vocab.pt")) is None
 
 
 def test_a_damaged_option_is_a_reason_and_no_error(tmp_path):
     parts = parts_of(Toy("1.2.0", "rnn").copied_to(tmp_path))
     parts["opt"]["heads"] = "many"
-    description = summarise_opennmt(open_document(saved(parts, tmp_path / "odd.pt")))
+    description = summarise_as(OPENNMT, open_document(saved(parts, tmp_path / "odd.pt")))
     assert description["targets"] == []
     assert description["refused"]["eole"] == ["its option -heads has the unusable value 'many'."]
