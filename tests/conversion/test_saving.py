@@ -10,15 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vocabbridge as vb
-from tests.frameworks.formats.vocabularies import vocabularies
+from tests.frameworks.formats.vocabularies import DEMANDED, OPENNMT, vocabularies
 from tests.locations import DOCS, FIXTURES
+from vocabbridge.format_kit.format import Refusal
+from vocabbridge.formats import table
 from vocabbridge.formats.table import FORMATS
 
 WRITTEN = [
     (format, writer)
     for format in FORMATS
     for writer in format.writers
-    if writer.kind != "safetensors"
 ]
 EVERY_WRITER = pytest.mark.parametrize(
     ("format", "writer"),
@@ -33,10 +34,12 @@ def path_for(folder, writer):
 
 def fitting(format, **extras):
     """A vocabulary that the format accepts, with roles that their spelling does not give away."""
-    start = ["<unk>", "<blank>", "<s>", "</s>"]
-    if format.name == "fairseq":
-        start = ["<s>", "<pad>", "</s>", "<unk>"]
-    return vb.Vocab([*start, "a", "b", "c"], unk_id=start.index("<unk>"), **extras)
+    start = DEMANDED.get(format.name, OPENNMT)
+    tokens = [*start.values(), "a", "b", "c", "d", "e", "f", "g"][:7]
+    rules = [rule for writer in format.writers for rule in writer.refuses]
+    unk_ids = [*([tokens.index(start["unk"])] if "unk" in start else []), None, 0]
+    vocabs = (vb.Vocab(tokens, unk_id=unk_id, **extras) for unk_id in unk_ids)
+    return next(vocab for vocab in vocabs if not any(rule.broken_by(vocab) for rule in rules))
 
 
 EXTRAS = {
@@ -56,23 +59,40 @@ def kept(extra, vocab, again):
     }[extra]()
 
 
+def assert_ids_come_back(format, writer, folder):
+    path, written = path_for(folder, writer), []
+
+    @settings(max_examples=40)
+    @given(vocabularies(format.name))
+    def attempt(vocab):
+        path.write_bytes(b"before")
+        try:
+            codes = {note.code for note in vb.save(vocab, path, format=format.name)}
+        except vb.VocabError:
+            assert path.read_bytes() == b"before"
+            return
+        written.append(vocab)
+        for again in vb.load_all(path, format=format.name).values():
+            known = [token for token in (*vocab.tokens, *vocab.aliases) if token in vocab]
+            assert again.encode(known) == vocab.encode(known)
+            assert again.tokens == vocab.tokens or "dropped-ids" in codes
+            assert again.unk_id == vocab.unk_id or (format.is_plain and "dropped-unknown" in codes)
+
+    attempt()
+    assert written, "a writer must not pass by refusing"
+
+
 @EVERY_WRITER
-@settings(max_examples=40)
-@given(data=st.data())
-def test_ids_come_back_or_the_writer_says_otherwise(format, writer, data, tmp_path):
-    vocab = data.draw(vocabularies(format.name))
-    path = path_for(tmp_path, writer)
-    path.write_bytes(b"before")
-    try:
-        codes = {note.code for note in vb.save(vocab, path, format=format.name)}
-    except vb.VocabError:
-        assert path.read_bytes() == b"before"
-        return
-    for again in vb.load_all(path, format=format.name).values():
-        known = [token for token in (*vocab.tokens, *vocab.aliases) if token in vocab]
-        assert again.encode(known) == vocab.encode(known)
-        assert again.tokens == vocab.tokens or "dropped-ids" in codes
-        assert again.unk_id == vocab.unk_id or (format.is_plain and "dropped-unknown" in codes)
+def test_ids_come_back_or_the_writer_says_otherwise(format, writer, tmp_path):
+    assert_ids_come_back(format, writer, tmp_path)
+
+
+def test_a_writer_that_refuses_everything_does_not_pass(monkeypatch, tmp_path):
+    writer = table.named("lines").writers[0]._replace(refuses=(Refusal("all", lambda _: "no."),))
+    format = table.named("lines")._replace(name="refusing", writers=(writer,))
+    monkeypatch.setattr(table, "FORMATS", (*FORMATS, format))
+    with pytest.raises(AssertionError, match="must not pass by refusing"):
+        assert_ids_come_back(format, writer, tmp_path)
 
 
 @EVERY_WRITER
@@ -106,8 +126,11 @@ def documented_row(format, writer, folder):
         vocab, path = fitting(format, **arguments), path_for(folder, writer)
         vb.save(vocab, path, format=format.name)
         again = list(vb.load_all(path, format=format.name).values())[-1]
-        keeps += [extra] * bool(kept(extra, vocab, again))
-    drops = ["the unknown id"] * format.is_plain + [e for e in EXTRAS if e not in keeps]
+        if kept(extra, vocab, again):
+            keeps.append(extra)
+    drops = [extra for extra in EXTRAS if extra not in keeps]
+    if format.is_plain:
+        drops.insert(0, "the unknown id")
     name = f"`{format.name}`" + (f" ({', '.join(writer.suffixes)})" if writer.suffixes else "")
     refuses = "; ".join(rule.summary for rule in writer.refuses)
     cells = [name, writer.kind, ", ".join(keeps), ", ".join(drops), refuses]
@@ -117,7 +140,9 @@ def documented_row(format, writer, folder):
 def test_the_table_in_the_docs_is_what_the_code_does(tmp_path):
     page = (DOCS / "formats.md").read_text(encoding="utf-8")
     rows = [documented_row(f, writer, tmp_path) for f in FORMATS for writer in f.writers]
-    assert [line for line in page.splitlines() if line.startswith("| `")] == rows
+    documented = [line for line in page.splitlines() if line.startswith("| `")]
+    missing = "\n".join(row for row in rows if row not in documented)
+    assert documented == rows, f"docs/formats.md needs, in the table's order:\n{missing}"
     assert [format.name for format in FORMATS if f"`{format.name}`" not in page] == []
 
 

@@ -6,11 +6,11 @@ import argparse
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.conversion.loading import load_all
-from vocabbridge.conversion.round_trip import check_number
+from vocabbridge.conversion.round_trip import check_number, refuse_losses
 from vocabbridge.conversion.saving import format_for, save
 from vocabbridge.model.bundle import Bundle, distinct, first_names, notes_about
 from vocabbridge.model.errors import naming
-from vocabbridge.model.notes import Note
+from vocabbridge.model.notes import Note, left_out
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted
 
@@ -50,6 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
         attached = {n: _with_vectors(v, arguments, notes) for n, v in distinct(bundle)}
         vocabs = {name: attached[first] for name, first in first_names(bundle).items()}
         bundle = Bundle(vocabs, settings=bundle.settings)
+    if arguments.strict:
+        with naming(arguments.source):
+            refuse_losses(left_out(notes))
     notes += save(bundle, arguments.destination, format=arguments.to, strict=arguments.strict)
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
     sizes = ", ".join(f"{name} ({counted(len(vocab), 'token')})" for name, vocab in bundle.items())

@@ -6,11 +6,23 @@ import argparse
 from collections.abc import Iterator
 
 from vocabbridge.cli import filtering, options, terminal
+from vocabbridge.model import settings
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.subwords import as_text
 from vocabbridge.model.vocab import Vocab, id_table, marking_in_use, replace
-from vocabbridge.model.wording import shown
+from vocabbridge.model.wording import examples, shown
+
+# Each is applied, or has a note of its own.
+_HANDLED = (
+    settings.LOWER,
+    settings.SEQUENTIAL,
+    settings.STOP_WORDS,
+    settings.NUM_WORDS,
+    settings.TOKENIZER,
+    settings.TOKENIZER_LANGUAGE,
+    settings.PREPROCESSING,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,12 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _as_used(vocab: Vocab, frequent_only: bool) -> Vocab:
     """The part of the vocabulary that lookups reached, with every token reachable from text."""
     vocab = replace(vocab, vectors=None)
-    if frequent_only and "frequent_size" not in vocab.settings:
+    if frequent_only and settings.FREQUENT_SIZE.of(vocab) is None:
         raise VocabError("--frequent-only is for a cotk vocabulary, and this has no rare words.")
     if frequent_only:
         vocab = vocab.truncated()
-    if vocab.settings.get("num_words"):  # Keras indexes every word and uses only this many ids.
-        vocab = vocab.truncated(vocab.settings["num_words"])
+    if size := settings.NUM_WORDS.of(
+        vocab
+    ):  # Keras indexes every word and uses only this many ids.
+        vocab = vocab.truncated(size)
     spelled = {
         as_text(token): index
         for token, index in id_table(vocab).items()
@@ -55,9 +69,8 @@ def _as_used(vocab: Vocab, frequent_only: bool) -> Vocab:
 
 
 def _unrepeatable_steps(vocab: Vocab) -> Iterator[Note]:
-    settings = vocab.settings
-    tokenizer = settings.get("tokenizer") or "whitespace"
-    if tokenizer != "whitespace" and settings.get("sequential") is not False:
+    tokenizer = settings.TOKENIZER.of(vocab)
+    if tokenizer != settings.TOKENIZER.default and settings.SEQUENTIAL.of(vocab):
         message = (
             f"the original split text with the tokenizer {shown(tokenizer)}, and this splits on "
             "whitespace. Tokenize the input the same way first, or the ids will be wrong."
@@ -65,12 +78,20 @@ def _unrepeatable_steps(vocab: Vocab) -> Iterator[Note]:
         yield Note("other-tokenizer", message)
     elif mark := marking_in_use(vocab).mark:
         yield Note("subwords", f"the input must be split into subwords ({mark}) already.", "info")
-    if step := settings.get("preprocessing"):
+    elif ignored := _ignored_settings(vocab):
+        message = f"these settings change ids, and are not applied: {examples(ignored, 12)}."
+        yield Note("ignored-settings", message)
+    if step := settings.PREPROCESSING.of(vocab):
         message = f"the original also passed the words through {shown(step)}, which is not run."
         yield Note("preprocessing", message)
-    if length := settings.get("fix_length"):
+    if length := settings.FIX_LENGTH.of(vocab):
         message = f"the original cut or padded each sentence to {length} ids; these are left whole."
         yield Note("fixed-length", message, "info")
+
+
+def _ignored_settings(vocab: Vocab) -> list[str]:
+    in_force = settings.in_force(vocab.settings)
+    return [setting.key for setting in in_force if setting.changes_ids and setting not in _HANDLED]
 
 
 class _Encoder:
@@ -82,10 +103,9 @@ class _Encoder:
         for role, is_wanted in self._marks.items():
             if is_wanted and role not in vocab.specials:
                 raise VocabError(f"it names no {role!r} token.", f"leave out --{role}.")
-        settings = vocab.settings
-        self._lower = settings.get("lower") if arguments.lower is None else arguments.lower
-        self._is_label = settings.get("sequential") is False
-        self._stop_words = frozenset(map(str, settings.get("stop_words") or ()))
+        self._lower = settings.LOWER.of(vocab) if arguments.lower is None else arguments.lower
+        self._is_label = not settings.SEQUENTIAL.of(vocab)
+        self._stop_words = frozenset(map(str, settings.STOP_WORDS.of(vocab) or ()))
 
     def encode(self, line: str) -> str:
         words = self._words(line.lower() if self._lower else line)

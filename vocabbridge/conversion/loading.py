@@ -42,9 +42,8 @@ def load(
 
 
 def open_for(path: str | os.PathLike[str], format: str | None, encoding: str | None) -> Document:
-    asked = None if format is None else table.named(format)
-    # A token list can begin as JSON or a web page does.
-    return open_document(path, encoding, as_text=bool(asked and asked.read_text and not asked.read))
+    as_text = format is not None and table.named(format).is_only_text
+    return open_document(path, encoding, as_text=as_text)
 
 
 def read_bundle(document: Document, path: str | None = None, format: str | None = None) -> Bundle:

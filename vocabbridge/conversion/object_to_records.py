@@ -15,8 +15,8 @@ from typing import Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.format_kit.defaultdicts import constant_factory
-from vocabbridge.formats.native import VOCAB_CLASS
 from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.vocab import Vocab
 from vocabbridge.pickles.records import Name, Record, Table, call
 from vocabbridge.pickles.walking import SCALARS
 
@@ -90,7 +90,7 @@ class _Recorder:
             record.args = (_factory(obj.default_factory),)
         if record.callee.path == "torch.dtype":
             return Name.of(str(obj))
-        if record.callee.path in (*_COMPILED_CLASSES, VOCAB_CLASS):
+        if record.callee.path in _COMPILED_CLASSES or isinstance(obj, Vocab):
             record.state = self.of(obj.__getstate__(), depth)
         elif record.callee.name == "ScriptObject" and hasattr(obj, "get_default_index"):
             default = [index for index in [obj.get_default_index()] if index is not None]

@@ -1,37 +1,41 @@
 """Checks a writer's result: refuses what would move an id, and notes what is dropped.
 
-Each description is read back with the format's own reader, which the tests hold to the real
-framework. What differs is then known exactly, and no writer can lose something in silence.
+The file's bytes are read back as `load` reads them, and the tests hold the readers to the real
+frameworks. What differs is then known exactly, so a writer needs no list of its losses.
 """
 
 from __future__ import annotations
 
+import io
 import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from vocabbridge.containers.document import Document
-from vocabbridge.format_kit.format import Format, Writer, about
-from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.containers import json_file, pickle_file, safetensors_file, torch_writing
+from vocabbridge.containers.opening import read_document
+from vocabbridge.conversion.loading import read_bundle
+from vocabbridge.format_kit.format import FileKind, Format, Writer, about, only
 from vocabbridge.format_kit.refusals import unknown_behaviour
 from vocabbridge.format_kit.special_tokens import unknown_token
-from vocabbridge.formats import native
-from vocabbridge.formats.table import readers
+from vocabbridge.model import settings
 from vocabbridge.model.bundle import Bundle, distinct, listed
 from vocabbridge.model.errors import VocabError, refusal
 from vocabbridge.model.notes import Note
+from vocabbridge.model.span import Span
 from vocabbridge.model.vocab import Vocab, has_counts, id_table, vector_shape
-from vocabbridge.model.wording import counted, examples, printable
+from vocabbridge.model.wording import counted, examples, printable, shown
 
 _WAY_FORWARD = "--to vocabbridge keeps everything; docs/formats.md lists what each format holds."
-# Settings that every format is as good as keeping, since they are what it does anyway.
-_DEFAULT_SETTINGS = {"tokenizer": "whitespace", "sequential": True, "data_task": "seq2seq"}
 
 
-def to_checked_records(
-    bundle: Bundle, format: Format, writer: Writer, *, strict: bool
-) -> tuple[Any, list[Note]]:
-    """The description to write, and the notes on it."""
+class Checked(NamedTuple):
+    records: Any
+    # The file that holds them.
+    content: bytes
+    notes: list[Note]
+
+
+def checked(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> Checked:
     check_number(bundle, format)
     bundle, notes = format.arrange(bundle) if format.arrange else (bundle, [])
     _refuse(
@@ -39,17 +43,36 @@ def to_checked_records(
         format,
         [(n, rule.broken_by(vocab)) for n, vocab in distinct(bundle) for rule in writer.refuses],
     )
-    description = writer.to_records(bundle, notes)
-    if description == "":
+    records = writer.to_records(bundle, notes)
+    content = _encoded(records, writer.kind)
+    if not content:
         raise VocabError("it would be an empty file, which reads as a failed save.", _WAY_FORWARD)
-    if format.name != native.NAME:
-        notes += _compared(bundle, _read_back(description, format, writer), format)
+    # A writer's own word on a loss has the better advice.
+    stated = {note.code for note in notes}
+    found = _compared(bundle, _read_back(content, format), format)
+    notes += [note for note in found if note.code not in stated]
     if strict:
         refuse_losses(notes)
-    return description, notes
+    return Checked(records, content, notes)
 
 
-def refuse_losses(notes: list[Note]) -> None:
+def to_checked_records(
+    bundle: Bundle, format: Format, writer: Writer, *, strict: bool
+) -> tuple[Any, list[Note]]:
+    """For a live object or a part of a checkpoint, which is no file of its own."""
+    records, _, notes = checked(bundle, format, writer, strict=strict)
+    return records, notes
+
+
+def is_recognised(content: bytes, vocab: Vocab) -> bool:
+    """Whether a file gives its ids back when no format is named."""
+    try:
+        return id_table(only(read_bundle(read_document(Span.of(content))))) == id_table(vocab)
+    except VocabError:
+        return False
+
+
+def refuse_losses(notes: Iterable[Note]) -> None:
     if lost := [str(note) for note in notes if note.level == "warning"]:
         raise refusal("strict mode allows no loss", lost, "leave out --strict to accept that.")
 
@@ -83,26 +106,43 @@ def _compared(bundle: Bundle, back: Bundle, format: Format) -> list[Note]:
         losses = _losses(vocab, again, format, back)
         notes += about(name, losses) if len(bundle) > 1 else losses
     if format.holds_several:
-        notes += _dropped("settings", _lost_settings(bundle.settings, back.settings), format)
+        notes += _lost_settings(bundle, back, format)
     return notes
 
 
-def _read_back(description: Any, format: Format, writer: Writer) -> Bundle:
-    document = Document("text" if writer.kind == "text" else "pickle", description)
-    context = ReadContext(document, readers(format.name), requested_format=format.name)
-    if writer.kind == "text":
-        back = format.read_text(description, context) if format.read_text else None
+def _encoded(records: Any, kind: FileKind) -> bytes:
+    file = io.BytesIO()
+    if kind == "text":
+        # What UTF-8 cannot hold comes back altered, and is refused by name.
+        file.write(records.encode(errors="replace"))
+    elif kind == "json":
+        json_file.write(records, file)
+    elif kind == "pickle":
+        pickle_file.write(records, file)
+    elif kind == "torch":
+        torch_writing.write(records, file)
     else:
-        back = format.read(NodeView.of(description), context) if format.read else None
-    if back is None:
-        raise VocabError(f"the {format.name!r} format cannot hold this vocabulary.", _WAY_FORWARD)
-    return back
+        tensors, metadata = records
+        safetensors_file.write(tensors, metadata, file)
+    return file.getvalue()
+
+
+def _read_back(content: bytes, format: Format) -> Bundle:
+    try:
+        document = read_document(Span.of(content), as_text=format.is_only_text)
+        return read_bundle(document, format=format.name)
+    except VocabError as error:
+        fact = f"the {format.name!r} format cannot hold this vocabulary. Read back, {error.message}"
+        raise VocabError(fact, _WAY_FORWARD) from error
 
 
 def _pairs(bundle: Bundle, back: Bundle, format: Format) -> Iterator[tuple[str, Vocab, Vocab]]:
     seen = set()
     for name, vocab in bundle.items():
-        again = back[name] if format.holds_several else next(iter(back.values()))
+        again = back.get(name) if format.holds_several else only(back)
+        if again is None:
+            fact = f"the {format.name!r} format cannot hold a vocabulary named {shown(name)}."
+            raise VocabError(fact, _WAY_FORWARD)
         if (id(vocab), again.unk_id) not in seen:
             seen.add((id(vocab), again.unk_id))
             yield name, vocab, again
@@ -149,7 +189,7 @@ def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterato
     roles = [role for role, token in vocab.specials.items() if again.specials.get(role) != token]
     if "unk" in roles and vocab.specials["unk"] == unknown_token(vocab):
         roles.remove("unk")  # The unknown id says as much.
-    yield from _dropped("roles", roles, format)
+    yield from _dropped("dropped-roles", "roles", roles, format)
     if (
         not roles
         and set(vocab.specials) - {"unk"}
@@ -157,7 +197,7 @@ def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterato
     ):
         message = f"the {format.name!r} format stores no roles, but their spelling shows them."
         yield Note("implied-roles", message, "info")
-    yield from _dropped("settings", _lost_settings(vocab.settings, again.settings), format)
+    yield from _lost_settings(vocab, again, format)
 
 
 def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
@@ -171,14 +211,13 @@ def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
         yield Note("dropped-counts", message)
 
 
-def _lost_settings(settings: Mapping[str, Any], kept: Mapping[str, Any]) -> list[str]:
-    return [
-        key
-        for key, value in settings.items()
-        if value and value != _DEFAULT_SETTINGS.get(key) and kept.get(key) != value
-    ]
+def _lost_settings(old: Vocab | Bundle, new: Vocab | Bundle, format: Format) -> list[Note]:
+    lost = settings.lost(old.settings, new.settings)
+    # Only the first few are shown, and those that change ids matter most.
+    keys = [setting.key for setting in sorted(lost, key=lambda setting: not setting.changes_ids)]
+    return _dropped("dropped-settings", "settings", keys, format)
 
 
-def _dropped(what: str, names: list[str], format: Format) -> list[Note]:
+def _dropped(code: str, what: str, names: list[str], format: Format) -> list[Note]:
     message = f"the {format.name!r} format has no place for these {what}: {examples(names, 12)}."
-    return [Note(f"dropped-{what}", message)] if names else []
+    return [Note(code, message)] if names else []

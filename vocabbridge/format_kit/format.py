@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vocabbridge.model.bundle import LONE_NAME, Bundle
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from vocabbridge.format_kit.reading import NodeView, ReadContext
+    from vocabbridge.format_kit.rewriting import Replacement
 
+PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
+TORCH_SUFFIXES = (".pt", ".pth")
 FileKind = Literal["json", "pickle", "torch", "text", "safetensors"]
 
 
@@ -22,13 +25,15 @@ class Refusal(NamedTuple):
 
     summary: str
     broken_by: Callable[[Vocab], str | None]
+    # The special tokens, by role, where it demands that the table starts with them.
+    start: Mapping[str, str] | None = None
 
 
 class Writer(NamedTuple):
     """How a format is described for one kind of file.
 
     `to_records` gives records, or the text of a text file, and may add notes. It need not note what
-    it leaves out: `round_trip.py` finds that by reading the description back.
+    it leaves out: `round_trip.py` finds that by reading the file's bytes back.
     """
 
     kind: FileKind
@@ -69,6 +74,15 @@ class Format(NamedTuple):
     arrange: Callable[[Bundle], tuple[Bundle, list[Note]]] | None = None
     # The plain formats have no place for the unknown id, and are written with a note.
     is_plain: bool = False
+    # For `remap`: changes a node that `read` knew so that it stores the new vocabulary. Its tables
+    # and the numbers beside them are changed by their shape first, unless it `rewrites_tables`.
+    rewrite: Callable[[NodeView, Replacement], None] | None = None
+    rewrites_tables: bool = False
+
+    @property
+    def is_only_text(self) -> bool:
+        """Then a file of it is text, even one that begins as JSON or a web page does."""
+        return self.read_text is not None and self.read is None
 
 
 def lone(vocab: Vocab, format: str, notes: Iterable[Note] = ()) -> Bundle:

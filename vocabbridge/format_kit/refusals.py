@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from vocabbridge.format_kit.format import Refusal
 from vocabbridge.format_kit.oddities import duplicates, gaps, synonyms
@@ -45,6 +45,23 @@ LATER_DUPLICATES = without(
 LINE_BREAKS = without_text("line breaks in tokens", lambda token: "\n" in token or "\r" in token)
 # One token for each id and one id for each token, all of them text.
 ONE_TO_ONE_TEXT = (NOT_TEXT, GAPS, DUPLICATES, SYNONYMS)
+
+
+def other_start(what: str, specials: Mapping[str, str], advice: str = "") -> Refusal:
+    """For a file, `what`, that leaves out its first tokens because its reader adds them."""
+    implied = tuple(specials.values())
+
+    def broken_by(vocab: Vocab) -> str | None:
+        start = vocab.tokens[: len(implied)]
+        if start == implied:
+            return None
+        ids = f"ids 0 to {len(implied) - 1}" if len(implied) > 1 else "id 0"
+        return (
+            f"{what} implies {examples(implied, len(implied))} as {ids}, and here they are"
+            f" {examples(start, len(implied)) or 'absent'}. {advice}"
+        ).rstrip()
+
+    return Refusal(f"a start other than `{' '.join(implied)}`", broken_by, specials)
 
 
 def unknown_behaviour(unk_id: int | None) -> str:

@@ -12,9 +12,13 @@ from vocabbridge.format_kit.id_tables import (
     required_pair,
 )
 from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
+from vocabbridge.format_kit.rewriting import Replacement, assign
 from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    FREQUENT_SIZE,
+)
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples
@@ -49,7 +53,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         vocab = relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])
     frequent = integer(view.fields.get("_frequent_vocab_size"))
     if frequent is not None:
-        vocab = relabelled(vocab, settings={"frequent_size": frequent})
+        vocab = relabelled(vocab, settings={FREQUENT_SIZE.key: frequent})
     if frequent is not None and frequent < len(vocab):
         message = (
             f"ids from {frequent} on are rare words, and are kept. A model fed only frequent words"
@@ -66,7 +70,7 @@ def _special_tokens(vocab: Vocab) -> dict[str, Token]:
 
 
 def _frequent_size(vocab: Vocab) -> int:
-    size = integer(vocab.settings.get("frequent_size"))
+    size = integer(FREQUENT_SIZE.of(vocab))
     return len(vocab) if size is None else size
 
 
@@ -106,9 +110,14 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     return instance("cotk.dataloader.vocab.GeneralVocab", state)
 
 
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    assign(view.node, {"_frequent_vocab_size": _frequent_size(replacement.new)})
+
+
 FORMAT = Format(
     "cotk",
     "cotk's GeneralVocab, or its SimpleVocab where there is no unknown id",
     _read,
     writers=(Writer("pickle", of_one(_to_records), (refusals.UNNAMED_UNKNOWN,)),),
+    rewrite=_rewrite,
 )

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Refusal, Writer, lone, of_one
+from vocabbridge.format_kit.format import PICKLE_SUFFIXES, Format, Refusal, Writer, lone, of_one
 from vocabbridge.format_kit.id_tables import (
     IdTable,
     as_ids,
@@ -18,13 +18,12 @@ from vocabbridge.format_kit.oddities import duplicates
 from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.format_kit.text_columns import lines_of
-from vocabbridge.formats.plain import PICKLE_SUFFIXES
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.model.wording import examples, shown
+from vocabbridge.model.wording import shown
 from vocabbridge.pickles.records import Record, instance
 from vocabbridge.pickles.views import as_list, as_table
 
@@ -89,7 +88,8 @@ def _to_text(vocab: Vocab, notes: list[Note]) -> str:
     known: set[Token] = set(_SPECIALS.values())
     lines = []
     for token in vocab.tokens[len(_SPECIALS) :]:
-        lines.append(f"{token!s} {_count(vocab, token)}{_OVERWRITE * (token in known)}\n")
+        flag = _OVERWRITE if token in known else ""
+        lines.append(f"{token!s} {_count(vocab, token)}{flag}\n")
         known.add(token)
     return "".join(lines)
 
@@ -109,16 +109,6 @@ def _to_pickle(vocab: Vocab, notes: list[Note]) -> Record:
     return instance("fairseq.data.dictionary.Dictionary", state)
 
 
-def _other_start(vocab: Vocab) -> str | None:
-    start = vocab.tokens[: len(_SPECIALS)]
-    if start == tuple(_SPECIALS.values()):
-        return None
-    return (
-        f"dict.txt implies {examples(list(_SPECIALS.values()), 4)} as ids 0 to 3, and here they are"
-        f" {examples(start, 4) or 'absent'}. A .pkl file holds any order."
-    )
-
-
 def _earlier_duplicates(vocab: Vocab) -> list[Token]:
     last = {token: index for index, token in enumerate(vocab.tokens)} if duplicates(vocab) else {}
     return [token for token, index in last.items() if token is not None and vocab[token] != index]
@@ -134,7 +124,7 @@ _TEXT_REFUSES = (
         "a first word that starts with a BOM",
         lambda vocab: [t for t in vocab.tokens[4:5] if isinstance(t, str) and t[:1] == "\ufeff"],
     ),
-    Refusal("a start other than `<s> <pad> </s> <unk>`", _other_start),
+    refusals.other_start("dict.txt", _SPECIALS, "A .pkl file holds any order."),
     refusals.unknown_other_than("3", lambda vocab: _UNK_ID),
 )
 _NO_UNKNOWN = Refusal(

@@ -17,6 +17,7 @@ from vocabbridge.format_kit.id_tables import (
     vectors_of,
 )
 from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
+from vocabbridge.format_kit.rewriting import Replacement
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import naming
 from vocabbridge.model.notes import Note
@@ -82,4 +83,9 @@ def _vectors_node(view: NodeView, context: ReadContext, notes: list[Note]) -> An
     return None
 
 
-FORMAT = Format("gensim", "gensim's Dictionary and KeyedVectors", _read)
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    for name in ("cfs", "dfs"):
+        replacement.move_counts(view.fields.get(name))
+
+
+FORMAT = Format("gensim", "gensim's Dictionary and KeyedVectors", _read, rewrite=_rewrite)

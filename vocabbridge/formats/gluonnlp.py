@@ -28,6 +28,9 @@ from vocabbridge.format_kit.special_tokens import (
 from vocabbridge.formats import huggingface
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    WORDPIECE_PREFIX,
+)
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
@@ -57,7 +60,7 @@ def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[N
     )
     vocab = with_reserved(vocab, named.get("_reserved_tokens", named.get("reserved_tokens")))
     if set(_BERT_ROLES) <= set(vocab.specials) and huggingface.has_continuations(vocab.tokens):
-        vocab = relabelled(vocab, settings={**vocab.settings, "wordpiece_prefix": "##"})
+        vocab = relabelled(vocab, settings={**vocab.settings, WORDPIECE_PREFIX.key: "##"})
     return lone(vocab, format, notes)
 
 

@@ -27,6 +27,12 @@ from vocabbridge.format_kit.special_tokens import (
 from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    LOWER,
+    TOKENIZER,
+    VERBATIM_TOKENS,
+    WORDPIECE_PREFIX,
+)
 from vocabbridge.model.span import Span
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
@@ -57,7 +63,7 @@ def is_word_pieces(lines: Sequence[str]) -> bool:
 def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
     # Of two duplicates, every Hugging Face reader takes the last.
     numbering = reconcile(lines, IdTable(lines, range(len(lines))), notes)
-    settings = {"wordpiece_prefix": "##"} if has_continuations(lines) else {}
+    settings = {WORDPIECE_PREFIX.key: "##"} if has_continuations(lines) else {}
     vocab = numbering.vocab(settings=settings)
     return lone(with_guesses(vocab, notes), FORMAT.name, notes)
 
@@ -98,10 +104,10 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     settings = _settings(view.fields, model)
     # Lower-casing spares these, so `[CLS]` in the text is still `[CLS]`.
     verbatim = [token.get("content") for token in added if token.get("normalized") is False]
-    if settings.get("lower") and (
+    if LOWER.among(settings) and (
         cased := [t for t in verbatim if isinstance(t, str) and t != t.lower()]
     ):
-        settings["verbatim_tokens"] = cased
+        settings[VERBATIM_TOKENS.key] = cased
     vocab = numbering.vocab(settings=settings)
     stated = {
         r.removesuffix("_token"): t for r, t in entries(view.fields.get("role_to_token")).items()
@@ -132,16 +138,16 @@ def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, 
     if any(
         step.get("type") == "Lowercase" or step.get("lowercase") is True for step in normalizers
     ):
-        settings["lower"] = True
+        settings[LOWER.key] = True
     kind = model.get("type", "BPE" if "merges" in model else "WordLevel")
     prefix = model.get("continuing_subword_prefix")
     if kind == "WordPiece" or (isinstance(prefix, str) and prefix and kind != "BPE"):
-        settings["wordpiece_prefix"] = prefix if isinstance(prefix, str) else "##"
+        settings[WORDPIECE_PREFIX.key] = prefix if isinstance(prefix, str) else "##"
     steps = [*normalizers, *_steps(fields.get("pre_tokenizer"), "pretokenizers"), {"type": kind}]
     names = [name for step in steps if isinstance(name := step.get("type"), str)]
     usual = ("Lowercase", "WhitespaceSplit", "WordLevel", "WordPiece")
     if unusual := [name for name in names if name not in usual]:
-        settings["tokenizer"] = " + ".join(unusual)
+        settings[TOKENIZER.key] = " + ".join(unusual)
     return settings
 
 
@@ -154,7 +160,7 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
         while unknown in ids:
             unknown += "!"
     model = {"type": "WordLevel", "vocab": dict(ids), "unk_token": unknown}
-    if isinstance(prefix := vocab.settings.get("wordpiece_prefix"), str):
+    if isinstance(prefix := WORDPIECE_PREFIX.of(vocab), str):
         model.update(type="WordPiece", continuing_subword_prefix=prefix)
         model["max_input_chars_per_word"] = max(
             [_LONGEST_WORD, *(len(str(token)) for token in ids)]
@@ -181,17 +187,19 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
 
 def _added_tokens(vocab: Vocab) -> list[dict[str, Any]]:
     """Only those that the source had: an added token is matched even inside a word."""
-    verbatim = vocab.settings.get("verbatim_tokens")
+    verbatim = VERBATIM_TOKENS.of(vocab)
+    if not isinstance(verbatim, list):
+        return []
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     return [
         {"id": vocab[token], "content": token, **flags, "special": True}
-        for token in (verbatim if isinstance(verbatim, list) else ())
+        for token in verbatim
         if isinstance(token, str) and token in vocab
     ]
 
 
 def _normalizer(vocab: Vocab) -> dict[str, Any] | None:
-    if not vocab.settings.get("lower"):
+    if not LOWER.of(vocab):
         return None
     if not any("ς" in str(token) for token in vocab.tokens):
         return {"type": "Lowercase"}

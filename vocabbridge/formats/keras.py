@@ -10,9 +10,17 @@ from vocabbridge.format_kit.format import Format, lone
 from vocabbridge.format_kit.id_tables import counts_of, integer, reconcile, required_table
 from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.records_to_json import json_data
+from vocabbridge.format_kit.rewriting import Replacement, assign
 from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    FILTERS,
+    LOWER,
+    NUM_WORDS,
+    SPLIT,
+    TOKENIZER,
+)
 from vocabbridge.model.vocab import relabelled
 from vocabbridge.pickles.views import as_table, entries
 
@@ -39,13 +47,13 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     notes: list[Note] = []
     numbering = reconcile(None, required_table(words, "word_index"), notes)
     settings = {
-        "lower": state.get("lower") is True,
-        "tokenizer": "characters" if state["char_level"] is True else "keras",
-        **{name: json_data(state.get(name)) for name in ("filters", "split")},
+        LOWER.key: state.get("lower") is True,
+        TOKENIZER.key: "characters" if state["char_level"] is True else "keras",
+        **{setting.key: json_data(state.get(setting.key)) for setting in (FILTERS, SPLIT)},
     }
     limit = integer(state.get("num_words", state.get("nb_words")))
     if limit and limit < len(numbering.tokens):
-        settings["num_words"] = limit
+        settings[NUM_WORDS.key] = limit
         message = (
             f"Keras gave out only the ids below num_words={limit}, and took the other words as"
             f" unknown. All are kept here: vocab.truncated({limit}) gives what the model saw."
@@ -67,4 +75,11 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
 
 
-FORMAT = Format("keras", "Keras's Tokenizer", _read)
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    replacement.move_counts(view.fields.get("index_docs"))
+    replacement.store_settings(view.node, {s.key: s for s in (LOWER, FILTERS, SPLIT)})
+    # Also where it reached past the old table, and so was no setting.
+    assign(view.node, dict.fromkeys(("num_words", "nb_words"), NUM_WORDS.of(replacement.new)))
+
+
+FORMAT = Format("keras", "Keras's Tokenizer", _read, rewrite=_rewrite)

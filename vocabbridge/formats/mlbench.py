@@ -14,10 +14,14 @@ from vocabbridge.format_kit.id_tables import (
     required_tokens,
 )
 from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.format_kit.rewriting import Replacement
 from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    BPE_SEPARATOR,
+)
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.pickles.records import Record, instance
 from vocabbridge.pickles.views import as_table
@@ -43,7 +47,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         listed, required_table(view.fields["tok2idx"], "tok2idx"), notes, unk_id=unk_id
     )
     separator = view.fields["separator"]
-    settings = {"bpe_separator": separator} if isinstance(separator, str) else {}
+    settings = {BPE_SEPARATOR.key: separator} if isinstance(separator, str) else {}
     vocab = numbering.vocab(unk_id=unk_id, settings=settings)
     roles = {role: listed[index] for role, index in _FIXED_IDS.items() if index < len(listed)}
     return lone(with_roles(vocab, {**roles, "unk": unknown_token(vocab)}), FORMAT.name, notes)
@@ -58,7 +62,7 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
         )
         notes.append(Note("fixed-roles", message))
     state = {
-        "separator": vocab.settings.get("bpe_separator", "@@"),
+        "separator": BPE_SEPARATOR.of(vocab) or "@@",
         "vocab_size": len(vocab),
         "tok2idx": table_to_records(vocab),
         "idx2tok": {index: token for index, token in enumerate(vocab.tokens) if token is not None},
@@ -66,6 +70,14 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     return instance(_CLASS, state)
 
 
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    replacement.store_settings(view.node, {"separator": BPE_SEPARATOR})
+
+
 FORMAT = Format(
-    "mlbench", "mlbench's WMT16Tokenizer", _read, writers=(Writer("pickle", of_one(_to_records)),)
+    "mlbench",
+    "mlbench's WMT16Tokenizer",
+    _read,
+    writers=(Writer("pickle", of_one(_to_records)),),
+    rewrite=_rewrite,
 )

@@ -1,31 +1,38 @@
-"""Our own format, which loses nothing. docs/own-format.md specifies it; version 1 is frozen."""
+"""Our own format, and pickles of our own classes. docs/own-format.md specifies version 1."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import IO, Any
+from typing import Any
 
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
-from vocabbridge.format_kit.format import Format, Writer, lone
+from vocabbridge.format_kit.format import Format, Writer, lone, only
 from vocabbridge.format_kit.id_tables import counts_of, integer, required_table, required_tokens
 from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.format_kit.records_to_json import json_data
+from vocabbridge.format_kit.rewriting import Replacement, assign, fill
 from vocabbridge.model.bundle import Bundle, first_names
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import Token, tokens_from_json, tokens_to_json
-from vocabbridge.model.vocab import Vocab, vector_shape
+from vocabbridge.model.vocab import Vocab, constructor_arguments, has_counts, replace, vector_shape
 from vocabbridge.model.wording import shown
+from vocabbridge.pickles.records import Table
 from vocabbridge.pickles.views import entries
 
 NAME = "vocabbridge"
 VERSION = 1
 METADATA_KEY = "vocabbridge"
-VOCAB_CLASS = f"{Vocab.__module__}.{Vocab.__name__}"
+# Stored pickles have these names, wherever the classes live later.
+VOCAB_CLASS = "vocabbridge.model.vocab.Vocab"
+_BUNDLE_CLASS = "vocabbridge.model.bundle.Bundle"
+_VOCAB_STATE = ("tokens", "unk_id", "specials", "aliases", "counts", "vectors", "settings")
+_HEADER_BYTES_PER_TENSOR = 1000
 
 
 def in_metadata(document: Document) -> Any:
@@ -35,8 +42,10 @@ def in_metadata(document: Document) -> Any:
 
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:
-    if view.class_path == VOCAB_CLASS:
+    if _is_pickled_vocab(view):
         return lone(_read_pickled(view.fields), NAME)
+    if view.class_path == _BUNDLE_CLASS:
+        return _read_pickled_bundle(view.fields, context)
     if not view.has("format", "version") or view.fields["format"] != NAME:
         return None
     version = view.fields["version"]
@@ -57,6 +66,22 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
         raise VocabError(
             "it is in vocabbridge's format, but its 'vocabs' or 'settings' is damaged."
         )
+    return Bundle(vocabs, format=NAME, settings=settings)
+
+
+def _is_pickled_vocab(view: NodeView) -> bool:
+    """A subclass goes by another name, and saves the same state."""
+    is_subclass = bool(view.class_path) and tuple(view.fields) == _VOCAB_STATE
+    return view.class_path == VOCAB_CLASS or is_subclass
+
+
+def _read_pickled_bundle(state: dict[str, Any], context: ReadContext) -> Bundle:
+    found = {name: context.find_lone(node) for name, node in entries(state.get("_vocabs")).items()}
+    text = state.get("_settings")
+    settings = parse_json(text) if isinstance(text, str) else None
+    vocabs = {name: only(inner) for name, inner in found.items() if inner is not None}
+    if not vocabs or len(vocabs) < len(found) or type(settings) is not dict:
+        raise VocabError("its pickled Bundle is empty or damaged.")
     return Bundle(vocabs, format=NAME, settings=settings)
 
 
@@ -148,30 +173,41 @@ def _to_json(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     return to_records(bundle)
 
 
-def _to_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Any], str]:
-    arrays: dict[str, Any] = {}
+def _to_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Tensor], dict[str, str]]:
+    tensors: dict[str, Tensor] = {}
 
     def stored(vocab: Vocab) -> str:
-        name = f"vectors.{len(arrays)}"
-        arrays[name] = vocab.vectors
+        name = f"vectors.{len(tensors)}"
+        assert vocab.vectors is not None
+        tensors[name] = Tensor.from_array(vocab.vectors)
         return name
 
-    return arrays, json.dumps(to_records(bundle, stored), separators=(",", ":"))
-
-
-def write_safetensors(description: tuple[dict[str, Any], str], file: IO[bytes]) -> None:
-    import numpy
-    import safetensors.numpy
-
-    arrays, text = description
-    if len(json.dumps(text)) > MOST_HEADER_BYTES - 1000 * (len(arrays) + 1):
+    text = json.dumps(to_records(bundle, stored), separators=(",", ":"))
+    if len(json.dumps(text)) > MOST_HEADER_BYTES - _HEADER_BYTES_PER_TENSOR * (len(tensors) + 1):
         raise VocabError(
             "its tokens and counts are too large for the header of a safetensors file.",
             "write a .json file, which has no such limit and leaves the vectors out.",
         )
-    # The library writes an array's memory as it lies, whatever its strides.
-    contiguous = {name: numpy.ascontiguousarray(array) for name, array in arrays.items()}
-    file.write(safetensors.numpy.save(contiguous, {METADATA_KEY: text}))
+    return tensors, {METADATA_KEY: text}
+
+
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    new = replacement.new
+    if not has_counts(new):
+        new = replace(new, counts=replacement.old.counts)
+    if _is_pickled_vocab(view):
+        state = constructor_arguments(new, counts=None if new.counts is None else dict(new.counts))
+        assign(view.node, {**state, "vectors": view.fields.get("vectors")})
+    elif view.has("tokens"):
+        entry = entry_to_records(new)
+        if as_tensor(view.fields.get("vectors")):
+            entry["vectors"] = view.fields["vectors"]
+        elif view.has("vectors"):
+            replacement.notes.append(Note("dropped-vectors", "the new vocabulary has no vectors."))
+        fill(view.node, entry)
+    elif type(kept := view.fields.get("attributes")) is Table:
+        # The frame round a home-made object's vocabulary keeps its other attributes.
+        replacement.update_by_shape(kept)
 
 
 FORMAT = Format(
@@ -183,4 +219,6 @@ FORMAT = Format(
         Writer("safetensors", _to_safetensors, suffixes=(".safetensors",)),
     ),
     holds_several=True,
+    rewrite=_rewrite,
+    rewrites_tables=True,
 )

@@ -19,11 +19,16 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_numbered_features,
 )
 from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.format_kit.rewriting import Replacement
 from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
 from vocabbridge.format_kit.text_columns import find_columns, lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    DATA_TASK,
+    DECODER_START_TOKEN,
+)
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples, shown
@@ -63,10 +68,10 @@ def _read_lists(
                 " shifts later ids. Here each token keeps its place in the list."
             )
             notes.append(Note("ambiguous-duplicates", message, vocab=name))
-    keys = ("data_task", "decoder_start_token")
+    keys = (DATA_TASK.key, DECODER_START_TOKEN.key)
     settings = {key: str(view.fields[key]) for key in keys if isinstance(view.fields.get(key), str)}
-    if settings.get("decoder_start_token") == SPECIALS["bos"]:
-        del settings["decoder_start_token"]
+    if DECODER_START_TOKEN.among(settings) == SPECIALS["bos"]:
+        del settings[DECODER_START_TOKEN.key]
     return Bundle(vocabs, format=format, notes=notes, settings=settings)
 
 
@@ -119,7 +124,7 @@ def _arranger(feature_sides: tuple[str, ...]) -> Callable[[Bundle], tuple[Bundle
 def _described_sides(
     bundle: Bundle, specials: Mapping[str, Token], notes: list[Note]
 ) -> dict[str, Any]:
-    start = bundle.settings.get("decoder_start_token", specials["bos"])
+    start = bundle.settings.get(DECODER_START_TOKEN.key, specials["bos"])
     note_missing_specials("src", {"pad": specials["pad"]}, bundle["src"], notes)
     note_missing_specials("tgt", {**specials, "unk": None}, bundle["tgt"], notes)
     return {**{side: list(bundle[side].tokens) for side in SIDES}, "decoder_start_token": start}
@@ -129,7 +134,7 @@ def opennmt_3_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     described = _described_sides(bundle, SPECIALS, notes)
     if features := feature_names(bundle, "src"):
         described["src_feats"] = [list(bundle[name].tokens) for name in features]
-    return {**described, "data_task": bundle.settings.get("data_task", "seq2seq")}
+    return {**described, "data_task": DATA_TASK.of(bundle)}
 
 
 def eole_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
@@ -183,6 +188,10 @@ def _to_pyonmttok(vocab: Vocab, notes: list[Note]) -> Record:
     return instance("pyonmttok._ext.Vocab", (1, list(vocab.tokens), counts, vocab.unk_id))
 
 
+def _rewrite_pyonmttok(view: NodeView, replacement: Replacement) -> None:
+    view.node.state = _to_pyonmttok(replacement.new, replacement.notes).state
+
+
 _UNKNOWN = refusals.unknown_other_than(
     "that of `<unk>`, or else the size", lambda vocab: _pyonmttok_unknown(vocab.tokens)
 )
@@ -225,4 +234,6 @@ PYONMTTOK = Format(
         Library("pyonmttok", "pyonmttok", oldest=(1, 35)),
         Writer("pickle", of_one(_to_pyonmttok), (*refusals.ONE_TO_ONE_TEXT, _NO_UNKNOWN)),
     ),
+    rewrite=_rewrite_pyonmttok,
+    rewrites_tables=True,
 )

@@ -20,11 +20,20 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_numbered_features,
 )
 from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.format_kit.rewriting import Replacement
 from vocabbridge.format_kit.special_tokens import with_roles
 from vocabbridge.formats import torchtext_classic, torchtext_field
 from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, field_to_records
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    COPY_ATTENTION,
+    DATA_TASK,
+    FEATURES,
+    LOWER,
+    TRUNCATE,
+    WORD_ALIGNMENT,
+)
 from vocabbridge.model.vocab import Vocab, relabelled
 from vocabbridge.pickles.records import Name, Record, call, instance
 from vocabbridge.pickles.views import as_list, attributes, class_name, entries
@@ -61,7 +70,7 @@ class _Collector:
         self._inner[name] = inner
         stated = {role: token for role, token in roles.items() if token is not None}
         self._roles.setdefault(id(inner), {}).update(stated)
-        self._settings.setdefault(id(inner), {}).update({"lower": True} if lower else {})
+        self._settings.setdefault(id(inner), {}).update({LOWER.key: True} if lower else {})
 
     def bundle(self, format: str, settings: Mapping[str, Any]) -> Bundle:
         made: dict[int, Vocab] = {}
@@ -107,6 +116,7 @@ def _read_fields(view: NodeView, context: ReadContext) -> Bundle | None:
         return None
     collector = _Collector(context)
     settings: dict[str, Any] = {}
+    fields: dict[str, Any] = {}
     # 1.1 and 1.2 number their corpora with a Vocab, which is of no language.
     for key in [key for key in view.fields if key != "corpus_id"]:
         names = []
@@ -116,23 +126,28 @@ def _read_fields(view: NodeView, context: ReadContext) -> Bundle | None:
                 roles = {role: field.fields.get(slot) for role, slot in ROLE_ATTRIBUTES.items()}
                 collector.add(name, inner, roles, field.fields.get("lower") is True)
                 names.append(name)
+                fields[name] = field.node
                 if name in SIDES:
                     _read_side(name, field, settings)
         if key in SIDES and any(n != f"{key}_feat_{i}" for i, n in enumerate(names[1:])):
-            settings.setdefault("features", {})[key] = names[1:]
-    settings.update(copy_attention=view.has("src_map"), word_alignment=view.has("align"))
-    bundle = collector.bundle(FIELDS.name, {"data_task": "seq2seq", **settings})
+            settings.setdefault(FEATURES.key, {})[key] = names[1:]
+    settings.update(
+        {COPY_ATTENTION.key: view.has("src_map"), WORD_ALIGNMENT.key: view.has("align")}
+    )
+    bundle = collector.bundle(FIELDS.name, {DATA_TASK.key: DATA_TASK.default, **settings})
+    for name, node in fields.items():
+        context.place(node, bundle[name], torchtext_field.FORMAT.name)
     return bundle or None
 
 
 def _read_side(side: str, field: NodeView, settings: dict[str, Any]) -> None:
     if side == "src" and field.fields.get("init_token") and not field.fields.get("eos_token"):
-        settings["data_task"] = "lm"
+        settings[DATA_TASK.key] = "lm"
     tokenize = field.fields.get("tokenize")
     partial = as_list(tokenize.state) if type(tokenize) is Record else None
     length = integer(entries(partial[2]).get("truncate")) if partial and len(partial) > 2 else None
     if length is not None:
-        settings.setdefault("truncate", {})[side] = length
+        settings.setdefault(TRUNCATE.key, {})[side] = length
 
 
 def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, Record]:
@@ -150,7 +165,7 @@ def _arrange_list(bundle: Bundle) -> tuple[Bundle, list[Note]]:
     bundle, notes = with_both_sides(bundle)
     bundle = with_numbered_features(bundle, notes)
     # The versions that read a list always make the copy-attention fields themselves.
-    settings = {key: value for key, value in bundle.settings.items() if key != "copy_attention"}
+    settings = {key: value for key, value in bundle.settings.items() if key != COPY_ATTENTION.key}
     return Bundle(bundle, settings=settings), notes
 
 
@@ -178,11 +193,11 @@ def fields_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
         fields[side] = instance("onmt.inputters.text_dataset.TextMultiField", state)
     fields["indices"] = field_to_records(sequential=False)
     # An old list cannot say. These do no harm to other models, and a copy model fails without them.
-    if bundle.settings.get("copy_attention", True):
+    if bundle.settings.get(COPY_ATTENTION.key, True):
         fields["src_map"] = _copy_field("make_src", "float32")
         fields["src_ex_vocab"] = instance("torchtext.data.field.RawField", dict(_RAW_FIELD))
         fields["alignment"] = _copy_field("make_tgt", "int64")
-    if bundle.settings.get("word_alignment"):
+    if WORD_ALIGNMENT.of(bundle):
         parse = Name("onmt.inputters.inputter", "parse_align_idx")
         fields["align"] = field_to_records(
             sequential=False, unk_token=None, is_target=True, preprocessing=parse
@@ -193,10 +208,10 @@ def fields_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
 
 def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: list[Note]) -> Record:
     vocab = bundle[name]
-    marks = _MARKS["lm" if bundle.settings.get("data_task") == "lm" else "seq2seq"][side]
+    marks = _MARKS["lm" if DATA_TASK.of(bundle) == "lm" else "seq2seq"][side]
     tokens = {role: special_token(vocab, role) for role in ("pad", *marks)}
     note_missing_specials(name, tokens, vocab, notes)
-    lengths = bundle.settings.get("truncate")
+    lengths = TRUNCATE.of(bundle)
     length = integer(lengths.get(side)) if isinstance(lengths, Mapping) else None
     function = Name("onmt.inputters.text_dataset", "_feature_tokenize")
     keywords = {**_feature_splitting(bundle, side, name, notes), "truncate": length}
@@ -204,7 +219,7 @@ def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: lis
         vocab=record,
         unk_token=special_token(vocab, "unk"),
         include_lengths=name == "src",
-        lower=bool(vocab.settings.get("lower")),
+        lower=bool(LOWER.of(vocab)),
         tokenize=call("functools.partial", function, state=(function, (), keywords, None)),
         **{ROLE_ATTRIBUTES[role]: token for role, token in tokens.items()},
     )

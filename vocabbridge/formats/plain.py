@@ -6,7 +6,16 @@ from typing import Any
 
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
 from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Live, Refusal, Writer, lone, of_one
+from vocabbridge.format_kit.format import (
+    PICKLE_SUFFIXES,
+    TORCH_SUFFIXES,
+    Format,
+    Live,
+    Refusal,
+    Writer,
+    lone,
+    of_one,
+)
 from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.formats import plain_text
 from vocabbridge.guessing import home_made, table_shapes
@@ -16,9 +25,6 @@ from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.pickles.views import as_table, attributes
-
-PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
-TORCH_SUFFIXES = (".pt", ".pth")
 
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:

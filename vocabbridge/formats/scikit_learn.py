@@ -7,20 +7,25 @@ from vocabbridge.format_kit.format import Format, lone
 from vocabbridge.format_kit.id_tables import as_tokens, reconcile, required_table
 from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.records_to_json import json_data
+from vocabbridge.format_kit.rewriting import Replacement
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    ANALYZER,
+    LOWER,
+    NGRAM_RANGE,
+    PREPROCESSOR,
+    STOP_WORDS,
+    STRIP_ACCENTS,
+    TOKEN_PATTERN,
+    TOKENIZER,
+)
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.pickles.views import as_table
 
 _LABEL_ENCODERS = ("LabelEncoder", "LabelBinarizer", "MultiLabelBinarizer")
-_OPTIONS = (
-    "analyzer",
-    "token_pattern",
-    "ngram_range",
-    "strip_accents",
-    "preprocessor",
-    "stop_words",
-)
+# The attributes have the settings' names.
+_OPTIONS = (ANALYZER, TOKEN_PATTERN, NGRAM_RANGE, STRIP_ACCENTS, PREPROCESSOR, STOP_WORDS)
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
@@ -37,9 +42,9 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     notes: list[Note] = []
     numbering = reconcile(None, required_table(view.fields[name], name), notes)
     settings = {
-        "lower": view.fields.get("lowercase") is True,
-        "tokenizer": json_data(view.fields.get("tokenizer")) or "scikit-learn",
-        **{name: json_data(view.fields[name]) for name in _OPTIONS if view.fields.get(name)},
+        LOWER.key: view.fields.get("lowercase") is True,
+        TOKENIZER.key: json_data(view.fields.get("tokenizer")) or "scikit-learn",
+        **{s.key: json_data(view.fields[s.key]) for s in _OPTIONS if view.fields.get(s.key)},
     }
     message = "scikit-learn ignored unknown words; here looking one up is an error."
     notes.append(Note("unknown-skipped", message, "info"))
@@ -56,4 +61,10 @@ def _read_labels(view: NodeView) -> Bundle:
     return lone(Vocab(tokens), FORMAT.name)
 
 
-FORMAT = Format("scikit-learn", "scikit-learn's vectorisers and LabelEncoder", _read)
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    replacement.store_settings(view.node, {"lowercase": LOWER})
+
+
+FORMAT = Format(
+    "scikit-learn", "scikit-learn's vectorisers and LabelEncoder", _read, rewrite=_rewrite
+)

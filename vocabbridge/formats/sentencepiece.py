@@ -10,6 +10,10 @@ from vocabbridge.format_kit.special_tokens import with_guesses
 from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    SENTENCEPIECE,
+    TOKENIZER,
+)
 from vocabbridge.model.vocab import Vocab
 
 # A score is a log probability or a negated rank, so it is never above zero as a count is.
@@ -22,7 +26,7 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
     rows = [_ROW.fullmatch(line.rstrip(" ")) for line in lines_of(text) if line]
     if not all(rows):
         return None
-    settings = {"sentencepiece": True, "tokenizer": "sentencepiece"}
+    settings = {SENTENCEPIECE.key: True, TOKENIZER.key: "sentencepiece"}
     message = "the scores are left out: splitting text into these pieces needs the .model file."
     notes = [Note("dropped-scores", message, "info")]
     vocab = Vocab((row[1] for row in rows if row), settings=settings)

@@ -80,7 +80,8 @@ def readers(asked: str | None) -> list[Callable[[NodeView, ReadContext], Bundle 
 def read_text(text: str, context: ReadContext) -> Bundle:
     if not text.strip("\n" if context.requested_format else None):
         raise VocabError("the file is empty, or holds only blank lines.")
-    for format in FORMATS:
+    # The plain formats take almost any text, so they come last wherever a new row is put.
+    for format in sorted(FORMATS, key=lambda format: format.is_plain):
         if format.read_text and context.requested_format in (None, format.name):
             bundle = format.read_text(text, context)
             if bundle is not None:

@@ -20,6 +20,7 @@ from vocabbridge.format_kit.id_tables import (
     vectors_of,
 )
 from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.format_kit.rewriting import Replacement, assign
 from vocabbridge.format_kit.special_tokens import unknown_token, with_guessed_roles
 from vocabbridge.guessing import home_made
 from vocabbridge.model.bundle import Bundle
@@ -105,6 +106,10 @@ def _to_legacy(vocab: Vocab, notes: list[Note]) -> Record:
     return to_records(vocab, LEGACY_CLASS)
 
 
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    assign(view.node, {"unk_index": replacement.new.unk_id})
+
+
 _CLASSIC_WRITER = Writer("torch", of_one(_to_classic))
 _LEGACY_WRITER = Writer("torch", of_one(_to_legacy))
 
@@ -114,6 +119,7 @@ CLASSIC = Format(
     read,
     writers=(_CLASSIC_WRITER,),
     live=Live(Library("torchtext", "torchtext==0.6.0", before=(0, 10)), _CLASSIC_WRITER),
+    rewrite=_rewrite,
 )
 LEGACY = Format(
     "torchtext-legacy",
@@ -121,4 +127,5 @@ LEGACY = Format(
     read,
     writers=(_LEGACY_WRITER,),
     live=Live(Library("torchtext", "torchtext==0.11.2", (0, 10), (0, 12)), _LEGACY_WRITER),
+    rewrite=_rewrite,
 )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from vocabbridge.format_kit import refusals
 from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.format_kit.id_tables import as_ids, required_tokens
+from vocabbridge.format_kit.id_tables import as_ids, integer, required_tokens
 from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
+from vocabbridge.format_kit.rewriting import Replacement, assign
+from vocabbridge.format_kit.special_tokens import unknown_token, with_guessed_roles, with_roles
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.pickles.records import Record, call, instance
 from vocabbridge.pickles.views import as_list, class_path
 
@@ -25,6 +26,8 @@ _MODULE_TABLES = (
     "_load_state_dict_pre_hooks",
     "_modules",
 )
+# The attributes of our stand-in's table, once it is made ready for TorchScript.
+_SCRIPTED_STAND_IN = ("itos_", "ids", "default_index_")
 
 
 def _is_inner(path: str) -> bool:
@@ -32,8 +35,13 @@ def _is_inner(path: str) -> bool:
 
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:
-    if _is_inner(class_path(view.fields.get("vocab"))) and view.class_name == "Vocab":
+    if view.class_name == "Vocab" and _is_inner(class_path(view.fields.get("vocab"))):
         return context.find(view.fields["vocab"])
+    notes: list[Note] = []
+    if view.has(*_SCRIPTED_STAND_IN):
+        tokens = required_tokens(view.fields["itos_"], "token list")
+        vocab = Vocab(tokens, unk_id=integer(view.fields["default_index_"]))
+        return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
     if not _is_inner(view.class_path):
         return None
     state = as_list(view.node.state) or ()
@@ -49,7 +57,6 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
         vocab = with_roles(Vocab(tokens, unk_id=unk_id), {"unk": unknown})
     else:
         vocab = Vocab(tokens, unk_id=defaults[0] if defaults else None)
-    notes: list[Note] = []
     return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
 
 
@@ -65,6 +72,17 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
     return instance("torchtext.vocab.vocab.Vocab", state)
 
 
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    new = replacement.new
+    tokens, defaults = list(new.tokens), [] if new.unk_id is None else [new.unk_id]
+    if view.has(*_SCRIPTED_STAND_IN):
+        assign(view.node, dict(zip(_SCRIPTED_STAND_IN, (tokens, dict(id_table(new)), new.unk_id))))
+    elif _is_inner(view.class_path) and (state := as_list(view.node.state)):
+        if state[0] == "0.0.1":
+            tokens, defaults = [*tokens, unknown_token(new) or ""], []
+        view.node.state = (state[0], defaults, tokens, state[3])
+
+
 _WRITER = Writer("torch", of_one(_to_records), refusals.ONE_TO_ONE_TEXT)
 
 FORMAT = Format(
@@ -73,4 +91,6 @@ FORMAT = Format(
     read,
     writers=(_WRITER,),
     live=Live(Library("torchtext", "torchtext==0.18.0 torch==2.3.0", oldest=(0, 10)), _WRITER),
+    rewrite=_rewrite,
+    rewrites_tables=True,
 )

@@ -11,26 +11,37 @@ from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, o
 from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
 from vocabbridge.format_kit.records_to_json import callable_name, json_data
 from vocabbridge.format_kit.records_to_object import records_to_object
+from vocabbridge.format_kit.rewriting import Replacement
 from vocabbridge.format_kit.special_tokens import with_roles
 from vocabbridge.formats import torchtext_classic
 from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import candidates
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import (
+    BATCH_FIRST,
+    DTYPE,
+    FIX_LENGTH,
+    INCLUDE_LENGTHS,
+    IS_TARGET,
+    LOWER,
+    NESTED,
+    PAD_FIRST,
+    POSTPROCESSING,
+    PREPROCESSING,
+    SEQUENTIAL,
+    STOP_WORDS,
+    TOKENIZER,
+    TOKENIZER_LANGUAGE,
+    TRUNCATE_FIRST,
+)
 from vocabbridge.model.vocab import Vocab, relabelled
 from vocabbridge.pickles.records import Name, Record, call, instance
 from vocabbridge.pickles.views import as_list, attributes, entries
 
 ROLE_ATTRIBUTES = {"unk": "unk_token", "pad": "pad_token", "bos": "init_token", "eos": "eos_token"}
-_FLAGS = {
-    "sequential": True,
-    "lower": False,
-    "batch_first": False,
-    "include_lengths": False,
-    "pad_first": False,
-    "truncate_first": False,
-    "is_target": False,
-}
+# A Field's attributes have the settings' names.
+_FLAGS = (SEQUENTIAL, LOWER, BATCH_FIRST, INCLUDE_LENGTHS, PAD_FIRST, TRUNCATE_FIRST, IS_TARGET)
 _WHITESPACE = "torchtext.data.utils._split_tokenizer"
 # The only functions that we write a name for: one from a user's file would be called on loading.
 _TOKENIZERS = {
@@ -63,7 +74,7 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
     stated = {role: view.fields[name] for role, name in ROLE_ATTRIBUTES.items()}
     settings = settings_of(view.fields)
     if nested := attributes(view.fields.get("nesting_field")):
-        settings["nested"] = settings_of(nested)
+        settings[NESTED.key] = settings_of(nested)
         stated.update(
             {f"nested_{role}": nested.get(ROLE_ATTRIBUTES[role]) for role in ("bos", "eos")}
         )
@@ -90,18 +101,18 @@ def inner_vocab(field: NodeView, context: ReadContext) -> Bundle | None:
 
 
 def settings_of(state: Mapping[str, Any]) -> dict[str, Any]:
-    settings: dict[str, Any] = {"lower": False, "tokenizer": _tokenizer_name(state)}
-    for name, default in _FLAGS.items():
-        if state.get(name) is (not default):
-            settings[name] = not default
-    for name in ("fix_length", "stop_words", "preprocessing", "postprocessing"):
-        if state.get(name) is not None:
-            settings[name] = json_data(state[name])
+    settings: dict[str, Any] = {LOWER.key: False, TOKENIZER.key: _tokenizer_name(state)}
+    for flag in _FLAGS:
+        if state.get(flag.key) is (not flag.default):
+            settings[flag.key] = not flag.default
+    for setting in (FIX_LENGTH, STOP_WORDS, PREPROCESSING, POSTPROCESSING):
+        if state.get(setting.key) is not None:
+            settings[setting.key] = json_data(state[setting.key])
     arguments = as_list(state.get("tokenizer_args")) or ()
-    if settings["tokenizer"] == "spacy" and len(arguments) == 2:
-        settings["tokenizer_language"] = json_data(arguments[1])
-    dtype = str(json_data(state.get("dtype") or "int64")).removeprefix("torch.")
-    return settings if dtype == "int64" else {**settings, "dtype": dtype}
+    if TOKENIZER.among(settings) == "spacy" and len(arguments) == 2:
+        settings[TOKENIZER_LANGUAGE.key] = json_data(arguments[1])
+    dtype = str(json_data(state.get("dtype") or DTYPE.default)).removeprefix("torch.")
+    return settings if dtype == DTYPE.default else {**settings, DTYPE.key: dtype}
 
 
 def _tokenizer_name(state: Mapping[str, Any]) -> str:
@@ -118,7 +129,7 @@ def _tokenizer_name(state: Mapping[str, Any]) -> str:
 def field_to_records(**state: Any) -> Record:
     """A Field as torchtext 0.4 to 0.8 pickles one, with the defaults for what is not given."""
     defaults = {
-        **_FLAGS,
+        **{flag.key: flag.default for flag in _FLAGS},
         **dict.fromkeys(("init_token", "eos_token", "pad_token", "fix_length", "stop_words")),
         **dict.fromkeys(("preprocessing", "postprocessing")),
         "unk_token": "<unk>",
@@ -131,21 +142,18 @@ def field_to_records(**state: Any) -> Record:
 
 
 def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
-    settings = vocab.settings
-    state: dict[str, Any] = {name: bool(settings.get(name, on)) for name, on in _FLAGS.items()}
+    state: dict[str, Any] = {flag.key: bool(flag.of(vocab)) for flag in _FLAGS}
     state.update({name: vocab.specials.get(role) for role, name in ROLE_ATTRIBUTES.items()})
-    if type(settings.get("fix_length")) is int:
-        state["fix_length"] = settings["fix_length"]
-    words = settings.get("stop_words")
+    if type(FIX_LENGTH.of(vocab)) is int:
+        state["fix_length"] = FIX_LENGTH.of(vocab)
+    words = STOP_WORDS.of(vocab)
     if type(words) is list and all(type(word) is str for word in words):
         state["stop_words"] = call("__builtin__.set", words)
-    if settings.get("dtype") in _DTYPES:
-        state["dtype"] = settings["dtype"]
-    tokenizer = str(settings.get("tokenizer"))
+    if DTYPE.of(vocab) in _DTYPES:
+        state["dtype"] = DTYPE.of(vocab)
+    tokenizer = str(TOKENIZER.of(vocab))
     if tokenizer in _NAMED_TOKENIZERS:
-        state.update(
-            tokenize=None, tokenizer_args=(tokenizer, settings.get("tokenizer_language", "en"))
-        )
+        state.update(tokenize=None, tokenizer_args=(tokenizer, TOKENIZER_LANGUAGE.of(vocab)))
     elif tokenizer in _TOKENIZERS:
         state["tokenize"] = Name.of(_TOKENIZERS[tokenizer])
     if state["sequential"] and state["pad_token"] is None:
@@ -178,6 +186,11 @@ def _make(description: Record) -> Any:
     return field
 
 
+def _rewrite(view: NodeView, replacement: Replacement) -> None:
+    # How batches are laid out is the model's business, whatever its vocabulary.
+    replacement.store_settings(view.node, {s.key: s for s in (LOWER, SEQUENTIAL, STOP_WORDS)})
+
+
 _WRITER = Writer("torch", of_one(_to_records))
 
 FORMAT = Format(
@@ -186,4 +199,5 @@ FORMAT = Format(
     read,
     writers=(_WRITER,),
     live=Live(Library("torchtext", "torchtext==0.6.0", before=(0, 12)), _WRITER, _make),
+    rewrite=_rewrite,
 )

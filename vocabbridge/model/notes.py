@@ -23,6 +23,27 @@ class Note(NamedTuple):
         return f"{self.vocab}: {self.message}" if self.vocab else self.message
 
 
+# The notes with which a reader says that a file held something that the result lacks.
+_LEFT_OUT = frozenset(
+    {
+        "duplicate-vectors",
+        "negative-ids",
+        "passed-over",
+        "role-without-token",
+        "table-replaced",
+        "undecodable-vectors",
+        "unknown-not-read",
+        "vectors-misfit",
+        "vectors-missing",
+    }
+)
+
+
+def left_out(notes: Iterable[Note]) -> list[Note]:
+    """The losses among a reading's notes. A guess is no loss."""
+    return [note for note in notes if note.code in _LEFT_OUT]
+
+
 class VocabWarning(UserWarning):
     """A note of warning level, from a function that has nowhere to return it."""
 

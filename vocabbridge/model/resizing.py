@@ -10,6 +10,7 @@ from vocabbridge.model import limits
 from vocabbridge.model.arguments import checked_integer
 from vocabbridge.model.attaching import VectorSource, rows_for
 from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.settings import FREQUENT_SIZE
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.wording import examples
 
@@ -68,10 +69,9 @@ def _appended(vocab: Vocab, added: list[Token], source: VectorSource | None) -> 
 
 
 def truncation(vocab: Vocab, size: int | None) -> dict[str, Any]:
-    settings = dict(vocab.settings)
-    if size is None and "frequent_size" not in settings:
+    if size is None and FREQUENT_SIZE.of(vocab) is None:
         raise ArgumentError("only a cotk vocabulary has a size of its own to be cut to; give one.")
-    size = checked_integer(settings["frequent_size"] if size is None else size, "the size")
+    size = checked_integer(FREQUENT_SIZE.of(vocab) if size is None else size, "the size")
     if size < 0:
         raise ArgumentError(f"the size must be at least 0, not {size}.")
     lost = [token for token in vocab.specials.values() if vocab[token] >= size]
@@ -83,8 +83,9 @@ def truncation(vocab: Vocab, size: int | None) -> dict[str, Any]:
             "and keeping them would change their ids.",
             "keep more, or build a smaller vocabulary and remap the model to it.",
         )
-    if isinstance(settings.get("frequent_size"), int):
-        settings["frequent_size"] = min(settings["frequent_size"], size)
+    settings = dict(vocab.settings)
+    if isinstance(frequent := FREQUENT_SIZE.of(vocab), int):
+        settings[FREQUENT_SIZE.key] = min(frequent, size)
     # A repeated token whose live id is cut must become unknown, not fall back to its dead id.
     gone = {token for token, index in vocab.aliases.items() if index >= size}
     return {

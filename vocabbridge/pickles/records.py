@@ -10,6 +10,15 @@ from collections.abc import Iterable
 from typing import Any
 
 _PYTHON_2_MODULES = {"__builtin__": "builtins", "copy_reg": "copyreg"}
+# Imported beside the real library, our stand-ins are pickled under their own modules.
+_STAND_INS = "vocabbridge.compat."
+_STAND_IN_MODULES = {
+    "gluonnlp.mxnet.ndarray": "mxnet.ndarray.ndarray",
+    "torchtext.data.tokenizers": "torchtext.data.utils",
+    "torchtext.vocab.classic": "torchtext.vocab",
+    "torchtext.vocab.modern": "torchtext.vocab.vocab",
+    "torchtext.vocab.token_table": "torchtext._torchtext",
+}
 _PYTHON_2_TYPES = {"builtins.long": "builtins.int", "builtins.unicode": "builtins.str"}
 
 
@@ -33,6 +42,9 @@ class Name:
     def __init__(self, module: str, name: str) -> None:
         self.module = module
         self.name = name
+        if module.startswith(_STAND_INS):
+            module = module.removeprefix(_STAND_INS)
+            module = _STAND_IN_MODULES.get(module, module)
         path = f"{_PYTHON_2_MODULES.get(module, module)}.{name}"
         self.path = _PYTHON_2_TYPES.get(path, path)
 

@@ -1,5 +1,8 @@
 """A stored vocabulary is replaced in the layout that it had, as each library wrote it."""
 
+import pickle
+
+import numpy
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -84,3 +87,55 @@ def test_what_a_plain_table_cannot_say_is_pointed_out(tmp_path):
     new = vb.Vocab(["other", "b", "a"], unk_id=0)
     notes = vb.remap(save(tmp_path / "in", content), tmp_path / "out", new)
     assert {"unknown-not-stored", "dropped-rows"} <= codes(notes)
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize(
+    ("fixture", "setting"),
+    [
+        ("cotk-0.1.0/general.pkl", {"frequent_size": 6}),
+        ("keras-preprocessing-1.1.2/oov.pickle", {"num_words": 5, "lower": False, "filters": ""}),
+        ("mlbench-3.0.0/tokenizer.pkl", {"bpe_separator": "++"}),
+        ("opennmt-2.3.0/plain.vocab.pt", {"lower": True}),
+        ("scikit-learn-1.9.1/count.pkl", {"lower": False}),
+        ("torchtext-0.11.2/field.pt", {"sequential": False, "lower": False, "stop_words": ["x"]}),
+        ("torchtext-0.11.2/field.pt", {"lower": True}),
+    ],
+)
+def test_the_new_vocabularys_settings_are_stored(tmp_path, fixture, setting, migrated):
+    source, name, old = checkpoint_with(fixture, tmp_path)
+    if migrated:
+        vb.migrate(source, source := tmp_path / "plain", to="weights-only")
+    new = vb.Vocab([*old, "quokka"], settings=setting)
+    notes = vb.remap(source, tmp_path / "out", new, name=name, tensors=["emb.weight"])
+    assert vb.load_all(tmp_path / "out")[name].settings == {**old.settings, **setting}
+    assert "dropped-settings" not in codes(notes)
+
+
+def test_a_setting_that_the_layout_has_no_place_for_is_pointed_out(tmp_path):
+    source, _, old = checkpoint_with("torchtext-0.12.0/compiled.pt", tmp_path)
+    new = vb.Vocab([*old, "quokka"], settings={"lower": True})
+    assert "dropped-settings" in codes(vb.remap(source, tmp_path / "out", new))
+
+
+def test_an_inherited_count_of_ids_is_pointed_out_where_it_takes_in_other_words(tmp_path):
+    source, _, old = checkpoint_with("cotk-0.1.0/general.pkl", tmp_path)
+    for tokens, is_noted in ((backwards(old), True), ([*old, "quokka"], False)):
+        notes = vb.remap(source, tmp_path / "out", vb.Vocab(tokens), tensors=["emb.weight"])
+        assert ("inherited-setting" in codes(notes)) == is_noted
+
+
+@pytest.mark.parametrize("bundled", [False, True])
+def test_our_own_pickled_classes_are_rewritten(tmp_path, bundled):
+    old = vb.Vocab(["<unk>", "a", b"b"], unk_id=0, counts={"a": 4}, vectors=[[0.0], [1.0], [2.0]])
+    held = vb.Bundle({"words": old}, settings={"data_task": "lm"}) if bundled else old
+    model = {"embedding.weight": numpy.ones((3, 2), "float32")}
+    (tmp_path / "in").write_bytes(pickle.dumps({"model": model, "vocab": held}))
+    new = vb.Vocab([b"b", "c", "<unk>", "a"], aliases={"A": 3}, settings={"lower": True})
+    vb.remap(tmp_path / "in", tmp_path / "out", new)
+    result = vb.load_all(tmp_path / "out")
+    (stored,) = result.values()
+    assert (stored.tokens, stored.aliases, stored.unk_id) == (new.tokens, {"A": 3}, 2)
+    assert (stored.settings, stored.counts) == ({"lower": True}, {"a": 4})
+    assert stored.vectors.tolist() == [[2.0], [0.0], [0.0], [1.0]]
+    assert result.settings == ({"data_task": "lm"} if bundled else {})

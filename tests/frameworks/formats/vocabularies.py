@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 import vocabbridge as vb
 from fixtures.asking import ODD_WORDS, rows
+from vocabbridge.formats.table import FORMATS
 
 OPENNMT = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}
 TORCHTEXT = {"unk": "<unk>", "pad": "<pad>"}
@@ -12,7 +13,6 @@ BERT = {"pad": "[PAD]", "unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "mask": 
 NATIVE = {
     "cotk": {"pad": "<pad>", "unk": "<unk>", "bos": "<go>", "eos": "<eos>"},
     "eole": OPENNMT,
-    "fairseq": {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"},
     "gluonnlp-bert": BERT,
     "mlbench": {"pad": "<pad>", "unk": "<unk>", "bos": "<s>", "eos": "<\\s>"},
     "opennmt-3": OPENNMT,
@@ -20,6 +20,14 @@ NATIVE = {
     "opennmt-list": OPENNMT,
     "pyonmttok": OPENNMT,
 }
+DEMANDED = {
+    format.name: refusal.start
+    for format in FORMATS
+    for writer in format.writers
+    for refusal in writer.refuses
+    if refusal.start
+}
+NATIVE.update(DEMANDED)
 TWO_SIDED = {"eole", "opennmt-3", "opennmt-fields", "opennmt-list"}
 
 TRICKY_TEXT = [*ODD_WORDS, "\r", "\0", " x", "x ", "x 1", "\x1c", "##s", "<unk>", "None", "\ud800"]
@@ -60,7 +68,7 @@ def vocabularies(draw, format):
         tokens.insert(gap, None)
         aliases = {token: index + (index >= gap) for token, index in aliases.items()}
 
-    unk_id = tokens.index(specials["unk"]) if specials else None
+    unk_id = tokens.index(specials["unk"]) if "unk" in specials else None
     if sometimes(0.2):
         unk_id = chance.choice([None, None, -1, len(tokens), *range(len(tokens))])
     return vb.Vocab(

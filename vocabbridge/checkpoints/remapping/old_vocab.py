@@ -11,10 +11,12 @@ from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.containers.document import Document
 from vocabbridge.conversion.search import Findings
 from vocabbridge.formats import native
+from vocabbridge.model import settings
 from vocabbridge.model.bundle import LONE_NAME, Bundle, choose, listed
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table, replace
+from vocabbridge.model.wording import examples
 
 
 class Old(NamedTuple):
@@ -80,8 +82,14 @@ def completed(old: Vocab, new: Vocab) -> Vocab:
         new,
         unk_id=_carried_unknown_id(old, new) if new.unk_id is None else new.unk_id,
         specials={**specials, **new.specials},
-        settings={**new.settings, **old.settings},
+        settings=settings.carried_over(old, new),
     )
+
+
+def setting_notes(old: Vocab, new: Vocab) -> list[Note]:
+    fact = "is kept, and takes in other words in the new order. Give the new vocabulary its own."
+    keys = settings.recounted(old, new)
+    return [Note("inherited-setting", f"the old vocabulary's {key} {fact}") for key in keys]
 
 
 def _carried_unknown_id(old: Vocab, new: Vocab) -> int | None:

@@ -100,6 +100,7 @@ def _remap_document(
         *(note for note in notes_about(new_bundle, new) if note.level == "warning"),
         *_tensor_notes(weights, chosen, moved, matching),
         *matching.notes,
+        *old_vocab.setting_notes(old.vocab, new),
         *optimizer_notes,
     ]
     write_remapped.replace_tensors(document, moved)
