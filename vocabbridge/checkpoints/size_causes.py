@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vocabbridge.model.fillers import is_filler
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted
 
@@ -48,7 +49,7 @@ def _causes_of_more_rows(gap: int, vocab: Vocab) -> list[str]:
 
 
 def _causes_of_fewer_rows(gap: int, vocab: Vocab) -> list[str]:
-    if all(token is None or "averyunlikelytoken" in str(token) for token in vocab.tokens[-gap:]):
+    if all(token is None or is_filler(token) for token in vocab.tokens[-gap:]):
         return [
             f"the vocabulary was padded with {counted(gap, 'unused id')}, and the model was not"
         ]
@@ -61,4 +62,5 @@ def _causes_of_fewer_rows(gap: int, vocab: Vocab) -> list[str]:
 
 
 def _specials(number: int) -> str:
-    return f"{_NUMBER_WORDS[number]} special token{'s' * (number > 1)}"
+    noun = "special token" if number == 1 else "special tokens"
+    return f"{_NUMBER_WORDS[number]} {noun}"
