@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from vocabbridge.format_kit import opennmt_sides
 from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.fillers import FAIRSEQ_FILLER, OPENNMT_FILLER
 from vocabbridge.model.wording import shown
 
 # In a `role_order`, the place of every role that it does not name.
@@ -84,7 +86,7 @@ class Recipe(NamedTuple):
     has_rare_words: bool = False
 
     multiple: int = 1
-    filler: str = "madeupword{:04d}"
+    filler: str = FAIRSEQ_FILLER
     repeated_filler: Repeat = Repeat.SKIPPED
     repeats_lose_their_first_id: bool = False
     settings: Mapping[str, Any] = {}
@@ -142,7 +144,7 @@ _RECIPES = (
     ),
     Recipe(
         "opennmt-3",
-        {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"},
+        opennmt_sides.SPECIALS,
         repeated_special=Repeat.MERGED,
         special_in_data=InData.BECOMES_A_WORD,
         unknown=Unknown.LITERAL_OR_PAST_THE_END,
@@ -151,7 +153,7 @@ _RECIPES = (
         default_limit=32768,
         unlimited_below=1,
         multiple=8,
-        filler="averyunlikelytoken{}",
+        filler=OPENNMT_FILLER,
         repeated_filler=Repeat.MERGED,
     ),
     Recipe(

@@ -7,14 +7,19 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from vocabbridge.building.recipes import OTHERS, Recipe, Repeat, Unknown
-from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_guessed_unknown
+from vocabbridge.format_kit.special_tokens import (
+    Use,
+    role_words,
+    with_guessed_roles,
+    with_guessed_unknown,
+)
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import examples
 
 # The frameworks' own words for a role, so that a keyword can be copied from an old script.
-_ROLE_SYNONYMS = {"unknown": "unk", "padding": "pad", "init": "bos", "go": "bos"}
+_ROLE_SYNONYMS = role_words(Use.KEYWORD)
 
 
 class Specials(NamedTuple):

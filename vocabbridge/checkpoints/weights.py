@@ -10,14 +10,12 @@ from vocabbridge.checkpoints import torch_objects
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.torch_reading import declared_shape
 from vocabbridge.format_kit.reading import StoredAt
-from vocabbridge.guessing import home_made
 from vocabbridge.model import limits
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import Vocab, constructor_arguments
 from vocabbridge.model.wording import printable
-from vocabbridge.pickles.records import Record
-from vocabbridge.pickles.views import as_list, as_table, attributes
-from vocabbridge.pickles.walking import SCALARS
+from vocabbridge.pickles.views import as_table
+from vocabbridge.pickles.walking import SCALARS, children
 
 # `attribute` is a tensor that an object holds outside any state dict.
 Part = Literal["model", "optimizer", "vocabulary", "attribute"]
@@ -79,7 +77,7 @@ def find_weights(root: object, places: Collection[StoredAt] = ()) -> list[Weight
 def visits(root: object, places: Collection[StoredAt] = ()) -> Iterator[Visit]:
     """Each container and object once, and each tensor under every name that they give it."""
     # A home-made class may hold anything beside its tables, and may even be the model.
-    holds_vocabulary = {id(place.node) for place in places if place.format != home_made.NAME}
+    holds_vocabulary = {id(place.node) for place in places if not place.is_guessed}
     # The nodes are kept, since an id is unique only while its object lives.
     seen: dict[int, object] = {}
     pending = [Visit("", "", root, "model", 0)]
@@ -128,16 +126,12 @@ def _children(node: Any, part: Part) -> Iterator[tuple[str, Any, Part]]:
             others = torch_objects.other_attributes(module)
             yield from ((prefix + k, v, "attribute") for k, v in others.items())
         return
-    table, items = as_table(node), as_list(node)
+    table, items, named = children(node)
     if table is not None and not SCALARS.issuperset(map(type, table.values)):
         for position, (key, value) in enumerate(zip(table.keys, table.values)):
             yield torch_objects.key_text(key, position), value, part
     if items is not None and not SCALARS.issuperset(map(type, items)):
         yield from ((str(position), item, part) for position, item in enumerate(items))
-    for key, value in attributes(node).items():
+    for key, value in named.items():
         # A wrapper object may keep a whole state dict in one attribute.
         yield key, value, part if as_table(value) else "attribute"
-    if type(node) is Record and table is None and items is None and not attributes(node):
-        # The fields of a named tuple, or whatever a class's own `__reduce__` chose to save.
-        held = (*node.args, node.state)
-        yield from ((str(position), item, part) for position, item in enumerate(held))

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any, Literal
 
 from vocabbridge.comparing.diff_causes import likely_causes
+from vocabbridge.format_kit.oddities import is_one_to_one
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, prefetched
@@ -80,14 +81,10 @@ def diff(a: Vocab, b: Vocab) -> Diff:
     )
 
 
-def _is_one_to_one(vocab: Vocab) -> bool:
-    return not vocab.aliases and len(id_table(vocab)) == len(vocab)
-
-
 def _changes_at_the_end(a: Vocab, b: Vocab) -> _Changes | None:
     """The common case, where one list starts with the other, needs no lookups."""
     shared = min(len(a), len(b))
-    if not (_is_one_to_one(a) and _is_one_to_one(b) and a.tokens[:shared] == b.tokens[:shared]):
+    if not (is_one_to_one(a) and is_one_to_one(b) and a.tokens[:shared] == b.tokens[:shared]):
         return None
     added, removed = (dict(zip(vocab.tokens[shared:], count(shared))) for vocab in (b, a))
     return added, removed, {}
@@ -109,7 +106,7 @@ def _redecoded(
     a: Vocab, b: Vocab, changed: Callable[[Token], bool]
 ) -> dict[int, tuple[Token, Token]]:
     """The changes of decoding that no added, removed or moved token accounts for."""
-    if _is_one_to_one(a) and _is_one_to_one(b):
+    if is_one_to_one(a) and is_one_to_one(b):
         return {}
     pairs = enumerate(zip(a.tokens, b.tokens))
     return {

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from vocabbridge.format_kit.special_tokens import is_bracketed
+from vocabbridge.model.fillers import is_filler
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.model.wording import counted, examples, shown
 
-_FILLER = re.compile(r"(madeupword|averyunlikelytoken)[0-9]+")
-_BRACKETED = re.compile(r"<[^<>]+>|\[[A-Z_]+\]")
 # Special tokens stand at one end or the other, and no framework has more than a few.
 _END_SIZE = 16
 _SIDES = ("first", "second")
@@ -39,7 +38,7 @@ def likely_causes(
         yield _cause("unrelated", "they share few tokens, as a source and a target side do.")
         return
     for side, extra in (("first", removed), ("second", added)):
-        if extra and all(isinstance(t, str) and _FILLER.fullmatch(t) for t in extra):
+        if extra and all(map(is_filler, extra)):
             yield _cause("padding", f"the {side} was padded with {counted(len(extra), 'filler')}.")
     if not moved:
         return
@@ -55,8 +54,7 @@ def _cause(code: str, message: str) -> Note:
 
 def _specials(vocab: Vocab) -> set[Token]:
     ends = (*vocab.tokens[:_END_SIZE], *vocab.tokens[-_END_SIZE:])
-    bracketed = (t for t in ends if isinstance(t, str) and _BRACKETED.fullmatch(t))
-    return {*vocab.specials.values(), *bracketed}
+    return {*vocab.specials.values(), *filter(is_bracketed, ends)}
 
 
 def _spelling_causes(
@@ -159,7 +157,9 @@ def _ties(
         return _cause("ties", "ties (words of equal count) are in another order.") if tied else None
     # Without counts, ties show as runs that one side keeps in alphabetical order.
     is_local = runs != [slice(0, len(words))] or places == sorted(places, reverse=True)
-    for side in _SIDES if is_local else ():
+    if not is_local:
+        return None
+    for side in _SIDES:
         if all(_is_alphabetical(_in_order(words[run], places[run], side)) for run in runs):
             return _cause(
                 "ties", "words move only within sorted runs, as ties in another order do."

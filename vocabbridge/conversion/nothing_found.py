@@ -9,7 +9,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.id_tables import as_ids, in_id_order
 from vocabbridge.format_kit.reading import NodeView
 from vocabbridge.guessing import table_shapes
-from vocabbridge.model import limits
+from vocabbridge.model import limits, thresholds
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.tokens import TOKEN_TYPES
 from vocabbridge.model.wording import examples, shown
@@ -62,7 +62,7 @@ def _is_examples(node: Any) -> bool:
 
 
 def _nearly_a_vocabulary(node: Any, *, is_whole: bool) -> VocabError | None:
-    smallest = 0 if is_whole else table_shapes.TOO_LARGE_FOR_CHANCE
+    smallest = 0 if is_whole else thresholds.LEAST_SIZE_BEYOND_CHANCE
     if (members := as_set(node)) is not None and len(members) >= smallest:
         return VocabError(
             "it holds a set, which has no order and so no ids.",
@@ -76,27 +76,27 @@ def _nearly_a_vocabulary(node: Any, *, is_whole: bool) -> VocabError | None:
     if shape.kind == "numbered":
         if min(shape.table.ids) == 0 and len(set(shape.table.ids)) == shape.size:
             in_id_order(shape.table)  # These may be ids with one far off, which a limit names.
+        hint = _BUILD.format("counts")
         # --from overrides the judgement only on a table that is the whole file.
-        override = " If the numbers are ids after all, add --from dict."
-        return VocabError(
-            "it holds a table of counts, not of ids.",
-            _BUILD.format("counts") + override * is_whole,
-        )
+        if is_whole:
+            hint += " If the numbers are ids after all, add --from dict."
+        return VocabError("it holds a table of counts, not of ids.", hint)
     if table_shapes.has_words(shape.table.tokens) and (
         table_shapes.are_sentences(shape.table.tokens)
         or table_shapes.repeat_like_text(shape.table.tokens)
     ):
-        override = " If these are its tokens after all, add --from list."
+        hint = _BUILD.format("text")
+        if is_whole:
+            hint += " If these are its tokens after all, add --from list."
         return VocabError(
-            "it holds text (sentences, or words that repeat), not a vocabulary.",
-            _BUILD.format("text") + override * is_whole,
+            "it holds text (sentences, or words that repeat), not a vocabulary.", hint
         )
     return None
 
 
 def _bad_entry(node: Any, smallest: int) -> VocabError | None:
     table = as_table(node)
-    if table is None or len(table.keys) < max(smallest, 3):
+    if table is None or len(table.keys) < max(smallest, thresholds.LEAST_NEAR_TABLE):
         return None
     values = unwrap_scalars(table.values)
     keys = [key for key in unwrap_scalars(table.keys) if type(key) not in TOKEN_TYPES]
@@ -108,7 +108,8 @@ def _bad_entry(node: Any, smallest: int) -> VocabError | None:
     odd = [place for place, value in enumerate(values) if type(value) is not int]
     is_floats = all(type(value) is float and value.is_integer() for value in values)
     key = unwrap_scalar(table.keys[odd[0]]) if odd else None
-    if not isinstance(key, str) or not (is_floats or len(odd) <= max(1, len(values) // 10)):
+    are_few = len(odd) <= max(1, len(values) // thresholds.ENTRIES_PER_BAD_VALUE)
+    if not isinstance(key, str) or not (is_floats or are_few):
         return None
     return VocabError(
         f"it is nearly a table of ids, but the value for {shown(key)} is not an integer.",

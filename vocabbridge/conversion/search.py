@@ -1,9 +1,9 @@
-"""Finds the vocabularies in a document, at any depth."""
+"""Finds the vocabularies in a document, at any depth. `vocabbridge.guessing` has the order."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from vocabbridge.containers.json_file import InvalidJSONError, parse_json
 from vocabbridge.conversion.vocab_names import Found, Step, Trail, merged
 from vocabbridge.format_kit.format import lone
 from vocabbridge.format_kit.id_tables import integer
+from vocabbridge.format_kit.name_patterns import VOCABULARY_NAME
 from vocabbridge.format_kit.reading import (
     MOST_FIELDS,
     NodeView,
@@ -25,28 +26,23 @@ from vocabbridge.format_kit.special_tokens import is_conventional
 from vocabbridge.formats import native, table
 from vocabbridge.guessing import home_made
 from vocabbridge.guessing.candidates import (
-    VOCABULARY_NAME,
     Candidate,
     candidates,
     could_be_vocabulary,
     pairs,
 )
 from vocabbridge.guessing.row_tables import any_shape
-from vocabbridge.guessing.table_shapes import TOO_LARGE_FOR_CHANCE, Shape, shape_of
-from vocabbridge.model import limits
+from vocabbridge.guessing.table_shapes import Shape, shape_of
+from vocabbridge.model import limits, thresholds
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import LimitError, VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles import walking
 from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, callee_path, name_of
 from vocabbridge.pickles.walking import SCALARS
 
-# A list of more items than this is a list of examples, not a few things saved together.
-_MOST_SAVED_TOGETHER = 12
-# The same for a dict. Comparing its tables pairwise would also take long.
-_MOST_TABLES = 64
-_LONG_LIST = 50
 # Code objects hold tuples of names, and pandas keeps a column apart from its index, the ids.
 _OPAQUE = ("dill.", "cloudpickle.", "functools.", "pandas.")
 # These libraries' classes hold lists of options.
@@ -178,7 +174,7 @@ class _Search:
 
     def _regrouped(self, children: list[tuple[Step, Any]]) -> list[tuple[Step, Any]]:
         """`{"w2i": {"en": A}, "i2w": {"en": B}}` is searched as `{"en": {"w2i": A, "i2w": B}}`."""
-        if not 1 < len(children) <= _MOST_TABLES:
+        if not 1 < len(children) <= thresholds.MOST_TABLES_IN_A_DICT:
             return children
         crossed: dict[Step, dict[str, Any]] = {}
         for outer, child in children:
@@ -232,9 +228,10 @@ class _Search:
             return None
         bundle = lone(vocab, home_made.NAME, notes)
         self._read.update(dict.fromkeys(keys, bundle))
-        is_object = is_alone and type(view.node) is Record and as_table(view.node) is None
-        for node in [view.node] * is_object + [shape.node for shape in candidate.shapes]:
-            self.context.place(node, vocab, home_made.NAME)
+        if is_alone and type(view.node) is Record and as_table(view.node) is None:
+            self.context.place(view.node, vocab, home_made.NAME)
+        for shape in candidate.shapes:
+            self.context.place(shape.node, vocab, home_made.NAME)
         return bundle
 
     def doubtful(self) -> list[Found]:
@@ -245,20 +242,24 @@ class _Search:
             is_object = type(view.node) is Record and view.class_name != "Namespace"
             size = candidate.shapes[0].size
             if self._weights:
-                is_taken = size >= TOO_LARGE_FOR_CHANCE and size in rows
+                is_taken = size >= thresholds.LEAST_SIZE_BEYOND_CHANCE and size in rows
             else:
-                is_prominent = len(path) < 2 and (is_object or self._is_prominent_in(size, view))
-                is_taken = size >= _LONG_LIST or (size > 1 and is_prominent)
+                is_near_the_top = len(path) <= thresholds.DEEPEST_DOUBTFUL_HOLDER
+                is_prominent = is_near_the_top and (is_object or self._is_prominent_in(size, view))
+                is_taken = size >= thresholds.LEAST_LONG_LIST or (size > 1 and is_prominent)
             if is_taken:
                 is_alone = len(self._doubtful) == 1
                 bundle = self._read_candidate(view, fields, candidate, is_alone=is_alone)
                 step = Step(candidate.name, "attribute" if is_object else "key")
-                found += [Found((*path, step), bundle)] if bundle else []
+                if bundle:
+                    found.append(Found((*path, step), bundle))
         return found
 
     def left_aside(self) -> list[VocabError]:
         """The long doubtful lists in a file that has better."""
-        names = [c.name for *_, c in self._doubtful if c.shapes[0].size >= _LONG_LIST]
+        names = [
+            c.name for *_, c in self._doubtful if c.shapes[0].size >= thresholds.LEAST_LONG_LIST
+        ]
         message = f"nothing shows that the words in {examples(names)} are a vocabulary."
         return [NoVocabularyError(message)] if names and self.found else []
 
@@ -266,22 +267,25 @@ class _Search:
         """Whether a table is one of a few things in a dict, and large or among its own kind."""
         held = [(name, self._shape(node)) for name, node in holder.fields.items()]
         is_among_its_kind = all(shape and could_be_vocabulary(name, shape) for name, shape in held)
-        is_few = len(held) <= _MOST_SAVED_TOGETHER
-        return is_few and (size >= TOO_LARGE_FOR_CHANCE or is_among_its_kind)
+        is_few = len(held) <= thresholds.MOST_SAVED_TOGETHER
+        return is_few and (size >= thresholds.LEAST_SIZE_BEYOND_CHANCE or is_among_its_kind)
 
 
 def _is_table_with_tables(node: Any) -> bool:
     """A subclass of dict may keep its reverse, or anything else, in an attribute."""
-    values = attributes(node).values() if as_table(node) or as_list(node) else ()
+    if not (as_table(node) or as_list(node)):
+        return False
+    values = attributes(node).values()
     return any(as_table(value) or as_sequence(value) or attributes(value) for value in values)
 
 
 def _members(node: Any) -> list[tuple[Step, Any]]:
     """The containers in a small dict or tuple."""
     mapping = as_table(node)
-    if len(mapping.keys if mapping else as_list(node) or ()) > _MOST_TABLES:
+    items = mapping.keys if mapping else as_list(node)
+    if not items or len(items) > thresholds.MOST_TABLES_IN_A_DICT:
         return []
-    inside = _children(NodeView.of(node)) if mapping or as_list(node) else ()
+    inside = _children(NodeView.of(node))
     return [
         (s, unwrap_scalar(c)) for s, c in inside if type(c) not in SCALARS and s.kind != "attribute"
     ]
@@ -291,7 +295,7 @@ def _may_hold(path: Trail, view: NodeView, shape: Shape) -> bool:
     """Whether a value at this path can be a vocabulary, and is not part of an example."""
     if view.class_name == "Example" or any(step.is_one_of_many for step in path):
         return False
-    if shape.kind != "list" or shape.size >= _LONG_LIST or type(view.node) is tuple:
+    if shape.kind != "list" or shape.size >= thresholds.LEAST_LONG_LIST or type(view.node) is tuple:
         return True
     if path[-1].kind == "index":
         return any(
@@ -299,7 +303,8 @@ def _may_hold(path: Trail, view: NodeView, shape: Shape) -> bool:
         )
     # A short list in a list of dicts is a sentence, unless it starts as only a vocabulary does.
     is_in_a_list = any(step.kind == "index" for step in path)
-    return not is_in_a_list or all(map(is_conventional, shape.table.tokens[:2]))
+    opening = shape.table.tokens[: thresholds.OPENING_SPECIALS]
+    return not is_in_a_list or all(map(is_conventional, opening))
 
 
 def _children(view: NodeView) -> Iterator[tuple[Step, Any]]:
@@ -311,29 +316,27 @@ def _children(view: NodeView) -> Iterator[tuple[Step, Any]]:
         # A dataset's own small vocabularies are for copy attention, one to an example.
         yield Step("fields", "attribute"), view.fields["fields"]
         return
-    mapping = as_table(node)
+    mapping, items, named = walking.children(node, split_state=True)
     if mapping is not None and len(mapping.keys) <= MOST_FIELDS:
-        is_many = sum(type(value) not in SCALARS for value in mapping.values) > _MOST_TABLES
+        is_many = _containers_in(mapping.values) > thresholds.MOST_TABLES_IN_A_DICT
         for key, value in zip(map(unwrap_scalar, mapping.keys), mapping.values):
             is_name = type(key) is str or integer(key) is not None
             yield Step(str(key) if is_name else "", "key", is_many), value
-    items = as_sequence(node)
-    if type(node) is Record:
-        # A custom __getstate__ or __reduce__ leaves the tables unnamed.
-        state = list(node.state) if type(node.state) is tuple else [node.state]
-        has_only_slots = len(state) == 2 and state[0] is None and attributes(node)
-        has_names = type(node.state) in (Table, dict) or has_only_slots
-        named = attributes(node) if has_names else {}
-        is_many = sum(type(value) not in SCALARS for value in named.values()) > MOST_FIELDS // 4
-        yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
-        if items is None and mapping is None and not has_names and not numpy_records.as_array(node):
-            items = [*node.args, *state]
+    is_many = _containers_in(named.values()) > thresholds.MOST_TABLES_IN_AN_OBJECT
+    yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
+    # How an array is stored is not searched, nor is an object whose state is a dict of data.
+    if type(node) is Record and (type(node.state) in (Table, dict) or numpy_records.as_array(node)):
+        items = as_sequence(node)
     if items is not None and len(items) <= MOST_FIELDS:
         yield from _items(items)
 
 
+def _containers_in(values: Iterable[Any]) -> int:
+    return sum(type(value) not in SCALARS for value in values)
+
+
 def _items(items: Sequence[Any]) -> Iterator[tuple[Step, Any]]:
-    is_many = len(items) > _MOST_SAVED_TOGETHER
+    is_many = len(items) > thresholds.MOST_SAVED_TOGETHER
     for index, item in enumerate(items):
         pair = as_list(item)
         if pair and len(pair) == 2 and isinstance(pair[0], str) and type(pair[1]) not in SCALARS:

@@ -12,7 +12,7 @@ from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
 from vocabbridge.format_kit.reading import NodeView
 from vocabbridge.format_kit.special_tokens import is_conventional, suggested_role
-from vocabbridge.model import limits
+from vocabbridge.model import limits, thresholds
 from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.notes import Note
@@ -21,8 +21,6 @@ from vocabbridge.model.tokens import TOKEN_TYPES, Token, checked_tokens, prefetc
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, examples, shown
 from vocabbridge.pickles.views import as_list, as_table, class_name
-
-_MOST_ID_DIGITS = 18
 
 
 class IdTable(NamedTuple):
@@ -81,7 +79,8 @@ def as_ids(values: Sequence[Any], *, from_text: bool = False) -> Sequence[int] |
 
 
 def _is_numeral(text: str) -> bool:
-    return text.isascii() and text.removeprefix("-").isdigit() and len(text) <= _MOST_ID_DIGITS
+    is_short = len(text) <= thresholds.MOST_DIGITS
+    return is_short and text.isascii() and text.removeprefix("-").isdigit()
 
 
 def integer(node: Any) -> int | None:
@@ -159,7 +158,8 @@ def without_negative(table: IdTable) -> tuple[IdTable, dict[Token, int]]:
         return table, {}
     entries = list(zip(table.tokens, table.ids))
     negative = {token: index for token, index in entries if index < 0}
-    is_marginal = len(negative) <= len(entries) // 10 or all(map(is_conventional, negative))
+    are_few = len(negative) <= len(entries) // thresholds.ENTRIES_PER_NEGATIVE_ID
+    is_marginal = are_few or all(map(is_conventional, negative))
     kept = [entry for entry in entries if entry[1] >= 0]
     if not is_marginal or not kept:
         return table, {}

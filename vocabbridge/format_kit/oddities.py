@@ -11,20 +11,21 @@ from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.model.wording import counted, examples, shown
 
 
-def _is_one_to_one(vocab: Vocab) -> bool:
+def is_one_to_one(vocab: Vocab) -> bool:
+    """Whether it has no gaps, duplicates or synonyms."""
     return not vocab.aliases and len(id_table(vocab)) == len(vocab)
 
 
 def gaps(vocab: Vocab) -> list[int]:
     """The unused ids."""
-    if _is_one_to_one(vocab):
+    if is_one_to_one(vocab):
         return []
     return [i for i, t in enumerate(vocab.tokens) if t is None and vocab.aliases.get(None) != i]
 
 
 def duplicates(vocab: Vocab) -> list[Token]:
     """The tokens that are listed more than once."""
-    if _is_one_to_one(vocab):
+    if is_one_to_one(vocab):
         return []
     return [token for token, n in Counter(vocab.tokens).items() if n > 1 and token is not None]
 

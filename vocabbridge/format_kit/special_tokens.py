@@ -4,40 +4,81 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from enum import Flag, auto
 from typing import Any
 
 from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
+from vocabbridge.model import thresholds
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples, shown
 from vocabbridge.pickles.views import as_list
 
+
+class Use(Flag):
+    """Where a word stands for a role."""
+
+    MARKED = auto()  # In a token with marks round it, such as `<go>`, anywhere in a vocabulary.
+    LOOSE = auto()  # In a token such as `GO` or `*go*`, near either end.
+    ATTRIBUTE = auto()  # In the name of a home-made class's attribute, such as `sos_id`.
+    # As a framework's own keyword, given to `build`. In gluonnlp any other, such as `start_token`,
+    # is a further special with an id of its own, so a new word here would move ids.
+    KEYWORD = auto()
+
+
+_IN_TOKENS = Use.MARKED | Use.LOOSE
+_ANYWHERE = _IN_TOKENS | Use.ATTRIBUTE | Use.KEYWORD
 _WORDS = {
-    "unk": ("unk", "unknown", "oov", "unk_token"),
-    "pad": ("pad", "padding"),
-    "bos": ("bos", "sos", "start", "go"),
-    "eos": ("eos", "end"),
-    "mask": ("mask",),
-    "sep": ("sep",),
-    "cls": ("cls",),
+    "unk": {
+        "unk": _ANYWHERE,
+        "unknown": _ANYWHERE,
+        "oov": _IN_TOKENS | Use.ATTRIBUTE,
+        "unk_token": Use.MARKED,
+        "ukn": Use.LOOSE,
+    },
+    "pad": {"pad": _ANYWHERE, "padding": _ANYWHERE, "blank": Use.LOOSE, "null": Use.LOOSE},
+    "bos": {
+        "bos": _ANYWHERE,
+        "sos": _IN_TOKENS | Use.ATTRIBUTE,
+        "start": _IN_TOKENS | Use.ATTRIBUTE,
+        "go": _IN_TOKENS | Use.KEYWORD,
+        "init": Use.ATTRIBUTE | Use.KEYWORD,
+    },
+    "eos": {"eos": _ANYWHERE, "end": _IN_TOKENS | Use.ATTRIBUTE},
+    "mask": {"mask": _ANYWHERE & ~Use.LOOSE},
+    "sep": {"sep": _ANYWHERE & ~Use.LOOSE},
+    "cls": {"cls": _ANYWHERE & ~Use.LOOSE},
 }
+ROLE_OF_WORD = {word: role for role, words in _WORDS.items() for word in words}
+
+
+def role_words(use: Use) -> dict[str, str]:
+    """The words that have this use, each with its role."""
+    return {word: role for word, role in ROLE_OF_WORD.items() if use in _WORDS[role][word]}
+
+
+def _loose_words(role: str) -> str:
+    return "|".join(word for word, uses in _WORDS[role].items() if Use.LOOSE in uses)
+
+
 _MARKS = ("<{}>", "[{}]", "_{}_", "_{}", "__{}__", "@@{}@@", "<|{}|>", "xx{}", "{{{}}}", "#{}#")
 _IRREGULAR = {"bos": ("<s>", "<S>"), "eos": ("</s>", "</S>", "<\\s>")}
 # Looser spellings could be words, or have other uses, so they count only near either end.
 _LOOSE = re.compile(
-    r"(?i)(?P<before>[\W_]*)(?:(?P<unk>u*unk+a?|ukn|unknown|oov)|(?P<pad>pad|padding|blank|null)"
-    r"|(?P<bos>bos|sos|start|go)|(?P<eos>eos|end))(?:[_ -]?(?:token|tok|word|char|symbol))?[\W_]*"
+    rf"(?i)(?P<before>[\W_]*)(?:(?P<unk>u*unk+a?|{_loose_words('unk')})"
+    rf"|(?P<pad>{_loose_words('pad')})|(?P<bos>{_loose_words('bos')})|(?P<eos>{_loose_words('eos')}))"
+    r"(?:[_ -]?(?:token|tok|word|char|symbol))?[\W_]*"
 )
 _ABBREVIATIONS = ("unk", "oov", "pad", "bos", "sos", "eos")
-_LONGEST_SPELLING = 30
-_NEAR_AN_END = 10
+_BRACKETED = re.compile(r"<[^<>]+>|\[[A-Z_]+\]")
 
 _SPELLINGS = {
     role: (
         *(
             mark.format(spelling)
-            for word in words
+            for word, uses in words.items()
+            if Use.MARKED in uses
             for spelling in (word, word.upper(), word.title())
             for mark in _MARKS
         ),
@@ -51,7 +92,7 @@ _ROLE_OF = {token: role for role, tokens in _SPELLINGS.items() for token in toke
 def suggested_role(token: Token) -> str | None:
     """The role that a token's spelling suggests, even loosely."""
     text = token.decode("latin-1") if isinstance(token, bytes) else token
-    if not isinstance(text, str) or len(text) > _LONGEST_SPELLING:
+    if not isinstance(text, str) or len(text) > thresholds.LONGEST_SPECIAL:
         return None
     match = None if text in _ROLE_OF else _LOOSE.fullmatch(text)
     if match is None:
@@ -65,12 +106,18 @@ def is_conventional(token: Token) -> bool:
     return suggested_role(token) is not None
 
 
+def is_bracketed(token: Token) -> bool:
+    """Whether it is spelled as a special of any kind, such as `<url>`, with or without a role."""
+    return isinstance(token, str) and _BRACKETED.fullmatch(token) is not None
+
+
 def spelled_as(role: str, vocab: Vocab) -> list[Token]:
     """The tokens whose spelling suggests a role. Only those with the surest spelling count."""
     ids = id_table(vocab)
     if marked := [token for token in _SPELLINGS[role] if token in ids]:
         return list(marked)
-    near = (*vocab.tokens[:_NEAR_AN_END], *vocab.tokens[-_NEAR_AN_END:], "UNK")
+    reach = thresholds.NEAR_AN_END
+    near = (*vocab.tokens[:reach], *vocab.tokens[-reach:], "UNK")
     loose = [t for t in dict.fromkeys(near) if t in ids and suggested_role(t) == role]
     return [t for t in loose if not (isinstance(t, str) and t.isalpha() and t.islower())] or loose
 

@@ -8,13 +8,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from vocabbridge.model import limits
+from vocabbridge.model import limits, thresholds
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import counted, shown
 
-_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(\.[0-9]{0,30})?([eE][-+]?[0-9]{1,2})?")
-_SAMPLE = 300
+_NUMBER = re.compile(
+    rf"[-+]?[0-9]{{1,{thresholds.MOST_DIGITS}}}(\.[0-9]{{0,{thresholds.MOST_DECIMALS}}})?"
+    rf"([eE][-+]?[0-9]{{1,{thresholds.MOST_EXPONENT_DIGITS}}})?"
+)
 _SEPARATORS = "\t ,;:"
 # How many numbers stand before and after the token, the fuller layouts first.
 _LAYOUTS = ((0, 2), (1, 1), (2, 0), (0, 1), (1, 0))
@@ -70,7 +72,9 @@ def _colon_cells(line: str, before: int) -> list[str]:
     token = right.removeprefix(" ") if before else left
     if right.startswith(" ") and is_quoted(token):
         token = _unquoted(token)
-    return [] if not colon else [left, token] if before else [token, right]
+    if not colon:
+        return []
+    return [left, token] if before else [token, right]
 
 
 def is_quoted(text: str) -> bool:
@@ -107,17 +111,19 @@ def _is_data(row: _Row | None) -> bool:
 
 
 def mostly(answers: Sequence[bool]) -> bool:
-    return len(answers) > 2 and sum(answers) > 0.9 * len(answers)
+    if len(answers) < thresholds.LEAST_LINES_FOR_A_PATTERN:
+        return False
+    return sum(answers) > thresholds.MOST_SHARE_WITHOUT_A_PATTERN * len(answers)
 
 
 def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row | None] | None:
-    best, most = None, 0.6 * len(sample)
+    best, most = None, thresholds.MOST_SHARE_OF_CHANCE_ROWS * len(sample)
     for separator in _SEPARATORS:
         for before, after in _LAYOUTS:
             split = _splitter(separator, before, after)
             tokens = [row[0] for row in map(split, sample) if row and _is_data(row)]
             # Labels such as "class 1" and numbers such as "1,000" are tokens, not columns.
-            is_varied = asked or len(set(tokens)) > len(tokens) / 2
+            is_varied = asked or len(set(tokens)) > len(tokens) * thresholds.MOST_VARIETY_OF_LABELS
             has_words = separator in "\t " or not all(map(_NUMBER.fullmatch, tokens))
             # In "the, 5" the comma separates, and the space only follows it.
             is_cut_late = separator == " " and mostly([t[-1:] in (",", ";", ":") for t in tokens])
@@ -129,13 +135,13 @@ def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row |
 def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Columns | None:
     """The columns, or None for a token per line. A line that breaks their pattern is an error."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
-    split = _best_splitter([line for _, line in filled[:_SAMPLE]], asked) if filled else None
+    split = _best_splitter([line for _, line in filled[: thresholds.COLUMN_SAMPLE]], asked)
     if split is None:
         return None
     rows = [split(line) for _, line in filled]
     titles: Sequence[str] = ()
-    has_header = not _is_data(rows[0]) and _is_header(filled[0][1], rows[0])
-    if has_header:
+    blank = len(lines) - len(filled)
+    if not _is_data(rows[0]) and _is_header(filled[0][1], rows[0]):
         notes.append(header_note(filled[0][1]))
         titles, rows, filled = rows[0][1] if rows[0] else (), rows[1:], filled[1:]
     for (number, line), row in zip(filled, rows):
@@ -144,7 +150,7 @@ def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Col
                 f"most of its lines have a token and a number, but line {number} is {shown(line)}.",
                 "mend or remove that line, or take each whole line as a token with --from lines.",
             )
-    if blank := len(lines) - len(filled) - has_header:
+    if blank:
         message = f"{counted(blank, 'blank line')} between its rows took no id."
         notes.append(Note("blank-lines", message, "info"))
     cells = zip(*(row[1] for row in rows if row))
@@ -169,12 +175,12 @@ def _value(cell: str) -> float:
 
 def looks_like_a_table(lines: Sequence[str]) -> bool:
     """Whether the lines after the first have cells, of which some are numbers and some not."""
-    rows = [re.split("[\t,;]|: ", line) for line in lines[1:_SAMPLE]]
+    rows = [re.split("[\t,;]|: ", line) for line in lines[1 : thresholds.COLUMN_SAMPLE]]
     kinds = [{bool(_NUMBER.fullmatch(cell.strip('" '))) for cell in row} for row in rows]
     return mostly([len(found) == 2 for found in kinds])
 
 
 def looks_like_vectors(lines: Sequence[str]) -> bool:
     """Whether the last line ends in several fractions, as a line of word vectors does."""
-    cells = lines[-1].split()[-3:]
-    return len(cells) == 3 and all(_NUMBER.fullmatch(cell) and "." in cell for cell in cells[1:])
+    cells, width = lines[-1].split(), thresholds.LEAST_VECTOR_WIDTH
+    return len(cells) > width and all(_NUMBER.fullmatch(c) and "." in c for c in cells[-width:])

@@ -17,6 +17,7 @@ from vocabbridge.format_kit.id_tables import (
     reconcile,
     without_negative,
 )
+from vocabbridge.format_kit.name_patterns import COUNTS_NAME, ID_NAME
 from vocabbridge.format_kit.oddities import duplicates
 from vocabbridge.format_kit.reading import ReadContext
 from vocabbridge.format_kit.special_tokens import with_guesses
@@ -32,7 +33,7 @@ from vocabbridge.format_kit.text_columns import (
 )
 from vocabbridge.formats import huggingface
 from vocabbridge.guessing import table_shapes
-from vocabbridge.guessing.candidates import COUNTS_NAME, ID_NAME
+from vocabbridge.model import thresholds
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
@@ -40,8 +41,6 @@ from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, examples, shown
 
 _AS_LINES = "if each line is one token after all, add --from lines."
-_LONGEST_LONE_TOKEN = 100
-_SAMPLE = 100
 _TITLE = re.compile(r"(?i)(word|token|char|label)s?|vocab(ulary)?")
 
 
@@ -110,7 +109,7 @@ def _are_ids(numbers: Sequence[Any]) -> bool:
 
 
 def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
-    if text.count("\0") > max(1, len(text) // 20):
+    if text.count("\0") > max(1, len(text) // thresholds.CHARACTERS_PER_NUL):
         raise VocabError(
             "it is no container that vocabbridge knows, and too full of NUL bytes to be text.",
             "if it is UTF-16, add --encoding utf-16-le or utf-16-be.",
@@ -128,7 +127,7 @@ def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
 
 def _read_lines(text: str, context: ReadContext) -> Bundle:
     lines = lines_of(text)
-    is_one_long_line = len(lines) == 1 and len(lines[0]) > _LONGEST_LONE_TOKEN
+    is_one_long_line = len(lines) == 1 and len(lines[0]) > thresholds.LONGEST_LONE_TOKEN
     if context.requested_format is None and (is_one_long_line or table_shapes.are_sentences(lines)):
         raise VocabError(
             "it holds running text, not a token per line.",
@@ -143,9 +142,8 @@ def _read_lines(text: str, context: ReadContext) -> Bundle:
         return huggingface.read_vocab_txt(lines, _line_notes(lines))
     notes = _line_notes(lines)
     if context.requested_format is None:
-        is_sized = len(lines) > table_shapes.TOO_LARGE_FOR_CHANCE and lines[0] == str(
-            len(lines) - 1
-        )
+        below = len(lines) - 1
+        is_sized = below >= thresholds.LEAST_LINES_BELOW_A_SIZE and lines[0] == str(below)
         if is_sized and not lines[1].isdigit():
             notes.append(header_note(lines[0]))
             lines = lines[1:]
@@ -157,10 +155,11 @@ def _read_lines(text: str, context: ReadContext) -> Bundle:
 
 def _doubts(lines: Sequence[str]) -> list[Note]:
     """Signs that the program that wrote the lines did not read each as one token, from id 0."""
-    sample = lines[:_SAMPLE]
+    sample = lines[: thresholds.LINE_SAMPLE]
     notes = []
     is_split = mostly(["\t" in line.strip() for line in sample]) or (
-        len(sample) == _SAMPLE and mostly([" " in line.strip() for line in sample])
+        len(lines) >= thresholds.LEAST_LINES_FOR_SPACED_PARTS
+        and mostly([" " in line.strip() for line in sample])
     )
     if is_split or mostly(list(map(is_quoted, sample))):
         what = "has several parts" if is_split else "is in quotes"

@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, integer_column
+from vocabbridge.format_kit.name_patterns import (
+    ADDITIONS_NAME,
+    COUNTS_NAME,
+    ID_NAME,
+    ID_TO_TOKEN_NAME,
+    NOT_A_VOCABULARY_NAME,
+    VOCABULARY_NAME,
+)
 from vocabbridge.format_kit.special_tokens import is_conventional
 from vocabbridge.guessing import table_shapes
-from vocabbridge.guessing.table_shapes import TOO_LARGE_FOR_CHANCE, Shape
+from vocabbridge.guessing.table_shapes import Shape
+from vocabbridge.model import thresholds
 from vocabbridge.pickles.views import as_table
-
-VOCABULARY_NAME = re.compile(
-    r"(?i)vocab|voc$|lexicon|alphabet|dict(ionary)?$|itos|stoi|^(src|tgt|trg)$|lang$|indexer"
-    r"|(^|_)(words|tokens|symbols|chars|labels|classes|tags)_?$"
-    r"|(2|_?to_?)(i|id|ids|idx|ix|ind|index|int)$|(^|_)(i|id|ids|idx|ix|ind|index|int)(2|_?to)"
-    r"|(word|token|char|label)_?(index|map|ids)"
-)
-ID_NAME = re.compile(r"(?i)(\w*_)?(ids?|idx|ix|index|indices)")
-COUNTS_NAME = re.compile(r"(?i)count|freq|cnt|occur")
-ADDITIONS_NAME = re.compile(r"(?i)added|special|reserved")
-_NOT_A_VOCABULARY_NAME = re.compile(
-    r"(?i)stop|ignore|file|path|never|(^|_)(unk|oov|rare)_(words|tokens)$"
-)
-_STARTS_WITH_ID = re.compile(r"(?i)_?(i|id|idx|index)(2|_?to)")
 
 
 class Candidate(NamedTuple):
@@ -78,7 +72,7 @@ def pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
     backwards = {n: back for n, s in held.items() if s.size > 1 and (back := _as_backward(s))}
     scored = [
         # Between integers, the direction shows only in which side lies closer, or in the names.
-        (score, not _STARTS_WITH_ID.match(name), name, other)
+        (score, not ID_TO_TOKEN_NAME.search(name), name, other)
         for name, forward in forwards.items()
         for other, backward in backwards.items()
         if other != name and (score := _reverse_score(forward, backward))
@@ -96,14 +90,14 @@ def pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
 def _reverse_score(forward: Shape, backward: Shape) -> float:
     """How nearly one is the whole reverse of the other, from 0, for not at all, to 1."""
     share = table_shapes.agreement(forward.table, backward.table)
-    if share <= 0.5 or table_shapes.is_counter(forward.node):
+    if share <= thresholds.MOST_CHANCE_AGREEMENT or table_shapes.is_counter(forward.node):
         return 0
     # A polluted table has few ids for its size. A list of the specials agrees, and is no reverse.
     ids = set(forward.table.ids)
-    is_text = backward.size > 2 * (max(ids) + 1) and table_shapes.repeat_like_text(
-        backward.table.tokens
-    )
-    if backward.size < len(ids) / 2 or is_text:
+    if backward.size < len(ids) * thresholds.LEAST_SHARE_IN_A_REVERSE:
+        return 0
+    is_long = backward.size > thresholds.MOST_SLOTS_PER_ID * (max(ids) + 1)
+    if is_long and table_shapes.repeat_like_text(backward.table.tokens):
         return 0
     return share * min(len(ids), backward.size) / max(len(ids), backward.size)
 
@@ -111,10 +105,12 @@ def _reverse_score(forward: Shape, backward: Shape) -> float:
 def _is_excerpt(pair: Candidate, held: Mapping[str, Shape]) -> bool:
     """Whether a pair is only the specials, or other few entries, of a larger table beside it."""
     small = pair.shapes[0]
-    is_few = small.size < TOO_LARGE_FOR_CHANCE or not table_shapes.are_consecutive(small.table.ids)
+    is_small = small.size < thresholds.LEAST_SIZE_BEYOND_CHANCE
+    is_few = is_small or not table_shapes.are_consecutive(small.table.ids)
     if not pair.is_doubtful and (VOCABULARY_NAME.search(pair.name) or not is_few):
         return False
-    larger = (s for s in held.values() if s.kind == "numbered" and s.size > 2 * small.size)
+    bound = thresholds.WHOLE_PER_EXCERPT * small.size
+    larger = (s for s in held.values() if s.kind == "numbered" and s.size > bound)
     return any(table_shapes.agreement(small.table, s.table) == 1 for s in larger)
 
 
@@ -132,7 +128,9 @@ def could_be_vocabulary(name: str, shape: Shape) -> bool:
         return False
     if not table_shapes.has_words(tokens):
         # Numbers that are tokens, such as the items of a catalogue, are given ids one by one.
-        is_numbering = shape.kind == "numbered" and shape.size >= TOO_LARGE_FOR_CHANCE
+        is_numbering = (
+            shape.kind == "numbered" and shape.size >= thresholds.LEAST_SIZE_BEYOND_CHANCE
+        )
         numbers = as_ids(tokens) if is_numbering and table_shapes.are_consecutive(ids) else None
         return bool(numbers and not table_shapes.are_consecutive(numbers))
     if shape.kind == "numbered":
@@ -146,23 +144,33 @@ def could_be_vocabulary(name: str, shape: Shape) -> bool:
 def _only_restates(shape: Shape, name: str, known: Candidate) -> bool:
     """Whether this only lists again, or says something else about, the words of one found."""
     table, is_list = known.shapes[0].table, shape.kind == "list"
-    if table_shapes.overlap(shape.table.tokens, table.tokens) <= 0.9:
+    if not _lies_within(shape.table, table):
         # A table is often made from only the frequent words of a list.
-        is_source = is_list and known.forward and len(table.ids) >= TOO_LARGE_FOR_CHANCE
-        return bool(is_source and table_shapes.overlap(table.tokens, shape.table.tokens) > 0.9)
+        is_source = (
+            is_list and known.forward and len(table.ids) >= thresholds.LEAST_SIZE_BEYOND_CHANCE
+        )
+        return bool(is_source and _lies_within(table, shape.table))
     is_numbered_alike = table_shapes.agreement(shape.table, table) == 1
     if known.forward and shape.kind != "numbered" and is_numbered_alike:
         return True
     # But one vocabulary can lie wholly inside another, as a target's inside a source's.
     is_named = VOCABULARY_NAME.search(name)
     if is_list:
-        return not (is_named and (not known.forward or shape.size < len(table.ids) / 2))
+        is_smaller = shape.size < len(table.ids) * thresholds.LEAST_SHARE_IN_A_RESTATEMENT
+        return not (is_named and (not known.forward or is_smaller))
     return not (is_named or (min(shape.table.ids) == 0 and not is_numbered_alike))
+
+
+def _lies_within(table: IdTable, other: IdTable) -> bool:
+    overlap = table_shapes.overlap(table.tokens, other.tokens)
+    return overlap > thresholds.MOST_OVERLAP_OF_DIFFERENT_WORDS
 
 
 def _with_id_column(shape: Shape, fields: Mapping[str, Any]) -> Shape:
     """Tokens in a column, as a data frame has them, take the ids in the column beside it."""
-    for name, node in fields.items() if shape.kind != "numbered" else ():
+    if shape.kind == "numbered":
+        return shape
+    for name, node in fields.items():
         if ID_NAME.fullmatch(name) and node is not shape.node:
             by_row = as_table(node)
             ids = integer_column(by_row.values if by_row else node, shape.size)
@@ -173,8 +181,8 @@ def _with_id_column(shape: Shape, fields: Mapping[str, Any]) -> Shape:
 
 def _is_side_table(name: str, shape: Shape) -> bool:
     """Stop words, paths, and the special tokens of a vocabulary that is elsewhere."""
-    is_named = _NOT_A_VOCABULARY_NAME.search(name) or ADDITIONS_NAME.search(name)
-    return bool(is_named) or shape.size < 2 or all(map(is_conventional, shape.table.tokens))
+    is_named = NOT_A_VOCABULARY_NAME.search(name) or ADDITIONS_NAME.search(name)
+    return bool(is_named) or shape.size <= 1 or all(map(is_conventional, shape.table.tokens))
 
 
 def _declares_itself(name: str, shape: Shape) -> bool:
@@ -188,14 +196,18 @@ def _is_backed_by_size_or_company(
     shape: Shape, sure: list[Candidate], named_holder: bool, fields: Mapping[str, Any]
 ) -> bool:
     """Whether its size or its company shows a table to be no settings dict or list of options."""
-    is_large = shape.size >= TOO_LARGE_FOR_CHANCE
+    is_large = shape.size >= thresholds.LEAST_SIZE_BEYOND_CHANCE
     if shape.kind == "list":
         matrices = (t for t in map(as_tensor, fields.values()) if t and len(t.shape) == 2)
         is_a_side = is_large and any(shape.size in matrix.shape for matrix in matrices)
         return is_a_side or (is_large and named_holder and not sure)
     ids = shape.table.ids
-    if not table_shapes.has_words(shape.table.tokens) or table_shapes.density(ids) < 0.5:
+    is_sparse = table_shapes.density(ids) < thresholds.LEAST_DENSITY_UNNAMED
+    if is_sparse or not table_shapes.has_words(shape.table.tokens):
         return False
+    if is_large or named_holder:
+        return True
     # A small set of labels is often saved with the words.
-    is_enumerated = shape.size > 2 and list(ids) == list(range(ids[0], ids[0] + len(ids)))
-    return is_large or named_holder or (bool(sure) and is_enumerated and ids[0] <= 1)
+    counts_up = list(ids) == list(range(ids[0], ids[0] + len(ids)))
+    is_enumerated = counts_up and shape.size >= thresholds.LEAST_ORDERED_RUN
+    return bool(sure) and is_enumerated and ids[0] <= thresholds.USUAL_FIRST_ID

@@ -19,16 +19,26 @@ from vocabbridge.format_kit.id_tables import (
     reconcile,
     without_negative,
 )
+from vocabbridge.format_kit.name_patterns import (
+    ADDITIONS_NAME,
+    COUNTS_NAME,
+    DEFAULT_ID_NAME,
+    VECTORS_OR_UNNAMED,
+    VOCABULARY_NAME,
+)
 from vocabbridge.format_kit.oddities import duplicates, synonyms
 from vocabbridge.format_kit.special_tokens import (
+    Use,
     is_conventional,
+    role_words,
     with_guessed_roles,
     with_guessed_unknown,
     with_roles,
 )
 from vocabbridge.guessing import table_shapes
-from vocabbridge.guessing.candidates import ADDITIONS_NAME, COUNTS_NAME, VOCABULARY_NAME, Candidate
+from vocabbridge.guessing.candidates import Candidate
 from vocabbridge.guessing.table_shapes import Shape
+from vocabbridge.model import thresholds
 from vocabbridge.model.arguments import DeferredCounts
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
@@ -38,19 +48,11 @@ from vocabbridge.pickles.views import attributes
 
 NAME = "home-made"
 
-# The parts of a tuple have numbers for names.
-_VECTORS_NAME = re.compile(r"(?i)vec|emb|^[0-9]+$")
-_DEFAULT_NAME = re.compile(r"_*default(_value)?")
+_ROLES = role_words(Use.ATTRIBUTE)
 _ROLE_NAME = re.compile(
-    r"(?i)_*(?P<role>unk|unknown|oov|pad|padding|bos|sos|start|init|eos|end|mask|sep|cls)"
+    rf"(?i)_*(?P<role>{'|'.join(_ROLES)})"
     r"(_?(?P<kind>token|tok|word|symbol|tag|index|idx|id|ix))?(?P<number>_?(id|idx|index))?_*"
 )
-_ROLES = {
-    **dict.fromkeys(("unknown", "oov"), "unk"),
-    **dict.fromkeys(("sos", "start", "init"), "bos"),
-    "padding": "pad",
-    "end": "eos",
-}
 
 
 def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> Vocab:
@@ -67,7 +69,8 @@ def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> 
         counts=_counts(candidate, layout.tokens, fields),
         vectors=_vectors(len(layout.tokens), fields),
     )
-    if (integer(fields.get("vocab_size")) or 0) > 2 * len(vocab):
+    stated_size = integer(fields.get("vocab_size")) or 0
+    if stated_size > thresholds.MOST_STATED_SIZE_PER_TOKEN * len(vocab):
         # A model's settings hold its labels, beside the special ids of its words.
         stated = {role: [v for v in stated[role] if not _is_word_id(v, vocab)] for role in stated}
         unk_id = _unknown_id(forward, stated, None)
@@ -130,7 +133,8 @@ def _before_lookups(table: IdTable, unk_id: int) -> IdTable:
     while size > 1 and table.ids[size - 1] == unk_id:
         size -= 1
     last = table.tokens[size:]
-    if len(last) < 2 or any(map(is_conventional, last)) or unk_id > max(table.ids[:size]):
+    may_be_its_token = len(last) < thresholds.LEAST_LOOKUPS or any(map(is_conventional, last))
+    if may_be_its_token or unk_id > max(table.ids[:size]):
         return table
     return IdTable(table.tokens[:size], table.ids[:size])
 
@@ -156,10 +160,9 @@ def _open_questions(candidate: Candidate, vocab: Vocab) -> list[Note]:
             f" does not say what it decodes to; {shown(vocab.tokens[vocab[sharing[0]]])} is taken."
         )
         return [Note("ambiguous-synonyms", message)]
-    ids = list(shape.table.ids[: table_shapes.TOO_LARGE_FOR_CHANCE])
-    is_like_counts = (
-        len(ids) < table_shapes.TOO_LARGE_FOR_CHANCE and min(ids) > 0 and ids != sorted(ids)
-    )
+    ids = shape.table.ids
+    is_few = len(ids) < thresholds.LEAST_SIZE_BEYOND_CHANCE
+    is_like_counts = is_few and min(ids) > 0 and list(ids) != sorted(ids)
     if is_like_counts and not VOCABULARY_NAME.search(candidate.name):
         return [Note("guessed-ids", "its few numbers are taken as ids, but could be counts.")]
     return []
@@ -187,7 +190,7 @@ def _unknown_id(
     # A subclass of dict keeps the id for a missing key in an attribute, as gluonnlp's does.
     own = attributes(forward.node) if forward else {}
     ids = [default_id(forward.node)] if forward else []
-    ids += [integer(node) for name, node in own.items() if _DEFAULT_NAME.fullmatch(name)]
+    ids += [integer(node) for name, node in own.items() if DEFAULT_ID_NAME.fullmatch(name)]
     ids += [value for value in (*stated.get("unk", ()), negative) if type(value) is int]
     if forward and factory_of(forward.node) is not None:
         # A factory that we cannot read has left its id on every word that was looked up.
@@ -226,7 +229,8 @@ def _counts(candidate: Candidate, tokens: Any, fields: Mapping[str, Any]) -> Def
         is_named = COUNTS_NAME.search(name) or table_shapes.is_counter(node)
         if not is_named and (table_shapes.look_like_ids(numbers) or min(numbers) < 1):
             continue
-        if table_shapes.overlap(words, tokens) > 0.5 or table_shapes.overlap(tokens, words) > 0.5:
+        overlaps = (table_shapes.overlap(*pair) for pair in ((words, tokens), (tokens, words)))
+        if any(share > thresholds.MOST_OVERLAP_OF_OTHER_COUNTS for share in overlaps):
             return DeferredCounts(lambda: zip(words, numbers))  # noqa: B023
         if is_named and all(type(key) is int and 0 <= key < len(tokens) for key in words):
             return DeferredCounts(lambda: zip(map(tokens.__getitem__, words), numbers))  # noqa: B023
@@ -234,6 +238,6 @@ def _counts(candidate: Candidate, tokens: Any, fields: Mapping[str, Any]) -> Def
 
 
 def _vectors(rows: int, fields: Mapping[str, Any]) -> Any:
-    tensors = (as_tensor(node) for name, node in fields.items() if _VECTORS_NAME.search(name))
+    tensors = (as_tensor(node) for name, node in fields.items() if VECTORS_OR_UNNAMED.search(name))
     matrices = (t for t in tensors if t and len(t.shape) == 2 and "float" in t.dtype)
     return next((matrix for matrix in matrices if matrix.shape[0] == rows), None)

@@ -6,22 +6,19 @@ such rows; or one dict holds both directions.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, as_tokens
+from vocabbridge.format_kit.name_patterns import COUNTS_NAME, ID_NAME, TOKEN_NAME
 from vocabbridge.guessing import table_shapes
-from vocabbridge.guessing.candidates import COUNTS_NAME, ID_NAME
-from vocabbridge.guessing.table_shapes import TOO_LARGE_FOR_CHANCE, Shape
+from vocabbridge.guessing.table_shapes import Shape
+from vocabbridge.model import thresholds
 from vocabbridge.pickles.records import Table
 from vocabbridge.pickles.views import as_list, as_table, attributes, entries
 
-_TOKEN_NAME = re.compile(r"(?i)[0-9]*|_?(\w*word|token|tok|char|symbol|piece|term|label|tag)")
-_MOST_CELLS = 8
-_SAMPLE = 100
 _Columns = dict[str, Sequence[Any]]
 
 
@@ -47,25 +44,26 @@ def _two_way(node: Any) -> Shape | None:
 def _cells(row: Any) -> dict[str, Any]:
     items = as_list(row)
     if items is None:
-        return entries(row, _MOST_CELLS) or attributes(row)
-    return dict(zip(map(str, range(_MOST_CELLS + 1)), items))
+        return entries(row, thresholds.MOST_CELLS) or attributes(row)
+    return dict(zip(map(str, range(thresholds.MOST_CELLS + 1)), items))
 
 
 def _columns(keys: Sequence[Any] | None, rows: Sequence[Any]) -> _Columns:
     cells = list(map(_cells, rows))
-    if not 0 < len(cells[0]) <= _MOST_CELLS or any(c.keys() != cells[0].keys() for c in cells):
+    names = cells[0].keys()
+    if not 0 < len(names) <= thresholds.MOST_CELLS or any(row.keys() != names for row in cells):
         return {}
-    columns = {name: unwrap_scalars([row[name] for row in cells]) for name in cells[0]}
+    columns = {name: unwrap_scalars([row[name] for row in cells]) for name in names}
     return columns if keys is None else {"": unwrap_scalars(keys), **columns}
 
 
 def _from_rows(node: Any) -> Shape | None:
     table = as_table(node)
     keys, rows = (table.keys, table.values) if table else (None, as_list(node) or ())
-    if len(rows) < TOO_LARGE_FOR_CHANCE:
+    if len(rows) < thresholds.LEAST_SIZE_BEYOND_CHANCE:
         return None
-    # The first rows settle it for a dataset, which can be large.
-    first = _columns(keys and keys[:_SAMPLE], rows[:_SAMPLE])
+    sample = slice(thresholds.ROW_SAMPLE)
+    first = _columns(None if keys is None else keys[sample], rows[sample])
     is_likely = len(_token_columns(first)) == 1 and _distinct(first, int)
     return _shape(_columns(keys, rows), node) if is_likely else None
 
@@ -75,7 +73,7 @@ def _from_matrix(node: Any) -> Shape | None:
     if array is None or array.dtype.kind not in "OSU" or len(array.shape) != 2:
         return None
     rows, width = array.shape
-    if rows < TOO_LARGE_FOR_CHANCE or width > _MOST_CELLS:
+    if rows < thresholds.LEAST_SIZE_BEYOND_CHANCE or width > thresholds.MOST_CELLS:
         return None
     cells = unwrap_scalars(numpy_records.elements(array) or ())
     is_by_column = array.is_fortran and array.dtype.kind != "O"
@@ -100,7 +98,7 @@ def _distinct(columns: _Columns, kind: type) -> list[str]:
 
 
 def _token_columns(columns: _Columns) -> list[str]:
-    names = filter(_TOKEN_NAME.fullmatch, _distinct(columns, str))
+    names = filter(TOKEN_NAME.fullmatch, _distinct(columns, str))
     return [name for name in names if not table_shapes.are_sentences(columns[name])]
 
 

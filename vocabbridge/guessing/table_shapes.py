@@ -9,17 +9,10 @@ from typing import Any, Literal, NamedTuple
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, as_tokens
 from vocabbridge.format_kit.special_tokens import is_conventional, suggested_role
+from vocabbridge.model import thresholds
 from vocabbridge.model.tokens import Token
 from vocabbridge.pickles.records import Table
 from vocabbridge.pickles.views import as_table, class_name, table_of_pairs
-
-# Ids start at 0, or after the few that a program reserves.
-_RESERVED_IDS = 4
-# From this size, a table of ids is no settings dict that happens to hold 0, 1 and 2.
-TOO_LARGE_FOR_CHANCE = 10
-# So many different numbers, close together, are no chance run of counts.
-_MANY = 50
-_SAMPLE = 1000
 
 
 class Shape(NamedTuple):
@@ -77,7 +70,7 @@ def are_consecutive(numbers: Sequence[int]) -> bool:
     """Whether they are what counting gives, from a low number and in any order."""
     lowest = min(numbers)
     is_full = max(numbers) - lowest + 1 == len(numbers) == len(set(numbers))
-    return is_full and 0 <= lowest <= _RESERVED_IDS
+    return is_full and 0 <= lowest <= thresholds.HIGHEST_FIRST_ID
 
 
 def look_like_ids(numbers: Sequence[int]) -> bool:
@@ -88,24 +81,33 @@ def look_like_ids(numbers: Sequence[int]) -> bool:
     lowest = min(index for index in uses if index >= 0) if max(uses) >= 0 else -1
     # Synonyms share a few ids, and unknown words that were looked up share one.
     shared = sum(times > 1 for times in uses.values())
-    is_mostly_single = shared <= max(1, len(uses) // 10) or len(numbers) <= 2 * len(uses)
-    starts_low = lowest == 0 or (len(uses) >= _MANY and lowest <= _RESERVED_IDS)
-    return len(uses) > 1 and is_mostly_single and starts_low and density(numbers) >= 0.9
+    few_are_shared = shared <= max(1, len(uses) // thresholds.IDS_PER_SHARED_ID)
+    few_share_each = len(numbers) <= thresholds.MOST_TOKENS_PER_ID * len(uses)
+    if len(uses) == 1 or not (few_are_shared or few_share_each):
+        return False
+    are_many = len(uses) >= thresholds.LEAST_SHARED_IDS_FROM_ONE
+    starts_low = lowest == 0 or (are_many and lowest <= thresholds.HIGHEST_FIRST_ID)
+    return starts_low and density(numbers) >= thresholds.LEAST_DENSITY_WITH_SHARED_IDS
 
 
 def _look_like_distinct_ids(numbers: Sequence[int]) -> bool:
     size, lowest = len(numbers), min(numbers)
     share = size / (max(numbers) - lowest + 1)
-    if share < 0.5:  # A few ids may lie far off, such as -100 for padding.
-        core = sorted(n for n in numbers if n >= 0)[: size - size // 10]
+    if share < thresholds.DENSITY_WITH_FAR_IDS:
+        core = sorted(n for n in numbers if n >= 0)[: size - size // thresholds.ENTRIES_PER_FAR_ID]
         share = len(core) / (core[-1] - core[0] + 1) if core else 0
-    # So many counts, this close together, would have met somewhere.
-    if size * share >= TOO_LARGE_FOR_CHANCE:
+    if size * share >= thresholds.CLOSE_NUMBERS_OF_IDS:
         return True
     if lowest <= 0:
-        return share >= 1 / 6
-    is_descending = size > 2 and list(numbers) == sorted(numbers, reverse=True)
-    return share >= 0.5 and lowest <= _RESERVED_IDS and not (is_descending and lowest > 1)
+        return share >= thresholds.LEAST_DENSITY_FROM_ZERO
+    is_descending = list(numbers) == sorted(numbers, reverse=True)
+    if (
+        is_descending
+        and size >= thresholds.LEAST_ORDERED_RUN
+        and lowest > thresholds.USUAL_FIRST_ID
+    ):
+        return False
+    return share >= thresholds.LEAST_DENSITY_FROM_ONE and lowest <= thresholds.HIGHEST_FIRST_ID
 
 
 def has_words(tokens: Sequence[Token]) -> bool:
@@ -113,23 +115,26 @@ def has_words(tokens: Sequence[Token]) -> bool:
 
 
 def are_sentences(tokens: Sequence[Token]) -> bool:
-    sample = tokens[:_SAMPLE]
-    long = sum(isinstance(token, str) and token.strip().count(" ") >= 3 for token in sample)
-    return long > len(sample) / 2
+    sample = tokens[: thresholds.SENTENCE_SAMPLE]
+    spaces = (token.strip().count(" ") for token in sample if isinstance(token, str))
+    long = sum(number >= thresholds.LEAST_SPACES_IN_A_SENTENCE for number in spaces)
+    return long > len(sample) * thresholds.MOST_SHARE_OF_SENTENCES
 
 
 def repeat_like_text(tokens: Sequence[Token]) -> bool:
     """A vocabulary may list a few specials twice. Running text repeats far more."""
-    sample = [token for token in tokens[: 20 * _SAMPLE] if token is not None]
+    sample = [token for token in tokens[: thresholds.REPEAT_SAMPLE] if token is not None]
     different = len(set(sample))
     # One filler, over and over, can round the size up.
-    while different >= TOO_LARGE_FOR_CHANCE and sample[-1] == sample[-2]:
+    while different >= thresholds.LEAST_SIZE_BEYOND_CHANCE and sample[-1] == sample[-2]:
         sample.pop()
-    return len(sample) - different > max(_RESERVED_IDS, len(sample) // 10)
+    allowed = max(thresholds.MOST_REPEATED_SPECIALS, len(sample) // thresholds.TOKENS_PER_REPEAT)
+    return len(sample) - different > allowed
 
 
 def has_special_at_an_end(tokens: Sequence[Token]) -> bool:
-    roles = set(map(suggested_role, (*tokens[:_RESERVED_IDS], *tokens[-_RESERVED_IDS:])))
+    reach = thresholds.SPECIALS_AT_AN_END
+    roles = set(map(suggested_role, (*tokens[:reach], *tokens[-reach:])))
     is_sentence = (suggested_role(tokens[0]), suggested_role(tokens[-1])) == ("bos", "eos")
     return bool(roles - ({None, "bos", "eos"} if is_sentence else {None}))
 
@@ -137,17 +142,17 @@ def has_special_at_an_end(tokens: Sequence[Token]) -> bool:
 def agreement(forward: IdTable, backward: IdTable) -> float:
     """The share of the smaller table on which the two give the same token the same id."""
     small, large = sorted((forward, backward), key=lambda table: len(table.ids))
-    sample = set(zip(small.tokens[:_SAMPLE], small.ids[:_SAMPLE]))
+    sample = set(zip(small.tokens[: thresholds.COMPARED_ENTRIES], small.ids))
     common = sample.intersection(zip(large.tokens, large.ids))
     if not common:
         return 0
     # Different vocabularies start with the same specials.
-    first = zip(small.tokens[:TOO_LARGE_FOR_CHANCE], small.ids)
+    first = zip(small.tokens[: thresholds.NEAR_AN_END], small.ids)
     words = sample - {entry for entry in first if is_conventional(entry[0])} or sample
     return len(common & words) / len(words)
 
 
 def overlap(tokens: Sequence[Token], others: Sequence[Token]) -> float:
     """The share of `tokens` that are among `others`."""
-    sample = set(tokens[:_SAMPLE])
+    sample = set(tokens[: thresholds.COMPARED_ENTRIES])
     return len(sample.intersection(others)) / len(sample)

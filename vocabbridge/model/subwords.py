@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from vocabbridge.model import thresholds
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.wording import shown
@@ -28,8 +29,6 @@ _MARKED_PIECE = {
     "##": re.compile(r"##\w+"),
     "sentencepiece": re.compile(f"{_SPACE_MARK}.+"),
 }
-# A fifth or more of a subword vocabulary is marked. A word vocabulary has the odd '##th'.
-_LEAST_MARKED_SHARE = 0.02
 _BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 
 
@@ -57,7 +56,8 @@ def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
         for name, piece in _MARKED_PIECE.items()
     }
     name = max(marked, key=marked.__getitem__)
-    return MARKINGS[name if marked[name] > _LEAST_MARKED_SHARE * len(words) else "none"]
+    is_marked = marked[name] > thresholds.MOST_SHARE_OF_CHANCE_MARKS * len(words)
+    return MARKINGS[name if is_marked else "none"]
 
 
 def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]) -> str:
