@@ -7,7 +7,6 @@ import sys
 import numpy
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import vocabbridge as vb
 from tests.frameworks.formats.vocabularies import DEMANDED, OPENNMT, vocabularies
@@ -16,11 +15,7 @@ from vocabbridge.format_kit.format import Refusal
 from vocabbridge.formats import table
 from vocabbridge.formats.table import FORMATS
 
-WRITTEN = [
-    (format, writer)
-    for format in FORMATS
-    for writer in format.writers
-]
+WRITTEN = [(format, writer) for format in FORMATS for writer in format.writers]
 EVERY_WRITER = pytest.mark.parametrize(
     ("format", "writer"),
     WRITTEN,

@@ -5,27 +5,17 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import PICKLE_SUFFIXES, Format, Refusal, Writer, lone, of_one
-from vocabbridge.format_kit.id_tables import (
-    IdTable,
-    as_ids,
-    integer,
-    reconcile,
-    required_pair,
+from vocabbridge import format_kit as kit
+from vocabbridge.format_kit import (
+    Bundle,
+    Format,
+    NodeView,
+    Note,
+    ReadContext,
+    Vocab,
+    VocabError,
+    refusals,
 )
-from vocabbridge.format_kit.oddities import duplicates
-from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.special_tokens import unknown_token, with_roles
-from vocabbridge.format_kit.text_columns import lines_of
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.model.wording import shown
-from vocabbridge.pickles.records import Record, instance
-from vocabbridge.pickles.views import as_list, as_table
 
 _SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 _UNK_ID = 3
@@ -37,55 +27,55 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if not view.class_path or not view.has("symbols", "indices", "count", "unk_index"):
         return None
     notes: list[Note] = []
-    unk_id = integer(view.fields["unk_index"])
-    listed, table = required_pair(view, "symbols", "indices")
-    numbering = reconcile(listed, table, notes, unk_id=unk_id)
-    indices = {role: integer(view.fields.get(f"{role}_index")) for role in _SPECIALS}
+    unk_id = kit.integer(view.fields["unk_index"])
+    listed, table = kit.required_pair(view, "symbols", "indices")
+    numbering = kit.reconcile(listed, table, notes, unk_id=unk_id)
+    indices = {role: kit.integer(view.fields.get(f"{role}_index")) for role in _SPECIALS}
     roles = {
         role: listed[i] for role, i in indices.items() if i is not None and 0 <= i < len(listed)
     }
     # A special's count only says that it was added.
-    pairs = zip(listed, as_ids(as_list(view.fields["count"]) or ()) or ())
+    pairs = zip(listed, kit.as_ids(kit.as_list(view.fields["count"]) or ()) or ())
     counts = {token: n for token, n in pairs if n != 1 or token not in roles.values()}
     vocab = numbering.vocab(unk_id=unk_id, counts=counts)
-    return lone(with_roles(vocab, roles), FORMAT.name, notes)
+    return kit.lone(kit.with_roles(vocab, roles), FORMAT.name, notes)
 
 
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     # Only fairseq writes its flag, so a file that has one need not be named.
     if context.requested_format != FORMAT.name and f"{_OVERWRITE}\n" not in text + "\n":
         return None
-    tokens: list[Token] = list(_SPECIALS.values())
+    tokens: list[kit.Token] = list(_SPECIALS.values())
     known, counts = set(tokens), {}
-    for number, line in enumerate(lines_of(text), 1):
+    for number, line in enumerate(kit.lines_of(text), 1):
         row = _ROW.fullmatch(line.rstrip(" \t"))
         if row is None:
             raise VocabError(
-                f"line {number} is {shown(line)}, and fairseq needs a token and its count.",
+                f"line {number} is {kit.shown(line)}, and fairseq needs a token and its count.",
                 "mend or remove that line.",
             )
         if row[1] in known and not row[3]:
             raise VocabError(
-                f"line {number} repeats {shown(row[1])}, so fairseq would not load it.",
+                f"line {number} repeats {kit.shown(row[1])}, so fairseq would not load it.",
                 "fairseq adds its four specials itself; if the file lists every token, add"
                 " --from counts.",
             )
         tokens.append(row[1])
         known.add(row[1])
         counts[row[1]] = int(row[2])
-    numbering = reconcile(tokens, IdTable(tokens, range(len(tokens))), [])
+    numbering = kit.reconcile(tokens, kit.IdTable(tokens, range(len(tokens))), [])
     vocab = Vocab(
         tokens, unk_id=_UNK_ID, specials=_SPECIALS, aliases=numbering.aliases, counts=counts
     )
-    return lone(vocab, FORMAT.name)
+    return kit.lone(vocab, FORMAT.name)
 
 
-def _count(vocab: Vocab, token: Token) -> int:
+def _count(vocab: Vocab, token: kit.Token) -> int:
     return int((vocab.counts or {}).get(token, 0))
 
 
 def _to_text(vocab: Vocab, notes: list[Note]) -> str:
-    known: set[Token] = set(_SPECIALS.values())
+    known: set[kit.Token] = set(_SPECIALS.values())
     lines = []
     for token in vocab.tokens[len(_SPECIALS) :]:
         flag = _OVERWRITE if token in known else ""
@@ -94,23 +84,25 @@ def _to_text(vocab: Vocab, notes: list[Note]) -> str:
     return "".join(lines)
 
 
-def _to_pickle(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_pickle(vocab: Vocab, notes: list[Note]) -> kit.Record:
     state: dict[str, Any] = {
         "symbols": list(vocab.tokens),
         "count": [_count(vocab, token) for token in vocab.tokens],
-        "indices": as_table(id_table(vocab)),
+        "indices": kit.as_table(kit.id_table(vocab)),
     }
     for role in _SPECIALS:
-        token = unknown_token(vocab) if role == "unk" else vocab.specials.get(role)
+        token = kit.unknown_token(vocab) if role == "unk" else vocab.specials.get(role)
         index = vocab.unk_id if role == "unk" else None if token is None else vocab[token]
         state.update({f"{role}_word": token, f"{role}_index": index})
     specials = set(vocab.specials.values())
     state["nspecial"] = next((i for i, t in enumerate(vocab) if t not in specials), len(vocab))
-    return instance("fairseq.data.dictionary.Dictionary", state)
+    return kit.instance("fairseq.data.dictionary.Dictionary", state)
 
 
-def _earlier_duplicates(vocab: Vocab) -> list[Token]:
-    last = {token: index for index, token in enumerate(vocab.tokens)} if duplicates(vocab) else {}
+def _earlier_duplicates(vocab: Vocab) -> list[kit.Token]:
+    last = (
+        {token: index for index, token in enumerate(vocab.tokens)} if kit.duplicates(vocab) else {}
+    )
     return [token for token, index in last.items() if token is not None and vocab[token] != index]
 
 
@@ -127,7 +119,7 @@ _TEXT_REFUSES = (
     refusals.other_start("dict.txt", _SPECIALS, "A .pkl file holds any order."),
     refusals.unknown_other_than("3", lambda vocab: _UNK_ID),
 )
-_NO_UNKNOWN = Refusal(
+_NO_UNKNOWN = kit.Refusal(
     "a missing unknown id",
     lambda vocab: "it needs an id for unknown words." if vocab.unk_id is None else None,
 )
@@ -138,7 +130,9 @@ FORMAT = Format(
     _read,
     _read_text,
     (
-        Writer("text", of_one(_to_text), _TEXT_REFUSES),
-        Writer("pickle", of_one(_to_pickle), (refusals.NOT_TEXT, _NO_UNKNOWN), PICKLE_SUFFIXES),
+        kit.Writer("text", kit.of_one(_to_text), _TEXT_REFUSES),
+        kit.Writer(
+            "pickle", kit.of_one(_to_pickle), (refusals.NOT_TEXT, _NO_UNKNOWN), kit.PICKLE_SUFFIXES
+        ),
     ),
 )

@@ -5,25 +5,11 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from vocabbridge import format_kit as kit
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.opening import open_document
-from vocabbridge.format_kit.format import Format, lone
-from vocabbridge.format_kit.id_tables import (
-    as_ids,
-    integer,
-    reconcile,
-    required_table,
-    required_tokens,
-    vectors_of,
-)
-from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
-from vocabbridge.format_kit.rewriting import Replacement
-from vocabbridge.model.bundle import Bundle
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
 from vocabbridge.model.errors import naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.pickles.views import as_list, as_table, attributes, entries
 
 # gensim 4 renamed both.
 _TOKEN_LISTS = ("index_to_key", "index2word")
@@ -38,39 +24,41 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     name = next((name for name in _TOKEN_LISTS if view.has(name)), None)
     if name is None:
         return None
-    if not as_list(view.fields[name]):
-        raise NoVocabularyError("its gensim vectors have no keys.")
-    tokens = required_tokens(view.fields[name], name)
+    if not kit.as_list(view.fields[name]):
+        raise kit.NoVocabularyError("its gensim vectors have no keys.")
+    tokens = kit.required_tokens(view.fields[name], name)
     notes: list[Note] = []
-    vectors = vectors_of(_vectors_node(view, context, notes), len(tokens), notes)
-    return lone(Vocab(tokens, counts=_counts(view, tokens), vectors=vectors), FORMAT.name, notes)
+    vectors = kit.vectors_of(_vectors_node(view, context, notes), len(tokens), notes)
+    return kit.lone(
+        Vocab(tokens, counts=_counts(view, tokens), vectors=vectors), FORMAT.name, notes
+    )
 
 
 def _read_dictionary(view: NodeView) -> Bundle:
     notes: list[Note] = []
     # `id2token` is only a cache, which can be empty or stale.
-    numbering = reconcile(None, required_table(view.fields["token2id"], "token2id"), notes)
-    totals = as_table(view.fields.get("cfs"))
-    pairs = zip(as_ids(totals.keys) or (), as_ids(totals.values) or ()) if totals else ()
+    numbering = kit.reconcile(None, kit.required_table(view.fields["token2id"], "token2id"), notes)
+    totals = kit.as_table(view.fields.get("cfs"))
+    pairs = zip(kit.as_ids(totals.keys) or (), kit.as_ids(totals.values) or ()) if totals else ()
     counts = {
         numbering.tokens[index]: n for index, n in pairs if 0 <= index < len(numbering.tokens)
     }
-    return lone(numbering.vocab(counts=counts or None), FORMAT.name, notes)
+    return kit.lone(numbering.vocab(counts=counts or None), FORMAT.name, notes)
 
 
-def _counts(view: NodeView, tokens: tuple[Token, ...]) -> dict[Token, int] | None:
-    array = numpy_records.as_array(entries(view.fields.get("expandos")).get("count"))
+def _counts(view: NodeView, tokens: tuple[kit.Token, ...]) -> dict[kit.Token, int] | None:
+    array = numpy_records.as_array(kit.entries(view.fields.get("expandos")).get("count"))
     if array is not None:
-        return dict(zip(tokens, as_ids(numpy_records.elements(array) or ()) or ())) or None
-    words = as_table(view.fields.get("vocab"))  # Before gensim 4, an object for each word
+        return dict(zip(tokens, kit.as_ids(numpy_records.elements(array) or ()) or ())) or None
+    words = kit.as_table(view.fields.get("vocab"))  # Before gensim 4, an object for each word
     if words is None:
         return None
-    numbers = (integer(attributes(word).get("count")) or 0 for word in words.values)
-    return dict(zip(required_tokens(words.keys, "vocab"), numbers))
+    numbers = (kit.integer(kit.attributes(word).get("count")) or 0 for word in words.values)
+    return dict(zip(kit.required_tokens(words.keys, "vocab"), numbers))
 
 
 def _vectors_node(view: NodeView, context: ReadContext, notes: list[Note]) -> Any:
-    apart = [name for name in _VECTORS if name in (as_list(view.fields.get("__numpys")) or ())]
+    apart = [name for name in _VECTORS if name in (kit.as_list(view.fields.get("__numpys")) or ())]
     if not apart:
         return view.fields.get("vectors") or view.fields.get("syn0")
     # `save` puts a large array beside the pickle. The names tried are ours, not the file's.
@@ -83,7 +71,7 @@ def _vectors_node(view: NodeView, context: ReadContext, notes: list[Note]) -> An
     return None
 
 
-def _rewrite(view: NodeView, replacement: Replacement) -> None:
+def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
     for name in ("cfs", "dfs"):
         replacement.move_counts(view.fields.get(name))
 

@@ -5,28 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.containers.json_file import parse_json
+from vocabbridge import format_kit as kit
 from vocabbridge.containers.numpy_records import span_of
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Writer, lone, of_one
-from vocabbridge.format_kit.id_tables import (
-    IdTable,
-    integer,
-    reconcile,
-    required_table,
-    required_tokens,
-)
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.format_kit.oddities import gaps
-from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.special_tokens import (
-    unknown_token,
-    with_guessed_roles,
-    with_guesses,
-    with_roles,
-)
-from vocabbridge.format_kit.text_columns import lines_of
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import (
     LOWER,
     TOKENIZER,
@@ -34,11 +16,7 @@ from vocabbridge.model.settings import (
     WORDPIECE_PREFIX,
 )
 from vocabbridge.model.span import Span
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, id_table, relabelled
-from vocabbridge.model.wording import counted, examples
-from vocabbridge.pickles.records import Record
-from vocabbridge.pickles.views import as_list, callee_path, class_path, entries, name_of
+from vocabbridge.pickles.views import callee_path, name_of
 
 _CLASS = "tokenizers.Tokenizer"
 _LONGEST_WORD = 100
@@ -50,7 +28,7 @@ _FINAL_SIGMA = {
 }
 
 
-def has_continuations(tokens: Sequence[Token]) -> bool:
+def has_continuations(tokens: Sequence[kit.Token]) -> bool:
     return any(
         isinstance(token, str) and token.startswith("##") and token.strip("#") for token in tokens
     )
@@ -62,44 +40,44 @@ def is_word_pieces(lines: Sequence[str]) -> bool:
 
 def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
     # Of two duplicates, every Hugging Face reader takes the last.
-    numbering = reconcile(lines, IdTable(lines, range(len(lines))), notes)
+    numbering = kit.reconcile(lines, kit.IdTable(lines, range(len(lines))), notes)
     settings = {WORDPIECE_PREFIX.key: "##"} if has_continuations(lines) else {}
     vocab = numbering.vocab(settings=settings)
-    return lone(with_guesses(vocab, notes), FORMAT.name, notes)
+    return kit.lone(kit.with_guesses(vocab, notes), FORMAT.name, notes)
 
 
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != FORMAT.name:
         return None
-    return read_vocab_txt([line.rstrip() for line in lines_of(text)], [])
+    return read_vocab_txt([line.rstrip() for line in kit.lines_of(text)], [])
 
 
 def _pickled_json(node: Any) -> Span | None:
     """A Tokenizer pickles its JSON: as its state, or from 1.0 for a method of its class."""
-    if class_path(node) == _CLASS:
+    if kit.class_path(node) == _CLASS:
         return span_of(node.state)
-    is_method = type(node) is Record and callee_path(node.callee) == "builtins.getattr"
+    is_method = type(node) is kit.Record and callee_path(node.callee) == "builtins.getattr"
     is_own = is_method and node.args and _CLASS in map(name_of, node.callee.args)
     return span_of(node.args[0]) if is_own else None
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if (pickled := _pickled_json(view.node)) is not None:
-        view = NodeView.of(parse_json(pickled.read().decode(errors="replace")))
-    model = entries(view.fields.get("model")) if view.has("added_tokens") else {}
+        view = NodeView.of(kit.parse_json(pickled.read().decode(errors="replace")))
+    model = kit.entries(view.fields.get("model")) if view.has("added_tokens") else {}
     if "vocab" not in model:
         return None
-    pieces = as_list(model["vocab"])
+    pieces = kit.as_list(model["vocab"])
     if pieces is None:
-        table = required_table(model["vocab"], "vocab")
+        table = kit.required_table(model["vocab"], "vocab")
     else:  # Unigram lists (piece, score) in id order.
-        listed = required_tokens([(as_list(piece) or [[]])[0] for piece in pieces], "vocab")
-        table = IdTable(listed, range(len(listed)))
-    added = [entries(token) for token in as_list(view.fields["added_tokens"]) or ()]
+        listed = kit.required_tokens([(kit.as_list(piece) or [[]])[0] for piece in pieces], "vocab")
+        table = kit.IdTable(listed, range(len(listed)))
+    added = [kit.entries(token) for token in kit.as_list(view.fields["added_tokens"]) or ()]
     extra = _added_table(added, table)
     notes: list[Note] = []
-    numbering = reconcile(
-        None, IdTable([*table.tokens, *extra.tokens], [*table.ids, *extra.ids]), notes
+    numbering = kit.reconcile(
+        None, kit.IdTable([*table.tokens, *extra.tokens], [*table.ids, *extra.ids]), notes
     )
     settings = _settings(view.fields, model)
     # Lower-casing spares these, so `[CLS]` in the text is still `[CLS]`.
@@ -110,26 +88,31 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         settings[VERBATIM_TOKENS.key] = cased
     vocab = numbering.vocab(settings=settings)
     stated = {
-        r.removesuffix("_token"): t for r, t in entries(view.fields.get("role_to_token")).items()
+        r.removesuffix("_token"): t
+        for r, t in kit.entries(view.fields.get("role_to_token")).items()
     }
-    vocab = with_roles(vocab, {**stated, "unk": model.get("unk_token")})
+    vocab = kit.with_roles(vocab, {**stated, "unk": model.get("unk_token")})
     # An `unk_token` that the model's own table lacks makes an unknown word an error.
     has_unknown = "unk" in vocab.specials and vocab.specials["unk"] in table.tokens
-    unk_id = vocab[vocab.specials["unk"]] if has_unknown else integer(model.get("unk_id"))
-    return lone(with_guessed_roles(relabelled(vocab, unk_id=unk_id), notes), FORMAT.name, notes)
+    unk_id = vocab[vocab.specials["unk"]] if has_unknown else kit.integer(model.get("unk_id"))
+    return kit.lone(
+        kit.with_guessed_roles(kit.relabelled(vocab, unk_id=unk_id), notes), FORMAT.name, notes
+    )
 
 
-def _added_table(added: Sequence[Mapping[str, Any]], model: IdTable) -> IdTable:
+def _added_table(added: Sequence[Mapping[str, Any]], model: kit.IdTable) -> kit.IdTable:
     """The added tokens that the model lacks. The library numbers them anew when it loads them."""
-    contents = required_tokens([token.get("content") for token in added], "added_tokens")
+    contents = kit.required_tokens([token.get("content") for token in added], "added_tokens")
     known = set(model.tokens)
     new = [token for token in dict.fromkeys(contents) if token not in known]
-    return IdTable(new, range(len(known), len(known) + len(new)))
+    return kit.IdTable(new, range(len(known), len(known) + len(new)))
 
 
 def _steps(node: Any, key: str) -> list[dict[str, Any]]:
-    step = entries(node)
-    return [entries(inner) for inner in as_list(step.get(key)) or ()] or ([step] if step else [])
+    step = kit.entries(node)
+    return [kit.entries(inner) for inner in kit.as_list(step.get(key)) or ()] or (
+        [step] if step else []
+    )
 
 
 def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, Any]:
@@ -152,9 +135,9 @@ def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, 
 
 
 def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
-    ids = id_table(vocab)
+    ids = kit.id_table(vocab)
     # The key is required. Naming no token is how a file says that an unknown word is an error.
-    unknown = unknown_token(vocab)
+    unknown = kit.unknown_token(vocab)
     if vocab.unk_id is None:
         unknown = "<no unknown token>"
         while unknown in ids:
@@ -167,7 +150,7 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
         )
     if spaced := [token for token in ids if str(token).split() != [token]]:
         message = (
-            f"{counted(len(spaced), 'token')} ({examples(spaced)}) keep their ids, but text cannot"
+            f"{kit.counted(len(spaced), 'token')} ({kit.examples(spaced)}) keep their ids, but text cannot"
             " reach them: it is split at whitespace."
         )
         notes.append(Note("unreachable-tokens", message))
@@ -222,5 +205,5 @@ FORMAT = Format(
     "Hugging Face's tokenizer.json (and vocab.txt, to read)",
     _read,
     _read_text,
-    (Writer("json", of_one(_to_records), _REFUSES),),
+    (kit.Writer("json", kit.of_one(_to_records), _REFUSES),),
 )

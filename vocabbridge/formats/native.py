@@ -6,24 +6,16 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from vocabbridge import format_kit as kit
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.document import Document
-from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.safetensors_file import MOST_HEADER_BYTES
-from vocabbridge.format_kit.format import Format, Writer, lone, only
-from vocabbridge.format_kit.id_tables import counts_of, integer, required_table, required_tokens
-from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.records_to_json import json_data
-from vocabbridge.format_kit.rewriting import Replacement, assign, fill
-from vocabbridge.model.bundle import Bundle, first_names
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.tokens import Token, tokens_from_json, tokens_to_json
-from vocabbridge.model.vocab import Vocab, constructor_arguments, has_counts, replace, vector_shape
-from vocabbridge.model.wording import shown
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, VocabError
+from vocabbridge.format_kit.rewriting import fill
+from vocabbridge.model.bundle import first_names
+from vocabbridge.model.tokens import tokens_from_json, tokens_to_json
+from vocabbridge.model.vocab import constructor_arguments, has_counts, replace, vector_shape
 from vocabbridge.pickles.records import Table
-from vocabbridge.pickles.views import entries
 
 NAME = "vocabbridge"
 VERSION = 1
@@ -38,12 +30,12 @@ _HEADER_BYTES_PER_TENSOR = 1000
 def in_metadata(document: Document) -> Any:
     """The description in a safetensors file's header, if it has one."""
     text = (document.metadata or {}).get(METADATA_KEY)
-    return None if text is None else parse_json(text)
+    return None if text is None else kit.parse_json(text)
 
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:
     if _is_pickled_vocab(view):
-        return lone(_read_pickled(view.fields), NAME)
+        return kit.lone(_read_pickled(view.fields), NAME)
     if view.class_path == _BUNDLE_CLASS:
         return _read_pickled_bundle(view.fields, context)
     if not view.has("format", "version") or view.fields["format"] != NAME:
@@ -55,13 +47,13 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
             "upgrade vocabbridge.",
         )
     vocabs: dict[str, Vocab] = {}
-    for name, node in entries(view.fields.get("vocabs")).items():
+    for name, node in kit.entries(view.fields.get("vocabs")).items():
         try:
             vocabs[name] = _read_entry(node, vocabs, context)
         except (KeyError, TypeError, ValueError) as error:
             detail = f" {error}" if isinstance(error, VocabError) else ""
-            raise VocabError(f"its vocabulary {shown(name)} is damaged.{detail}") from error
-    settings = json_data(view.fields.get("settings", {}))
+            raise VocabError(f"its vocabulary {kit.shown(name)} is damaged.{detail}") from error
+    settings = kit.json_data(view.fields.get("settings", {}))
     if not vocabs or type(settings) is not dict:
         raise VocabError(
             "it is in vocabbridge's format, but its 'vocabs' or 'settings' is damaged."
@@ -76,10 +68,12 @@ def _is_pickled_vocab(view: NodeView) -> bool:
 
 
 def _read_pickled_bundle(state: dict[str, Any], context: ReadContext) -> Bundle:
-    found = {name: context.find_lone(node) for name, node in entries(state.get("_vocabs")).items()}
+    found = {
+        name: context.find_lone(node) for name, node in kit.entries(state.get("_vocabs")).items()
+    }
     text = state.get("_settings")
-    settings = parse_json(text) if isinstance(text, str) else None
-    vocabs = {name: only(inner) for name, inner in found.items() if inner is not None}
+    settings = kit.parse_json(text) if isinstance(text, str) else None
+    vocabs = {name: kit.only(inner) for name, inner in found.items() if inner is not None}
     if not vocabs or len(vocabs) < len(found) or type(settings) is not dict:
         raise VocabError("its pickled Bundle is empty or damaged.")
     return Bundle(vocabs, format=NAME, settings=settings)
@@ -87,27 +81,29 @@ def _read_pickled_bundle(state: dict[str, Any], context: ReadContext) -> Bundle:
 
 def _read_pickled(state: dict[str, Any]) -> Vocab:
     """One of our own objects, which a program saved with its model."""
-    aliases = required_table(state.get("aliases"), "aliases")
-    specials = entries(state.get("specials"))
+    aliases = kit.required_table(state.get("aliases"), "aliases")
+    specials = kit.entries(state.get("specials"))
     return Vocab(
-        required_tokens(state.get("tokens"), "tokens"),
-        unk_id=integer(state.get("unk_id")),
-        specials=dict(zip(specials, required_tokens(list(specials.values()), "specials"))),
+        kit.required_tokens(state.get("tokens"), "tokens"),
+        unk_id=kit.integer(state.get("unk_id")),
+        specials=dict(zip(specials, kit.required_tokens(list(specials.values()), "specials"))),
         aliases=dict(zip(aliases.tokens, aliases.ids)),
-        counts=counts_of(state.get("counts")),
+        counts=kit.counts_of(state.get("counts")),
         vectors=as_tensor(state.get("vectors")),
-        settings={name: json_data(value) for name, value in entries(state.get("settings")).items()},
+        settings={
+            name: kit.json_data(value) for name, value in kit.entries(state.get("settings")).items()
+        },
     )
 
 
 def _read_entry(node: Any, earlier: dict[str, Vocab], context: ReadContext) -> Vocab:
-    entry = entries(node)
+    entry = kit.entries(node)
     if "same_as" in entry:
         return earlier[_of_type(str, entry["same_as"])]
     vectors = entry.pop("vectors", None)
     if isinstance(vectors, str):
-        vectors = entries(context.document.root).get(vectors)
-    entry = entry if type(node) is dict else json_data(entry)
+        vectors = kit.entries(context.document.root).get(vectors)
+    entry = entry if type(node) is dict else kit.json_data(entry)
     specials = _of_type(dict, entry.get("specials", {}))
     counts = entry.get("counts")
     vocab = Vocab(
@@ -129,7 +125,7 @@ def _of_type(kind: type, value: Any) -> Any:
     return value
 
 
-def _read_pairs(pairs: Any) -> dict[Token, Any]:
+def _read_pairs(pairs: Any) -> dict[kit.Token, Any]:
     tokens = tokens_from_json([token for token, _ in _of_type(list, pairs)])
     return dict(zip(tokens, (value for _, value in pairs)))
 
@@ -173,13 +169,15 @@ def _to_json(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     return to_records(bundle)
 
 
-def _to_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Tensor], dict[str, str]]:
-    tensors: dict[str, Tensor] = {}
+def _to_safetensors(
+    bundle: Bundle, notes: list[Note]
+) -> tuple[dict[str, kit.Tensor], dict[str, str]]:
+    tensors: dict[str, kit.Tensor] = {}
 
     def stored(vocab: Vocab) -> str:
         name = f"vectors.{len(tensors)}"
         assert vocab.vectors is not None
-        tensors[name] = Tensor.from_array(vocab.vectors)
+        tensors[name] = kit.Tensor.from_array(vocab.vectors)
         return name
 
     text = json.dumps(to_records(bundle, stored), separators=(",", ":"))
@@ -191,13 +189,13 @@ def _to_safetensors(bundle: Bundle, notes: list[Note]) -> tuple[dict[str, Tensor
     return tensors, {METADATA_KEY: text}
 
 
-def _rewrite(view: NodeView, replacement: Replacement) -> None:
+def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
     new = replacement.new
     if not has_counts(new):
         new = replace(new, counts=replacement.old.counts)
     if _is_pickled_vocab(view):
         state = constructor_arguments(new, counts=None if new.counts is None else dict(new.counts))
-        assign(view.node, {**state, "vectors": view.fields.get("vectors")})
+        kit.assign(view.node, {**state, "vectors": view.fields.get("vectors")})
     elif view.has("tokens"):
         entry = entry_to_records(new)
         if as_tensor(view.fields.get("vectors")):
@@ -215,8 +213,8 @@ FORMAT = Format(
     "Our own: JSON, or safetensors to keep vectors",
     read,
     writers=(
-        Writer("json", _to_json),
-        Writer("safetensors", _to_safetensors, suffixes=(".safetensors",)),
+        kit.Writer("json", _to_json),
+        kit.Writer("safetensors", _to_safetensors, suffixes=(".safetensors",)),
     ),
     holds_several=True,
     rewrite=_rewrite,

@@ -5,10 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Library, Live, Refusal, Writer, lone, of_one, only
-from vocabbridge.format_kit.id_tables import as_ids, integer, required_tokens
-from vocabbridge.format_kit.oddities import duplicates
+from vocabbridge import format_kit as kit
+from vocabbridge.format_kit import (
+    Bundle,
+    Format,
+    NodeView,
+    Note,
+    ReadContext,
+    Vocab,
+    VocabError,
+    refusals,
+)
 from vocabbridge.format_kit.opennmt_sides import (
     SIDES,
     SPECIALS,
@@ -18,27 +25,15 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
-from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.rewriting import Replacement
-from vocabbridge.format_kit.special_tokens import with_guessed_roles, with_roles
-from vocabbridge.format_kit.text_columns import find_columns, lines_of
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import (
     DATA_TASK,
     DECODER_START_TOKEN,
 )
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, id_table, relabelled
-from vocabbridge.model.wording import examples, shown
-from vocabbridge.pickles.records import Record, instance
-from vocabbridge.pickles.views import as_list, class_path, entries
 
 _EOLE_KEYS = {*SIDES, "specials", "decoder_start_token"}
 
 
-def _pyonmttok_unknown(tokens: Sequence[Token]) -> int:
+def _pyonmttok_unknown(tokens: Sequence[kit.Token]) -> int:
     return tokens.index("<unk>") if "<unk>" in tokens else len(tokens)
 
 
@@ -49,22 +44,22 @@ def _read_lists(
     roles: Mapping[str, Any],
     unknown: Callable[..., int],
 ) -> Bundle:
-    features = as_list(view.fields.get("src_feats")) or ()
+    features = kit.as_list(view.fields.get("src_feats")) or ()
     nodes = {side: view.fields[side] for side in SIDES}
     nodes.update({f"src_feat_{number}": node for number, node in enumerate(features)})
     vocabs: dict[str, Vocab] = {}
     notes = []
     for name, node in nodes.items():
         live = context.find_lone(node) if _is_pyonmttok(node) else None
-        tokens = only(live).tokens if live else required_tokens(node, name)
-        vocab = only(live) if live else Vocab(tokens, unk_id=unknown(tokens))
+        tokens = kit.only(live).tokens if live else kit.required_tokens(node, name)
+        vocab = kit.only(live) if live else Vocab(tokens, unk_id=unknown(tokens))
         # A file stores a shared vocabulary as two equal lists.
         is_shared = name == "tgt" and vocab == vocabs["src"]
-        vocabs[name] = vocabs["src"] if is_shared else with_roles(vocab, roles)
+        vocabs[name] = vocabs["src"] if is_shared else kit.with_roles(vocab, roles)
         context.place(node, vocabs[name], format)
-        if repeated := duplicates(vocabs[name]):
+        if repeated := kit.duplicates(vocabs[name]):
             message = (
-                f"the framework drops the repeats of {examples(repeated)} when it loads this, which"
+                f"the framework drops the repeats of {kit.examples(repeated)} when it loads this, which"
                 " shifts later ids. Here each token keeps its place in the list."
             )
             notes.append(Note("ambiguous-duplicates", message, vocab=name))
@@ -76,7 +71,7 @@ def _read_lists(
 
 
 def _is_pyonmttok(node: Any) -> bool:
-    return class_path(node).startswith("pyonmttok.") and class_path(node).endswith(".Vocab")
+    return kit.class_path(node).startswith("pyonmttok.") and kit.class_path(node).endswith(".Vocab")
 
 
 def _has_lists(view: NodeView) -> bool:
@@ -101,10 +96,10 @@ def _read_eole(view: NodeView, context: ReadContext) -> Bundle | None:
         and context.requested_format != EOLE.name
     ):
         return None
-    stated = entries(view.fields.get("specials"))
+    stated = kit.entries(view.fields.get("specials"))
     roles = {name.removesuffix("_token"): token for name, token in stated.items()} or SPECIALS
 
-    def unknown(tokens: Sequence[Token]) -> int:
+    def unknown(tokens: Sequence[kit.Token]) -> int:
         # eole compares with the source's size on both sides, and ignores its own `unk_token`.
         index = _pyonmttok_unknown(tokens)
         return index if index < len(view.fields["src"]) else 0
@@ -122,7 +117,7 @@ def _arranger(feature_sides: tuple[str, ...]) -> Callable[[Bundle], tuple[Bundle
 
 
 def _described_sides(
-    bundle: Bundle, specials: Mapping[str, Token], notes: list[Note]
+    bundle: Bundle, specials: Mapping[str, kit.Token], notes: list[Note]
 ) -> dict[str, Any]:
     start = bundle.settings.get(DECODER_START_TOKEN.key, specials["bos"])
     note_missing_specials("src", {"pad": specials["pad"]}, bundle["src"], notes)
@@ -140,10 +135,10 @@ def opennmt_3_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
 def eole_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     stated = {**bundle["src"].specials, **bundle["tgt"].specials}
     specials = {role: stated.get(role, token) for role, token in SPECIALS.items()}
-    ends = {id_table(bundle[side]).get(specials["eos"]) for side in SIDES}
+    ends = {kit.id_table(bundle[side]).get(specials["eos"]) for side in SIDES}
     if len(ends) > 1:
         message = (
-            f"eole takes the id of {shown(specials['eos'])} from src when it trains or scores, and"
+            f"eole takes the id of {kit.shown(specials['eos'])} from src when it trains or scores, and"
             " src does not give it tgt's id. Predicting is not affected."
         )
         notes.append(Note("end-id-from-source", message))
@@ -154,9 +149,9 @@ def eole_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != TEXT.name:
         return None
-    lines = lines_of(text)
+    lines = kit.lines_of(text)
     notes: list[Note] = []
-    columns = find_columns(lines, notes, asked=True)
+    columns = kit.find_columns(lines, notes, asked=True)
     words = columns.tokens if columns else lines
     # A special that the file lists keeps its place there, and a repeated word gets no second id.
     tokens = [*(t for t in SPECIALS.values() if t not in words), *dict.fromkeys(words)]
@@ -164,31 +159,31 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
     message = "if training limited or padded the vocabulary, the checkpoint's own copy says how."
     notes.append(Note("size-not-stored", message, "info"))
     vocab = Vocab(tokens, unk_id=tokens.index("<unk>"), specials=SPECIALS, counts=counts)
-    return lone(vocab, TEXT.name, notes)
+    return kit.lone(vocab, TEXT.name, notes)
 
 
 def _read_pyonmttok(view: NodeView, context: ReadContext) -> Bundle | None:
     if not _is_pyonmttok(view.node):
         return None
-    state = as_list(view.node.state) or ()
-    if len(state) != 4 or integer(state[0]) != 1:
+    state = kit.as_list(view.node.state) or ()
+    if len(state) != 4 or kit.integer(state[0]) != 1:
         raise VocabError("it holds a pyonmttok Vocab whose state is of no known version.")
-    tokens, counts = required_tokens(state[1], "token list"), as_list(state[2]) or ()
+    tokens, counts = kit.required_tokens(state[1], "token list"), kit.as_list(state[2]) or ()
     # Specials have the largest count that there is, and a token that was only added has 1.
-    real = {t: n for t, n in zip(tokens, counts) if as_ids([n]) and n > 0}
+    real = {t: n for t, n in zip(tokens, counts) if kit.as_ids([n]) and n > 0}
     vocab = Vocab(tokens, counts=real if set(real.values()) - {1} else None)
-    unk_id = integer(state[3])
+    unk_id = kit.integer(state[3])
     notes: list[Note] = []
-    vocab = relabelled(vocab, unk_id=_pyonmttok_unknown(tokens) if unk_id is None else unk_id)
-    return lone(with_guessed_roles(vocab, notes), PYONMTTOK.name, notes)
+    vocab = kit.relabelled(vocab, unk_id=_pyonmttok_unknown(tokens) if unk_id is None else unk_id)
+    return kit.lone(kit.with_guessed_roles(vocab, notes), PYONMTTOK.name, notes)
 
 
-def _to_pyonmttok(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_pyonmttok(vocab: Vocab, notes: list[Note]) -> kit.Record:
     counts = [max(int((vocab.counts or {}).get(token, 0)), 0) for token in vocab.tokens]
-    return instance("pyonmttok._ext.Vocab", (1, list(vocab.tokens), counts, vocab.unk_id))
+    return kit.instance("pyonmttok._ext.Vocab", (1, list(vocab.tokens), counts, vocab.unk_id))
 
 
-def _rewrite_pyonmttok(view: NodeView, replacement: Replacement) -> None:
+def _rewrite_pyonmttok(view: NodeView, replacement: kit.Replacement) -> None:
     view.node.state = _to_pyonmttok(replacement.new, replacement.notes).state
 
 
@@ -196,22 +191,22 @@ _UNKNOWN = refusals.unknown_other_than(
     "that of `<unk>`, or else the size", lambda vocab: _pyonmttok_unknown(vocab.tokens)
 )
 _EOLE_UNKNOWN = refusals.unknown_other_than(
-    "that of `<unk>`, or else 0", lambda vocab: id_table(vocab).get("<unk>", 0)
+    "that of `<unk>`, or else 0", lambda vocab: kit.id_table(vocab).get("<unk>", 0)
 )
-_NO_UNKNOWN = Refusal(
+_NO_UNKNOWN = kit.Refusal(
     "a missing or negative unknown id",
     lambda vocab: (
         "it needs an unknown id of 0 or more." if vocab.unk_id is None or vocab.unk_id < 0 else None
     ),
 )
-_OPENNMT_3_WRITER = Writer("torch", opennmt_3_to_records, (*refusals.ONE_TO_ONE_TEXT, _UNKNOWN))
+_OPENNMT_3_WRITER = kit.Writer("torch", opennmt_3_to_records, (*refusals.ONE_TO_ONE_TEXT, _UNKNOWN))
 
 OPENNMT_3 = Format(
     "opennmt-3",
     "The dict of token lists of OpenNMT-py 3",
     _read_opennmt_3,
     writers=(_OPENNMT_3_WRITER,),
-    live=Live(None, _OPENNMT_3_WRITER),
+    live=kit.Live(None, _OPENNMT_3_WRITER),
     holds_several=True,
     arrange=_arranger(("src",)),
 )
@@ -219,7 +214,7 @@ EOLE = Format(
     "eole",
     "eole's vocab.json",
     _read_eole,
-    writers=(Writer("json", eole_to_records, (*refusals.ONE_TO_ONE_TEXT, _EOLE_UNKNOWN)),),
+    writers=(kit.Writer("json", eole_to_records, (*refusals.ONE_TO_ONE_TEXT, _EOLE_UNKNOWN)),),
     holds_several=True,
     arrange=_arranger(()),
 )
@@ -230,9 +225,9 @@ PYONMTTOK = Format(
     "pyonmttok",
     "pyonmttok's Vocab",
     _read_pyonmttok,
-    live=Live(
-        Library("pyonmttok", "pyonmttok", oldest=(1, 35)),
-        Writer("pickle", of_one(_to_pyonmttok), (*refusals.ONE_TO_ONE_TEXT, _NO_UNKNOWN)),
+    live=kit.Live(
+        kit.Library("pyonmttok", "pyonmttok", oldest=(1, 35)),
+        kit.Writer("pickle", kit.of_one(_to_pyonmttok), (*refusals.ONE_TO_ONE_TEXT, _NO_UNKNOWN)),
     ),
     rewrite=_rewrite_pyonmttok,
     rewrites_tables=True,

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.defaultdicts import table_to_records
-from vocabbridge.format_kit.format import Format, Library, Live, Writer, about, only
-from vocabbridge.format_kit.id_tables import integer
+from vocabbridge import format_kit as kit
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
+from vocabbridge.format_kit.format import about
 from vocabbridge.format_kit.opennmt_sides import (
     SIDES,
     SPECIALS,
@@ -19,13 +18,8 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
-from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.rewriting import Replacement
-from vocabbridge.format_kit.special_tokens import with_roles
 from vocabbridge.formats import torchtext_classic, torchtext_field
 from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, field_to_records
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import (
     COPY_ATTENTION,
     DATA_TASK,
@@ -34,9 +28,6 @@ from vocabbridge.model.settings import (
     TRUNCATE,
     WORD_ALIGNMENT,
 )
-from vocabbridge.model.vocab import Vocab, relabelled
-from vocabbridge.pickles.records import Name, Record, call, instance
-from vocabbridge.pickles.views import as_list, attributes, class_name, entries
 
 _MOST_ENTRIES = 1000
 _RAW_FIELD = {"preprocessing": None, "postprocessing": None, "is_target": False}
@@ -48,10 +39,10 @@ _MARKS: dict[str, dict[str, Sequence[str]]] = {
 
 
 def _named_items(node: Any) -> list[tuple[str, Any]] | None:
-    items = as_list(node)
+    items = kit.as_list(node)
     if not items or len(items) > _MOST_ENTRIES:
         return None
-    pairs = [as_list(item) or () for item in items]
+    pairs = [kit.as_list(item) or () for item in items]
     if not all(len(pair) == 2 and isinstance(pair[0], str) for pair in pairs):
         return None
     return [(str(name), value) for name, value in pairs]
@@ -77,10 +68,10 @@ class _Collector:
         notes: list[Note] = []
         for name, inner in self._inner.items():
             if id(inner) not in made:
-                vocab = with_roles(only(inner), self._roles[id(inner)])
+                vocab = kit.with_roles(kit.only(inner), self._roles[id(inner)])
                 # OpenNMT-py patches torchtext so that every Vocab that it loads has 0 for this.
                 unk_id = vocab.unk_id if self._context.is_live else 0
-                made[id(inner)] = relabelled(
+                made[id(inner)] = kit.relabelled(
                     vocab, unk_id=unk_id, settings=self._settings[id(inner)]
                 )
                 notes += about(name, (note for note in inner.notes if note.code != "guessed-roles"))
@@ -105,13 +96,15 @@ def _read_list(view: NodeView, context: ReadContext) -> Bundle | None:
 def _fields_in(name: str, node: Any) -> list[tuple[str, NodeView]]:
     """The Fields under one key: 0.7.1 has a list of them, 0.7.2 a list of one TextMultiField."""
     items = _named_items(node) or [(name, node)]
-    inner = [_named_items(attributes(held).get("fields")) or [(key, held)] for key, held in items]
+    inner = [
+        _named_items(kit.attributes(held).get("fields")) or [(key, held)] for key, held in items
+    ]
     return [(key, NodeView.of(field)) for group in inner for key, field in group]
 
 
 def _read_fields(view: NodeView, context: ReadContext) -> Bundle | None:
     target = view.fields.get("tgt")
-    is_multi = class_name(target) == "TextMultiField"
+    is_multi = kit.class_name(target) == "TextMultiField"
     if not is_multi and not (view.has("indices") and _named_items(target)):
         return None
     collector = _Collector(context)
@@ -144,17 +137,21 @@ def _read_side(side: str, field: NodeView, settings: dict[str, Any]) -> None:
     if side == "src" and field.fields.get("init_token") and not field.fields.get("eos_token"):
         settings[DATA_TASK.key] = "lm"
     tokenize = field.fields.get("tokenize")
-    partial = as_list(tokenize.state) if type(tokenize) is Record else None
-    length = integer(entries(partial[2]).get("truncate")) if partial and len(partial) > 2 else None
+    partial = kit.as_list(tokenize.state) if type(tokenize) is kit.Record else None
+    length = (
+        kit.integer(kit.entries(partial[2]).get("truncate"))
+        if partial and len(partial) > 2
+        else None
+    )
     if length is not None:
         settings.setdefault(TRUNCATE.key, {})[side] = length
 
 
-def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, Record]:
+def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, kit.Record]:
     distinct = {id(vocab): vocab for vocab in bundle.values()}
     records = {
         key: torchtext_classic.to_records(
-            vocab, stoi=table_to_records(vocab) if with_default else None
+            vocab, stoi=kit.table_to_records(vocab) if with_default else None
         )
         for key, vocab in distinct.items()
     }
@@ -169,7 +166,7 @@ def _arrange_list(bundle: Bundle) -> tuple[Bundle, list[Note]]:
     return Bundle(bundle, settings=settings), notes
 
 
-def _to_list(bundle: Bundle, notes: list[Note]) -> list[tuple[str, Record]]:
+def _to_list(bundle: Bundle, notes: list[Note]) -> list[tuple[str, kit.Record]]:
     for name in (name for name in SIDES if name in bundle):
         needed = {role: SPECIALS[role] for role in ("pad", *_MARKS["seq2seq"][name])}
         note_missing_specials(name, needed, bundle[name], notes)
@@ -190,37 +187,39 @@ def fields_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
         names = [side, *feature_names(bundle, side)]
         held = [(name, _text_field(bundle, side, name, records[name], notes)) for name in names]
         state = {**_RAW_FIELD, "fields": held}
-        fields[side] = instance("onmt.inputters.text_dataset.TextMultiField", state)
+        fields[side] = kit.instance("onmt.inputters.text_dataset.TextMultiField", state)
     fields["indices"] = field_to_records(sequential=False)
     # An old list cannot say. These do no harm to other models, and a copy model fails without them.
     if bundle.settings.get(COPY_ATTENTION.key, True):
         fields["src_map"] = _copy_field("make_src", "float32")
-        fields["src_ex_vocab"] = instance("torchtext.data.field.RawField", dict(_RAW_FIELD))
+        fields["src_ex_vocab"] = kit.instance("torchtext.data.field.RawField", dict(_RAW_FIELD))
         fields["alignment"] = _copy_field("make_tgt", "int64")
     if WORD_ALIGNMENT.of(bundle):
-        parse = Name("onmt.inputters.inputter", "parse_align_idx")
+        parse = kit.Name("onmt.inputters.inputter", "parse_align_idx")
         fields["align"] = field_to_records(
             sequential=False, unk_token=None, is_target=True, preprocessing=parse
         )
-        fields["align"].callee = Name("onmt.inputters.inputter", "AlignField")
+        fields["align"].callee = kit.Name("onmt.inputters.inputter", "AlignField")
     return fields
 
 
-def _text_field(bundle: Bundle, side: str, name: str, record: Record, notes: list[Note]) -> Record:
+def _text_field(
+    bundle: Bundle, side: str, name: str, record: kit.Record, notes: list[Note]
+) -> kit.Record:
     vocab = bundle[name]
     marks = _MARKS["lm" if DATA_TASK.of(bundle) == "lm" else "seq2seq"][side]
     tokens = {role: special_token(vocab, role) for role in ("pad", *marks)}
     note_missing_specials(name, tokens, vocab, notes)
     lengths = TRUNCATE.of(bundle)
-    length = integer(lengths.get(side)) if isinstance(lengths, Mapping) else None
-    function = Name("onmt.inputters.text_dataset", "_feature_tokenize")
+    length = kit.integer(lengths.get(side)) if isinstance(lengths, Mapping) else None
+    function = kit.Name("onmt.inputters.text_dataset", "_feature_tokenize")
     keywords = {**_feature_splitting(bundle, side, name, notes), "truncate": length}
     return field_to_records(
         vocab=record,
         unk_token=special_token(vocab, "unk"),
         include_lengths=name == "src",
         lower=bool(LOWER.of(vocab)),
-        tokenize=call("functools.partial", function, state=(function, (), keywords, None)),
+        tokenize=kit.call("functools.partial", function, state=(function, (), keywords, None)),
         **{ROLE_ATTRIBUTES[role]: token for role, token in tokens.items()},
     )
 
@@ -236,20 +235,20 @@ def _feature_splitting(bundle: Bundle, side: str, name: str, notes: list[Note]) 
     return {"layer": None, "feat_delim": None}
 
 
-def _copy_field(function: str, dtype: str) -> Record:
-    postprocessing = Name("onmt.inputters.inputter", function)
+def _copy_field(function: str, dtype: str) -> kit.Record:
+    postprocessing = kit.Name("onmt.inputters.inputter", function)
     return field_to_records(sequential=False, dtype=dtype, postprocessing=postprocessing)
 
 
-_LIST_WRITER = Writer("torch", _to_list, (refusals.UNKNOWN_NOT_ZERO,))
-_FIELDS_WRITER = Writer("torch", fields_to_records, (refusals.UNKNOWN_NOT_ZERO,))
+_LIST_WRITER = kit.Writer("torch", _to_list, (refusals.UNKNOWN_NOT_ZERO,))
+_FIELDS_WRITER = kit.Writer("torch", fields_to_records, (refusals.UNKNOWN_NOT_ZERO,))
 
 LIST = Format(
     "opennmt-list",
     "The list of (name, Vocab) of OpenNMT-py up to 0.7",
     _read_list,
     writers=(_LIST_WRITER,),
-    live=Live(Library("torchtext", "torchtext==0.6.0", before=(0, 10)), _LIST_WRITER),
+    live=kit.Live(kit.Library("torchtext", "torchtext==0.6.0", before=(0, 10)), _LIST_WRITER),
     holds_several=True,
     arrange=_arrange_list,
 )
@@ -258,7 +257,7 @@ FIELDS = Format(
     "The dict of Fields of OpenNMT-py 0.7.1 to 2.3",
     _read_fields,
     writers=(_FIELDS_WRITER,),
-    live=Live(Library("onmt", "OpenNMT-py==2.3.0", (0, 8), (3,)), _FIELDS_WRITER),
+    live=kit.Live(kit.Library("onmt", "OpenNMT-py==2.3.0", (0, 8), (3,)), _FIELDS_WRITER),
     holds_several=True,
     arrange=_arrange_fields,
 )

@@ -4,27 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from vocabbridge import format_kit as kit
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import (
-    PICKLE_SUFFIXES,
-    TORCH_SUFFIXES,
-    Format,
-    Live,
-    Refusal,
-    Writer,
-    lone,
-    of_one,
-)
-from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
+from vocabbridge.format_kit.format import TORCH_SUFFIXES
 from vocabbridge.formats import plain_text
 from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import Candidate, could_be_vocabulary
 from vocabbridge.guessing.row_tables import any_shape
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.pickles.views import as_table, attributes
 
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:
@@ -35,21 +22,21 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
     ):
         return None
     is_asked = context.requested_format in ("dict", "list")
-    table = as_table(view.node)
+    table = kit.as_table(view.node)
     items = as_sequence(view.node) if table is None else table.keys
     if items is not None and not items and (is_asked or context.is_live):
-        return lone(Vocab([]), "list" if table is None else "dict")
+        return kit.lone(Vocab([]), "list" if table is None else "dict")
     shape = any_shape(view.node)
     if shape is None or not (is_asked or _is_vocabulary(shape, context)):
         return None
     notes: list[Note] = []
     vocab = home_made.read(Candidate.of("", shape), {}, notes)
-    return lone(vocab, "list" if shape.kind == "list" else "dict", notes)
+    return kit.lone(vocab, "list" if shape.kind == "list" else "dict", notes)
 
 
 def _is_vocabulary(shape: table_shapes.Shape, context: ReadContext) -> bool:
     # A subclass of dict may keep its reverse in an attribute; the search pairs the two.
-    if any(map(table_shapes.shape_of, attributes(shape.node).values())):
+    if any(map(table_shapes.shape_of, kit.attributes(shape.node).values())):
         return False
     # What a program hands over is meant as a vocabulary, even a few integers.
     if context.is_live and 0 in shape.table.ids and table_shapes.are_consecutive(shape.table.ids):
@@ -59,7 +46,7 @@ def _is_vocabulary(shape: table_shapes.Shape, context: ReadContext) -> bool:
 
 def _to_dict(vocab: Vocab, notes: list[Note]) -> dict[Any, int]:
     # A token that names its id comes before its synonyms, which is how it is told from them.
-    ids = id_table(vocab)
+    ids = kit.id_table(vocab)
     return dict(sorted(ids.items(), key=lambda item: (item[1], vocab.tokens[item[1]] != item[0])))
 
 
@@ -68,16 +55,16 @@ def _to_list(vocab: Vocab, notes: list[Note]) -> list[Any]:
 
 
 def _format(
-    name: str, summary: str, to_records: Any, refuses: tuple[Refusal, ...], in_json: Refusal
+    name: str, summary: str, to_records: Any, refuses: tuple[kit.Refusal, ...], in_json: kit.Refusal
 ) -> Format:
-    pickle = Writer("pickle", of_one(to_records), refuses, PICKLE_SUFFIXES)
+    pickle = kit.Writer("pickle", kit.of_one(to_records), refuses, kit.PICKLE_SUFFIXES)
     writers = (
-        Writer("json", pickle.to_records, (in_json, *refuses)),
+        kit.Writer("json", pickle.to_records, (in_json, *refuses)),
         pickle,
-        Writer("torch", pickle.to_records, refuses, TORCH_SUFFIXES),
+        kit.Writer("torch", pickle.to_records, refuses, TORCH_SUFFIXES),
     )
     read_text = plain_text.read_ids if name == "dict" else None
-    return Format(name, summary, read, read_text, writers, Live(None, pickle), is_plain=True)
+    return Format(name, summary, read, read_text, writers, kit.Live(None, pickle), is_plain=True)
 
 
 DICT = _format("dict", "Token to id: JSON, or a pickle by suffix", _to_dict, (), refusals.NOT_TEXT)

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
+from vocabbridge import format_kit as kit
 from vocabbridge.containers import numpy_records
-from vocabbridge.format_kit.format import Format, lone
-from vocabbridge.format_kit.id_tables import as_tokens, reconcile, required_table
-from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
-from vocabbridge.format_kit.records_to_json import json_data
-from vocabbridge.format_kit.rewriting import Replacement
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
+from vocabbridge.format_kit.id_tables import as_tokens
 from vocabbridge.model.settings import (
     ANALYZER,
     LOWER,
@@ -20,8 +16,6 @@ from vocabbridge.model.settings import (
     TOKEN_PATTERN,
     TOKENIZER,
 )
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.pickles.views import as_table
 
 _LABEL_ENCODERS = ("LabelEncoder", "LabelBinarizer", "MultiLabelBinarizer")
 # The attributes have the settings' names.
@@ -35,33 +29,35 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         "token_pattern", "ngram_range"
     )
     # One that was given its vocabulary needs no fitting, and copies it only when first used.
-    is_given = as_table(view.fields.get("vocabulary")) and not view.has("vocabulary_")
+    is_given = kit.as_table(view.fields.get("vocabulary")) and not view.has("vocabulary_")
     name = "vocabulary" if is_given else "vocabulary_"
     if not is_vectoriser or not view.has(name):
         return None
     notes: list[Note] = []
-    numbering = reconcile(None, required_table(view.fields[name], name), notes)
+    numbering = kit.reconcile(None, kit.required_table(view.fields[name], name), notes)
     settings = {
         LOWER.key: view.fields.get("lowercase") is True,
-        TOKENIZER.key: json_data(view.fields.get("tokenizer")) or "scikit-learn",
-        **{s.key: json_data(view.fields[s.key]) for s in _OPTIONS if view.fields.get(s.key)},
+        TOKENIZER.key: kit.json_data(view.fields.get("tokenizer")) or "scikit-learn",
+        **{s.key: kit.json_data(view.fields[s.key]) for s in _OPTIONS if view.fields.get(s.key)},
     }
     message = "scikit-learn ignored unknown words; here looking one up is an error."
     notes.append(Note("unknown-skipped", message, "info"))
-    return lone(numbering.vocab(settings=settings), FORMAT.name, notes)
+    return kit.lone(numbering.vocab(settings=settings), FORMAT.name, notes)
 
 
 def _read_labels(view: NodeView) -> Bundle:
     array = numpy_records.as_array(view.fields.get("classes_"))
     if array is None:
-        raise NoVocabularyError("its label encoder was saved before it was fitted, and has no ids.")
+        raise kit.NoVocabularyError(
+            "its label encoder was saved before it was fitted, and has no ids."
+        )
     tokens = as_tokens(numpy_records.elements(array) or [()])
     if tokens is None:
-        raise NoVocabularyError("its label encoder has classes that are not text or integers.")
-    return lone(Vocab(tokens), FORMAT.name)
+        raise kit.NoVocabularyError("its label encoder has classes that are not text or integers.")
+    return kit.lone(Vocab(tokens), FORMAT.name)
 
 
-def _rewrite(view: NodeView, replacement: Replacement) -> None:
+def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
     replacement.store_settings(view.node, {"lowercase": LOWER})
 
 

@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import re
 
-from vocabbridge.format_kit.format import Format, lone
-from vocabbridge.format_kit.reading import ReadContext
-from vocabbridge.format_kit.special_tokens import with_guesses
-from vocabbridge.format_kit.text_columns import lines_of
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
+from vocabbridge import format_kit as kit
+from vocabbridge.format_kit import Bundle, Format, Note, ReadContext, Vocab
 from vocabbridge.model.settings import (
     SENTENCEPIECE,
     TOKENIZER,
 )
-from vocabbridge.model.vocab import Vocab
 
 # A score is a log probability or a negated rank, so it is never above zero as a count is.
 _ROW = re.compile(r"(?s)(.*)\t(0|-[0-9.e+-]+|-inf)")
@@ -23,14 +18,14 @@ _ROW = re.compile(r"(?s)(.*)\t(0|-[0-9.e+-]+|-inf)")
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if "\t-" not in text and context.requested_format != FORMAT.name:
         return None
-    rows = [_ROW.fullmatch(line.rstrip(" ")) for line in lines_of(text) if line]
+    rows = [_ROW.fullmatch(line.rstrip(" ")) for line in kit.lines_of(text) if line]
     if not all(rows):
         return None
     settings = {SENTENCEPIECE.key: True, TOKENIZER.key: "sentencepiece"}
     message = "the scores are left out: splitting text into these pieces needs the .model file."
     notes = [Note("dropped-scores", message, "info")]
     vocab = Vocab((row[1] for row in rows if row), settings=settings)
-    return lone(with_guesses(vocab, notes), FORMAT.name, notes)
+    return kit.lone(kit.with_guesses(vocab, notes), FORMAT.name, notes)
 
 
 FORMAT = Format("sentencepiece", "SentencePiece's .vocab", read_text=_read_text)

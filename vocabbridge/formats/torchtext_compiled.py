@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one
-from vocabbridge.format_kit.id_tables import as_ids, integer, required_tokens
-from vocabbridge.format_kit.reading import NodeView, ReadContext
-from vocabbridge.format_kit.rewriting import Replacement, assign
-from vocabbridge.format_kit.special_tokens import unknown_token, with_guessed_roles, with_roles
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.pickles.records import Record, call, instance
-from vocabbridge.pickles.views import as_list, class_path
+from vocabbridge import format_kit as kit
+from vocabbridge.format_kit import (
+    Bundle,
+    Format,
+    NodeView,
+    Note,
+    ReadContext,
+    Vocab,
+    VocabError,
+    refusals,
+)
 
 # What `torch.nn.Module` needs in every version; newer ones add their own when they load one.
 _MODULE_TABLES = (
@@ -35,62 +34,69 @@ def _is_inner(path: str) -> bool:
 
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:
-    if view.class_name == "Vocab" and _is_inner(class_path(view.fields.get("vocab"))):
+    if view.class_name == "Vocab" and _is_inner(kit.class_path(view.fields.get("vocab"))):
         return context.find(view.fields["vocab"])
     notes: list[Note] = []
     if view.has(*_SCRIPTED_STAND_IN):
-        tokens = required_tokens(view.fields["itos_"], "token list")
-        vocab = Vocab(tokens, unk_id=integer(view.fields["default_index_"]))
-        return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
+        tokens = kit.required_tokens(view.fields["itos_"], "token list")
+        vocab = Vocab(tokens, unk_id=kit.integer(view.fields["default_index_"]))
+        return kit.lone(kit.with_guessed_roles(vocab, notes), FORMAT.name, notes)
     if not _is_inner(view.class_path):
         return None
-    state = as_list(view.node.state) or ()
+    state = kit.as_list(view.node.state) or ()
     if len(state) != 4 or state[0] not in ("0.0.1", "0.0.2"):
         raise VocabError("it holds a C++ torchtext Vocab whose state is of no known version.")
-    tokens, defaults = required_tokens(state[2], "token list"), as_ids(as_list(state[1]) or ())
+    tokens, defaults = (
+        kit.required_tokens(state[2], "token list"),
+        kit.as_ids(kit.as_list(state[1]) or ()),
+    )
     if defaults is None or (state[0] == "0.0.1" and not tokens):
         raise VocabError("its C++ torchtext Vocab is damaged.")
     if state[0] == "0.0.1":
         # This state appends the unknown token's name to the list; it is not a token.
         tokens, unknown = tokens[:-1], tokens[-1]
         unk_id = tokens.index(unknown) if unknown in tokens else None
-        vocab = with_roles(Vocab(tokens, unk_id=unk_id), {"unk": unknown})
+        vocab = kit.with_roles(Vocab(tokens, unk_id=unk_id), {"unk": unknown})
     else:
         vocab = Vocab(tokens, unk_id=defaults[0] if defaults else None)
-    return lone(with_guessed_roles(vocab, notes), FORMAT.name, notes)
+    return kit.lone(kit.with_guessed_roles(vocab, notes), FORMAT.name, notes)
 
 
-def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
     defaults = [] if vocab.unk_id is None else [vocab.unk_id]
     state = {
         "training": True,
-        **{name: call("collections.OrderedDict") for name in _MODULE_TABLES},
-        "vocab": instance(
+        **{name: kit.call("collections.OrderedDict") for name in _MODULE_TABLES},
+        "vocab": kit.instance(
             "torchtext._torchtext.Vocab", ("0.0.2", defaults, list(vocab.tokens), [])
         ),
     }
-    return instance("torchtext.vocab.vocab.Vocab", state)
+    return kit.instance("torchtext.vocab.vocab.Vocab", state)
 
 
-def _rewrite(view: NodeView, replacement: Replacement) -> None:
+def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
     new = replacement.new
     tokens, defaults = list(new.tokens), [] if new.unk_id is None else [new.unk_id]
     if view.has(*_SCRIPTED_STAND_IN):
-        assign(view.node, dict(zip(_SCRIPTED_STAND_IN, (tokens, dict(id_table(new)), new.unk_id))))
-    elif _is_inner(view.class_path) and (state := as_list(view.node.state)):
+        kit.assign(
+            view.node, dict(zip(_SCRIPTED_STAND_IN, (tokens, dict(kit.id_table(new)), new.unk_id)))
+        )
+    elif _is_inner(view.class_path) and (state := kit.as_list(view.node.state)):
         if state[0] == "0.0.1":
-            tokens, defaults = [*tokens, unknown_token(new) or ""], []
+            tokens, defaults = [*tokens, kit.unknown_token(new) or ""], []
         view.node.state = (state[0], defaults, tokens, state[3])
 
 
-_WRITER = Writer("torch", of_one(_to_records), refusals.ONE_TO_ONE_TEXT)
+_WRITER = kit.Writer("torch", kit.of_one(_to_records), refusals.ONE_TO_ONE_TEXT)
 
 FORMAT = Format(
     "torchtext",
     "The C++-backed Vocab of torchtext 0.10 to 0.18",
     read,
     writers=(_WRITER,),
-    live=Live(Library("torchtext", "torchtext==0.18.0 torch==2.3.0", oldest=(0, 10)), _WRITER),
+    live=kit.Live(
+        kit.Library("torchtext", "torchtext==0.18.0 torch==2.3.0", oldest=(0, 10)), _WRITER
+    ),
     rewrite=_rewrite,
     rewrites_tables=True,
 )

@@ -6,18 +6,13 @@ import importlib
 from collections.abc import Mapping
 from typing import Any
 
-from vocabbridge.format_kit.defaultdicts import table_to_records
-from vocabbridge.format_kit.format import Format, Library, Live, Writer, lone, of_one, only
-from vocabbridge.format_kit.reading import NodeView, NoVocabularyError, ReadContext
-from vocabbridge.format_kit.records_to_json import callable_name, json_data
+from vocabbridge import format_kit as kit
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
+from vocabbridge.format_kit.records_to_json import callable_name
 from vocabbridge.format_kit.records_to_object import records_to_object
-from vocabbridge.format_kit.rewriting import Replacement
-from vocabbridge.format_kit.special_tokens import with_roles
 from vocabbridge.formats import torchtext_classic
 from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import candidates
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import (
     BATCH_FIRST,
     DTYPE,
@@ -35,9 +30,6 @@ from vocabbridge.model.settings import (
     TOKENIZER_LANGUAGE,
     TRUNCATE_FIRST,
 )
-from vocabbridge.model.vocab import Vocab, relabelled
-from vocabbridge.pickles.records import Name, Record, call, instance
-from vocabbridge.pickles.views import as_list, attributes, entries
 
 ROLE_ATTRIBUTES = {"unk": "unk_token", "pad": "pad_token", "bos": "init_token", "eos": "eos_token"}
 # A Field's attributes have the settings' names.
@@ -68,18 +60,20 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
     inner = inner_vocab(view, context) if is_field(view) else None
     if inner is None:
         if is_field(view) and view.fields.get("use_vocab") is True and not view.has("vocab"):
-            raise NoVocabularyError("it holds a Field from before build_vocab, which has no ids.")
+            raise kit.NoVocabularyError(
+                "it holds a Field from before build_vocab, which has no ids."
+            )
         return None
     notes = [note for note in inner.notes if note.code != "guessed-roles"]
     stated = {role: view.fields[name] for role, name in ROLE_ATTRIBUTES.items()}
     settings = settings_of(view.fields)
-    if nested := attributes(view.fields.get("nesting_field")):
+    if nested := kit.attributes(view.fields.get("nesting_field")):
         settings[NESTED.key] = settings_of(nested)
         stated.update(
             {f"nested_{role}": nested.get(ROLE_ATTRIBUTES[role]) for role in ("bos", "eos")}
         )
-    vocab = relabelled(with_roles(only(inner), stated, notes), settings=settings)
-    return lone(context.shared(inner, vocab), FORMAT.name, notes)
+    vocab = kit.relabelled(kit.with_roles(kit.only(inner), stated, notes), settings=settings)
+    return kit.lone(context.shared(inner, vocab), FORMAT.name, notes)
 
 
 def inner_vocab(field: NodeView, context: ReadContext) -> Bundle | None:
@@ -87,7 +81,7 @@ def inner_vocab(field: NodeView, context: ReadContext) -> Bundle | None:
     node = field.fields.get("vocab")
     if (found := context.find_lone(node)) is not None:
         return found
-    fields = attributes(node)
+    fields = kit.attributes(node)
     held = {
         name: shape for name, value in fields.items() if (shape := table_shapes.shape_of(value))
     }
@@ -97,7 +91,7 @@ def inner_vocab(field: NodeView, context: ReadContext) -> Bundle | None:
     notes: list[Note] = []
     vocab = home_made.read(sure[0], fields, notes)
     context.place(node, vocab, home_made.NAME)
-    return lone(vocab, home_made.NAME, notes)
+    return kit.lone(vocab, home_made.NAME, notes)
 
 
 def settings_of(state: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,16 +101,16 @@ def settings_of(state: Mapping[str, Any]) -> dict[str, Any]:
             settings[flag.key] = not flag.default
     for setting in (FIX_LENGTH, STOP_WORDS, PREPROCESSING, POSTPROCESSING):
         if state.get(setting.key) is not None:
-            settings[setting.key] = json_data(state[setting.key])
-    arguments = as_list(state.get("tokenizer_args")) or ()
+            settings[setting.key] = kit.json_data(state[setting.key])
+    arguments = kit.as_list(state.get("tokenizer_args")) or ()
     if TOKENIZER.among(settings) == "spacy" and len(arguments) == 2:
-        settings[TOKENIZER_LANGUAGE.key] = json_data(arguments[1])
-    dtype = str(json_data(state.get("dtype") or DTYPE.default)).removeprefix("torch.")
+        settings[TOKENIZER_LANGUAGE.key] = kit.json_data(arguments[1])
+    dtype = str(kit.json_data(state.get("dtype") or DTYPE.default)).removeprefix("torch.")
     return settings if dtype == DTYPE.default else {**settings, DTYPE.key: dtype}
 
 
 def _tokenizer_name(state: Mapping[str, Any]) -> str:
-    arguments = as_list(state.get("tokenizer_args"))
+    arguments = kit.as_list(state.get("tokenizer_args"))
     if arguments and isinstance(arguments[0], str):
         return str(arguments[0])
     tokenize = state.get("tokenize") or (arguments[0] if arguments else None)
@@ -126,7 +120,7 @@ def _tokenizer_name(state: Mapping[str, Any]) -> str:
     return "whitespace" if is_old_default else _TOKENIZER_NAMES.get(name, name)
 
 
-def field_to_records(**state: Any) -> Record:
+def field_to_records(**state: Any) -> kit.Record:
     """A Field as torchtext 0.4 to 0.8 pickles one, with the defaults for what is not given."""
     defaults = {
         **{flag.key: flag.default for flag in _FLAGS},
@@ -136,48 +130,48 @@ def field_to_records(**state: Any) -> Record:
         "use_vocab": "vocab" in state,
         "dtype": "int64",
         "tokenizer_args": (state.get("tokenize"), "en"),
-        "tokenize": Name.of(_WHITESPACE),
+        "tokenize": kit.Name.of(_WHITESPACE),
     }
-    return instance("torchtext.data.field.Field", {**defaults, **state})
+    return kit.instance("torchtext.data.field.Field", {**defaults, **state})
 
 
-def _to_records(vocab: Vocab, notes: list[Note]) -> Record:
+def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
     state: dict[str, Any] = {flag.key: bool(flag.of(vocab)) for flag in _FLAGS}
     state.update({name: vocab.specials.get(role) for role, name in ROLE_ATTRIBUTES.items()})
     if type(FIX_LENGTH.of(vocab)) is int:
         state["fix_length"] = FIX_LENGTH.of(vocab)
     words = STOP_WORDS.of(vocab)
     if type(words) is list and all(type(word) is str for word in words):
-        state["stop_words"] = call("__builtin__.set", words)
+        state["stop_words"] = kit.call("__builtin__.set", words)
     if DTYPE.of(vocab) in _DTYPES:
         state["dtype"] = DTYPE.of(vocab)
     tokenizer = str(TOKENIZER.of(vocab))
     if tokenizer in _NAMED_TOKENIZERS:
         state.update(tokenize=None, tokenizer_args=(tokenizer, TOKENIZER_LANGUAGE.of(vocab)))
     elif tokenizer in _TOKENIZERS:
-        state["tokenize"] = Name.of(_TOKENIZERS[tokenizer])
+        state["tokenize"] = kit.Name.of(_TOKENIZERS[tokenizer])
     if state["sequential"] and state["pad_token"] is None:
         message = "it has no padding token, so the Field cannot pad sentences of different lengths."
         notes.append(Note("no-padding", message, "info"))
-    classic = torchtext_classic.to_records(vocab, stoi=table_to_records(vocab))
+    classic = torchtext_classic.to_records(vocab, stoi=kit.table_to_records(vocab))
     return field_to_records(vocab=classic, **state)
 
 
-def _make(description: Record) -> Any:
+def _make(description: kit.Record) -> Any:
     """Through the constructor, since a Field's attributes and home changed in most releases."""
     import inspect
 
     torchtext = importlib.import_module("torchtext")
-    state, has_legacy = entries(description.state), hasattr(torchtext, "legacy")
+    state, has_legacy = kit.entries(description.state), hasattr(torchtext, "legacy")
     field_class = (torchtext.legacy if has_legacy else torchtext).data.Field
     vocab = state.pop("vocab")
     if has_legacy and hasattr(torchtext.legacy.vocab, "Vocab"):
-        vocab.callee = Name.of(torchtext_classic.LEGACY_CLASS)
+        vocab.callee = kit.Name.of(torchtext_classic.LEGACY_CLASS)
     tokenize = state.pop("tokenize")
     state["tokenize"], state["tokenizer_language"] = state.pop("tokenizer_args")
     if tokenize is not None and tokenize.path == _WHITESPACE:
         del state["tokenize"]
-    state["dtype"] = Name("torch", state["dtype"])
+    state["dtype"] = kit.Name("torch", state["dtype"])
     accepted = inspect.signature(field_class).parameters
     field = field_class(
         **{name: records_to_object(state[name]) for name in state if name in accepted}
@@ -186,18 +180,18 @@ def _make(description: Record) -> Any:
     return field
 
 
-def _rewrite(view: NodeView, replacement: Replacement) -> None:
+def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
     # How batches are laid out is the model's business, whatever its vocabulary.
     replacement.store_settings(view.node, {s.key: s for s in (LOWER, SEQUENTIAL, STOP_WORDS)})
 
 
-_WRITER = Writer("torch", of_one(_to_records))
+_WRITER = kit.Writer("torch", kit.of_one(_to_records))
 
 FORMAT = Format(
     "torchtext-field",
     "A torchtext Field round a classic Vocab",
     read,
     writers=(_WRITER,),
-    live=Live(Library("torchtext", "torchtext==0.6.0", before=(0, 12)), _WRITER, _make),
+    live=kit.Live(kit.Library("torchtext", "torchtext==0.6.0", before=(0, 12)), _WRITER, _make),
     rewrite=_rewrite,
 )

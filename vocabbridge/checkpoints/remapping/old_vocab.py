@@ -16,7 +16,6 @@ from vocabbridge.model.bundle import LONE_NAME, Bundle, choose, listed
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table, replace
-from vocabbridge.model.wording import examples
 
 
 class Old(NamedTuple):
