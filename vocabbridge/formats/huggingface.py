@@ -150,8 +150,8 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
         )
     if spaced := [token for token in ids if str(token).split() != [token]]:
         message = (
-            f"{kit.counted(len(spaced), 'token')} ({kit.examples(spaced)}) keep their ids, but text cannot"
-            " reach them: it is split at whitespace."
+            f"{kit.counted(len(spaced), 'token')} ({kit.examples(spaced)}) keep their ids, but"
+            " text cannot reach them: it is split at whitespace."
         )
         notes.append(Note("unreachable-tokens", message))
     if gaps(vocab):

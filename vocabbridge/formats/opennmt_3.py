@@ -59,8 +59,8 @@ def _read_lists(
         context.place(node, vocabs[name], format)
         if repeated := kit.duplicates(vocabs[name]):
             message = (
-                f"the framework drops the repeats of {kit.examples(repeated)} when it loads this, which"
-                " shifts later ids. Here each token keeps its place in the list."
+                f"the framework drops the repeats of {kit.examples(repeated)} when it loads this,"
+                " which shifts later ids. Here each token keeps its place in the list."
             )
             notes.append(Note("ambiguous-duplicates", message, vocab=name))
     keys = (DATA_TASK.key, DECODER_START_TOKEN.key)
@@ -138,8 +138,8 @@ def eole_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     ends = {kit.id_table(bundle[side]).get(specials["eos"]) for side in SIDES}
     if len(ends) > 1:
         message = (
-            f"eole takes the id of {kit.shown(specials['eos'])} from src when it trains or scores, and"
-            " src does not give it tgt's id. Predicting is not affected."
+            f"eole takes the id of {kit.shown(specials['eos'])} from src when it trains or scores,"
+            " and src does not give it tgt's id. Predicting is not affected."
         )
         notes.append(Note("end-id-from-source", message))
     named = {f"{role}_token": token for role, token in specials.items()}
