@@ -43,7 +43,6 @@ class Coverage(NamedTuple):
 def coverage_of(
     tokens: Sequence[Token], source: VectorSource, fallback: Fallback | None
 ) -> Coverage:
-    _check_source(source)
     parts: tuple[list[Token], ...] = ([], [], [])
     found, respelled, missing = parts
     for token in tokens:
@@ -91,7 +90,6 @@ def rows_for(
     """One float32 row for each token."""
     import numpy
 
-    _check_source(source)
     spellings = [_spelling(token, source, fallback) for token in tokens]
     absent = numpy.array([spelling is None for spelling in spellings], bool)
     found = _gather(source, [spelling for spelling in spellings if spelling is not None])
@@ -110,16 +108,6 @@ def rows_for(
                 f"there is no vector for {counted(len(lacking), 'token')}: {examples(lacking)}"
             )
     return rows
-
-
-def _check_source(source: object) -> None:
-    from vocabbridge.model.vocab import Vocab, vector_shape
-
-    if not (vector_shape(source) if isinstance(source, Vocab) else isinstance(source, Mapping)):
-        raise ArgumentError(
-            f"this {type(source).__name__} is no source of vectors.",
-            "pass the result of load_vectors(path), or a mapping of token to vector.",
-        )
 
 
 def _spelling(token: Token, source: Container[Any], fallback: Fallback | None) -> Token:

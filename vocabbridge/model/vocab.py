@@ -233,6 +233,8 @@ class Vocab:
         vectors: attaching.VectorSource | None = None,
     ) -> Vocab:
         """A copy with the missing `specials` and `tokens` at its end, and `vectors` or zeros."""
+        if vectors is not None:
+            _check_source(vectors)
         return replace(self, **resizing.extension(self, tokens, specials or {}, vectors))
 
     def truncated(self, size: int | None = None) -> Vocab:
@@ -255,12 +257,15 @@ class Vocab:
         it gets `zeros`, the source's `unk` row, the `mean` of the rows found, an `error`, a given
         vector, or a row of what a given function returns for a shape.
         """
+        for source in sources:
+            _check_source(source)
         return replace(self, vectors=attaching.joined_rows(self, sources, missing, fallback))
 
     def coverage(
         self, source: attaching.VectorSource, *, fallback: attaching.Fallback | None = None
     ) -> attaching.Coverage:
         """Which tokens `with_vectors` would find in a source."""
+        _check_source(source)
         return attaching.coverage_of(self._tokens, source, fallback)
 
     def _role_id(self, role: str) -> int:
@@ -313,6 +318,14 @@ class Vocab:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Vocab.__init__(self, **state)
+
+
+def _check_source(source: object) -> None:
+    if not (vector_shape(source) if isinstance(source, Vocab) else isinstance(source, Mapping)):
+        raise ArgumentError(
+            f"this {type(source).__name__} is no source of vectors.",
+            "pass the result of load_vectors(path), or a mapping of token to vector.",
+        )
 
 
 def constructor_arguments(vocab: Vocab, **changes: Any) -> dict[str, Any]:

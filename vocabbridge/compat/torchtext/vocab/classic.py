@@ -12,7 +12,7 @@ from vocabbridge.building.ordering import ordered_tokens
 from vocabbridge.building.recipes import RECIPES
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
-from vocabbridge.compat.torchtext.vocab.modern import is_modern_state
+from vocabbridge.compat.torchtext.vocab import modern
 from vocabbridge.compat.torchtext.vocab.shared_name import (
     SharedName,
     deciding_the_era,
@@ -136,13 +136,16 @@ class Vocab(metaclass=SharedName):
             return dict(vars(self))
         return {**vars(self), "stoi": dict(self.stoi)}
 
-    @deciding_the_era(is_modern_state)
+    @deciding_the_era(modern.is_modern_state)
     def __setstate__(self, state: dict[str, Any]) -> None:
         releases.notice(releases.Era.CLASSIC)
         # A state with no `unk_index` is from before 0.4, when unknown words were always 0.
         vars(self).update({"unk_index": 0, **state})
         if getattr(self.stoi, "default_factory", _default_unk_index) is _default_unk_index:
             self.stoi = _with_unknown_id(self, self.stoi)
+
+
+modern.classic_class = Vocab
 
 
 def _with_unknown_id(vocab: Vocab, ids: Any) -> defaultdict[Any, Any]:

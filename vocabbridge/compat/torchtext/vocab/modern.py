@@ -14,6 +14,9 @@ from vocabbridge.compat.torchtext.vocab import token_table
 
 __all__ = ["Vocab"]
 
+# What a pickle with a classic state becomes. `classic.py`, which builds on this module, sets it.
+classic_class: Any = None
+
 
 class Vocab(torch.nn.Module):
     """Made by `vocab` or `build_vocab_from_iterator`, or from another one's `.vocab`."""
@@ -96,12 +99,18 @@ class Vocab(torch.nn.Module):
             super().__setstate__(state)
             releases.notice(releases.Era.MODERN)
         else:
-            # Imported late, since both of these import this module.
-            from vocabbridge.compat.torchtext.vocab import classic, shared_name
-
-            shared_name.move_to_era(self, Vocab, classic.Vocab)
+            move_to_era(self, Vocab, classic_class)
             self.__setstate__(state)
 
 
 def is_modern_state(state: dict[str, Any]) -> bool:
     return "_modules" in state and ("vocab" in state or "itos" not in state)
+
+
+def move_to_era(instance: Any, old: type, new: type) -> None:
+    """Make an empty `old` a `new`. A subclass moves for good, as it was written for one era."""
+    if type(instance) is old:
+        object.__setattr__(instance, "__class__", new)
+    for heir in type(instance).__mro__:
+        if old in heir.__bases__:
+            heir.__bases__ = tuple(new if base is old else base for base in heir.__bases__)

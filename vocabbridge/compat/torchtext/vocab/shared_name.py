@@ -78,7 +78,7 @@ def deciding_the_era(is_modern: Callable[[Any], bool]) -> Callable[[Method], Met
             first = args[0] if args else kwargs.get("vocab", ())
             if is_modern(first) and not isinstance(self, modern.Vocab):
                 named = [each for each in type(self).__mro__ if isinstance(each, SharedName)]
-                move_to_era(self, named[-1], modern.Vocab)
+                modern.move_to_era(self, named[-1], modern.Vocab)
             return either(self, *args, **kwargs)
 
         return cast(Method, method)
@@ -90,12 +90,3 @@ def is_modern_table(value: object) -> bool:
     """`None` counts: some subclasses pass it and assign `vocab` afterwards."""
     kinds = (token_table.Vocab, token_table.ScriptableTable, modern.Vocab)
     return value is None or isinstance(value, kinds)
-
-
-def move_to_era(instance: Any, old: type, new: type) -> None:
-    """Make an empty `old` a `new`. A subclass moves for good, as it was written for one era."""
-    if type(instance) is old:
-        object.__setattr__(instance, "__class__", new)
-    for heir in type(instance).__mro__:
-        if old in heir.__bases__:
-            heir.__bases__ = tuple(new if base is old else base for base in heir.__bases__)
