@@ -108,7 +108,8 @@ def _total_counts(paths: list[str], recipe: Recipe, arguments: argparse.Namespac
     has_text = False
     for path in paths:
         counts, is_text = _counts_in(path, arguments)
-        has_text |= is_text
+        if is_text:
+            has_text = True
         if arguments.lower:
             for word, count in counts.items():
                 total[word.lower() if isinstance(word, str) else word] += count

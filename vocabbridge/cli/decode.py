@@ -65,7 +65,8 @@ class _Decoder:
         self.total += len(ids)
         self.unknown += sum(index == self._vocab.unk_id for index in ids)
         text, escapes = _CONTROL.subn(lambda found: printable(found[0]), self._text(ids))
-        self.has_escaped |= escapes > 0
+        if escapes:
+            self.has_escaped = True
         return printable(text) if self._on_terminal else text
 
     def _text(self, ids: list[int]) -> str:

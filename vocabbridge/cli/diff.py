@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         for line in _report(result, arguments.a, arguments.b):
             terminal.out(line)
-    return int(bool(result))
+    return 1 if result else 0
 
 
 def _common_name(name: str | None, bundle: Bundle, other: Bundle) -> str | None:
@@ -80,8 +80,10 @@ def _compare_all(first: Bundle, second: Bundle, arguments: argparse.Namespace) -
     only_a = [name for name in first if name not in second]
     only_b = [name for name in second if name not in first]
     verdicts = {result.verdict for result in results.values()} - {"identical"}
-    verdicts |= {"truncated"} if only_a else set()
-    verdicts |= {"extended"} if only_b else set()
+    if only_a:
+        verdicts.add("truncated")
+    if only_b:
+        verdicts.add("extended")
     verdict = "different" if len(verdicts) > 1 else next(iter(verdicts), "identical")
     if arguments.json:
         vocabs = {name: _as_data(result) for name, result in results.items()}
@@ -98,7 +100,7 @@ def _compare_all(first: Bundle, second: Bundle, arguments: argparse.Namespace) -
         for path, names in ((arguments.a, only_a), (arguments.b, only_b)):
             if names:
                 terminal.out(f"only in {path}: {', '.join(names)}")
-    return int(verdict != "identical" or any(results.values()))
+    return 1 if verdict != "identical" or any(results.values()) else 0
 
 
 def _verdict_line(verdict: str, a: str, b: str) -> str:

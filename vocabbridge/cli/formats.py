@@ -15,8 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     width = max(len(format.name) for format in FORMATS)
     for format in FORMATS:
-        abilities = ["read", "write" * bool(format.writers), "object" * bool(format.live)]
+        abilities = ["read"]
+        if format.writers:
+            abilities.append("write")
+        if format.live:
+            abilities.append("object")
         terminal.out(
-            f"{format.name:<{width}}  {', '.join(filter(None, abilities)):<19}  {format.summary}"
+            f"{format.name:<{width}}  {', '.join(abilities):<19}  {format.summary}"
         )
     return 0

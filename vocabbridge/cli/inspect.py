@@ -37,7 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
             continue
         report["command"] = _suggestion(report, arguments)
         if not arguments.json:
-            for line in [*[""] * bool(reports), *_lines(report)]:
+            if reports:
+                terminal.out()
+            for line in _lines(report):
                 terminal.out(line)
         reports.append(report)
     if arguments.json and reports:
@@ -63,7 +65,8 @@ def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
         "name": arguments.name,
     }
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
-    flags += ["--to", "dict"] * (tail == ".dict.json")
+    if tail == ".dict.json":
+        flags += ["--to", "dict"]
     return terminal.command_line("convert", source, stem + tail, *flags)
 
 
@@ -94,6 +97,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
 def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
     first = [shown(token) for token in tokens_from_json(vocab["first_tokens"])]
+    if vocab["size"] > len(first):
+        first.append("...")
     specials = (
         f"{role}={shown(*tokens_from_json([special['token']]))} ({special['id']})"
         for role, special in vocab["specials"].items()
@@ -101,11 +106,11 @@ def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
     unknown = "is an error (KeyError)" if vocab["unk_id"] is None else f"gets id {vocab['unk_id']}"
     yield from _rows(
         {
-            "first tokens": " ".join(first + ["..."] * (vocab["size"] > len(first))),
+            "first tokens": " ".join(first),
             "unknown word": unknown,
             "specials": ", ".join(specials) or "none",
             "settings": _settings(vocab["settings"]),
-            "counts": "yes" * vocab["has_counts"],
+            "counts": "yes" if vocab["has_counts"] else None,
             "vectors": " x ".join(map(str, vocab["vectors"] or ())),
             "fingerprint": vocab["fingerprint"],
             "cotk hash": vocab.get("cotk_hash"),
@@ -124,11 +129,11 @@ def _rows(values: dict[str, Any]) -> Iterator[str]:
 
 
 def _settings(settings: dict[str, Any]) -> str:
-    texts = {name: repr(value) for name, value in settings.items()}
-    return ", ".join(
-        f"{name}={text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}"
-        for name, text in texts.items()
-    )
+    return ", ".join(f"{name}={_shortened(repr(value))}" for name, value in settings.items())
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
 
 
 def _phrase(value: Any) -> str:

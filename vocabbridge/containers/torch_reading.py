@@ -181,7 +181,9 @@ def declared_shape(node: Any) -> tuple[int, ...]:
     function, args = unwrapped(node)
     if function.endswith("_sparse_tensor") and type(args) is tuple and len(args) == 2:
         args = args[1]
-    for arg in args if type(args) is tuple else ():
+    if type(args) is not tuple:
+        return ()
+    for arg in args:
         sizes = arg.args[0] if callee_path(arg) == "torch.Size" and arg.args else arg
         if type(sizes) is tuple and all(type(size) is int for size in sizes):
             return checked_sizes(sizes)

@@ -18,7 +18,7 @@ def collapse_in_place(scores: Array, destinations: Ids, target_size: int) -> Non
     """
     copy_columns = scores[..., target_size:]
     taken = copied(copy_columns)
-    emptied = placed_like((destinations < target_size) * _LEFT_BEHIND, scores)
+    emptied = placed_like(numpy.where(destinations < target_size, _LEFT_BEHIND, 0.0), scores)
     if is_tensor(scores):
         copy_columns.copy_(emptied)
         scores.scatter_add_(-1, placed_like(destinations, scores).expand_as(taken), taken)

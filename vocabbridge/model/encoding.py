@@ -48,7 +48,8 @@ def padded_batch(
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     import numpy
 
-    opens, closes = int(layout.bos_id is not None), int(layout.eos_id is not None)
+    opens = 0 if layout.bos_id is None else 1
+    closes = 0 if layout.eos_id is None else 1
     rows = _cut(_as_sequences(sentences), layout, opens + closes)
     words = numpy.fromiter(map(len, rows), "int64", len(rows))
     lengths = words + (opens + closes)
