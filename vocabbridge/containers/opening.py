@@ -23,6 +23,7 @@ from vocabbridge.model.span import Source, Span
 # A smaller file is read whole and closed, so that it can be replaced or removed at once.
 _KEPT_OPEN_FROM_BYTES = 8 * 2**20
 _HEAD_BYTES = 1024
+_ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
 
 # Files that people mistake for a vocabulary: how each starts, what it is, and the way forward.
 _MISTAKEN = [
@@ -107,11 +108,17 @@ def refuse_mistaken(head: bytes) -> None:
             raise VocabError(fact, hint)
 
 
+def has_signature(span: Span, unpacked_head: bytes) -> bool:
+    """Whether a file starts as a binary container does. Pickles before protocol 2 do not."""
+    starts = (*_ZIP_STARTS, npy.MAGIC, mxnet_arrays.PARAMS_MAGIC, *pickle_file.SIGNATURES)
+    return unpacked_head.startswith(starts) or safetensors_file.recognise(span)
+
+
 def _read_unpacked(span: Span, encoding: str) -> Document:
     head = span.head(_HEAD_BYTES)
     if safetensors_file.recognise(span):  # First, since its length field can look like anything.
         return safetensors_file.read(span)
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if head.startswith(_ZIP_STARTS):
         return _read_zip(span, encoding)
     if head.startswith(npy.MAGIC):
         return Document("npy", npy.read(span, encoding))

@@ -16,10 +16,11 @@ from vocabbridge.pickles.machine import Hooks
 from vocabbridge.pickles.records import Record
 from vocabbridge.pickles.views import attributes, class_name
 
+SIGNATURES = tuple(bytes([0x80, protocol]) for protocol in range(2, 10))
 # Protocols 0 and 1 have no signature, but begin with a container or a class, and then remember it.
 _REMEMBER = rb"(p[0-9]\r?\n|q[\x00\x01])"
 _START = re.compile(
-    rb"\x80[\x02-\x09]|ccopy_reg\r?\n|\(*(\([dl]|[]}]|[ci][\w.]+\r?\n[\w.]+\r?\n)%b|\(+[SVXU].*\n?%b"
+    rb"ccopy_reg\r?\n|\(*(\([dl]|[]}]|[ci][\w.]+\r?\n[\w.]+\r?\n)%b|\(+[SVXU].*\n?%b"
     % (_REMEMBER, _REMEMBER)
 )
 _WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x00-\x08\x80]*\r\n")
@@ -28,7 +29,7 @@ _HEAD_BYTES = 512
 
 def read_if_pickle(span: Span, encoding: str) -> Document | None:
     head = span.head(_HEAD_BYTES)
-    if not _START.match(head):
+    if not (head.startswith(SIGNATURES) or _START.match(head)):
         return _read_if_whole_pickle(span, encoding) if head[:1] in b"(]}" else None
     unpickler = Unpickler(span.stored_size)
     if _WINDOWS_TEXT_MODE.match(head):

@@ -27,6 +27,10 @@ _BLOCK_CHARACTERS = 2**16
 _NUMBERS_PER_BATCH = 200_000
 
 
+class NotANumberError(VocabError):
+    """A text file of vectors has something else where a number should be."""
+
+
 def read_text_vectors(
     stream: IO[bytes],
     *,
@@ -184,5 +188,5 @@ def _converted_row(number: int, values: str) -> NDArray[Any]:
         raise VocabError(f"line {number:,} has {found}, where a vector has {len(fields):,}.")
     for field in fields:
         if not is_number(field):
-            raise VocabError(f"line {number:,} has {shown(field)} where a number should be.")
+            raise NotANumberError(f"line {number:,} has {shown(field)} where a number should be.")
     return _converted([values])

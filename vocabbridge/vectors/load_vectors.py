@@ -6,9 +6,9 @@ import os
 from collections.abc import Container, Iterable
 from typing import Any, Literal
 
-from vocabbridge.containers import safetensors_file
 from vocabbridge.containers.opening import (
     checked_encoding,
+    has_signature,
     open_span,
     read_document,
     refuse_mistaken,
@@ -26,15 +26,6 @@ from vocabbridge.vectors.glove import read_text_vectors
 from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable
 from vocabbridge.vectors.word2vec import is_binary, read_binary_vectors
 
-# A zip archive, an .npy file, and the pickles that torch and Python 3 write.
-_CONTAINER_STARTS = (
-    b"PK\x03\x04",
-    b"\x93NUMPY",
-    b"\x80\x02",
-    b"\x80\x03",
-    b"\x80\x04",
-    b"\x80\x05",
-)
 _FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
 
 
@@ -109,7 +100,7 @@ def read_vectors(
             head = stream.peek()
             if head.startswith(_FASTTEXT_MODEL):
                 raise VocabError("it is a fastText model.", "give the .vec file made with it.")
-            if head.startswith(_CONTAINER_STARTS) or safetensors_file.recognise(span):
+            if has_signature(span, head):
                 table = read_cached_vectors(read_document(span, encoding), only, duplicates)
             elif is_binary(head):
                 table = read_binary_vectors(

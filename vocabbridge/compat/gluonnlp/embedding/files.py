@@ -22,7 +22,7 @@ from vocabbridge.model.span import Span
 from vocabbridge.pickles.records import call
 from vocabbridge.pickles.writer import write_pickle
 from vocabbridge.vectors.caches import read_cached_vectors
-from vocabbridge.vectors.glove import read_text_vectors
+from vocabbridge.vectors.glove import NotANumberError, read_text_vectors
 from vocabbridge.vectors.kept_rows import VectorTable
 from vocabbridge.vectors.load_vectors import read_vectors
 
@@ -87,10 +87,11 @@ def _read_rows(path: str, separator: str | None, encoding: str, unknown_token: A
             else:
                 file.seek(0)
             return read_text_vectors(file, encoding=encoding, separator=separator)
+    # gluonnlp raised these two types, so programs catch them.
+    except NotANumberError as error:
+        raise ValueError(f"{path}: {error}") from None
     except VocabError as error:
-        # These are the two types that programs catch.
-        kind = ValueError if "where a number should be" in error.message else AssertionError
-        raise kind(f"{path}: {error}") from None
+        raise AssertionError(f"{path}: {error}") from None
 
 
 def _unknown_first(
