@@ -1,57 +1,79 @@
 """What programs are written against. What is pinned may be added to, and never changed."""
 
-import argparse
-import inspect
+import ast
 import subprocess
 import sys
 
 import pytest
 
 import vocabbridge as vb
-from tests.locations import FIXTURES, ROOT
-from vocabbridge.cli import main
-from vocabbridge.formats.table import FORMATS
+from tests.interface import note_codes, pin
+from tests.locations import FIXTURES
 
 HEAVY = {"numpy", "rich", "safetensors", "torch", "torchtext", "mxnet", "gluonnlp"}
 
 
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    return inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+@pytest.fixture(scope="module")
+def current():
+    return pin.current()
 
 
-def members(name, kind):
-    for member in sorted({*vars(kind), *getattr(kind, "__dataclass_fields__", ())}):
-        if not member.startswith("_"):
-            value = getattr(kind, member, None)
-            yield f"{name}.{member}{signature(value) if callable(value) else ''}"
+def test_nothing_pinned_is_lost(current):
+    assert pin.lost(pin.pinned(), current) == []
 
 
-def python_interface():
-    for name in vb.__all__:
-        value = getattr(vb, name)
-        yield f"{name}{signature(value)}"
-        if isinstance(value, type):
-            yield from members(name, value)
-    yield f"compat.install{signature(vb.compat.install)}"
+def test_everything_public_is_pinned(current):
+    assert set(current) - set(pin.pinned()) == set(), "run: python -m tests.interface"
+
+
+def test_every_json_output_is_pinned(current):
+    offering = {line.split()[1] for line in current if line.endswith(" --json")}
+    assert offering == {line.split()[1] for line in current if line.startswith("json ")}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "holds"),
+    [
+        ("f(a, *, b=1)", "f(a, c=2, *, d=3, b=1)", True),
+        ("f(a, *, b=1)", "f(a, *, b=1, c)", False),
+        ("f(a, *, b=1)", "f(a, *, b=2)", False),
+        ("f(a, *, b=1)", "g(a, *, b=1)", False),
+        ("f(a, b=1)", "f(a, c=2, b=1)", False),
+        ("f(a, b=1)", "f(a, *, b=1)", False),
+        ("f(*rest)", "f(a=1, *rest)", False),
+        ("vocabbridge migrate --to a|b", "vocabbridge migrate --to a|c|b", True),
+        ("vocabbridge migrate --to a|b", "vocabbridge migrate --to a|c", False),
+        ("vocabbridge diff --json", "vocabbridge diff --name", False),
+        ("note gaps", "note gap", False),
+    ],
+)
+def test_a_pinned_line_stays_and_may_only_be_extended(old, new, holds):
+    assert pin.lost([old], [new]) == ([] if holds else [old])
+    assert pin.merged(["first", old], ["first", new]) == ["first", new, old]
+
+
+def test_every_kind_of_error_has_a_public_name():
+    bases = {
+        node.name: set(map(ast.unparse, node.bases))
+        for tree in note_codes.modules().values()
+        for node in tree.body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    }
+    public = {name for name in vb.__all__ if name.endswith("Error")}
+    assert {name for name in bases if bases[name] & public} == public - {"VocabError"}
+
+
+def test_results_and_warnings_are_of_the_public_classes(tmp_path):
     vocab = vb.Vocab(["a"])
-    yield from members("diff(...)", type(vb.diff(vocab, vocab)))
-    yield from members("Vocab.coverage(...)", type(vocab.coverage({"a": [1.0]})))
-
-
-def command_interface():
-    for name in main._COMMANDS:
-        parser = main._parser([name])
-        (commands,) = (a for a in parser._actions if isinstance(a, argparse._SubParsersAction))
-        for action in commands.choices[name]._actions[1:]:
-            choices = f" {'|'.join(action.choices)}" if action.choices else ""
-            yield f"vocabbridge {name} {' '.join(action.option_strings) or action.dest}{choices}"
-    yield from (f"format {format.name}" for format in FORMATS)
-
-
-def test_names_signatures_and_flags_are_those_pinned():
-    pinned = (ROOT / "tests" / "public_interface.txt").read_text("utf-8").splitlines()
-    assert [*python_interface(), *command_interface()] == pinned
+    assert type(vb.diff(vocab, vocab)) is vb.Diff
+    assert type(vocab.coverage({"a": [1.0]})) is vb.Coverage
+    path = tmp_path / "vectors.txt"
+    path.write_text("a 1 2\nb 3 4\na 5 6\n")
+    with pytest.warns(vb.VocabWarning):
+        vb.load_vectors(path)
+    path.write_text("a 1 2\nb 3 x\n")
+    with pytest.raises(vb.NotANumberError):
+        vb.load_vectors(path)
 
 
 def test_the_package_offers_only_its_public_names():

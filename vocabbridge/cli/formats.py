@@ -20,7 +20,5 @@ def run(arguments: argparse.Namespace) -> int:
             abilities.append("write")
         if format.live:
             abilities.append("object")
-        terminal.out(
-            f"{format.name:<{width}}  {', '.join(abilities):<19}  {format.summary}"
-        )
+        terminal.out(f"{format.name:<{width}}  {', '.join(abilities):<19}  {format.summary}")
     return 0

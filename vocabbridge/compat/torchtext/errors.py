@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
+from vocabbridge.compat.errors import DataError as DataError
 from vocabbridge.model.errors import VocabError
-
-
-class DataError(VocabError, RuntimeError):
-    """Vectors or a dataset are missing or unreadable. torchtext's programs catch `RuntimeError`."""
 
 
 def not_downloaded(path: str, what: str) -> DataError:

@@ -1,0 +1,54 @@
+"""The keys that each `--json` prints, as paths. `*` stands for a name that the file supplies."""
+
+import contextlib
+import io
+import json
+import tempfile
+from pathlib import Path
+
+import vocabbridge as vb
+from tests.locations import FIXTURES
+from vocabbridge.cli.main import main
+
+_NAMED_BY_THE_FILE = {"vocabs", "specials", "roles", "settings", "refused"}
+_INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-format-1/bundle.json"]
+
+
+def lines():
+    with tempfile.TemporaryDirectory() as folder:
+        commands = [("inspect", FIXTURES / name) for name in _INSPECTED] + _diffs(Path(folder))
+        found = {f"json {words[0]} {key}" for words in commands for key in _keys(_printed(words))}
+    return sorted(found)
+
+
+def _diffs(folder):
+    """Two files that differ in every way, compared whole and by one name."""
+    a = vb.Vocab(["the", "cat", "The", "old"], specials={"pad": "the"}, aliases={"The": 0})
+    b = vb.Vocab(["the", "new", "THE", "cat"], aliases={"The": 0, "THE": 0})
+    paths = [folder / "a.json", folder / "b.json"]
+    vb.save({"src": a, "tgt": vb.Vocab(["a", "b"])}, paths[0])
+    vb.save({"src": b, "tgt": vb.Vocab(["b", "a"])}, paths[1])
+    return [("diff", *paths), *(("diff", *paths, "--name", name) for name in ("src", "tgt"))]
+
+
+def _printed(words):
+    with (
+        contextlib.redirect_stdout(io.StringIO()) as out,
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
+        main([*map(str, words), "--json"])
+    return json.loads(out.getvalue())
+
+
+def _keys(value, path=""):
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys(item, f"{path}[]")
+    elif isinstance(value, dict):
+        parent = path.rpartition(".")[2]
+        for key, item in value.items():
+            if parent not in _NAMED_BY_THE_FILE:
+                yield f"{path}.{key}"
+                yield from _keys(item, f"{path}.{key}")
+            elif parent != "settings":
+                yield from _keys(item, f"{path}.*")
