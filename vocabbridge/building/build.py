@@ -13,6 +13,7 @@ from vocabbridge.building.specials import Specials, resolve_specials
 from vocabbridge.model import limits
 from vocabbridge.model.arguments import DeferredCounts, checked_counts, checked_integer
 from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.settings import FREQUENT_SIZE
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab, id_table, relabelled, replace
 
@@ -55,7 +56,7 @@ def build(
     )
     settings = dict(recipe.settings)
     if recipe.has_rare_words:
-        settings["frequent_size"] = len(tokens)
+        settings[FREQUENT_SIZE.key] = len(tokens)
         tokens += _rare_words(recipe, tokens, seen, test_counts, min_rare_freq)
     unk_id = _unknown_id(recipe, chosen, tokens)
     tokens += fillers(tokens, recipe, _checked_multiple(recipe, pad_to_multiple))

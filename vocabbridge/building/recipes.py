@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from vocabbridge.format_kit import opennmt_sides
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.fillers import FAIRSEQ_FILLER, OPENNMT_FILLER
+from vocabbridge.model.settings import BPE_SEPARATOR
 from vocabbridge.model.wording import shown
 
 # In a `role_order`, the place of every role that it does not name.
@@ -182,7 +183,7 @@ _RECIPES = (
         limit=SizeLimit.ABSENT,
         repeated_filler=Repeat.KEPT,
         repeats_lose_their_first_id=True,
-        settings={"bpe_separator": "@@"},
+        settings={BPE_SEPARATOR.key: "@@"},
     ),
 )
 RECIPES = {recipe.name: recipe for recipe in _RECIPES}

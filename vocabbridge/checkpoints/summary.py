@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from typing import Any
 
 from vocabbridge.checkpoints.migration import table
 from vocabbridge.checkpoints.migration.contract import reasons_against
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
 from vocabbridge.containers.document import Document
+from vocabbridge.format_kit.name_patterns import VECTORS_FILE_KEY
 from vocabbridge.model.errors import VocabError
 
 _MODEL_CONTAINERS = (
@@ -20,8 +20,6 @@ _MODEL_CONTAINERS = (
     "mxnet-params",
     "safetensors",
 )
-# Word vectors beside their tokens are a vocabulary, and no model.
-_VECTORS = re.compile(r"(.*[._/])?(vectors?|vecs?)([._/].*)?|embeddings?|\d*")
 
 
 def summarise(document: Document) -> dict[str, Any] | None:
@@ -71,7 +69,7 @@ def _sizes(document: Document) -> dict[str, int]:
         return {}
     weights = [weight for weight in find_weights(document.root) if weight.part == "model"]
     is_params = document.container == "mxnet-params"
-    if not any(is_params or not _VECTORS.fullmatch(weight.key) for weight in weights):
+    if not any(is_params or not VECTORS_FILE_KEY.fullmatch(weight.key) for weight in weights):
         return {}
     return {"tensors": len(weights), "parameters": _count_parameters(weights)}
 

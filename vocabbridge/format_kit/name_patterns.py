@@ -30,8 +30,6 @@ ID_NAME = re.compile(r"(?i)(\w*_)?(ids?|idx|ix|index|indices)")
 DEFAULT_ID_NAME = re.compile(r"_*default(_value)?")
 
 COUNTS_NAME = re.compile(r"(?i)count|freq|cnt|occur")
-# Whatever has a number for each id: counts, and gensim's and Keras's document frequencies.
-BY_ID_NAME = re.compile(rf"{COUNTS_NAME.pattern}|^[cd]fs$|index_docs")
 
 VECTORS_NAME = re.compile(r"(?i)vec|emb")
 VECTORS_OR_UNNAMED = re.compile(rf"{VECTORS_NAME.pattern}|^[0-9]+$")

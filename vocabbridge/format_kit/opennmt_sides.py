@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from vocabbridge.model.bundle import Bundle, listed
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import FEATURES
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import examples, shown
@@ -18,7 +19,7 @@ SPECIALS = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}
 
 def feature_names(bundle: Bundle, side: str) -> list[str]:
     """A side's features in the order of their embeddings. OpenNMT-py 2 lets users name them."""
-    recorded = bundle.settings.get("features")
+    recorded = FEATURES.of(bundle)
     named = recorded.get(side) if isinstance(recorded, Mapping) else None
     if isinstance(named, list):
         return [name for name in named if isinstance(name, str) and name in bundle]
@@ -47,7 +48,7 @@ def with_numbered_features(bundle: Bundle, notes: list[Note]) -> Bundle:
         for old, new in names.items()
         if old != new
     ]
-    settings = {key: value for key, value in bundle.settings.items() if key != "features"}
+    settings = {key: value for key, value in bundle.settings.items() if key != FEATURES.key}
     return Bundle(
         {names.get(name, name): vocab for name, vocab in bundle.items()}, settings=settings
     )

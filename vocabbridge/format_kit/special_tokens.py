@@ -10,6 +10,7 @@ from typing import Any
 from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
 from vocabbridge.model import thresholds
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import RESERVED
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples, shown
@@ -150,12 +151,12 @@ def with_reserved(vocab: Vocab, node: Any) -> Vocab:
     tokens = [token for token in unwrap_scalars(as_list(node) or ()) if type(token) is str]
     with_role = {*vocab.specials.values(), unknown_token(vocab)}
     others = [token for token in tokens if token in vocab and token not in with_role]
-    return relabelled(vocab, settings={**vocab.settings, "reserved": others}) if others else vocab
+    return relabelled(vocab, settings={**vocab.settings, RESERVED.key: others}) if others else vocab
 
 
 def reserved_tokens(vocab: Vocab, with_role: Iterable[Token]) -> list[Token] | None:
     """What those two call reserved: each special but the unknown token."""
-    others = [t for t in as_list(vocab.settings.get("reserved")) or () if isinstance(t, str)]
+    others = [t for t in as_list(RESERVED.of(vocab)) or () if isinstance(t, str)]
     left_out = (None, unknown_token(vocab))
     tokens = dict.fromkeys(t for t in (*others, *with_role) if t in vocab and t not in left_out)
     return list(tokens) or None

@@ -6,20 +6,13 @@ from typing import Any
 
 from vocabbridge import format_kit as kit
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
+from vocabbridge.format_kit.special_tokens import ROLE_OF_WORD
 from vocabbridge.model.settings import (
     FREQUENT_SIZE,
 )
 
 # Our name for each of cotk's roles. The first four are required.
-_ROLES = {
-    "pad": "pad",
-    "unk": "unk",
-    "go": "bos",
-    "eos": "eos",
-    "sep": "sep",
-    "cls": "cls",
-    "mask": "mask",
-}
+_ROLES = {w: ROLE_OF_WORD[w] for w in ("pad", "unk", "go", "eos", "sep", "cls", "mask")}
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:

@@ -8,12 +8,13 @@ from typing import Any
 from vocabbridge import format_kit as kit
 from vocabbridge.containers import mxnet_arrays
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
-from vocabbridge.formats import huggingface
+from vocabbridge.format_kit.special_tokens import ROLE_OF_WORD
 from vocabbridge.model.settings import (
     WORDPIECE_PREFIX,
 )
+from vocabbridge.model.subwords import has_continuations
 
-_ROLES = {"unknown": "unk", "padding": "pad"}
+_ROLES = {word: ROLE_OF_WORD[word] for word in ("unknown", "padding")}
 # `from_json` adds a token for each of these that a file leaves out, so absent ones are stated.
 _ALWAYS_STATED = ("pad", "bos", "eos")
 _BERT_ROLES = ("cls", "sep", "mask")
@@ -35,7 +36,7 @@ def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[N
         vocab, {role: t for role, t in _roles(named).items() if t != "" or role != "unk"}
     )
     vocab = kit.with_reserved(vocab, named.get("_reserved_tokens", named.get("reserved_tokens")))
-    if set(_BERT_ROLES) <= set(vocab.specials) and huggingface.has_continuations(vocab.tokens):
+    if set(_BERT_ROLES) <= set(vocab.specials) and has_continuations(vocab.tokens):
         vocab = kit.relabelled(vocab, settings={**vocab.settings, WORDPIECE_PREFIX.key: "##"})
     return kit.lone(vocab, format, notes)
 

@@ -16,6 +16,7 @@ from vocabbridge.model.settings import (
     WORDPIECE_PREFIX,
 )
 from vocabbridge.model.span import Span
+from vocabbridge.model.subwords import has_continuations
 from vocabbridge.pickles.views import callee_path, name_of
 
 _CLASS = "tokenizers.Tokenizer"
@@ -26,12 +27,6 @@ _FINAL_SIGMA = {
     "pattern": {"Regex": "(?<=\\p{L})Σ(?!\\p{L})"},
     "content": "ς",
 }
-
-
-def has_continuations(tokens: Sequence[kit.Token]) -> bool:
-    return any(
-        isinstance(token, str) and token.startswith("##") and token.strip("#") for token in tokens
-    )
 
 
 def is_word_pieces(lines: Sequence[str]) -> bool:

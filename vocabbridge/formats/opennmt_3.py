@@ -89,7 +89,7 @@ def _read_opennmt_3(view: NodeView, context: ReadContext) -> Bundle | None:
 def _read_eole(view: NodeView, context: ReadContext) -> Bundle | None:
     if not _has_lists(view) or not set(view.fields) <= _EOLE_KEYS:
         return None
-    starts_as_eole = view.fields["src"][:2] == view.fields["tgt"][:2] == ["<unk>", "<blank>"]
+    starts_as_eole = view.fields["src"][:2] == view.fields["tgt"][:2] == list(SPECIALS.values())[:2]
     if (
         len(view.fields) == len(SIDES)
         and not starts_as_eole

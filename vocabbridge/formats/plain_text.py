@@ -7,26 +7,35 @@ from collections.abc import Sequence
 from typing import Any
 
 from vocabbridge.containers.text import is_surely_json
-from vocabbridge.format_kit import refusals
-from vocabbridge.format_kit.format import Format, Writer, lone, of_one
-from vocabbridge.format_kit.id_tables import (
+from vocabbridge.format_kit import (
+    Bundle,
+    Format,
     IdTable,
+    Note,
+    ReadContext,
+    Vocab,
+    VocabError,
+    Writer,
     as_ids,
+    counted,
+    duplicates,
+    examples,
+    find_columns,
     in_id_order,
-    note_negative,
+    lines_of,
+    lone,
+    of_one,
     reconcile,
-    without_negative,
+    refusals,
+    shown,
+    with_guesses,
 )
+from vocabbridge.format_kit.id_tables import note_negative, without_negative
 from vocabbridge.format_kit.name_patterns import COUNTS_NAME, ID_NAME
-from vocabbridge.format_kit.oddities import duplicates
-from vocabbridge.format_kit.reading import ReadContext
-from vocabbridge.format_kit.special_tokens import with_guesses
 from vocabbridge.format_kit.text_columns import (
     Columns,
-    find_columns,
     header_note,
     is_quoted,
-    lines_of,
     looks_like_a_table,
     looks_like_vectors,
     mostly,
@@ -34,11 +43,6 @@ from vocabbridge.format_kit.text_columns import (
 from vocabbridge.formats import huggingface
 from vocabbridge.guessing import table_shapes
 from vocabbridge.model import thresholds
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, examples, shown
 
 _AS_LINES = "if each line is one token after all, add --from lines."
 _TITLE = re.compile(r"(?i)(word|token|char|label)s?|vocab(ulary)?")

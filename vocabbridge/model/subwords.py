@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from vocabbridge.model import thresholds
 from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.settings import BPE_SEPARATOR, SENTENCEPIECE, WORDPIECE_PREFIX
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.wording import shown
 
@@ -44,11 +45,11 @@ def marking_named(marks: str) -> Marking:
 
 def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
     """The marks that the settings name or, failing that, those that many of the tokens carry."""
-    if settings.get("sentencepiece"):
+    if SENTENCEPIECE.among(settings):
         return MARKINGS["sentencepiece"]
-    if prefix := settings.get("wordpiece_prefix"):
+    if prefix := WORDPIECE_PREFIX.among(settings):
         return Marking("prefix", str(prefix))
-    if separator := settings.get("bpe_separator"):
+    if separator := BPE_SEPARATOR.among(settings):
         return Marking("mlbench", str(separator))
     words = [token for token in tokens if isinstance(token, str)]
     marked = {
@@ -58,6 +59,12 @@ def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
     name = max(marked, key=marked.__getitem__)
     is_marked = marked[name] > thresholds.MOST_SHARE_OF_CHANCE_MARKS * len(words)
     return MARKINGS[name if is_marked else "none"]
+
+
+def has_continuations(tokens: Sequence[Token]) -> bool:
+    return any(
+        isinstance(token, str) and token.startswith("##") and token.strip("#") for token in tokens
+    )
 
 
 def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]) -> str:

@@ -10,6 +10,7 @@ from vocabbridge.checkpoints.opennmt.architecture import Model
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST, RELEASES
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import LOWER, TRUNCATE
 from vocabbridge.model.wording import examples, printable, shown
 
 # These choose or disturb training examples, and leave the text to translate as it is.
@@ -62,9 +63,9 @@ def about_fields(model: Model, target: str) -> Iterator[Note]:
 
 
 def _field_habits(checkpoint: Checkpoint) -> Iterator[str]:
-    if checkpoint.vocabs["src"].settings.get("lower"):
+    if LOWER.of(checkpoint.vocabs["src"]):
         yield "lower-cased the source"
-    lengths = checkpoint.vocabs.settings.get("truncate")
+    lengths = TRUNCATE.of(checkpoint.vocabs)
     if isinstance(lengths, Mapping) and lengths.get("src"):
         yield f"cut the source after {shown(lengths['src'])} words"
 

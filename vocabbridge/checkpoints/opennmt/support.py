@@ -14,6 +14,7 @@ from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.expected_tensors import DECODERS, ENCODERS, expected_shapes
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST
 from vocabbridge.checkpoints.opennmt.vocabularies import against_lists
+from vocabbridge.format_kit.opennmt_sides import SPECIALS
 from vocabbridge.model.wording import counted, examples, shown
 
 Reasons = Iterator[str]
@@ -50,7 +51,7 @@ _PROVEN_PAIRS = {
     *((encoder, "transformer") for encoder in ("rnn", "brnn", "transformer")),
     ("cnn", "cnn"),
 }
-_SPECIALS = {"src": ("<unk>", "<blank>"), "tgt": ("<unk>", "<blank>", "<s>", "</s>")}
+_SPECIALS = {"src": (SPECIALS["unk"], SPECIALS["pad"]), "tgt": tuple(SPECIALS.values())}
 
 
 def against_every_target(model: Model) -> list[str]:

@@ -18,6 +18,7 @@ from vocabbridge.formats.opennmt_3 import EOLE, OPENNMT_3
 from vocabbridge.formats.opennmt_fields import FIELDS
 from vocabbridge.model.bundle import Bundle, distinct, first_names
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import COPY_ATTENTION, DECODER_START_TOKEN, FEATURES
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
 from vocabbridge.model.wording import counted, examples, printable, shown
@@ -51,7 +52,7 @@ def against_lists(checkpoint: Checkpoint) -> Iterator[str]:
 
 def for_version_2(checkpoint: Checkpoint, *, copies: bool) -> dict[str, Any]:
     vocabs = checkpoint.vocabs
-    settings = {**vocabs.settings, "copy_attention": copies}
+    settings = {**vocabs.settings, COPY_ATTENTION.key: copies}
     return _described(checkpoint, Bundle(vocabs, settings=settings), FIELDS)
 
 
@@ -79,7 +80,9 @@ def _as_lists(checkpoint: Checkpoint) -> Bundle:
         message = "the vocabularies' counts and vectors were left out: the model does not use them."
         notes.append(Note("drop-counts", message, "info"))
     made = {name: _without_duplicates(name, vocab, notes) for name, vocab in distinct(vocabs)}
-    kept = {k: v for k, v in vocabs.settings.items() if k in ("features", "decoder_start_token")}
+    kept = {
+        k: v for k, v in vocabs.settings.items() if k in (FEATURES.key, DECODER_START_TOKEN.key)
+    }
     return Bundle({name: made[first] for name, first in first_names(vocabs).items()}, settings=kept)
 
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.checkpoints.remapping.matching import Matching
 from vocabbridge.checkpoints.weights import Weight, dotted, visits
+from vocabbridge.format_kit.name_patterns import SIZE_OPTION
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.wording import printable
 from vocabbridge.pickles.records import Record, Table
 from vocabbridge.pickles.views import as_table, attributes, entries
 
-_SIZE_OPTION = re.compile(r"(?i)vocab|n(um)?_?(tokens?|words|embeddings)|(in|out)put_(dim|size)")
 _MOST_OPTIONS = 1000
 
 
@@ -71,6 +70,6 @@ def stale_options(root: object, matching: Matching) -> Iterator[Note]:
         if len(options) >= min(old, new) and all(type(v) is int for v in options.values()):
             continue
         for key, value in options.items():
-            if type(value) is int and value == old and _SIZE_OPTION.search(key):
+            if type(value) is int and value == old and SIZE_OPTION.search(key):
                 fact = f"the option {printable(dotted(where, key))} is still {old}"
                 yield Note("stale-option", f"{fact}. If it is the vocabulary's size, use {new}.")

@@ -12,6 +12,7 @@ from vocabbridge.format_kit.defaultdicts import constant_factory, default_id
 from vocabbridge.format_kit.id_tables import IdTable, integer
 from vocabbridge.format_kit.rewriting import Replacement, assign, fill
 from vocabbridge.guessing import home_made, table_shapes
+from vocabbridge.model import thresholds
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.pickles.records import Record, Table
@@ -54,10 +55,18 @@ class ShapeRewriter:
 
     def _lists_the_tokens(self, node: Any) -> bool:
         shape, old = table_shapes.shape_of(node), self._old
-        if shape is None or shape.size < len(id_table(old)) / 2 or table_shapes.is_counter(node):
+        if (
+            shape is None
+            or shape.size < len(id_table(old)) * thresholds.LEAST_SHARE_IN_A_REVERSE
+            or table_shapes.is_counter(node)
+        ):
             return False
         is_excerpt = shape.size < len(old) and set(shape.table.tokens) <= {*old.specials.values()}
-        return not is_excerpt and table_shapes.agreement(shape.table, self._numbered) > 0.5
+        return (
+            not is_excerpt
+            and table_shapes.agreement(shape.table, self._numbered)
+            > thresholds.MOST_CHANCE_AGREEMENT
+        )
 
     def _is_exact_copy(self, node: Any) -> bool:
         """The search passes over a third table of the same words."""
