@@ -83,12 +83,13 @@ def _read_pickled(state: dict[str, Any]) -> Vocab:
     """One of our own objects, which a program saved with its model."""
     aliases = kit.required_table(state.get("aliases"), "aliases")
     specials = kit.entries(state.get("specials"))
+    counts = state.get("counts")
     return Vocab(
         kit.required_tokens(state.get("tokens"), "tokens"),
         unk_id=kit.integer(state.get("unk_id")),
         specials=dict(zip(specials, kit.required_tokens(list(specials.values()), "specials"))),
         aliases=dict(zip(aliases.tokens, aliases.ids)),
-        counts=kit.counts_of(state.get("counts")),
+        counts=None if counts is None else kit.counts_of(counts) or {},
         vectors=as_tensor(state.get("vectors")),
         settings={
             name: kit.json_data(value) for name, value in kit.entries(state.get("settings")).items()
