@@ -161,6 +161,8 @@ def _changes(vocab: Vocab, again: Vocab, format: Format) -> Iterator[str]:
         t for t in {**ids, **new_ids} if ids.get(t, vocab.unk_id) != new_ids.get(t, again.unk_id)
     ]
     if moved:
+        # Where a token is altered, its new spelling is no news to the user.
+        moved = [token for token in moved if token in ids] or moved
         yield f"{counted(len(moved), 'token')} ({examples(moved)}) would get another id."
     elif vocab.tokens != again.tokens and not format.is_plain:
         yield "some ids would decode to another token, or to none."
