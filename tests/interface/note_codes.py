@@ -54,8 +54,6 @@ def _values(node, function, module):
         return set(map("".join, itertools.product(*parts)))
     if isinstance(node, ast.Name) and (found := _values_of_name(node.id, function, module)):
         return found
-    if ast.unparse(node) == "step.__name__.replace('_', '-')":
-        return {step.__name__.replace("_", "-") for step in _upgrade_steps()}
     raise AssertionError(f"{module}, line {node.lineno}: write this note's code as a literal")
 
 
@@ -75,10 +73,3 @@ def _values_of_name(name, function, module):
         if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == name:
             return set(namespace.get(ast.unparse(node.value), ()))
     return set()
-
-
-def _upgrade_steps():
-    """An upgrade of a checkpoint leaves a note that is named for its function."""
-    for module, tree in modules().items():
-        for call, _ in _calls(tree, "steps.apply"):
-            yield from eval(ast.unparse(call.args[1]), vars(importlib.import_module(module)))
