@@ -17,6 +17,7 @@ from vocabbridge.cli import options, terminal
 from vocabbridge.conversion.saving import save
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import LOWER
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import relabelled
 from vocabbridge.model.wording import counted
@@ -71,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     test_counts = _total_counts(arguments.test, recipe, arguments) if arguments.test else None
     vocab = build(counts, test_counts=test_counts, **choices)
     if arguments.lower:
-        vocab = relabelled(vocab, settings={**vocab.settings, "lower": True})
+        vocab = relabelled(vocab, settings={**vocab.settings, LOWER.key: True})
     notes = save(vocab, arguments.output, format=arguments.to, strict=arguments.strict)
     if vocab.unk_id is None:
         message = (

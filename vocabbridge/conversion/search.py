@@ -54,6 +54,7 @@ _LIBRARIES = (
     "torch.optim.",
     "cotk.",
     "torchtext.",
+    "vocabbridge.",
 )
 
 

@@ -17,6 +17,7 @@ from vocabbridge.model.arguments import (
 )
 from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.frozen import FrozenDict, freeze_settings, thaw_settings
+from vocabbridge.model.settings import FIX_LENGTH, PAD_FIRST, TRUNCATE_FIRST
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import Token, checked_tokens, tokens_to_json
 from vocabbridge.model.wording import shown
@@ -181,7 +182,7 @@ class Vocab:
         The last three options default to what the vocabulary's torchtext Field did, if it had one.
         """
         settings = self.settings
-        length = settings.get("fix_length") if length is None else length
+        length = FIX_LENGTH.among(settings) if length is None else length
         if pad_id is None and "pad" in self._specials:
             pad_id = self._role_id("pad")
         layout = encoding.BatchLayout(
@@ -189,8 +190,8 @@ class Vocab:
             self._role_id("eos") if eos else None,
             None if pad_id is None else checked_integer(pad_id, "pad_id"),
             None if length is None else checked_integer(length, "the length"),
-            bool(settings.get("pad_first") if pad_first is None else pad_first),
-            bool(settings.get("truncate_first") if truncate_first is None else truncate_first),
+            bool(PAD_FIRST.among(settings) if pad_first is None else pad_first),
+            bool(TRUNCATE_FIRST.among(settings) if truncate_first is None else truncate_first),
         )
         return encoding.padded_batch(sentences, self._ids, self._unk_id, layout)
 
