@@ -14,5 +14,5 @@ def test_notes_go_to_stderr_and_only_force_overwrites(cli, tmp_path):
 
 
 def test_an_unknown_target_lists_the_known(cli, tmp_path):
-    result = cli("migrate", MODEL, tmp_path / "out", "--to", "onnx")
+    result = cli("migrate", MODEL, tmp_path / "out", "--to", "tflite")
     assert (result.returncode, "ctranslate2" in result.stderr) == (2, True)

@@ -17,6 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", required=True, choices=targets, metavar="TARGET", help=", ".join(targets)
     )
+    parser.add_argument("--vocab", metavar="FILE", help="a gluonnlp model's vocabulary")
+    parser.add_argument(
+        "--heads", metavar="N", type=int, help="a gluonnlp model's number of attention heads"
+    )
+    options.add_tokenizer(parser, for_target=True)
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
     options.add_force(parser)
 
@@ -27,7 +32,15 @@ def run(arguments: argparse.Namespace) -> int:
     options.refuse_overwrite(destination, arguments.force)
     with terminal.progress(f"writing {destination}") as progress:
         notes = migrate(
-            source, destination, to=arguments.to, encoding=arguments.encoding, progress=progress
+            source,
+            destination,
+            to=arguments.to,
+            encoding=arguments.encoding,
+            progress=progress,
+            vocab=arguments.vocab,
+            heads=arguments.heads,
+            tokenizer=arguments.tokenizer,
+            target_tokenizer=arguments.target_tokenizer,
         )
     terminal.report_notes(notes)
     terminal.out(f"wrote {destination} ({arguments.to})")

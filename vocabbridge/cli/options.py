@@ -29,6 +29,25 @@ def add_name(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="the vocabulary to use, where a file holds several")
 
 
+def add_tokenizer(parser: argparse.ArgumentParser, *, for_target: bool = False) -> None:
+    """`--tokenizer`, and for a model that writes text `--target-tokenizer`, each as a list."""
+    parser.add_argument(
+        "--tokenizer",
+        metavar="SPEC",
+        action="append",
+        help="how text is split: whitespace, characters, basic_english, bert, regex:PATTERN, "
+        "moses:LANG, spacy:LANG, nltk, or a SentencePiece model, BPE codes, merges or "
+        "tokenizer.json; several are applied in turn",
+    )
+    if for_target:
+        parser.add_argument(
+            "--target-tokenizer",
+            metavar="SPEC",
+            action="append",
+            help="the same for the target side (default: the source's)",
+        )
+
+
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an existing output")
 

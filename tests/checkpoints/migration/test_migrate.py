@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 import safetensors.numpy
@@ -83,7 +84,7 @@ def test_what_is_no_checkpoint_or_no_target_is_refused(tmp_path):
         (tmp_path / "words", "weights-only", "words: .*convert"),
         (tmp_path / "missing", "weights-only", "missing: No such file"),
         (OLD_MODEL.with_name("rnn.vocab.pt"), "safetensors", "no weights"),
-        (OLD_MODEL, "onnx", "weights-only, safetensors"),
+        (OLD_MODEL, "tflite", "weights-only, safetensors"),
     ]:
         with pytest.raises(vb.VocabError, match=f"(?s){fact}"):
             vb.migrate(source, tmp_path / "out", to=target)
@@ -111,3 +112,12 @@ def test_an_error_names_its_file_once_whatever_the_file_is_called(tmp_path, monk
         with pytest.raises(vb.VocabError, match=f"^{path}: it is a ") as caught:
             vb.migrate(source, destination, to="weights-only")
         assert caught.value.path == path
+
+
+@pytest.mark.parametrize("given", [{"heads": 0}, {"vocab": "v.json"}, {"tokenizer": "characters"}])
+def test_an_argument_that_the_target_would_ignore_is_refused(tmp_path, given):
+    source = tmp_path / "model.pkl"
+    source.write_bytes(pickle.dumps({"step": 1}))
+    with pytest.raises(vb.ArgumentError, match=f"no use for --{next(iter(given))}"):
+        vb.migrate(source, tmp_path / "out.pt", to="weights-only", **given)
+    assert not (tmp_path / "out.pt").exists()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from vocabbridge.checkpoints.files import Progress
+from vocabbridge.checkpoints.files import FilePath, Progress
 from vocabbridge.containers.document import Document
 from vocabbridge.model.notes import Note
 
@@ -23,6 +23,11 @@ class Request(NamedTuple):
     to: str
     encoding: str | None
     progress: Progress
+    # Each is for the targets that name it in `takes`.
+    vocab: Path | None = None
+    heads: int | None = None
+    tokenizer: FilePath | Sequence[FilePath] | None = None
+    target_tokenizer: FilePath | Sequence[FilePath] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Target(Generic[Model]):
     command: Callable[[Model, Request], Note] | None = None
     # Whether `inspect` names it for this model at all.
     is_suggested: Callable[[Model], bool] = lambda model: True
+    # The optional fields of a `Request` that it uses. Any other is refused, and not ignored.
+    takes: tuple[str, ...] = ()
 
 
 def reasons_against(source: Source[Model], target: Target[Model], model: Model) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +21,35 @@ def migrate(
     to: str,
     encoding: str | None = None,
     progress: Progress | None = None,
+    vocab: FilePath | None = None,
+    heads: int | None = None,
+    tokenizer: FilePath | Sequence[FilePath] | None = None,
+    target_tokenizer: FilePath | Sequence[FilePath] | None = None,
 ) -> list[Note]:
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
 
     The targets are `weights-only`, `safetensors`, `opennmt-2`, `opennmt-3`, `eole` and
     `ctranslate2`. An existing destination is replaced, once the new one is whole. `encoding` is
     that of Python 2 strings, and `progress` is called with the bytes written and the bytes in all.
+    `vocab` (a file) and `heads` give what a gluonnlp checkpoint lacks. `tokenizer` and
+    `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`.
     """
     names = table.target_names()
     if to not in names:
         raise ArgumentError(
             f"{to!r} is not a migration target.", f"choose one of {', '.join(names)}."
         )
-    request = Request(Path(source), Path(destination), to, encoding, progress or no_progress)
+    request = Request(
+        Path(source),
+        Path(destination),
+        to,
+        encoding,
+        progress or no_progress,
+        None if vocab is None else Path(vocab),
+        heads,
+        tokenizer,
+        target_tokenizer,
+    )
     with rewriting(source, destination, encoding) as document:
         return _write(document, request)
 
@@ -40,6 +57,12 @@ def migrate(
 def _write(document: Document, request: Request) -> list[Note]:
     row = _row_for(document, request.to)
     source, target = row.source(), row.target(request.to)
+    for name in Request._field_defaults:
+        if getattr(request, name) is not None and name not in target.takes:
+            flag = "--" + name.replace("_", "-")
+            raise ArgumentError(
+                f"{request.to} has no use for {flag} with {source.what}.", "leave it out."
+            )
     model = source.read(document, request)
     if reasons := reasons_against(source, target, model):
         raise refusal(f"it cannot go to {request.to}", reasons, _way_forward(row, model))
