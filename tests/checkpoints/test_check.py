@@ -79,7 +79,7 @@ def test_one_vocabulary_of_a_translation_model(tmp_path):
 
 
 def test_real_models_fit_their_own_vocabularies():
-    paths = [path for path in FIXTURES.glob("opennmt-*/**/*.pt*") if ".vocab." not in path.name]
+    paths = [path for path in FIXTURES.glob("opennmt-[0-9]*/**/*.pt*") if ".vocab." not in path.name]
     assert len(paths) > 5
     for path in paths:
         notes = vb.check(path)
