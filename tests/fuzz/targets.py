@@ -15,6 +15,7 @@ from vocabbridge.cli import inspect
 from vocabbridge.containers import torch_reading
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
+from vocabbridge.format_kit.rules import NO_RULE
 from vocabbridge.formats import table
 from vocabbridge.pickles.walking import walk
 
@@ -38,7 +39,14 @@ def _use(vocab):
 
 
 def _inspect(path, as_json):
-    given = Namespace(files=[str(path)], json=as_json, source_format=None, encoding=None, name=None)
+    given = Namespace(
+        files=[str(path)],
+        json=as_json,
+        source_format=None,
+        encoding=None,
+        name=None,
+        **NO_RULE._asdict(),
+    )
     with redirect_stdout(io.StringIO()) as shown, redirect_stderr(shown):
         inspect.run(given)
     assert shown.getvalue().replace("\n", "").isprintable()

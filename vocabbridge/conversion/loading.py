@@ -3,27 +3,45 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import open_document
-from vocabbridge.conversion.search import find_vocabs
+from vocabbridge.conversion.search import Findings, find_vocabs
+from vocabbridge.format_kit.rules import NO_RULE, Rule, checked_rule
 from vocabbridge.formats import table
 from vocabbridge.model.bundle import Bundle, choose, notes_about
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import issue_warnings
+from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
 
 
 def load_all(
-    path: str | os.PathLike[str], *, format: str | None = None, encoding: str | None = None
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    first_id: int | None = None,
+    prepend: Iterable[Token] = (),
+    append: Iterable[Token] = (),
+    unk_id: int | None = None,
+    columns: Iterable[str] | None = None,
+    skip_lines: int = 0,
 ) -> Bundle:
     """Every vocabulary in a file, by name. Nothing in the file is imported or run.
 
     The content decides what the file is. `format` settles what it cannot, such as whether a text
     file of tokens and counts is fairseq's. `encoding` is for text, JSON and Python 2 strings.
+
+    A file that gives an order and no ids is numbered as the old program did it: unused ids up to
+    `first_id`, then the tokens in `prepend`, the file's own, and those in `append`. `unk_id` is
+    the id of an unknown word, in any file. For a text table, `columns` calls each column `token`,
+    `id`, `count` or `-`, which is ignored, and `skip_lines` is the number of lines above it.
     """
+    rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
     with naming(path):
-        return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
+        return read_bundle(open_for(path, format, encoding, rule), os.fspath(path), format, rule)
 
 
 def load(
@@ -32,23 +50,41 @@ def load(
     *,
     format: str | None = None,
     encoding: str | None = None,
+    first_id: int | None = None,
+    prepend: Iterable[Token] = (),
+    append: Iterable[Token] = (),
+    unk_id: int | None = None,
+    columns: Iterable[str] | None = None,
+    skip_lines: int = 0,
 ) -> Vocab:
-    """The named vocabulary in a file, or its only one. Notes of warning level become warnings."""
-    bundle = load_all(path, format=format, encoding=encoding)
+    """The vocabulary called `name` in a file, or its only one. The rest is as for `load_all`.
+
+    Notes of warning level become warnings.
+    """
+    rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
+    bundle = load_all(path, format=format, encoding=encoding, **rule._asdict())
     with naming(path):
         vocab = choose(bundle, name)
     issue_warnings(notes_about(bundle, vocab))
     return vocab
 
 
-def open_for(path: str | os.PathLike[str], format: str | None, encoding: str | None) -> Document:
-    as_text = format is not None and table.named(format).is_only_text
-    return open_document(path, encoding, as_text=as_text)
+def open_for(
+    path: str | os.PathLike[str], format: str | None, encoding: str | None, rule: Rule = NO_RULE
+) -> Document:
+    is_text_format = format is not None and table.named(format).is_only_text
+    return open_document(path, encoding, as_text=is_text_format or rule.states_layout)
 
 
-def read_bundle(document: Document, path: str | None = None, format: str | None = None) -> Bundle:
+def read_bundle(
+    document: Document, path: str | None = None, format: str | None = None, rule: Rule = NO_RULE
+) -> Bundle:
     """The vocabularies in a document, or an error that says what it holds instead."""
-    findings = find_vocabs(document, path=path, asked=format)
+    return read_findings(document, path, format, rule).bundle
+
+
+def read_findings(document: Document, path: str | None, format: str | None, rule: Rule) -> Findings:
+    findings = find_vocabs(document, path=path, asked=format, rule=rule)
     if findings.bundle.format is None:
         from vocabbridge.conversion.nothing_found import explanation
 
@@ -58,4 +94,8 @@ def read_bundle(document: Document, path: str | None = None, format: str | None 
             f"it was to be read as {format!r}, but its content is {findings.bundle.format!r}.",
             "leave the format out, and the content will decide.",
         )
-    return findings.bundle
+    if rule == NO_RULE:
+        return findings
+    from vocabbridge.conversion.stated_rules import with_rule
+
+    return findings._replace(bundle=with_rule(findings.bundle, rule, findings.by_position))

@@ -22,6 +22,7 @@ from vocabbridge.format_kit.reading import (
     ReadContext,
     StoredAt,
 )
+from vocabbridge.format_kit.rules import NO_RULE, Rule
 from vocabbridge.format_kit.special_tokens import is_conventional
 from vocabbridge.formats import native, table
 from vocabbridge.guessing import home_made
@@ -65,14 +66,18 @@ class Findings(NamedTuple):
     passed_over: list[VocabError]
     # What was searched. For safetensors, its root is the parsed description from the header.
     searched: Document
+    # The names of the vocabularies for which the file gives an order and no ids.
+    by_position: Sequence[str] = ()
 
 
 def find_vocabs(
-    document: Document, *, path: str | None = None, asked: str | None = None
+    document: Document, *, path: str | None = None, asked: str | None = None, rule: Rule = NO_RULE
 ) -> Findings:
     """Every vocabulary in a document; the bundle may be empty. `asked` is a format's name."""
     document = _without_quotes(document)
-    context = ReadContext(document, table.readers(asked), path=path, requested_format=asked)
+    context = ReadContext(
+        document, table.readers(asked), path=path, requested_format=asked, rule=rule
+    )
     search = _Search(context)
     searched = document._replace(root=native.in_metadata(document) or document.root, metadata=None)
     if document.container == "text":
@@ -82,7 +87,8 @@ def find_vocabs(
         search.run(unwrap_scalar(searched.root))
         found = search.found or search.doubtful()
     bundle = merged(found, [*search.passed_over, *search.left_aside()] if found else [])
-    return Findings(bundle, context.places, search.passed_over, searched)
+    by_position = [name for name, vocab in bundle.items() if context.is_by_position(vocab)]
+    return Findings(bundle, context.places, search.passed_over, searched, by_position)
 
 
 def _without_quotes(document: Document) -> Document:
@@ -221,7 +227,7 @@ class _Search:
         # Among several vocabularies, only a token shows which of them it belongs to.
         own = fields if is_alone else {n: v for n, v in fields.items() if isinstance(v, str)}
         try:
-            vocab = home_made.read(candidate, own, notes)
+            vocab = home_made.read(candidate, own, notes, self.context)
         except LimitError:
             raise
         except VocabError as error:

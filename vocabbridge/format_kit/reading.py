@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.format import only
+from vocabbridge.format_kit.rules import NO_RULE, Rule
 from vocabbridge.model import limits
 from vocabbridge.model.bundle import LONE_NAME, Bundle
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.pickles.views import attributes, class_path, entries
 
@@ -62,12 +64,15 @@ class ReadContext:
         *,
         path: str | None = None,
         requested_format: str | None = None,
+        rule: Rule = NO_RULE,
     ) -> None:
         self.document = document
         self.path = path
         # The format that the user named, which settles what content cannot.
         self.requested_format = requested_format
+        self.rule = rule
         self.places: list[StoredAt] = []
+        self._by_position: list[tuple[Token, ...]] = []
         self._readers = readers
         self._found: dict[int, tuple[Any, Bundle | None]] = {}
         self._variants: dict[object, Vocab] = {}
@@ -78,6 +83,14 @@ class ReadContext:
     @property
     def is_live(self) -> bool:
         return self.document.container == "object"
+
+    def by_position(self, tokens: Sequence[Token]) -> tuple[Token, ...]:
+        """The token of each id, for a file that gives only an order. Make the `Vocab` of this."""
+        self._by_position.append(self.rule.around(tokens))
+        return self._by_position[-1]
+
+    def is_by_position(self, vocab: Vocab) -> bool:
+        return any(vocab.tokens is tokens for tokens in self._by_position)
 
     def find(self, node: Any, view: NodeView | None = None) -> Bundle | None:
         """What the first reader that knows this node gives. A shared node is read once."""

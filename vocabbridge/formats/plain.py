@@ -25,12 +25,12 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
     table = kit.as_table(view.node)
     items = as_sequence(view.node) if table is None else table.keys
     if items is not None and not items and (is_asked or context.is_live):
-        return kit.lone(Vocab([]), "list" if table is None else "dict")
+        return kit.lone(Vocab(context.by_position([])), "list" if table is None else "dict")
     shape = any_shape(view.node)
     if shape is None or not (is_asked or _is_vocabulary(shape, context)):
         return None
     notes: list[Note] = []
-    vocab = home_made.read(Candidate.of("", shape), {}, notes)
+    vocab = home_made.read(Candidate.of("", shape), {}, notes, context)
     return kit.lone(vocab, "list" if shape.kind == "list" else "dict", notes)
 
 

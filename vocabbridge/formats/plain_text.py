@@ -32,6 +32,7 @@ from vocabbridge.format_kit import (
 )
 from vocabbridge.format_kit.id_tables import note_negative, without_negative
 from vocabbridge.format_kit.name_patterns import COUNTS_NAME, ID_NAME
+from vocabbridge.format_kit.special_tokens import is_conventional
 from vocabbridge.format_kit.text_columns import (
     Columns,
     header_note,
@@ -45,6 +46,7 @@ from vocabbridge.guessing import table_shapes
 from vocabbridge.model import thresholds
 
 _AS_LINES = "if each line is one token after all, add --from lines."
+_SPECIALS_OF_ITS_OWN = ("<s>", "</s>", "<S>", "</S>", "<pad>", "<PAD>", "<unk>", "<UNK>", "[UNK]")
 _TITLE = re.compile(r"(?i)(word|token|char|label)s?|vocab(ulary)?")
 
 
@@ -66,15 +68,10 @@ def _read_columns(text: str, context: ReadContext) -> Bundle | None:
     others = [numbers for index, numbers in enumerate(columns.numbers) if index != position]
     counts = dict(zip(columns.tokens, others[0])) if others else None
     if position is None:
-        vocab = Vocab(columns.tokens, counts=counts)
+        vocab = Vocab(context.by_position(columns.tokens), counts=counts)
         _note_duplicates(vocab, notes)
-        if context.requested_format is None:
-            message = (
-                "a file of tokens and counts does not say which ids it means, so the first line"
-                " is id 0. fairseq and OpenNMT-py put their own specials in front: --from fairseq"
-                " or --from opennmt-text gives their ids."
-            )
-            notes.append(Note("ids-from-line-order", message))
+        if context.requested_format is None and not context.rule.states_ids:
+            notes += _line_order_notes(vocab)
     else:
         ids = as_ids(columns.numbers[position]) or ()
         table, negative = without_negative(IdTable(columns.tokens, ids))
@@ -82,6 +79,22 @@ def _read_columns(text: str, context: ReadContext) -> Bundle | None:
         vocab = numbering.vocab(counts=counts, unk_id=note_negative(negative, notes))
     name = "dict" if counts is None else context.requested_format or "counts"
     return lone(with_guesses(vocab, notes), name, notes)
+
+
+def _line_order_notes(vocab: Vocab) -> list[Note]:
+    """Programs put their specials in front of a file of counts, unless it starts with them."""
+    if is_conventional(vocab.tokens[0]):
+        return []
+    message = (
+        "a file of tokens and counts does not say which ids it means, so the first line is id 0."
+        " If the old program put tokens in front, name them with --prepend."
+    )
+    if not any(special in vocab for special in _SPECIALS_OF_ITS_OWN):
+        message += (
+            " --from fairseq, --from opennmt-text and --from pointer-generator each give that"
+            " program's ids."
+        )
+    return [Note("ids-from-line-order", message)]
 
 
 def _id_column(columns: Columns, asked: str | None) -> int | None:
@@ -143,7 +156,7 @@ def _read_lines(text: str, context: ReadContext) -> Bundle:
             f"keep only those, split by tabs or spaces; {_AS_LINES}",
         )
     if context.requested_format is None and huggingface.is_word_pieces(lines):
-        return huggingface.read_vocab_txt(lines, _line_notes(lines))
+        return huggingface.read_vocab_txt(context.by_position(lines), _line_notes(lines))
     notes = _line_notes(lines)
     if context.requested_format is None:
         below = len(lines) - 1
@@ -152,7 +165,7 @@ def _read_lines(text: str, context: ReadContext) -> Bundle:
             notes.append(header_note(lines[0]))
             lines = lines[1:]
         notes += _doubts(lines)
-    vocab = Vocab(lines)
+    vocab = Vocab(context.by_position(lines))
     _note_duplicates(vocab, notes)
     return lone(with_guesses(vocab, notes), "lines", notes)
 
@@ -173,10 +186,7 @@ def _doubts(lines: Sequence[str]) -> list[Note]:
         message = f"its first line, {shown(lines[0])}, has id 0. If that is a header, remove it."
         notes.append(Note("possible-header", message))
     if lines[0] == "@@UNKNOWN@@":
-        message = (
-            "AllenNLP left its padding token, id 0, out of such a file. For its ids, put the line"
-            " @@PADDING@@ first."
-        )
+        message = "AllenNLP left its padding token out of such a file: add --prepend @@PADDING@@."
         notes.append(Note("implied-padding", message))
     return notes
 

@@ -27,6 +27,7 @@ from vocabbridge.format_kit.name_patterns import (
     VOCABULARY_NAME,
 )
 from vocabbridge.format_kit.oddities import duplicates, synonyms
+from vocabbridge.format_kit.reading import ReadContext
 from vocabbridge.format_kit.special_tokens import (
     Use,
     is_conventional,
@@ -55,12 +56,16 @@ _ROLE_NAME = re.compile(
 )
 
 
-def read(candidate: Candidate, fields: Mapping[str, Any], notes: list[Note]) -> Vocab:
+def read(
+    candidate: Candidate, fields: Mapping[str, Any], notes: list[Note], context: ReadContext
+) -> Vocab:
     """The vocabulary, with the specials, counts and vectors in `fields`, its neighbours."""
     forward = candidate.forward
     fields = {**fields, **attributes(candidate.shapes[0].node)}
     stated = stated_roles(fields)
     table, listed, negative = _tables(candidate, fields, notes)
+    if forward is None and listed is not None and candidate.shapes[0].kind == "list":
+        listed = context.by_position(listed)
     unk_id = _unknown_id(forward, stated, note_negative(negative, notes))
     if forward and table and listed is None and unk_id is not None and factory_of(forward.node):
         listed = in_id_order(_before_lookups(table, unk_id))
