@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_reading(parser)
     options.add_name(parser)
+    options.add_rule(parser)
     parser.add_argument(
         "--vectors",
         metavar="FILE",
@@ -38,7 +39,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options.refuse_overwrite(arguments.destination, arguments.force)
     format = format_for(arguments.destination, arguments.to)
-    bundle = load_all(arguments.source, format=arguments.source_format, encoding=arguments.encoding)
+    bundle = load_all(
+        arguments.source,
+        format=arguments.source_format,
+        encoding=arguments.encoding,
+        **options.rule_of(arguments)._asdict(),
+    )
     with naming(arguments.source):
         if arguments.name is not None:
             vocab = bundle[arguments.name]

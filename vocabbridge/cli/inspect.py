@@ -25,13 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_reading(parser)
     options.add_name(parser)
+    options.add_rule(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     reports: list[dict[str, Any]] = []
+    rule = options.rule_of(arguments)
     for path in arguments.files:
         try:
-            report = inspection(path, arguments.source_format, arguments.encoding, arguments.name)
+            report = inspection(
+                path, arguments.source_format, arguments.encoding, arguments.name, rule
+            )
         except VocabError as error:
             terminal.report_error(error)
             continue
@@ -65,6 +69,7 @@ def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
         "name": arguments.name,
     }
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
+    flags += options.rule_flags(options.rule_of(arguments))
     if tail == ".dict.json":
         flags += ["--to", "dict"]
     return terminal.command_line("convert", source, stem + tail, *flags)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.checkpoints.summary import summarise
-from vocabbridge.conversion.loading import open_for, read_bundle
+from vocabbridge.conversion.loading import open_for, read_findings
 from vocabbridge.conversion.nothing_found import OnlyWeightsError
+from vocabbridge.conversion.stated_rules import open_questions
+from vocabbridge.format_kit.rules import NO_RULE, Rule
 from vocabbridge.formats import cotk, table
 from vocabbridge.model.bundle import Bundle, first_names, notes_about
 from vocabbridge.model.errors import naming
@@ -18,17 +20,19 @@ _FIRST_TOKENS = 8
 
 
 def inspection(
-    path: str, format: str | None, encoding: str | None, name: str | None
+    path: str, format: str | None, encoding: str | None, name: str | None, rule: Rule = NO_RULE
 ) -> dict[str, Any]:
     with naming(path):
-        document = open_for(path, format, encoding)
+        document = open_for(path, format, encoding, rule)
         checkpoint = summarise(document)
         try:
-            bundle = read_bundle(document, path, format)
+            findings = read_findings(document, path, format, rule)
+            bundle = findings.bundle
+            questions = open_questions(bundle, rule, findings.by_position)
         except OnlyWeightsError:
             if checkpoint is None:
                 raise
-            bundle = Bundle({})
+            bundle, questions = Bundle({}), []
         chosen = dict(bundle) if name is None else {name: bundle[name]}
         vocabs = {
             key: {
@@ -37,9 +41,10 @@ def inspection(
             }
             for key, first in first_names(chosen).items()
         }
-    notes = bundle.notes
+    notes = bundle.notes + questions
     if name is not None:
-        notes = [n._replace(vocab=n.vocab and name) for n in notes_about(bundle, bundle[name])]
+        own = notes_about(Bundle(bundle, notes=notes), bundle[name])
+        notes = [note._replace(vocab=note.vocab and name) for note in own]
     return {
         "file": path,
         "format": bundle.format,

@@ -7,6 +7,7 @@ import os
 
 from vocabbridge.cli import terminal
 from vocabbridge.conversion.loading import load_all
+from vocabbridge.format_kit.rules import Rule, checked_rule
 from vocabbridge.model.bundle import choose, notes_about
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.vocab import Vocab
@@ -23,6 +24,47 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoding", help="the encoding of text, JSON and Python 2 strings (default: UTF-8)"
     )
+
+
+def add_rule(parser: argparse.ArgumentParser) -> None:
+    """The options that `rule_of` reads."""
+    group = parser.add_argument_group("what the old program knew, and the file does not say")
+    group.add_argument("--first-id", type=int, metavar="N", help="ids start at N (default: 0)")
+    for flag, place in (("--prepend", "before"), ("--append", "after")):
+        group.add_argument(
+            flag,
+            metavar="TOKEN",
+            action="append",
+            default=[],
+            help=f"a token that came {place} the file's own; give the option once for each",
+        )
+    group.add_argument("--unk-id", type=int, metavar="N", help="the id of an unknown word")
+    group.add_argument(
+        "--columns",
+        metavar="LIST",
+        type=lambda names: [name.strip() for name in names.split(",")],
+        help="a text table's columns, as in --columns=-,id,token,count, where - is ignored",
+    )
+    group.add_argument(
+        "--skip-lines", type=int, metavar="N", default=0, help="the lines above a text table"
+    )
+
+
+def rule_of(arguments: argparse.Namespace) -> Rule:
+    return checked_rule(*(getattr(arguments, name) for name in Rule._fields))
+
+
+def rule_flags(rule: Rule) -> list[str]:
+    """The options that state a rule again."""
+    given = [
+        ("first-id", rule.first_id),
+        *(("prepend", token) for token in rule.prepend),
+        *(("append", token) for token in rule.append),
+        ("unk-id", rule.unk_id),
+        ("columns", ",".join(rule.columns) if rule.columns else None),
+        ("skip-lines", rule.skip_lines or None),
+    ]
+    return [f"--{flag}={value!s}" for flag, value in given if value is not None]
 
 
 def add_name(parser: argparse.ArgumentParser) -> None:

@@ -33,7 +33,7 @@ def is_word_pieces(lines: Sequence[str]) -> bool:
     return "[UNK]" in lines and has_continuations(lines)
 
 
-def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
+def read_vocab_txt(lines: Sequence[kit.Token], notes: list[Note]) -> Bundle:
     # Of two duplicates, every Hugging Face reader takes the last.
     numbering = kit.reconcile(lines, kit.IdTable(lines, range(len(lines))), notes)
     settings = {WORDPIECE_PREFIX.key: "##"} if has_continuations(lines) else {}
@@ -44,7 +44,7 @@ def read_vocab_txt(lines: Sequence[str], notes: list[Note]) -> Bundle:
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != FORMAT.name:
         return None
-    return read_vocab_txt([line.rstrip() for line in kit.lines_of(text)], [])
+    return read_vocab_txt(context.by_position([line.rstrip() for line in kit.lines_of(text)]), [])
 
 
 def _pickled_json(node: Any) -> Span | None:

@@ -89,7 +89,7 @@ def inner_vocab(field: NodeView, context: ReadContext) -> Bundle | None:
     if len(sure) != 1:
         return None
     notes: list[Note] = []
-    vocab = home_made.read(sure[0], fields, notes)
+    vocab = home_made.read(sure[0], fields, notes, context)
     context.place(node, vocab, home_made.NAME)
     return kit.lone(vocab, home_made.NAME, notes)
 
