@@ -22,8 +22,9 @@ COMMANDS = {
 }
 # The real command, which signals itself when its result is written and not yet in place.
 SIGNALLED = """
-import os, sys
+import os, signal, sys
 from vocabbridge.cli.main import main
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
 sys.addaudithook(
     lambda event, given: event == "os.rename" and str(given[1]).endswith("out")
     and os.kill(os.getpid(), {})
@@ -75,16 +76,16 @@ def test_at_every_moment_the_destination_is_old_or_whole(name, cli):
     assert states_during(lambda: cli(*command), out) == {None, new}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_real_signal_to_convert(stop):
     Path("out").write_bytes(b"earlier")
     before = set(os.listdir())
     command = [sys.executable, "-c", SIGNALLED.format(int(stop)), *COMMANDS["convert"], "--force"]
     result = subprocess.run(command, capture_output=True)
-    assert (result.returncode, result.stderr) == (130 if stop == signal.SIGTERM else -stop, b"")
+    assert (result.returncode, result.stderr) == (-stop if stop == signal.SIGKILL else 130, b"")
     assert Path("out").read_bytes() == b"earlier"
     left = [Path(name).suffix for name in set(os.listdir()) - before]
-    assert left == ([] if stop == signal.SIGTERM else [".partial"])
+    assert left == ([".partial"] if stop == signal.SIGKILL else [])
 
 
 @pytest.mark.parametrize(

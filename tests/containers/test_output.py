@@ -6,7 +6,8 @@ import pytest
 
 from vocabbridge import VocabError
 from vocabbridge.containers import output
-from vocabbridge.containers.output import replacing_file, replacing_folder
+from vocabbridge.containers.output import keeping, replacing_file, replacing_folder
+from vocabbridge.model.span import Source, Span
 
 
 def contents(folder):
@@ -83,3 +84,67 @@ def test_the_wrong_kind_of_destination_is_named(tmp_path):
     ]:
         with pytest.raises(VocabError, match=fact), replacing(path):
             pass
+
+
+def test_other_work_in_an_inner_folder_is_kept(tmp_path):
+    (tmp_path / "out" / "inner").mkdir(parents=True)
+    (tmp_path / "out" / "inner" / "thesis").write_bytes(b"mine")
+    with pytest.raises(VocabError, match="thesis"), replacing_folder(tmp_path / "out") as folder:
+        (folder / "inner").mkdir()
+    assert contents(tmp_path) == {"out/inner/thesis": b"mine"}
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_file_that_appears_meanwhile_is_kept(tmp_path, monkeypatch, has_links):
+    def no_link(source, destination):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    if not has_links:
+        monkeypatch.setattr(os, "link", no_link)
+    with keeping(tmp_path / "free"), replacing_file(tmp_path / "free") as file:
+        file.write(b"ours")
+    path = tmp_path / "taken"
+    with pytest.raises(VocabError, match="appeared"), keeping(path), replacing_file(path):
+        path.write_bytes(b"theirs")
+    assert contents(tmp_path) == {"free": b"ours", "taken": b"theirs"}
+
+
+def test_a_folder_that_appears_meanwhile_is_kept(tmp_path):
+    path = tmp_path / "out"
+    with pytest.raises(VocabError, match="appeared"), keeping(path), replacing_folder(path) as new:
+        (new / "model").write_bytes(b"ours")
+        path.mkdir()
+        (path / "model").write_bytes(b"theirs")
+    assert contents(tmp_path) == {"out/model": b"theirs"}
+
+
+def test_a_result_is_synced_whole_while_the_old_one_is_still_there(tmp_path, monkeypatch):
+    path = tmp_path / "out" / "model"
+    path.parent.mkdir()
+    path.write_bytes(b"old")
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda fd: synced.append((os.fstat(fd), path.read_bytes())))
+    with replacing_file(path) as file:
+        file.write(b"second")
+    assert [(s.st_ino, s.st_size, held) for s, held in synced] == [(path.stat().st_ino, 6, b"old")]
+    with replacing_folder(path.parent) as folder:
+        (folder / "model").write_bytes(b"third")
+    assert (path.stat().st_ino, b"second") in [(status.st_ino, held) for status, held in synced]
+
+
+def test_a_file_that_we_still_read_is_replaced_where_an_open_one_cannot_be(tmp_path, monkeypatch):
+    path = tmp_path / "vectors"
+    path.write_bytes(b"old vectors")
+    opened = path.open("rb")
+    span = Span(Source(opened, on_disk=True), 0, 11)
+    mapped, replace = span.buffer(), os.replace
+
+    def as_on_windows(source, destination):
+        if not (opened.closed and mapped.closed):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, destination)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    with replacing_file(path) as file:
+        file.write(b"new")
+    assert (path.read_bytes(), span.read()) == (b"new", b"old vectors")

@@ -10,6 +10,7 @@ from typing import Union
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import open_document
+from vocabbridge.containers.output import refuse_replacing as refuse_replacing
 from vocabbridge.model.bundle import Bundle, as_bundle
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.vocab import Vocab
@@ -30,18 +31,6 @@ def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:
 
         return load_all(vocabs, encoding=encoding)
     return as_bundle(vocabs)
-
-
-def refuse_replacing(source: FilePath, destination: FilePath) -> None:
-    """Refuse a destination that is an input, under any name, or a folder directly round it."""
-    if not os.path.exists(destination) or not os.path.exists(source):
-        return
-    real = Path(os.path.realpath(source))
-    if os.path.samefile(real, destination) or os.path.samefile(real.parent, destination):
-        raise VocabError(
-            f"writing {os.fspath(destination)} would replace the input {os.fspath(source)}.",
-            "an input is never changed, so give the output a name of its own.",
-        )
 
 
 def refuse_other_containers(document: Document) -> None:

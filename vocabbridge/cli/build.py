@@ -28,7 +28,7 @@ _ROLE_AND_TOKEN = re.compile(r"([a-z_]+)=(.*)", re.DOTALL)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="text or saved counts; - is stdin")
-    add("output", metavar="OUT", help="the vocabulary file to write")
+    add("destination", metavar="OUT", help="the vocabulary file to write; - is stdout")
     add("--like", required=True, choices=RECIPES, metavar="FRAMEWORK", help=", ".join(RECIPES))
     add("--lower", action="store_true", help="lower-case the words, and record that")
     add("--min-freq", type=int, default=1, metavar="N", help="the fewest times a word must occur")
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options.refuse_overwrite(arguments.output, arguments.force)
+    options.refuse_overwrite(arguments.destination, arguments.force)
     recipe = RECIPES[arguments.like]
     choices: dict[str, Any] = {
         "like": recipe.name,
@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
     vocab = build(counts, test_counts=test_counts, **choices)
     if arguments.lower:
         vocab = relabelled(vocab, settings={**vocab.settings, LOWER.key: True})
-    notes = save(vocab, arguments.output, format=arguments.to, strict=arguments.strict)
+    notes = save(vocab, arguments.destination, format=arguments.to, strict=arguments.strict)
     if vocab.unk_id is None:
         message = (
             "an unknown word has no id. To give it one, name the role: --specials 'unk=<unk>'."
@@ -82,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
     terminal.report_notes(notes)
     kept = sum(map(vocab.__contains__, counts))
     terminal.err(
-        f"wrote {arguments.output}: {counted(len(vocab), 'token')}, "
+        f"wrote {arguments.destination}: {counted(len(vocab), 'token')}, "
         f"with {kept:,} of the {counted(len(counts), 'distinct word')}."
     )
     return 0

@@ -3,20 +3,55 @@
 from __future__ import annotations
 
 import io
-import shlex
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any, TextIO
 
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.shell import shell_line
 from vocabbridge.model.wording import printable
 
 
+class _ClosedInput(io.RawIOBase):
+    """A closed stdin, which is an error only for a command that reads it."""
+
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        raise OSError("stdin is closed")
+
+    def readinto(self, buffer: Any) -> int:
+        return self.fileno()
+
+
 def prepare_streams() -> None:
-    """A token that the terminal's encoding lacks is shown as its escape, and is no crash."""
+    """Python has None for a stream that was closed when it started."""
+    if sys.stderr is None:  # `print` would send the messages to stdout.
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115 - open until exit.
+    if sys.stdin is None:
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(_ClosedInput()), encoding="utf-8")
+    if sys.stdout is None:
+        raise VocabError("stdout is closed.", f"to discard the results, send them to {os.devnull}.")
     if isinstance(sys.stdout, io.TextIOWrapper):
+        # A token that the terminal's encoding lacks is shown as its escape, and is no crash.
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def flush_results() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        discard(sys.stdout)
+        raise
+
+
+def discard(stream: TextIO) -> None:
+    """Give up on a stream that fails. Python flushes it again at exit, and would complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def out(line: str = "") -> None:
@@ -49,7 +84,7 @@ def report_error(error: VocabError) -> None:
 
 def command_line(*words: str) -> str:
     """A vocabbridge command that is safe to paste into a shell."""
-    return shlex.join(["vocabbridge", *words])
+    return shell_line("vocabbridge", *words)
 
 
 @contextmanager

@@ -1,27 +1,83 @@
-"""Output is written beside its destination and renamed, so a failure leaves what was there."""
+"""Output is written beside its destination and renamed, so a failure leaves what was there.
+
+Every result goes through `replacing_file` or `replacing_folder`.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
 from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.span import UnreadableError, let_go_of
+
+STANDARD_OUTPUT = "/dev/stdout"
+_STREAMS = {STANDARD_OUTPUT: 1, "/dev/stderr": 2}
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,9})")
+_kept: ContextVar[Path | None] = ContextVar("kept", default=None)
 
 
-def _beside(destination: Path) -> Path:
-    return destination.with_name(f".{destination.name[:40]}.{os.urandom(4).hex()}.partial")
+def descriptor_named(path: str | os.PathLike[str]) -> int | None:
+    """The open stream that a name such as /dev/stdout stands for."""
+    name = Path(path).as_posix()
+    match = _DESCRIPTOR.fullmatch(name)
+    return int(match[1]) if match else _STREAMS.get(name)
+
+
+def refuse_replacing(source: str | os.PathLike[str], destination: str | os.PathLike[str]) -> None:
+    """Refuse a destination that is an input under any name, its folder or a part of it."""
+    if not os.path.exists(destination) or not os.path.exists(source):
+        return
+    read, written = Path(os.path.realpath(source)), Path(os.path.realpath(destination))
+    is_same = os.path.samefile(source, destination)
+    if is_same or read.parent == written or read in written.parents:
+        raise VocabError(
+            f"writing {os.fspath(destination)} would replace the input {os.fspath(source)}.",
+            "an input is never changed, so give the output a name of its own.",
+        )
+
+
+@contextmanager
+def keeping(path: str | os.PathLike[str]) -> Iterator[None]:
+    """In this block, a result takes the name `path` only if nothing has it by then."""
+    token = _kept.set(Path(os.path.realpath(path)))
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
+@contextmanager
+def naming_output(path: str | os.PathLike[str]) -> Iterator[None]:
+    """As `naming`, but an input that fails while it is copied is not blamed on the output."""
+    with naming(path):
+        try:
+            yield
+        except UnreadableError as error:
+            about_input = error
+        else:
+            return
+    raise about_input
 
 
 @contextmanager
 def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """A file that becomes `path` when the block ends well, and vanishes otherwise."""
-    with naming(path):
+    with naming_output(path):
         if os.path.isdir(path):
             raise VocabError("it is a folder.", "give the name of a file to write.")
+        descriptor = descriptor_named(path)
+        if descriptor is not None:
+            # Opening it again by its name would empty a file that the shell appends to.
+            with open(descriptor, "wb", closefd=False) as stream:
+                yield stream
+            return
         if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device
             with open(path, "wb") as stream:
                 yield stream
@@ -33,7 +89,13 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                 with suppress(FileNotFoundError):
                     shutil.copymode(destination, partial)
                 yield file
-            os.replace(partial, destination)
+                if destination.exists():  # Or a power cut could lose the old and the new.
+                    file.flush()
+                    os.fsync(file.fileno())
+            if destination == _kept.get():
+                _take_free_name(partial, destination)
+            else:
+                _replace(os.replace, partial, destination)
         finally:
             with suppress(OSError):
                 partial.unlink()
@@ -42,7 +104,9 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 @contextmanager
 def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A folder that becomes `path` when the block ends well, and vanishes otherwise."""
-    with naming(path):
+    with naming_output(path):
+        if descriptor_named(path) is not None:
+            raise VocabError("it is a stream, and the result is a folder.", "name a folder.")
         destination = Path(os.path.realpath(path))
         if destination.exists() and not destination.is_dir():
             raise VocabError("it is a file, and the result is a folder.", "choose another name.")
@@ -50,23 +114,65 @@ def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
         try:
             partial.mkdir()
             yield partial
-            if destination.is_dir() and any(destination.iterdir()):
-                _refuse_losing_files(destination, partial)
-                _swap(partial, destination)
+            if not destination.is_dir():
+                partial.rename(destination)  # This replaces no file, and no folder that has one.
+            elif destination == _kept.get():
+                raise _appeared()
             else:
-                os.replace(partial, destination)
+                _refuse_losing_files(destination, partial)
+                _sync_folder(partial)
+                _replace(_swap, partial, destination)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 
 
+def _beside(destination: Path) -> Path:
+    return destination.with_name(f".{destination.name[:40]}.{os.urandom(4).hex()}.partial")
+
+
+def _appeared() -> VocabError:
+    return VocabError(
+        "it appeared during the work, and is kept.", "choose another name, or add --force."
+    )
+
+
+def _take_free_name(partial: Path, destination: Path) -> None:
+    try:
+        os.link(partial, destination)  # Unlike a rename, this fails if the name is taken.
+    except OSError:
+        if destination.exists():
+            raise _appeared() from None
+        partial.rename(destination)  # A file system without hard links
+
+
+def _replace(move: Callable[[Path, Path], None], partial: Path, destination: Path) -> None:
+    try:
+        move(partial, destination)
+    except PermissionError:  # Windows, while a vocabulary still has its vectors in the old file
+        let_go_of(destination)
+        move(partial, destination)
+
+
+def _sync_folder(folder: Path) -> None:
+    is_posix = os.name == "posix"
+    for path in [*folder.rglob("*"), folder]:
+        # Windows syncs no folder, and only a file that is open for writing.
+        if is_posix or path.is_file():
+            descriptor = os.open(path, os.O_RDONLY if is_posix else os.O_RDWR)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
 def _refuse_losing_files(old: Path, new: Path) -> None:
     """Only an earlier result is replaced: a mistyped name must not cost a folder of other work."""
-    others = sorted(set(os.listdir(old)) - set(os.listdir(new)))
-    if others:
-        raise VocabError(
-            f"replacing the folder would remove other files in it, such as {others[0]!r}.",
-            "choose a new folder, or remove this one first.",
-        )
+    for name in (path.relative_to(old) for path in old.rglob("*")):
+        if not (new / name).exists():
+            raise VocabError(
+                f"replacing the folder would remove other files in it, such as {str(name)!r}.",
+                "choose a new folder, or remove this one first.",
+            )
 
 
 def _swap(first: Path, second: Path) -> None:

@@ -6,12 +6,12 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from vocabbridge.containers.output import replacing_file
+from vocabbridge.containers.output import naming_output, replacing_file
 from vocabbridge.conversion.round_trip import checked, is_recognised
 from vocabbridge.format_kit.format import Format, Writer, only
 from vocabbridge.formats import native, table
 from vocabbridge.model.bundle import as_bundle
-from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
 
@@ -31,7 +31,7 @@ def save(
     `strict` refused too. Without `format`, the suffix must be .json, .safetensors or .txt.
     """
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
-    with naming(path):
+    with naming_output(path):
         writer = writer_for(chosen, Path(path).suffix.lower())
         _, content, notes = checked(bundle, chosen, writer, strict=strict)
         if chosen.is_plain and not is_recognised(content, only(bundle)):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Source, Span
+from vocabbridge.model.span import Bytes, Span
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -44,29 +43,26 @@ class Storage:
         return self.span.size // ITEM_SIZES[self.dtype]
 
 
-class _ComputedRows(io.RawIOBase):
+class _ComputedRows(Bytes):
     def __init__(self, row_bytes: int, make: Callable[[int, int], bytes]) -> None:
         self._row_bytes = row_bytes
         self._make = make
-        self._position = 0
 
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset
-        return offset
-
-    def read(self, size: int = -1) -> bytes:
+    def read(self, start: int, size: int) -> bytes:
         if not size:
             return b""
-        first, skipped = divmod(self._position, self._row_bytes)
-        stop = -(-(self._position + size) // self._row_bytes)
-        return self._make(first, stop)[skipped : skipped + size]
+        first, skipped = divmod(start, self._row_bytes)
+        stop = -(-(start + size) // self._row_bytes)
+        data = self._make(first, stop)[skipped : skipped + size]
+        if len(data) != size:
+            raise VocabError("a computed tensor has less data than its shape needs.")
+        return data
 
 
 def computed_span(dtype: str, shape: Sequence[int], make: Callable[[int, int], bytes]) -> Span:
     """A tensor's data that is made only as it is read. `make(start, stop)` gives those rows."""
     row_bytes = math.prod(shape[1:]) * ITEM_SIZES[dtype]
-    rows = cast(IO[bytes], _ComputedRows(row_bytes, make))
-    return Span(Source(rows), 0, shape[0] * row_bytes)
+    return Span(_ComputedRows(row_bytes, make), 0, shape[0] * row_bytes)
 
 
 def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:

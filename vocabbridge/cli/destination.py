@@ -1,0 +1,42 @@
+"""The rules for OUT, which hold for every command that has a `destination` argument."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+
+from vocabbridge.containers import output
+
+# The arguments that can name a file to read, apart from `source`, which its command looks after.
+_INPUTS = ("inputs", "test", "vectors", "vocab", "add", "tokenizer", "target_tokenizer")
+
+
+@contextmanager
+def guarding(arguments: argparse.Namespace) -> Iterator[None]:
+    """Run a command so that it replaces no input and, without --force, nothing at all."""
+    if not hasattr(arguments, "destination"):
+        yield
+        return
+    if arguments.destination == "-":
+        arguments.destination = output.STANDARD_OUTPUT
+    for path in _input_files(arguments):
+        output.refuse_replacing(path, arguments.destination)
+    with ExitStack() as stack:
+        if output.descriptor_named(arguments.destination) == 1:
+            # What the command says about its result must not end up inside it.
+            stack.enter_context(redirect_stdout(sys.stderr))
+        if not arguments.force:
+            stack.enter_context(output.keeping(arguments.destination))
+        yield
+
+
+def _input_files(arguments: argparse.Namespace) -> Iterator[str]:
+    for name in _INPUTS:
+        given = getattr(arguments, name, None) or []
+        for path in [given] if isinstance(given, str) else given:
+            file = "/dev/stdin" if path == "-" else path
+            if os.path.isfile(file):  # A tokenizer may be a name, and no file.
+                yield file

@@ -1,0 +1,27 @@
+"""Commands that we print, quoted so that they are safe to paste into this platform's shell."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import sys
+
+_BARE_ON_WINDOWS = re.compile(r"[A-Za-z0-9_./:\\-]+")
+# cmd or PowerShell acts on these even between double quotes, and the two share no escape.
+_ACTIVE_ON_WINDOWS = re.compile(r'["%!$`\u201c-\u201e\x00-\x1f]')
+
+
+def shell_line(*words: str) -> str:
+    """The words as a command, or a part of one. Every command that we suggest is made here."""
+    if sys.platform == "win32":
+        return " ".join(map(_quoted_for_windows, words))
+    return shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    if _BARE_ON_WINDOWS.fullmatch(word):
+        return word
+    # No file has ? in its name there, so such a command fails until the user mends it.
+    inert = _ACTIVE_ON_WINDOWS.sub("?", word)
+    # Backslashes before the closing quote would escape it.
+    return '"' + inert + "\\" * (len(inert) - len(inert.rstrip("\\"))) + '"'
