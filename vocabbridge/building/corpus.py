@@ -66,9 +66,18 @@ def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
             )
         yield from chain([head], iter(partial(file.read, CHUNK_BYTES), b""))
         return
-    for chunk in chunks_of(Span(Source(file, on_disk=True), 0, status.st_size)):
-        progress(file.tell(), status.st_size)
-        yield chunk
+    yield from chunks_of(Span(_Reported(file, status.st_size, progress), 0, status.st_size))
+
+
+class _Reported(Source):
+    def __init__(self, file: IO[bytes], size: int, progress: Progress) -> None:
+        super().__init__(file, on_disk=True)
+        self._size = size
+        self._progress = progress
+
+    def read(self, start: int, size: int) -> bytes:
+        self._progress(start + size, self._size)
+        return super().read(start, size)
 
 
 def _is_running_text(head: bytes, encoding: str) -> bool:

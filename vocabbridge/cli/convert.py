@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from vocabbridge.checkpoints.in_place import refuse_losing_input
 from vocabbridge.cli import options, terminal
 from vocabbridge.conversion.loading import load_all
 from vocabbridge.conversion.round_trip import check_number, refuse_losses
@@ -51,6 +52,14 @@ def run(arguments: argparse.Namespace) -> int:
             notes = notes_about(bundle, vocab)
             bundle = Bundle({arguments.name: vocab}, notes=notes, settings=bundle.settings)
         check_number(bundle, format)
+    refuse_losing_input(
+        arguments.source,
+        arguments.destination,
+        bundle,
+        format,
+        arguments.source_format,
+        arguments.encoding,
+    )
     notes = bundle.notes
     if arguments.vectors:
         attached = {n: _with_vectors(v, arguments, notes) for n, v in distinct(bundle)}

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import os
 import signal
 import sys
 from collections.abc import Sequence
 
 from vocabbridge import __version__
 from vocabbridge.cli import terminal
+from vocabbridge.cli.destination import guarding
 from vocabbridge.model.errors import VocabError
 
 # Each is the module `vocabbridge.cli.NAME`, with `add_arguments(parser)` and `run(arguments)`.
@@ -27,6 +27,7 @@ _COMMANDS = {
     "remap": "move a model to a new vocabulary",
     "run": "run an old torchtext or gluonnlp program",
 }
+_OUT_OF_MEMORY = VocabError("there is not enough memory.")
 _EXIT_ERROR = 2
 _EXIT_INTERRUPTED = 130
 _EXIT_CLOSED_PIPE = 141
@@ -57,35 +58,41 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run_reporting_errors(argv)
     except BrokenPipeError:
-        # Python flushes both streams again at exit, and would complain.
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        terminal.discard(sys.stdout)
+        terminal.discard(sys.stderr)
         return _EXIT_CLOSED_PIPE
 
 
 def _run(argv: Sequence[str]) -> int:
     arguments = _parser(argv).parse_args(argv)
-    return int(arguments.run(arguments))
+    with guarding(arguments):
+        return int(arguments.run(arguments))
 
 
 def _run_reporting_errors(argv: Sequence[str]) -> int:
-    terminal.prepare_streams()
-    # A polite kill then cleans up as Ctrl-C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A polite kill or a closed terminal then cleans up as Ctrl-C does. nohup ignores the latter.
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [stop for stop in stops if signal.getsignal(stop) != signal.SIG_IGN]
+    previous = {stop: signal.signal(stop, signal.default_int_handler) for stop in heeded}
     try:
+        terminal.prepare_streams()
         try:
             return _run(argv)
         finally:
-            sys.stdout.flush()
+            terminal.flush_results()
     except VocabError as error:
-        terminal.report_error(error)
-        return _EXIT_ERROR
+        failure = VocabError(error.message, error.hint)
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
     except BrokenPipeError:
         raise
     except OSError as error:
-        terminal.report_error(VocabError(f"{error}."))
-        return _EXIT_ERROR
+        failure = VocabError(f"{error}.")
+    except MemoryError:
+        failure = _OUT_OF_MEMORY
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for stop, handler in previous.items():
+            signal.signal(stop, handler)
+    # Only here has the error's traceback let go of what filled the memory.
+    terminal.report_error(failure)
+    return _EXIT_ERROR

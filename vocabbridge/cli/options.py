@@ -6,6 +6,7 @@ import argparse
 import os
 
 from vocabbridge.cli import terminal
+from vocabbridge.containers.output import descriptor_named
 from vocabbridge.conversion.loading import load_all
 from vocabbridge.format_kit.rules import Rule, checked_rule
 from vocabbridge.model.bundle import choose, notes_about
@@ -101,7 +102,9 @@ def add_strict(parser: argparse.ArgumentParser) -> None:
 
 
 def refuse_overwrite(path: str, force: bool) -> None:
-    if not force and (os.path.isfile(path) or os.path.isdir(path)):
+    if force or descriptor_named(path) is not None:
+        return
+    if os.path.isfile(path) or os.path.isdir(path):
         raise VocabError(f"{path} exists already.", "add --force to replace it.")
 
 

@@ -7,7 +7,6 @@ frameworks. What differs is then known exactly, so a writer needs no list of its
 from __future__ import annotations
 
 import io
-import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from vocabbridge.model import settings
 from vocabbridge.model.bundle import Bundle, distinct, listed
 from vocabbridge.model.errors import VocabError, refusal
 from vocabbridge.model.notes import Note
+from vocabbridge.model.shell import shell_line
 from vocabbridge.model.span import Span
 from vocabbridge.model.vocab import Vocab, has_counts, id_table, vector_shape
 from vocabbridge.model.wording import counted, examples, printable, shown
@@ -81,7 +81,7 @@ def check_number(bundle: Bundle, format: Format) -> None:
     if not bundle:
         raise VocabError("there is no vocabulary to write.")
     if len(bundle) > 1 and not format.holds_several:
-        first = shlex.quote(printable(next(iter(bundle))))
+        first = shell_line(printable(next(iter(bundle))))
         raise VocabError(
             f"{len(bundle)} vocabularies ({listed(bundle)}) are too many for the {format.name!r}"
             " format, which holds one.",
