@@ -12,10 +12,13 @@ from tests.locations import ENVIRONMENT
 ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext023", "torchtext031",
                 "torchtext040", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180",
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
-                "tokenizers1", "cotk", "mlbench", "fairseq"]  # fmt: skip
+                "tokenizers1", "cotk", "mlbench", "fairseq", "transformers", "gluonhf",
+                "bertbase"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
+TRANSFORMERS = {**TORCH, "tokenizers": "0.23.3", "transformers": "5.27.1"}
+GLUONNLP = {"gluonnlp": "0.10.0", "mxnet": "1.9.1"}
 EXPECTED = {
     **{f"py3{minor}": (minor, {}) for minor in range(9, 14)},
     "torch": (11, TORCH),
@@ -26,7 +29,7 @@ EXPECTED = {
     "torchtext0112": (9, {"torch": "1.10.2", "torchtext": "0.11.2"}),
     "torchtext0120": (10, {"torch": "1.11.0", "torchtext": "0.12.0"}),
     "torchtext0180": (11, {"torch": "2.3.0", "torchtext": "0.18.0"}),
-    "gluonnlp": (11, {**TORCH, "torchtext": "0.6.0", "gluonnlp": "0.10.0", "mxnet": "1.9.1"}),
+    "gluonnlp": (11, {**TORCH, **GLUONNLP, "torchtext": "0.6.0"}),
     "onmt120": (11, {**TORCH, "torchtext": "0.4.0", "onmt": "1.2.0"}),
     "onmt230": (11, {**TORCH, "torchtext": "0.5.0", "onmt": "2.3.0"}),
     "onmt230compat": (11, {**TORCH, "onmt": "2.3.0"}),
@@ -34,6 +37,9 @@ EXPECTED = {
     "eole": (11, {**TORCH, **CTRANSLATE2, "eole": "0.6.4", "tokenizers": "0.23.3"}),
     "tokenizers0": (11, {"tokenizers": "0.23.3"}),
     "tokenizers1": (11, {"tokenizers": "1.0.0"}),
+    "transformers": (11, TRANSFORMERS),
+    "gluonhf": (11, {**TRANSFORMERS, **GLUONNLP}),
+    "bertbase": (11, {**TRANSFORMERS, **GLUONNLP}),
     "cotk": (11, {"cotk": "0.1.0"}),
     "mlbench": (11, {**TORCH, "mlbench_core": "3.0.0"}),
     "fairseq": (10, {"torch": "1.11.0", "fairseq": "0.12.2"}),
