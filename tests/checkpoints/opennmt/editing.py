@@ -92,6 +92,22 @@ def widen_feature(parts):
             parts["model"][name] = Tensor.from_array(numpy.pad(tensor.array(), [(0, 0), (0, 44)]))
 
 
+def use_average_attention(parts):
+    """With -aan_useffn, whose layer has biases whatever -add_ffnbias says."""
+    random, size = numpy.random.default_rng(0), parts["opt"]["hidden_size"]
+    parts["opt"].update(self_attn_type="average", aan_useffn=True)
+    shapes = {"gating_layer": (2 * size, 2 * size), "average_layer.layer_norm": (size,)}
+    shapes.update({"average_layer.w_1": (size, size), "average_layer.w_2": (size, size)})
+    model = parts["model"]
+    for name in [n for n in model if n.startswith("decoder.") and ".self_attn." in n]:
+        del model[name]
+        scope = name.partition(".self_attn.")[0] + ".self_attn"
+        for layer, shape in shapes.items():
+            for kind, sizes in [("weight", shape), ("bias", shape[:1])]:
+                values = random.standard_normal(sizes, "float32") / 4
+                model[f"{scope}.{layer}.{kind}"] = Tensor.from_array(values)
+
+
 def forget_interleaving(parts):
     """Before 3.5 rotary positions were interleaved, with no option to say so."""
     del parts["opt"]["rotary_interleave"]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.checkpoints.opennmt.editing import parts_of, saved
+from tests.checkpoints.opennmt.scored import SCORED
 from tests.checkpoints.opennmt.toys import TARGETS, TOYS, Toy
 from tests.locations import FIXTURES
 from vocabbridge.checkpoints.migration.table import OPENNMT
@@ -30,10 +31,19 @@ def test_names_the_version_and_the_targets_without_reading_a_weight(toy, tmp_pat
             assert phrase in " ".join(description["refused"][target])
 
 
-def test_old_layer_norms_narrow_the_versions(tmp_path):
-    assert described(Toy("0.4.1", "rnn"), tmp_path)["versions"][-1] == "0.7.0"
-    versions = described(Toy("0.4.1", "transformer"), tmp_path)["versions"]
-    assert versions == ["0.4.0", "0.4.1", "0.5.0"]
+@pytest.mark.parametrize(
+    ("name", "first", "last"),
+    [
+        ("0.1-cnn", "2017", "0.1"),
+        ("0.3.0-cnn", "0.2", "0.3"),
+        ("0.5.0-bridge", "0.4.0", "0.5.0"),
+        ("0.7.0-cnn", "0.6.0", "0.7.0"),
+        ("3.0.4-rot", "3.0.0", "3.1.1"),
+    ],
+)
+def test_options_narrow_the_versions(name, first, last):
+    versions = summarise_as(OPENNMT, open_document(SCORED[name].path))["versions"]
+    assert (versions[0], versions[-1]) == (first, last)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from vocabbridge.model.tensor import Tensor
 from vocabbridge.pickles.records import Name, call
 from vocabbridge.pickles.views import attributes, entries
 
+RNN_IN_3 = ("rnn-flags-fail", "n-best-differs")
 OLD_RNN = Toy("0.4.1", "rnn")
 WORDS = "decoder.embeddings.make_embedding.emb_luts.0.weight"
 
@@ -79,9 +80,9 @@ def test_nothing_that_the_input_names_reaches_the_output(target, migrate, tmp_pa
 @pytest.mark.parametrize(
     ("toy", "target", "warnings"),
     [
-        (Toy("1.2.0", "bridge"), "opennmt-3", {"bridge-changed"}),
+        (Toy("1.2.0", "bridge"), "opennmt-3", {"bridge-changed", *RNN_IN_3}),
         (Toy("1.2.0", "bridge"), "opennmt-2", set()),
-        (Toy("2.3.0", "bridge"), "eole", {"bridge-changed", "eole-batch-size"}),
+        (Toy("2.3.0", "bridge"), "eole", {"bridge-changed", "eole-batch-size", "n-best-differs"}),
         (Toy("3.5.1", "bridge"), "eole", {"eole-batch-size"}),
         (Toy("2.3.0", "transformer"), "eole", set()),
     ],

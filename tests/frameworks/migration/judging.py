@@ -57,3 +57,26 @@ def assert_command_says_the_same(toy, target, run):
         options += ["-length_penalty", "none", "-max_length_ratio", "0"]
     options += ["-max_length", "20"]
     assert_says_the_same(toy, lambda beam: run([*options, "-beam_size", str(beam)]))
+
+
+def forced_log_probs(source, target, scored, translator_class, run, monkeypatch):
+    """What the real translation command gives each token, as it is led along the scored target.
+
+    `run` takes the command's options.
+    """
+    vocab = vb.load(source, "tgt")
+    wanted, found = vocab.encode([*scored.target.split(), "</s>"]), []
+    real_step = translator_class._decode_and_generate
+
+    def step(*arguments, **keywords):
+        log_probs, *rest = real_step(*arguments, **keywords)
+        token = wanted[len(found)]
+        found.append(log_probs.flatten()[token].item())
+        only_that = log_probs.new_full(log_probs.shape, -1e4)
+        only_that[..., token] = 0
+        return only_that, *rest
+
+    monkeypatch.setattr(translator_class, "_decode_and_generate", step)
+    write_lines("input.txt", [scored.source])
+    run([*options_of(migrated(source, target)), "-beam_size", "1"])
+    return found

@@ -5,9 +5,12 @@ import resource
 from pathlib import Path
 
 import ctranslate2
+import numpy
 import pytest
 
 import vocabbridge as vb
+from tests.checkpoints.opennmt.editing import parts_of, saved
+from tests.checkpoints.opennmt.scored import SCORED, scored_for
 from tests.checkpoints.opennmt.toys import Toy, accepted_by
 from tests.frameworks.migration import judging
 
@@ -29,6 +32,32 @@ def test_says_what_the_version_that_trained_it_said(toy):
         return [" ".join(r.hypotheses[0]) for r in results], [r.scores[0] for r in results]
 
     judging.assert_says_the_same(toy, translate)
+
+
+@pytest.mark.parametrize("scored", scored_for("ctranslate2"), ids=str)
+def test_gives_the_log_probabilities_of_the_release_that_built_it(scored):
+    vb.migrate(scored.path, "result", to="ctranslate2")
+    translator = ctranslate2.Translator("result", intra_threads=1)
+    (result,) = translator.score_batch([scored.source.split()], [scored.target.split()])
+    assert result.log_probs == pytest.approx(scored.log_probs, abs=1e-4)
+
+
+@pytest.mark.parametrize(("weight", "layer", "heads"), [(0.05, -2, 1), (0.05, 1, 0), (0.0, -2, 2)])
+def test_aligns_by_the_heads_that_its_own_converter_takes(weight, layer, heads):
+    scored = SCORED["3.0.4-tr"]
+    parts = parts_of(scored.path)
+    parts["opt"].update(lambda_align=weight, alignment_layer=layer, alignment_heads=heads)
+    source = saved(parts, Path("aligned.pt"))
+    vb.migrate(source, "ours", to="ctranslate2")
+    converter = ctranslate2.converters.OpenNMTPyConverter(str(source), unsafe_deserialization=True)
+    converter.convert("theirs")
+
+    def attention(folder):
+        translator = ctranslate2.Translator(folder, intra_threads=1)
+        options = {"return_attention": True, "min_decoding_length": 4, "max_decoding_length": 4}
+        return translator.translate_batch([scored.source.split()], **options)[0].attention
+
+    numpy.testing.assert_allclose(attention("ours"), attention("theirs"), atol=1e-5)
 
 
 def test_a_full_disk_leaves_nothing():

@@ -2,7 +2,9 @@
 
 import pytest
 from eole.bin.run.predict import Predict, _get_parser
+from eole.predict.translator import Translator
 
+from tests.checkpoints.opennmt.scored import scored_for
 from tests.checkpoints.opennmt.toys import Toy, accepted_by
 from tests.frameworks.migration import judging
 
@@ -29,3 +31,9 @@ def test_an_rnn_goes_one_sentence_at_a_time_by_default():
         return predict(options[:position] + options[position + 2 :])
 
     judging.assert_command_says_the_same(Toy("1.2.0", "rnn"), "eole", predict_without_batch_size)
+
+
+@pytest.mark.parametrize("scored", scored_for("eole"), ids=str)
+def test_gives_the_log_probabilities_of_the_release_that_built_it(scored, monkeypatch):
+    found = judging.forced_log_probs(scored.path, "eole", scored, Translator, predict, monkeypatch)
+    assert found == pytest.approx(scored.log_probs, abs=1e-4)

@@ -7,10 +7,13 @@ import onmt
 import pytest
 import torch
 from onmt.bin import train, translate
-from onmt.model_builder import load_test_model
+from onmt.model_builder import build_base_model, load_test_model
+from onmt.translate import Translator
 
 import vocabbridge as vb
+from tests.checkpoints.opennmt import editing
 from tests.checkpoints.opennmt.editing import moments_by_weight
+from tests.checkpoints.opennmt.scored import SCORED, scored_for
 from tests.checkpoints.opennmt.toys import Toy, accepted_by
 from tests.frameworks.migration import judging
 from tests.locations import ROOT
@@ -46,6 +49,50 @@ def run_translate(options):
 @pytest.mark.parametrize("toy", accepted_by(TARGET), ids=str)
 def test_says_what_the_version_that_trained_it_said(toy):
     judging.assert_command_says_the_same(toy, TARGET, run_translate)
+
+
+def forced_log_probs(source, scored, monkeypatch):
+    return judging.forced_log_probs(source, TARGET, scored, Translator, run_translate, monkeypatch)
+
+
+@pytest.mark.parametrize("scored", scored_for(TARGET), ids=str)
+def test_gives_the_log_probabilities_of_the_release_that_built_it(scored, monkeypatch):
+    found = forced_log_probs(scored.path, scored, monkeypatch)
+    if found != pytest.approx(scored.log_probs, abs=1e-4):
+        notes = vb.migrate(scored.path, "result", to=TARGET)
+        assert "cnn-attention-changed" in [note.code for note in notes if note.level == "warning"]
+
+
+@pytest.mark.env("onmt351")
+def test_average_attention_without_biases_loads_and_says_the_same(monkeypatch):
+    from onmt.inputters.inputter import dict_to_vocabs
+
+    scored = SCORED["3.4.3-silu"]
+    parts = editing.parts_of(scored.path)
+    editing.use_average_attention(parts)
+    source = editing.saved(parts, Path("average.pt"))
+    found = forced_log_probs(source, scored, monkeypatch)
+
+    # Only its loader fails: the model that the options describe takes the weights as they are.
+    stored = torch.load(source)
+    options = translate.ArgumentParser.ckpt_model_opts(stored["opt"])
+    model = build_base_model(options, dict_to_vocabs(stored["vocab"])).eval()
+    model.load_state_dict(stored)
+    src, tgt = vb.load(source, "src"), vb.load(source, "tgt")
+    words = torch.tensor([src.encode(scored.source.split())])[..., None]
+    gold = torch.tensor([tgt.encode(["<s>", *scored.target.split(), "</s>"])])[..., None]
+    output, _ = model(words, gold, torch.tensor([words.shape[1]]))
+    expected = model.generator(output).log_softmax(-1).gather(2, gold[:, 1:])
+    assert found == pytest.approx(expected.flatten().tolist(), abs=1e-4)
+
+
+@pytest.mark.env("onmt351")
+@pytest.mark.parametrize("flag", ["-replace_unk", "-with_score"])
+def test_the_flags_that_a_warning_names_do_fail_with_an_rnn(flag):
+    options = judging.options_of(judging.migrated(SCORED["0.1-rnn"].path, TARGET))
+    judging.write_lines("input.txt", ["w0 w3 w1", "w2"])
+    with pytest.raises((AttributeError, IndexError, RuntimeError, TypeError)):
+        translate.translate(translate._get_parser().parse_args([*options, flag]))
 
 
 @needs_corpus

@@ -14,7 +14,33 @@ from vocabbridge.model.settings import LOWER, TRUNCATE
 from vocabbridge.model.wording import examples, printable, shown
 
 # These choose or disturb training examples, and leave the text to translate as it is.
-_TRAINING_TRANSFORMS = {"filtertoolong", "filterfeats", "switchout", "tokendrop", "tokenmask"}
+_TRAINING_TRANSFORMS = {
+    "filtertoolong",
+    "filterfeats",
+    "inferfeats",
+    "switchout",
+    "tokendrop",
+    "tokenmask",
+}
+_SUBWORD_OPTIONS = ("src_subword_model", "tgt_subword_model")
+
+
+def about_old_faults(model: Model) -> Iterator[Note]:
+    """For a target that has none of the faults that releases before 1.0 had."""
+    yield from about_mean_encoder(model)
+    if model.architecture.attends_to_padding:
+        yield Note(
+            "attention-mask-changed",
+            "before December 2017 attention took in a batch's padding, and now it does not: "
+            "expect what the old version gave with -batch_size 1.",
+        )
+    if model.architecture.attends_over_batch:
+        yield Note(
+            "cnn-attention-changed",
+            "it is a CNN of OpenNMT-py 0.2 to 0.5, whose attention took its softmax over the "
+            "batch, and not over the source words. 0.6 corrected that, so the result gives other "
+            "scores and translations at any batch size: train it further before you use it.",
+        )
 
 
 def about_bridge(model: Model) -> Iterator[Note]:
@@ -45,6 +71,16 @@ def about_beam_search(model: Model, target: str) -> Iterator[Note]:
         yield beam_search_differs(target, "OpenNMT-py 3.0 to 3.4.2")
 
 
+def about_n_best(model: Model, target: str) -> Iterator[Note]:
+    """For a target that searches as OpenNMT-py 3.5 does."""
+    if model.architecture.decoder_type == "rnn" and not model.checkpoint.is_version_3:
+        yield Note(
+            "n-best-differs",
+            f"with -n_best above 1, {target} lists other alternatives for some lines than the old "
+            "version did with this RNN. The best line is the same. --to opennmt-2 keeps the lists.",
+        )
+
+
 def beam_search_differs(target: str, old: str) -> Note:
     return Note(
         "beam-search-differs",
@@ -71,16 +107,22 @@ def _field_habits(checkpoint: Checkpoint) -> Iterator[str]:
 
 
 def about_transforms(model: Model) -> Iterator[Note]:
-    transforms = model.checkpoint.options.get("transforms")
-    if isinstance(transforms, list):
-        needed = [name for name in transforms if name not in _TRAINING_TRANSFORMS]
-        if needed:
-            yield Note(
-                "text-transforms",
-                f"it was trained with the transforms {examples(needed, most=10)}, which are not "
-                "part of the model: prepare its input in the same way.",
-                "info",
-            )
+    options = model.checkpoint.options
+    needed = [name for name in model.checkpoint.transforms if name not in _TRAINING_TRANSFORMS]
+    if not needed:
+        return
+    files = [f"-{name} {options[name]!r}" for name in _SUBWORD_OPTIONS if options.get(name)]
+    recorded = f" Its options have {printable(' and '.join(files))}." if files else ""
+    yield Note(
+        "text-transforms",
+        f"it was trained with the transforms {examples(needed, most=10)}, which are not "
+        f"part of the model: prepare its input in the same way.{recorded}",
+    )
+
+
+def installing_note(requirements: str, remark: str) -> Note:
+    message = f"to install the target: pip install {requirements} ({remark})"
+    return Note("install-target", message, "info")
 
 
 def decoding_defaults(checkpoint: Checkpoint) -> dict[str, object]:

@@ -9,6 +9,7 @@ import re
 from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
+from vocabbridge.checkpoints.opennmt.versions import EARLIEST, all_within
 
 ROTARY = -1
 
@@ -50,12 +51,24 @@ class Architecture(NamedTuple):
     max_relative_positions: int = 0
     rotary_interleave: bool = True
     rotary_theta: int = 10000
+    # The decoder's. In 3.1.2 and 3.1.3 the option did not reach the encoder.
     layer_norm: str = "standard"
+    encoder_layer_norm: str = "standard"
     norm_eps: float = 1e-6
     add_qkvbias: bool = False
     add_ffnbias: bool = False
+    # The attention that aligns the words: the mean of a layer's first heads, or of all for 0.
+    alignment_layer: int = -1
+    alignment_heads: int = 1
 
     cnn_kernel_width: int = 3
+
+    # Faults of old releases, which made a sentence's result depend on the rest of its batch.
+    # Before December 2017. At batch size 1 it changes nothing.
+    attends_to_padding: bool = False
+    # From 0.2 to 0.5 a CNN's attention took its softmax over the batch, so that at batch size 1
+    # each source position has the weight 1.
+    attends_over_batch: bool = False
 
     @property
     def has_transformer(self) -> bool:
@@ -84,11 +97,35 @@ def architecture_of(checkpoint: Checkpoint) -> Architecture:
     defaults = Architecture._field_defaults
     stated = {name: checkpoint.option(name, default) for name, default in defaults.items()}
     model = Architecture(**{**stated, **_sizes(checkpoint), **_parts(checkpoint)})
+    model = _as_its_release_ran_it(checkpoint, model)
     return model._replace(
         copy_attn_type=model.copy_attn_type or model.global_attention,
         # Up to 0.6 the default went by the name log_softmax.
         generator_function=model.generator_function.removeprefix("log_"),
         max_relative_positions=model.max_relative_positions if model.has_transformer else 0,
+    )
+
+
+def _as_its_release_ran_it(checkpoint: Checkpoint, model: Architecture) -> Architecture:
+    """Where an option once meant something else, or a layer once worked in another way."""
+    options = checkpoint.options
+    # Rotary positions came with -layer_norm. Before, their number meant no positions.
+    knows_rotary = "layer_norm" in options or "rotary_interleave" in options
+    if model.max_relative_positions == ROTARY and not knows_rotary:
+        model = model._replace(max_relative_positions=0)
+    if checkpoint.option("lambda_align", 0.0) <= 0:
+        model = model._replace(alignment_layer=-1, alignment_heads=1)
+    else:
+        model = model._replace(alignment_heads=checkpoint.option("alignment_heads", 0))
+    # An RMS norm has no bias.
+    has_standard_encoder = "encoder.layer_norm.bias" in checkpoint.weights
+    # The mask came within a day of -adam_beta1.
+    is_unmasked = checkpoint.versions[0] == EARLIEST and "adam_beta1" not in options
+    is_cnn = model.decoder_type == "cnn"
+    return model._replace(
+        encoder_layer_norm="standard" if has_standard_encoder else model.layer_norm,
+        attends_to_padding=is_unmasked and model.decoder_type == "rnn",
+        attends_over_batch=is_cnn and all_within(checkpoint.versions, "0.2", "0.5.0"),
     )
 
 

@@ -16,7 +16,7 @@ from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.wording import examples, printable, shown
-from vocabbridge.pickles.views import attributes, entries
+from vocabbridge.pickles.views import as_list, attributes, entries
 
 Value = TypeVar("Value")
 
@@ -38,6 +38,10 @@ class Checkpoint:
     omitted_options: list[str] = field(default_factory=list)
     # The gains of the layer norms that OpenNMT-py once defined for itself.
     unbiased_norms: list[str] = field(default_factory=list)
+    # The weights that a step added, which the optimizer has never seen.
+    added_weights: list[str] = field(default_factory=list)
+    # What training did to the text of any corpus. Recorded since 2.0.
+    transforms: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
     @property
@@ -104,7 +108,14 @@ def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> 
             checkpoint.options[name] = option_value(node)
         except TypeError:
             checkpoint.omitted_options.append(name)
+    checkpoint.transforms = _transforms(stored_options(parts))
     return checkpoint
+
+
+def _transforms(options: dict[str, Any]) -> list[str]:
+    corpora = map(entries, entries(options.get("data")).values())
+    lists = (as_list(each.get("transforms")) or () for each in (options, *corpora))
+    return list(dict.fromkeys(name for names in lists for name in names if type(name) is str))
 
 
 def _weights(parts: dict[str, Any]) -> dict[str, Tensor]:

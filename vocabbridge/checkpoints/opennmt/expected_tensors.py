@@ -112,6 +112,7 @@ def _global_attention(scope: str, kind: str, size: int) -> Shapes:
 
 
 def _transformer_encoder(model: Architecture) -> Shapes:
+    model = model._replace(layer_norm=model.encoder_layer_norm)
     for layer in range(model.enc_layers):
         scope = f"encoder.transformer.{layer}"
         yield from _self_attention(model, f"{scope}.self_attn")
@@ -147,8 +148,9 @@ def _self_attention(model: Architecture, scope: str) -> Shapes:
 
 def _average_attention(model: Architecture, scope: str) -> Shapes:
     if model.aan_useffn:
-        with_biases = model._replace(add_ffnbias=True, layer_norm="standard")
-        yield from _feed_forward(with_biases, f"{scope}.average_layer", model.hidden_size)
+        # No option reaches this layer.
+        fixed = Architecture(hidden_size=model.hidden_size, add_ffnbias=True)
+        yield from _feed_forward(fixed, f"{scope}.average_layer", model.hidden_size)
     yield from _linear(f"{scope}.gating_layer", 2 * model.hidden_size, 2 * model.hidden_size)
 
 

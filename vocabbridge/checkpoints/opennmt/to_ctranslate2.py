@@ -35,6 +35,10 @@ def _refusals(model: Model) -> Iterator[str]:
         yield "-max_relative_positions -1 (rotary) is not supported in CTranslate2."
     if architecture.feature_sizes and architecture.feat_merge == "mlp":
         yield "CTranslate2 has no -feat_merge mlp."
+    if not -architecture.dec_layers <= architecture.alignment_layer < architecture.dec_layers:
+        yield f"its decoder has no -alignment_layer {architecture.alignment_layer}."
+    if not 0 <= architecture.alignment_heads <= architecture.heads:
+        yield f"it has too few heads for -alignment_heads {architecture.alignment_heads}."
 
 
 def _cautions(model: Model) -> Iterator[Note]:
@@ -81,16 +85,28 @@ def _empty_spec(model: Architecture) -> Any:
             f"this target needs the ctranslate2 package: {error}.",
             "install it with: pip install ctranslate2",
         ) from None
-    return specs.TransformerSpec.from_config(
-        (model.enc_layers, model.dec_layers),
+    both = {
+        "activation": specs.Activation[_ACTIVATIONS[model.pos_ffn_activation_fn]],
+        "relative_position": model.max_relative_positions > 0,
+        "ffn_glu": model.has_gated_ffn,
+    }
+    encoder = specs.TransformerEncoderSpec(
+        model.enc_layers,
         model.heads,
-        with_relative_position=model.max_relative_positions > 0,
-        activation=specs.Activation[_ACTIVATIONS[model.pos_ffn_activation_fn]],
         num_source_embeddings=1 + len(model.feature_sizes),
         embeddings_merge=specs.EmbeddingsMerge["ADD" if model.feat_merge == "sum" else "CONCAT"],
-        ffn_glu=model.has_gated_ffn,
-        rms_norm=model.layer_norm == "rms",
+        rms_norm=model.encoder_layer_norm == "rms",
+        **both,
     )
+    decoder = specs.TransformerDecoderSpec(
+        model.dec_layers,
+        model.heads,
+        alignment_layer=model.alignment_layer,
+        alignment_heads=model.alignment_heads,
+        rms_norm=model.layer_norm == "rms",
+        **both,
+    )
+    return specs.TransformerSpec(encoder, decoder)
 
 
 class _Filler:

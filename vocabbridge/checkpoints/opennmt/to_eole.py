@@ -46,16 +46,18 @@ def _refusals(model: Model) -> Iterator[str]:
 
 def _cautions(model: Model) -> Iterator[Note]:
     yield from advice.about_bridge(model)
-    yield from advice.about_mean_encoder(model)
+    yield from advice.about_old_faults(model)
     if _needs_single_batches(model.architecture):
         yield Note(
             "eole-batch-size",
             "eole does not mask padding in an RNN encoder, so this model says what it did only at "
             "batch size 1. Its config.json makes that the default; do not raise -batch_size.",
         )
+    yield from advice.about_n_best(model, "eole")
     yield from advice.about_beam_search(model, "eole")
     yield from advice.about_fields(model, "eole")
     yield from advice.about_transforms(model)
+    yield advice.installing_note("eole==0.6.4 aiohttp", "eole needs aiohttp, and does not say so")
 
 
 def _needs_single_batches(model: Architecture) -> bool:
@@ -97,7 +99,8 @@ def _model_config(model: Architecture) -> dict[str, Any]:
     is_transformer = model.encoder_type == model.decoder_type == "transformer"
     transformer = _transformer(model)
     rnn = {"rnn_type": model.rnn_type, "bridge": model.bridge}
-    encoders = {"transformer": transformer, "rnn": rnn, "brnn": rnn, "mean": {}}
+    encoder = {**transformer, "layer_norm": model.encoder_layer_norm}
+    encoders = {"transformer": encoder, "rnn": rnn, "brnn": rnn, "mean": {}}
     decoders = {"transformer": transformer, "rnn": {**rnn, **_rnn_attention(model)}}
     return {
         # eole's own "rnn" architecture forces an encoder of one direction.

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.checkpoints.migration.contract import Request, Target
-from vocabbridge.checkpoints.opennmt import advice, options, vocabularies
-from vocabbridge.checkpoints.opennmt.architecture import Architecture, Model
+from vocabbridge.checkpoints.opennmt import advice, options, upgrades, vocabularies
+from vocabbridge.checkpoints.opennmt.architecture import Architecture, Model, architecture_of
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.expected_tensors import expected_shapes
 from vocabbridge.checkpoints.opennmt.optimizer import optimizer_state
@@ -29,7 +29,13 @@ def _refusals_of_2(model: Model) -> Iterator[str]:
 
 
 def _cautions_of_2(model: Model) -> Iterator[Note]:
-    yield from advice.about_mean_encoder(model)
+    yield from advice.about_old_faults(model)
+    if model.architecture.encoder_type == "cnn":
+        yield Note(
+            "cnn-padding",
+            "a CNN takes in its batch's padding, in every release, so a line's translation depends "
+            "on the lines beside it. To get the old output, use the old input and -batch_size.",
+        )
     yield from advice.about_transforms(model)
 
 
@@ -51,9 +57,19 @@ def _write_2(model: Model, request: Request) -> list[Note]:
     return checkpoint.notes
 
 
+def _refusals_of_3(model: Model) -> Iterator[str]:
+    yield from against_successors(model)
+    architecture = model.architecture
+    if architecture.encoder_layer_norm != architecture.layer_norm:
+        yield (
+            "-layer_norm rms reached only the decoder in 3.1.2 and 3.1.3, and OpenNMT-py 3.5.1 "
+            "cannot build a model with two kinds of norm."
+        )
+
+
 def _cautions_of_3(model: Model) -> Iterator[Note]:
     yield from advice.about_bridge(model)
-    yield from advice.about_mean_encoder(model)
+    yield from advice.about_old_faults(model)
     architecture = model.architecture
     is_gated_rnn = architecture.decoder_type == "rnn" and architecture.context_gate
     if is_gated_rnn and not architecture.input_feed:
@@ -62,9 +78,18 @@ def _cautions_of_3(model: Model) -> Iterator[Note]:
             "OpenNMT-py 3.5.1 translates with -context_gate and -input_feed 0, but fails as it "
             "trains such a model. To resume training, use --to opennmt-2.",
         )
+    if architecture.decoder_type == "rnn":
+        yield Note(
+            "rnn-flags-fail",
+            "OpenNMT-py 3.5.1 crashes on -replace_unk and on -with_score with an RNN.",
+        )
+    yield from advice.about_n_best(model, "opennmt-3")
     yield from advice.about_beam_search(model, "opennmt-3")
     yield from advice.about_fields(model, "opennmt-3")
     yield from advice.about_transforms(model)
+    yield advice.installing_note(
+        "OpenNMT-py==3.5.1", "it asks for a torch below 2.3, so give it an environment of its own"
+    )
 
 
 def _command_of_3(model: Model, request: Request) -> Note:
@@ -78,9 +103,9 @@ def _command_of_3(model: Model, request: Request) -> Note:
 
 
 def _write_3(model: Model, request: Request) -> list[Note]:
-    checkpoint, architecture = model
-    checkpoint.apply(options.FOR_VERSION_3)
-    parts = _parts(checkpoint, architecture, generator_prefix="")
+    checkpoint = model.checkpoint
+    checkpoint.apply([upgrades.add_zero_biases, *options.FOR_VERSION_3])
+    parts = _parts(checkpoint, architecture_of(checkpoint), generator_prefix="")
     if parts["optim"] is None:  # Without the entry, it takes the optimizer from the command line.
         del parts["optim"]
     _save({**parts, "vocab": vocabularies.for_version_3(checkpoint)}, request)
@@ -113,4 +138,4 @@ def _save(parts: dict[str, Any], request: Request) -> None:
 
 
 VERSION_2 = Target(_write_2, _refusals_of_2, _cautions_of_2, _command_of_2)
-VERSION_3 = Target(_write_3, against_successors, _cautions_of_3, _command_of_3)
+VERSION_3 = Target(_write_3, _refusals_of_3, _cautions_of_3, _command_of_3)

@@ -7,7 +7,8 @@ import math
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.expected_tensors import TARGET_WORDS
 from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import Storage, Tensor
 
 
 def nest_embeddings(checkpoint: Checkpoint) -> Note | None:
@@ -95,6 +96,26 @@ def untie_copy_generator(checkpoint: Checkpoint) -> Note | None:
         "untie-copy-generator",
         "-share_decoder_embeddings was switched off: this copy model was trained untied in spite "
         "of it, and tying it now would overwrite its embeddings.",
+        "info",
+    )
+
+
+def add_zero_biases(checkpoint: Checkpoint) -> Note | None:
+    """For version 3 alone, which sets -add_ffnbias on finding a bias in any layer named w_1."""
+    if not checkpoint.matching(r"\.average_layer\.w_1\.bias$"):
+        return None
+    for name in checkpoint.matching(r"\.feed_forward\.w_\d\.weight$"):
+        weight, bias = checkpoint.weights[name], name.removesuffix("weight") + "bias"
+        if bias not in checkpoint.weights:
+            zeros = Span.of(bytes(weight.nbytes // weight.shape[1]))
+            checkpoint.weights[bias] = Tensor(Storage(weight.dtype, zeros), weight.shape[:1])
+            checkpoint.added_weights.append(bias)
+    if not checkpoint.added_weights:
+        return None
+    return Note(
+        "add-zero-biases",
+        "the feed-forward layers got biases of zero: with -aan_useffn, 3.5.1 loads no model that "
+        "lacks them.",
         "info",
     )
 

@@ -17,16 +17,18 @@ RELEASES = (
     "3.5.1"
 ).split()
 
-# A model option, the first release that may have it, and the last that may lack it.
+# An option, the first release that may have it, and the last that may lack it.
 _NEW_OPTIONS = [
+    ("train_steps", "0.2", "0.1"),
     ("enc_rnn_size", "0.4.0", "0.3"),
+    ("log_file_level", "0.6.0", "0.5.0"),
     ("model_dtype", "0.7.2", "0.9.2"),
     ("full_context_alignment", "0.9.2", "0.9.2"),
     ("bridge_extra_node", "1.2.0", "1.1.1"),
     ("model_task", "2.0.0", "1.2.0"),
     ("src_ggnn_size", "2.0.1", "2.1.2"),
     ("freeze_encoder", "2.3.0", "2.2.0"),
-    ("layer_norm", "3.1.1", "3.1.2"),
+    ("layer_norm", "3.1.2", "3.1.1"),
     ("add_ffnbias", "3.2.0", "3.2.0"),
     ("norm_eps", "3.4", "3.4.2"),
     ("rotary_theta", "3.5.0", "3.5.0"),
@@ -37,9 +39,18 @@ def possible_versions(document: Document) -> list[str]:
     """The releases that fit the evidence. What contradicts stronger evidence is passed over."""
     possible = RELEASES
     for first, last in _evidence(entries(document.root)):
-        span = RELEASES[RELEASES.index(first) : RELEASES.index(last) + 1]
+        span = _span(first, last)
         possible = [release for release in possible if release in span] or possible
     return possible
+
+
+def all_within(versions: list[str], first: str, last: str) -> bool:
+    """Whether each of `versions` is from the release `first` to the release `last`."""
+    return set(versions) <= set(_span(first, last))
+
+
+def _span(first: str, last: str) -> list[str]:
+    return RELEASES[RELEASES.index(first) : RELEASES.index(last) + 1]
 
 
 def _evidence(parts: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -57,8 +68,6 @@ def _evidence(parts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield EARLIEST, "0.5.0"
     elif any(name.endswith("layer_norm.weight") for name in names):
         yield "0.6.0", newest
-    if "start_decay_steps" in options:  # Before, training went by epochs.
-        yield "0.1", newest
     for name, first, last in _NEW_OPTIONS:
         yield (first, newest) if name in options else (EARLIEST, last)
 
