@@ -64,6 +64,17 @@ def test_a_classifier_and_its_labels(tmp_path):
     assert "fc2.weight" in misfits(tmp_path, shapes, {"text": 48, "label": 4})[0]
 
 
+@pytest.mark.parametrize(
+    ("head", "classes"), [("linear_out", 2), ("decoder.output", 9), ("out", 30)]
+)
+@pytest.mark.parametrize("sizes", [{"source": 40, "target": 42}, {"vocab": 42}])
+def test_a_tagger_of_sentence_pairs_has_a_layer_of_classes(tmp_path, head, classes, sizes):
+    shapes = {"source_emb.weight": (40, 6), "target_emb.weight": (42, 6)}
+    layer = {f"{head}.weight": (classes, 6), f"{head}.bias": (classes,)}
+    assert not misfits(tmp_path, {**shapes, **layer}, sizes)
+    assert head in misfits(tmp_path, {**shapes, f"{head}.weight": (41, 6)}, sizes)[0]
+
+
 def test_source_and_target(tmp_path):
     assert not misfits(tmp_path, TRANSLATION, {"src": 40, "tgt": 42})
     found = misfits(tmp_path, TRANSLATION, {"src": 42, "tgt": 40})
@@ -79,7 +90,9 @@ def test_one_vocabulary_of_a_translation_model(tmp_path):
 
 
 def test_real_models_fit_their_own_vocabularies():
-    paths = [path for path in FIXTURES.glob("opennmt-[0-9]*/**/*.pt*") if ".vocab." not in path.name]
+    paths = [
+        path for path in FIXTURES.glob("opennmt-[0-9]*/**/*.pt*") if ".vocab." not in path.name
+    ]
     assert len(paths) > 5
     for path in paths:
         notes = vb.check(path)

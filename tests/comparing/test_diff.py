@@ -97,10 +97,33 @@ def test_counts_rule_out_ties():
         ("a b c", "x y z", "unrelated"),
         (" ".join("qwertyuiopasdfghjklz"), " ".join(sorted("qwertyuiopasdfghjklz")), "sorted"),
         ("a b", "a b c", ""),
+        ("x c a y", "x a c y", "swap"),
+        ("<unk> <s> a b", "<unk> <mask> a b", ""),
+        ("q w e r t y", "w e r t y q", ""),
+        ("q w e r t y", "y t r e w q", ""),
+        ("q w e r t y", "r t y q w e", ""),
+        ("q <s> w e </s> r t", "q w <s> e r </s> t", "specials-moved"),
+        ("x q w e r t", "q e t w r", ""),
     ],
 )
 def test_causes(a, b, codes):
     assert list(causes(vocab(a), vocab(b))) == codes.split()
+
+
+def test_berts_specials_changed_places_with_its_unused_tokens():
+    specials = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]"]
+    unused, words = [f"[unused{n}]" for n in range(99)], [f"w{n}" for n in range(200)]
+    google = ["[PAD]", *unused, "[UNK]", *specials[2:], *words]
+    gluon = [*specials, *unused[4:], *unused[:4], *words]
+    (message,) = causes(vb.Vocab(gluon), vb.Vocab(google)).values()
+    assert "changed places with 4 other tokens" in message
+
+
+def test_ties_must_be_ties_in_both():
+    a = vocab("a b c d", counts={"a": 2, "b": 2, "c": 1, "d": 1})
+    assert list(causes(a, vocab("b a d c"))) == ["ties"]
+    b = vocab("b a d c", counts={"b": 9, "a": 7, "d": 5, "c": 3})
+    assert list(causes(a, b)) == ["reordered"]
 
 
 @st.composite

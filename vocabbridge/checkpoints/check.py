@@ -9,6 +9,7 @@ from vocabbridge.checkpoints.files import FilePath, Vocabs, given_bundle
 from vocabbridge.checkpoints.layer_names import (
     feature_number,
     is_bias,
+    is_word_output,
     layer_of,
     owner_of,
     role_of,
@@ -123,9 +124,19 @@ class _Comparison:
         return [
             weight
             for weight in self._tables
-            if (weight in named and role_of(weight) != "unknown")
+            if (weight in named and self._is_for_words(weight))
             or (weight in unnamed and (_rows(weight) == size or is_near(_rows(weight), size)))
         ]
+
+    def _is_for_words(self, weight: Weight) -> bool:
+        """Whether its name shows it to be a table, and it is no tagger's layer of classes."""
+        if role_of(weight) != "output" or is_word_output(weight):
+            return role_of(weight) != "unknown"
+        rows = _rows(weight)
+        sizes = [_rows(w) for w in self._embeddings if side_of_weight(w) == "target"]
+        if side_of(weight.name) == "target":  # A decoder is far more likely to score words.
+            return any(2 * rows > size for size in sizes)
+        return any(rows >= size or is_near(rows, size) for size in sizes)
 
     def _by_size(self, name: str) -> list[Weight]:
         size = len(self._vocabs[name])
@@ -147,7 +158,7 @@ class _Comparison:
         # A translation model's other side has its own vocabulary, often of nearly the same size.
         if set(map(side_of_weight, self._embeddings)) >= {"source", "target"}:
             on_target = [w for w in (weight, *fitting) if side_of_weight(w) == "target"]
-            return weight in on_target and len(on_target) > 1 and role_of(weight) != "unknown"
+            return weight in on_target and len(on_target) > 1 and self._is_for_words(weight)
         has_one_table = len(set(map(_rows, self._embeddings))) <= 1
         return has_one_table and is_near(_rows(weight), _rows(fitting[0]))
 

@@ -20,6 +20,7 @@ def _any_word(words: str) -> re.Pattern[str]:
 _POSITIONS = _any_word("pos posi?(tion)?(al|s)?(emb\\w*)? pe wpe types? segment relative rotary")
 _EMBEDDING = _any_word("[a-z]*emb(ed(der|ding)?)?s? luts? wte lookup shared")
 _OUTPUT = _any_word("out(puts?)? generator lm logits? softmax vocab predict(ions?|or)? unembed")
+_WORD_OUTPUT = _any_word("generator lm vocab unembed")
 _INNER = _any_word(
     "(layer|batch|rms)?norm ln bn attn attention rnn lstm gru ih hh i2h h2h conv conv[12]d mlp"
     " ffn bridge copy gate pooler running"
@@ -33,6 +34,7 @@ _SOURCE = _any_word("src source enc encoder")
 _TARGET = _any_word("tgt trg target dec decoder generator")
 _ADAPTIVE_SOFTMAX = re.compile(r"(^|\.)tail\.\d+\.\d+\.weight|cluster_weight|adaptive_softmax")
 _OPENNMT_TABLE = re.compile(r"emb_luts\.(\d{1,9})\.")
+_EOLE_TABLE = re.compile(r"(src|tgt)_emb\.embeddings\.weight")
 _PARAMETER = re.compile(r"(?i)[._/](weight|bias|kernel)(_orig|_g|_v)?$")
 
 
@@ -80,8 +82,14 @@ def is_adaptive_softmax(weight: Weight) -> bool:
     return _ADAPTIVE_SOFTMAX.search(weight.key) is not None
 
 
+def is_word_output(weight: Weight) -> bool:
+    """Whether its name says that it scores words. Another output layer may score classes."""
+    return _WORD_OUTPUT.search(_lower_words(weight.key)) is not None
+
+
 def is_opennmt_table(weight: Weight) -> bool:
-    return _OPENNMT_TABLE.search(weight.key) is not None
+    """Whether it is an embedding of OpenNMT-py or of eole, its successor."""
+    return bool(_OPENNMT_TABLE.search(weight.key) or _EOLE_TABLE.fullmatch(weight.key))
 
 
 def feature_number(weight: Weight) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
-from vocabbridge.format_kit.special_tokens import is_bracketed
+from vocabbridge.format_kit.special_tokens import is_bracketed, spelled_as, suggested_role
 from vocabbridge.model.fillers import is_filler
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
@@ -21,6 +21,8 @@ _SIDES = ("first", "second")
 _SORTED_BY_CHANCE = 8
 _MOST = 0.9
 _UNRELATED_BELOW = 0.2
+# Counting other text turns round at least this share of the pairs of neighbours.
+_RECOUNTED_FROM = 0.05
 
 
 def likely_causes(
@@ -44,8 +46,22 @@ def likely_causes(
         return
     if all(token in specials for token in moved):
         yield _cause("specials-moved", f"only special tokens have moved ({examples(moved)}).")
+    elif _only_made_room(moved, specials):
+        others = counted(len(moved.keys() - specials), "other token")
+        fact = f"special tokens ({examples([t for t in moved if t in specials])}) changed places"
+        yield _cause("specials-moved", f"{fact} with {others}, and the rest have kept their ids.")
     else:
         yield from _order_causes(a, b, moved, specials)
+
+
+def _only_made_room(moved: Mapping[Token, tuple[int, int]], specials: set[Token]) -> bool:
+    """Whether each word that moved left or took the place of a special token that moved."""
+    if len(moved) == 2:  # A plain swap
+        return False
+    ids = {index for token in specials & moved.keys() for index in moved[token]}
+    words = [pair for token, pair in moved.items() if token not in specials]
+    is_exchange = {old for old, _ in moved.values()} == {new for _, new in moved.values()}
+    return is_exchange and all(not ids.isdisjoint(pair) for pair in words)
 
 
 def _cause(code: str, message: str) -> Note:
@@ -54,7 +70,9 @@ def _cause(code: str, message: str) -> Note:
 
 def _specials(vocab: Vocab) -> set[Token]:
     ends = (*vocab.tokens[:_END_SIZE], *vocab.tokens[-_END_SIZE:])
-    return {*vocab.specials.values(), *filter(is_bracketed, ends)}
+    # BERT has these from id 100 on.
+    marked = (token for role in ("unk", "cls", "sep", "mask") for token in spelled_as(role, vocab))
+    return {*vocab.specials.values(), *filter(is_bracketed, (*ends, *marked))}
 
 
 def _spelling_causes(
@@ -67,7 +85,7 @@ def _spelling_causes(
     renamed = {t: b.tokens[i] for t, i in removed.items() if i < len(b) and b.tokens[i] in added}
     if renamed:
         example = " is now ".join(map(shown, next(iter(renamed.items()))))
-        if {*renamed, *renamed.values()} <= specials:
+        if {*renamed, *renamed.values()} <= specials and all(map(_may_be_alike, renamed.items())):
             yield _cause("specials-renamed", f"special tokens have other names: {example}.")
         elif all(_same_bytes(*pair) for pair in renamed.items()):
             yield _cause("encoding", f"one was decoded with another encoding: {example}.")
@@ -78,6 +96,10 @@ def _spelling_causes(
             _has_capitals(t) for t in lowered if t not in specials
         ):
             yield _cause("lower-case", f"the {side} was built from lower-cased text.")
+
+
+def _may_be_alike(pair: tuple[Token, Token]) -> bool:
+    return len(set(map(suggested_role, pair)) - {None}) < 2
 
 
 def _has_capitals(token: Token) -> bool:
@@ -100,21 +122,31 @@ def _order_causes(
     is_swap = len(moved) == 2 and len({index for pair in moved.values() for index in pair}) == 2
     in_order = places == sorted(places)
     if in_order and not is_swap:
-        yield _shift(a, b, moved, specials)
+        yield from _shift(a, b, moved, specials)
         return
     starts = a[words[0]], min(places)
-    if not is_swap and starts[0] != starts[1] and max(starts) < _END_SIZE:
+    leading = {*a.tokens[: starts[0]], *b.tokens[: starts[1]]}
+    if not is_swap and starts[0] != starts[1] and leading <= {*specials, None}:
         yield _cause(
             "shift", "the words start at id {} in one and {} in the other.".format(*starts)
         )
-    counts = a.counts or b.counts
+    # Counts that are all one number were made up, to fill a column.
+    counts = [v.counts for v in (a, b) if v.counts and len(set(map(v.counts.get, words))) > 1]
     ties = None if in_order else _ties(words, places, counts)
-    if is_swap:
-        yield ties or _cause("swap", f"two tokens have swapped ids ({examples(moved)}).")
-    elif cause := (ties if counts else None) or _sorting(words, places) or ties:
+    if ties and counts:
+        yield ties
+    elif is_swap:
+        yield _cause("swap", f"two tokens have swapped ids ({examples(moved)}).")
+    elif cause := _sorting(words, places) or ties:
         yield cause
-    elif len(id_table(a)) == len(id_table(b)) and all(map(b.__contains__, id_table(a))):
+    elif id_table(a).keys() == id_table(b).keys() and _is_shuffled(places):
         yield _cause("reordered", "the same words were counted on other text, or kept in a set.")
+
+
+def _is_shuffled(places: list[int]) -> bool:
+    """Unlike a list in which a few words or a block were moved, or one that was reversed."""
+    turned = sum(map(operator.gt, places, places[1:]))
+    return max(2, _RECOUNTED_FROM * len(places)) <= turned < len(places) - 1
 
 
 def _shared_words(a: Vocab, b: Vocab, specials: set[Token]) -> tuple[list[Token], list[int]]:
@@ -128,19 +160,21 @@ def _shared_words(a: Vocab, b: Vocab, specials: set[Token]) -> tuple[list[Token]
 
 def _shift(
     a: Vocab, b: Vocab, moved: Mapping[Token, tuple[int, int]], specials: set[Token]
-) -> Note:
+) -> Iterator[Note]:
     pairs = [pair for token, pair in moved.items() if token not in specials]
     step, times = Counter(after - before for before, after in pairs).most_common(1)[0]
     if times < _MOST * len(pairs):
-        message = "the words keep their order, and those added or removed shift the later ones."
-        return _cause("insertions", message)
+        if id_table(a).keys() != id_table(b).keys():
+            message = "the words keep their order, and those added or removed shift the later ones."
+            yield _cause("insertions", message)
+        return
     before, after = min(pair for pair in pairs if pair[1] - pair[0] == step)
     side, longer, shorter = ("second", b.tokens[:after], a.tokens[:before])
     if step < 0:
         side, longer, shorter = "first", shorter, longer
     extra = list((Counter(longer) - Counter(shorter)).elements())
     noun = "special token" if set(extra) <= specials else "token"
-    return _cause(
+    yield _cause(
         "shift",
         f"{'every word' if times == len(pairs) else 'nearly every word'} from id {before} on is "
         f"shifted by {step:+}: the {side} has {counted(len(extra), noun)} before them that the "
@@ -149,18 +183,18 @@ def _shift(
 
 
 def _ties(
-    words: list[Token], places: list[int], counts: Mapping[Token, float] | None
+    words: list[Token], places: list[int], counts: list[Mapping[Token, float]]
 ) -> Note | None:
     runs = list(_shuffled_runs(places))
     if counts:
-        tied = all(_equal_counts(words[run], counts) for run in runs)
+        tied = all(_equal_counts(words[run], each) for run in runs for each in counts)
         return _cause("ties", "ties (words of equal count) are in another order.") if tied else None
     # Without counts, ties show as runs that one side keeps in alphabetical order.
     is_local = runs != [slice(0, len(words))] or places == sorted(places, reverse=True)
     if not is_local:
         return None
     for side in _SIDES:
-        if all(_is_alphabetical(_in_order(words[run], places[run], side)) for run in runs):
+        if _are_alphabetical([_in_order(words[run], places[run], side) for run in runs]):
             return _cause(
                 "ties", "words move only within sorted runs, as ties in another order do."
             )
@@ -187,16 +221,17 @@ def _in_order(words: list[Token], places: list[int], side: str) -> list[Token]:
     return [words[index] for index in sorted(range(len(places)), key=places.__getitem__)]
 
 
-def _is_alphabetical(words: Sequence[Any]) -> bool:
-    if len(set(map(type, words))) > 1:
+def _are_alphabetical(runs: Sequence[Sequence[Any]]) -> bool:
+    """Whether all of them ascend, or all descend."""
+    if any(len(set(map(type, run))) > 1 for run in runs):
         return False
-    later = words[1:]
-    return all(map(operator.lt, words, later)) or all(map(operator.gt, words, later))
+    orders = (operator.lt, operator.gt)
+    return any(all(all(map(order, run, run[1:])) for run in runs) for order in orders)
 
 
 def _sorting(words: list[Token], places: list[int]) -> Note | None:
     if len(words) <= _SORTED_BY_CHANCE:
         return None
-    sides = [side for side in _SIDES if _is_alphabetical(_in_order(words, places, side))]
+    sides = [side for side in _SIDES if _are_alphabetical([_in_order(words, places, side)])]
     message = "the {} is in alphabetical order, and the other is not."
     return _cause("sorted", message.format(*sides)) if len(sides) == 1 else None

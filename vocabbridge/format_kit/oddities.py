@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
-from vocabbridge.format_kit.special_tokens import is_conventional, spelled_as, unknown_token
+from vocabbridge.format_kit.special_tokens import (
+    is_bracketed,
+    is_conventional,
+    spelled_as,
+    unknown_token,
+)
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.model.wording import counted, examples, shown
+
+# Letters and digits, with neither marks round them nor capitals throughout.
+_WORD = re.compile(r"(?![A-Z_]+$|(?i:unk|oov))\u2581?[^\W_]+(['-][^\W_]+)*")
 
 
 def is_one_to_one(vocab: Vocab) -> bool:
@@ -69,7 +78,21 @@ def _odd_unknown(vocab: Vocab) -> list[Note]:
         message = f"an unknown word gets id {vocab.unk_id}, outside its {len(vocab):,} ids."
         return [Note("unknown-out-of-range", message)]
     token = unknown_token(vocab)
-    if token in named or (not named and token not in vocab.specials.values()):
+    if token in named:
         return []
-    other = f", and not that of {examples(named)}" if named else ""
-    return [Note("odd-unknown", f"an unknown word gets id {vocab.unk_id}, {shown(token)}{other}.")]
+    fact = f"an unknown word gets id {vocab.unk_id}, {shown(token)}"
+    if named:
+        return [Note("odd-unknown", f"{fact}, and not that of {examples(named)}.")]
+    if token in vocab.specials.values():
+        return [Note("odd-unknown", f"{fact}.")]
+    if _is_word(token):
+        return [Note("odd-unknown", f"{fact}, so a model cannot tell it from that word.")]
+    return []
+
+
+def _is_word(token: Token) -> bool:
+    """Whether text could hold it. Home-made names for the unknown token are of every kind."""
+    text = token.decode("latin-1") if isinstance(token, bytes) else token
+    if not isinstance(text, str) or is_conventional(text) or is_bracketed(text):
+        return False
+    return len(text) == 1 or _WORD.fullmatch(text) is not None

@@ -87,6 +87,8 @@ _SPELLINGS = {
     )
     for role, words in _WORDS.items()
 }
+# Text and code have words such as `_go`, so these count only where special tokens stand.
+_WORD_LIKE = re.compile(r"[_#{](?!_|[Uu]nk(?!nown)|[Oo]ov)[A-Z]?[a-z]+[_#}]?")
 _ROLE_OF = {token: role for role, tokens in _SPELLINGS.items() for token in tokens}
 
 
@@ -115,11 +117,19 @@ def is_bracketed(token: Token) -> bool:
 def spelled_as(role: str, vocab: Vocab) -> list[Token]:
     """The tokens whose spelling suggests a role. Only those with the surest spelling count."""
     ids = id_table(vocab)
-    if marked := [token for token in _SPELLINGS[role] if token in ids]:
-        return list(marked)
     reach = thresholds.NEAR_AN_END
-    near = (*vocab.tokens[:reach], *vocab.tokens[-reach:], "UNK")
-    loose = [t for t in dict.fromkeys(near) if t in ids and suggested_role(t) == role]
+    first, last = vocab.tokens[:reach], vocab.tokens[-reach:]
+
+    def is_in_place(token: Token) -> bool:
+        if not isinstance(token, str) or not _WORD_LIKE.fullmatch(token) or token in first:
+            return True
+        # The rarest words come last, and special tokens that do come together.
+        return token in last and sum(map(is_conventional, last)) > 1
+
+    if marked := [token for token in _SPELLINGS[role] if token in ids and is_in_place(token)]:
+        return list(marked)
+    near = filter(is_in_place, dict.fromkeys((*first, *last, "UNK")))
+    loose = [t for t in near if t in ids and suggested_role(t) == role]
     return [t for t in loose if not (isinstance(t, str) and t.isalpha() and t.islower())] or loose
 
 
