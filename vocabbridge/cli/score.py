@@ -1,0 +1,61 @@
+"""`vocabbridge score`: the log-probability that an OpenNMT-py model gives each pair of lines."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy
+
+from vocabbridge.cli import filtering, running_models, terminal
+from vocabbridge.cli.running_models import Lines
+from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.wording import counted
+
+Read = TypeVar("Read")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    running_models.add_model(parser)
+    parser.add_argument("source", metavar="SOURCE", help="a file of source lines")
+    parser.add_argument("target", metavar="TARGET", help="a file with a translation of each")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    engine = running_models.engine_for(arguments)
+    sources = _read(arguments.source, engine.sentences.source, arguments)
+    targets = _read(arguments.target, engine.sentences.target, arguments)
+    if len(sources) != len(targets):
+        raise VocabError(
+            f"{arguments.source} has {counted(len(sources), 'line')}, and {arguments.target} has "
+            f"{len(targets):,}.",
+            "give one translation for each source line.",
+        )
+    write, size = running_models.line_writer(), os.path.getsize(arguments.source)
+    with terminal.progress("scoring") as progress:
+        scores = engine.score(
+            sources,
+            targets,
+            arguments.batch_size,
+            lambda done: progress(size * done // len(sources), size),
+        )
+    write(f"{sum(pair):.6f}" if pair else "" for pair in scores)
+    filtering.report_unknown(*engine.sentences.unknown_among(sources))
+    if tokens := sum(map(len, scores)):
+        with numpy.errstate(over="ignore"):
+            perplexity = numpy.exp(-sum(map(sum, scores)) / tokens)
+        terminal.err(f"perplexity: {perplexity:.4f} over {counted(tokens, 'token')}")
+    return 0
+
+
+def _read(path: str, read: Callable[[str], Read], arguments: argparse.Namespace) -> list[Read]:
+    with naming(path):
+        file = open(path, "rb")  # noqa: SIM115 - `Lines` names the file in its own errors.
+    lines, results = Lines(file, path, arguments.input_encoding or arguments.encoding), []
+    with file:
+        for number, line in enumerate((line for group in lines.groups() for line in group), 1):
+            with lines.naming_line(number):
+                results.append(read(line))
+    return results

@@ -1,0 +1,1 @@
+"""Translating and scoring with an OpenNMT-py model, on onnxruntime."""

@@ -1,0 +1,141 @@
+"""Runs sentences through a model in batches. `Translator` and the commands stand on this."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from vocabbridge.copy_attention.batch import CopyBatch
+from vocabbridge.copy_attention.vocab import CopyVocab
+from vocabbridge.model import limits
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.tokens import Token
+from vocabbridge.translating.decoding import Decoding, check_at_least, check_threads, decoding_with
+from vocabbridge.translating.network import Batch
+from vocabbridge.translating.opening import open_model
+from vocabbridge.translating.search import Hypothesis, Search, forced_log_probs
+from vocabbridge.translating.sentences import Sentence, Sentences, cased_for
+
+BATCH_SIZE = 30
+
+
+class Translation(NamedTuple):
+    """One result for a line. `score` is its log-probability, after any penalties."""
+
+    text: str
+    tokens: list[Token]
+    score: float
+
+
+class Engine:
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        *,
+        threads: int | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        check_threads(threads)
+        self.config, self.vocabs, self._sessions = open_model(model, threads, encoding)
+        self.sentences = Sentences(self.config, self.vocabs)
+        self.notes = [Note(*note) for note in self.config.notes]
+        self._target = self.vocabs["tgt"]
+        self._unk_id = self._target.unk_id or 0
+
+    def decoding(self, options: Mapping[str, Any]) -> Decoding:
+        """The model's defaults, under those of `options` that are not None."""
+        decoding = decoding_with(self.config.decoding, options)
+        needs_attention = decoding.replace_unk or decoding.coverage_penalty != "none"
+        if needs_attention and "attention" not in self._sessions[1].outputs:
+            raise ArgumentError(
+                "replacing unknown words and a coverage penalty need attention, and this model "
+                "has none.",
+                "leave them out.",
+            )
+        return decoding
+
+    def translate(
+        self,
+        sources: Sequence[Sentence],
+        decoding: Decoding,
+        batch_size: int = BATCH_SIZE,
+        progress: Callable[[int], None] = lambda sentences: None,
+    ) -> list[list[Translation]]:
+        """`progress` is called with the number of sentences that are done."""
+        results = [[Translation("", [], 0.0)] for _ in sources]
+        ignored = self._target.encode(list(decoding.ignore_when_blocking))
+        done = 0
+        for numbers, batch in self._batches(sources, batch_size):
+            found = Search(batch, self.config, decoding, self._unk_id, ignored).results()
+            for place, (number, best) in enumerate(zip(numbers, found)):
+                results[number] = [self._worded(h, sources[number], batch, place) for h in best]
+            done += len(numbers)
+            progress(done)
+        return results
+
+    def score(
+        self,
+        sources: Sequence[Sentence],
+        targets: Sequence[Sequence[str]],
+        batch_size: int = BATCH_SIZE,
+        progress: Callable[[int], None] = lambda sentences: None,
+    ) -> list[list[float]]:
+        results: list[list[float]] = [[] for _ in sources]
+        done = 0
+        for numbers, batch in self._batches(sources, batch_size):
+            ids = [self._target_ids(sources[number], targets[number]) for number in numbers]
+            for number, found in zip(numbers, forced_log_probs(batch, self.config.start_id, ids)):
+                results[number] = found
+            done += len(numbers)
+            progress(done)
+        return results
+
+    @property
+    def _copies(self) -> bool:
+        return "probs" in self._sessions[1].outputs
+
+    def _batches(self, sources: Sequence[Sentence], size: int) -> Iterator[tuple[list[int], Batch]]:
+        """Sentences of like length together, by their numbers. An empty one is in no batch."""
+        check_at_least("batch_size", size, 1)
+        lengths = [len(source.words) for source in sources]
+        order = sorted(filter(lengths.__getitem__, range(len(sources))), key=lengths.__getitem__)
+        while order:
+            # Attention's memory grows with the square of the length.
+            fitting = (limits.SENTENCE_LENGTH.most // lengths[order[-1]]) ** 2
+            numbers = order[-min(size, fitting) :]
+            del order[-len(numbers) :]
+            copies = None
+            if self._copies:
+                vocabs = [CopyVocab(sources[number].words) for number in numbers]
+                copies = CopyBatch(vocabs, self._target, batch_first=True)
+            yield numbers, Batch(self._sessions, [sources[n].ids for n in numbers], copies)
+
+    def _target_ids(self, source: Sentence, words: Sequence[str]) -> list[int]:
+        ids = self._target.encode(cased_for(self._target, words))
+        if self._copies:
+            copy_ids = CopyVocab(source.words).alignment(words)[1:]
+            ids = [
+                len(self._target) + copy_id if copy_id and index == self._unk_id else index
+                for index, copy_id in zip(ids, copy_ids)
+            ]
+        return [*ids, self.config.end_id]
+
+    def _worded(self, found: Hypothesis, source: Sentence, batch: Batch, place: int) -> Translation:
+        ids = found.ids.tolist()
+        if self.config.end_id in ids:
+            ids = ids[: ids.index(self.config.end_id)]
+        known = self._target.tokens
+        tokens = batch.copies.decode(ids, place) if batch.copies else [known[i] for i in ids]
+        for index, position in enumerate(found.attended.tolist()[: len(tokens)]):
+            if tokens[index] == known[self._unk_id]:
+                tokens[index] = self._replacement(source, position)
+        return Translation(self.sentences.text(tokens), tokens, found.score)
+
+    def _replacement(self, source: Sentence, position: int) -> Token:
+        vocab = self.sentences.source_vocabs[0]
+        if self.config.search == "2.3":
+            return cased_for(vocab, source.words)[position]
+        # 3.5.1 has only the source's ids by then, so an unknown source word stays unknown.
+        return vocab.tokens[int(source.ids[position, 0])]

@@ -1,0 +1,118 @@
+"""`Translator`: an OpenNMT-py model that translates and scores without torch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TypeVar
+
+from vocabbridge.model.errors import ArgumentError, VocabError
+from vocabbridge.model.notes import Note, issue_warnings
+from vocabbridge.model.wording import counted
+from vocabbridge.translating.engine import BATCH_SIZE, Engine, Translation
+
+Read = TypeVar("Read")
+
+
+class Translator:
+    """An OpenNMT-py checkpoint, or a folder from `migrate(..., to="onnx")`, on onnxruntime.
+
+    Lines are split into tokens already, unless the folder has a tokenizer or `tokenizer` gives one,
+    as for `Vocab.with_tokenizer`. `target_tokenizer` defaults to that. `threads` defaults to one
+    for each core, and `encoding` is that of Python 2 strings in a checkpoint.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        *,
+        threads: int | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self._engine = Engine(model, threads=threads, encoding=encoding)
+        issue_warnings(self.notes)
+
+    @property
+    def notes(self) -> list[Note]:
+        """Where the release that trained the model may have said something else."""
+        return list(self._engine.notes)
+
+    def translate(
+        self,
+        lines: Iterable[str],
+        *,
+        beam_size: int | None = None,
+        n_best: int | None = None,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        max_length_ratio: float | None = None,
+        length_penalty: str | None = None,
+        alpha: float | None = None,
+        coverage_penalty: str | None = None,
+        beta: float | None = None,
+        stepwise_penalty: bool | None = None,
+        block_ngram_repeat: int | None = None,
+        ignore_when_blocking: Collection[str] | None = None,
+        replace_unk: bool | None = None,
+        ban_unk_token: bool | None = None,
+        batch_size: int = BATCH_SIZE,
+    ) -> list[list[Translation]]:
+        """Each line's `n_best` results, the best first, with `.text`, `.tokens` and `.score`.
+
+        The options are OpenNMT-py's. One that is None has the default of 2.3 or, for a later
+        model, of 3.5.1: a `beam_size` of 5 and an `n_best` of 1 in both. `batch_size` changes the
+        speed and not the results. An empty line has one empty result.
+        """
+        decoding = self._engine.decoding(
+            {
+                "beam_size": beam_size,
+                "n_best": n_best,
+                "min_length": min_length,
+                "max_length": max_length,
+                "max_length_ratio": max_length_ratio,
+                "length_penalty": length_penalty,
+                "alpha": alpha,
+                "coverage_penalty": coverage_penalty,
+                "beta": beta,
+                "stepwise_penalty": stepwise_penalty,
+                "block_ngram_repeat": block_ngram_repeat,
+                "ignore_when_blocking": ignore_when_blocking,
+                "replace_unk": replace_unk,
+                "ban_unk_token": ban_unk_token,
+            }
+        )
+        sources = _each(self._engine.sentences.source, lines, "line")
+        return self._engine.translate(sources, decoding, batch_size)
+
+    def score(
+        self, sources: Iterable[str], targets: Iterable[str], *, batch_size: int = BATCH_SIZE
+    ) -> list[list[float]]:
+        """For each pair of lines, the log-probability of each target token, then of the end.
+
+        A copy model's word has its generated and its copied probability together. A pair whose
+        source is empty has no scores.
+        """
+        sentences = self._engine.sentences
+        read_sources = _each(sentences.source, sources, "source")
+        read_targets = _each(sentences.target, targets, "target")
+        if len(read_sources) != len(read_targets):
+            raise ArgumentError(
+                f"{counted(len(read_sources), 'source')} cannot be paired with "
+                f"{counted(len(read_targets), 'target')}."
+            )
+        return self._engine.score(read_sources, read_targets, batch_size)
+
+
+def _each(read: Callable[[str], Read], lines: Iterable[str], what: str) -> Sequence[Read]:
+    if isinstance(lines, (str, bytes)) or not isinstance(lines, Iterable):
+        raise ArgumentError(
+            f"the {what}s must be a list of str, not a {type(lines).__name__}.",
+            "for one line, pass [line].",
+        )
+    results = []
+    for number, line in enumerate(lines, 1):
+        try:
+            results.append(read(line))
+        except VocabError as error:
+            raise type(error)(f"{what} {number:,}: {error.message}", error.hint) from None
+    return results
