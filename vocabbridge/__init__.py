@@ -34,6 +34,7 @@ if _typing.TYPE_CHECKING:
     from vocabbridge.model.notes import Note as Note
     from vocabbridge.model.notes import VocabWarning as VocabWarning
     from vocabbridge.model.vocab import Vocab as Vocab
+    from vocabbridge.translating.translator import Translator as Translator
     from vocabbridge.vectors.glove import NotANumberError as NotANumberError
     from vocabbridge.vectors.load_vectors import load_vectors as load_vectors
 
@@ -55,6 +56,7 @@ _HOMES = {
     "NotANumberError": "vectors.glove",
     "Note": "model.notes",
     "OnlyWeightsError": "conversion.nothing_found",
+    "Translator": "translating.translator",
     "UnknownTokenError": "model.errors",
     "Vocab": "model.vocab",
     "VocabError": "model.errors",

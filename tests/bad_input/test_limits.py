@@ -18,6 +18,7 @@ from tests.checkpoints.toys import save
 from tests.locations import DOCS, ROOT
 from vocabbridge.building.corpus import count_words
 from vocabbridge.checkpoints.migration.options_json import OptionsConverter
+from vocabbridge.cli.running_models import Lines
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.model import limits
@@ -26,6 +27,7 @@ from vocabbridge.model.tensor import Storage, Tensor
 from vocabbridge.pickles.records import Name, Persistent, call, instance
 from vocabbridge.pickles.views import entries
 from vocabbridge.pickles.writer import write_pickle
+from vocabbridge.translating.decoding import check_threads, decoding_with
 
 LIMITS = {key: value for key, value in vars(limits).items() if type(value) is limits.Limit}
 WORDS = ["<unk>", "the", "cat"]
@@ -127,6 +129,10 @@ TRIALS = {
         loading(lambda size: b"a 1\n" + b"w" * (size - 2) + b" 1\n", vb.load_vectors),
     ),
     "WORD_LENGTH": (None, _building),
+    "SENTENCE_LENGTH": (None, lambda size, path: decoding_with({}, {"max_length": size})),
+    "LINE_LENGTH": (None, lambda size, path: [*Lines(io.BytesIO(b"w" * size), "", None).groups()]),
+    "BEAM_SIZE": (None, lambda size, path: decoding_with({}, {"beam_size": size})),
+    "THREADS": (None, lambda size, path: check_threads(size)),
 }
 
 

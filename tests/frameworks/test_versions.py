@@ -13,7 +13,7 @@ ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext0
                 "torchtext040", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180",
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
                 "tokenizers1", "cotk", "mlbench", "fairseq", "transformers", "gluonhf",
-                "bertbase"]  # fmt: skip
+                "bertbase", "onnx"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
@@ -40,6 +40,7 @@ EXPECTED = {
     "transformers": (11, TRANSFORMERS),
     "gluonhf": (11, {**TRANSFORMERS, **GLUONNLP}),
     "bertbase": (11, {**TRANSFORMERS, **GLUONNLP}),
+    "onnx": (11, {}),
     "cotk": (11, {"cotk": "0.1.0"}),
     "mlbench": (11, {**TORCH, "mlbench_core": "3.0.0"}),
     "fairseq": (10, {"torch": "1.11.0", "fairseq": "0.12.2"}),

@@ -24,6 +24,8 @@ _COMMANDS = {
     "decode": "turn lines of ids into text",
     "check": "compare a checkpoint's tensors with its vocabularies",
     "migrate": "rewrite a checkpoint for a newer framework",
+    "translate": "translate lines with an OpenNMT-py model, without torch",
+    "score": "score pairs of lines with an OpenNMT-py model",
     "remap": "move a model to a new vocabulary",
     "run": "run an old torchtext or gluonnlp program",
 }

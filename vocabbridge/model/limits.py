@@ -32,6 +32,12 @@ VECTOR_WIDTH = Limit("vector width", 100_000)
 ROW_LENGTH = Limit("vector row length", 4_000_000)
 WORD_LENGTH = Limit("word length", 1_000_000)
 
+# OpenNMT-py's table of positions has this many rows.
+SENTENCE_LENGTH = Limit("sentence length", 5_000)
+LINE_LENGTH = Limit("line length", 1_000_000)
+BEAM_SIZE = Limit("beam size", 1_000)
+THREADS = Limit("threads", 1_024)
+
 # A part that is used twice is stored once, so a small file can spell exponentially many.
 MODULES = Limit("modules", 100_000)
 REPEATED_SETTINGS = Limit("repeated settings", 1_000_000)

@@ -25,7 +25,8 @@ def test_names_the_version_and_the_targets_without_reading_a_weight(toy, tmp_pat
 
     assert toy.version in description["versions"]
     assert len(description["versions"]) <= 5
-    assert description["targets"] == [target for target in TARGETS if not toy.refusals(target)]
+    accepting = [target for target in TARGETS if not toy.refusals(target)]
+    assert description["targets"] == [*accepting, "onnx"]
     for target in TARGETS:
         for phrase in toy.refusals(target):
             assert phrase in " ".join(description["refused"][target])

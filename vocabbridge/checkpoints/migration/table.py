@@ -39,6 +39,7 @@ OPENNMT = Row(
         "opennmt-3": "opennmt.to_opennmt:VERSION_3",
         "eole": "opennmt.to_eole:TARGET",
         "ctranslate2": "opennmt.to_ctranslate2:TARGET",
+        "onnx": "opennmt.to_onnx:TARGET",
     },
 )
 # Where several have a target of one name, the first that recognises the file is taken.
