@@ -16,6 +16,7 @@ from vocabbridge.checkpoints.layer_names import (
     side_of,
     side_of_weight,
 )
+from vocabbridge.checkpoints.model_folders import open_folder
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document
@@ -25,6 +26,8 @@ from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, printable
+
+_Tables = Mapping[str, list[Weight]]
 
 ORDER_UNPROVEN = Note(
     "order-unproven",
@@ -42,33 +45,45 @@ def check(
 ) -> list[Note]:
     """Compare a model's tensors with `vocab`, or else with the vocabularies stored beside them.
 
+    `checkpoint` is a file, or a folder such as those that `migrate` writes.
     `vocab` is a `Vocab`, several by name, or a file. `name` picks one, or says which a lone one
     is (such as `tgt`). A note has the level `warning` if and only if something does not fit.
     """
     given = None if vocab is None else given_bundle(vocab, encoding)
     with naming(checkpoint):
-        document = open_document(checkpoint, encoding)
-        findings = find_vocabs(document)
-        weights = find_weights(document.root, findings.places)
-        layers = [weight for weight in weights if _may_have_token_rows(weight)]
+        layers, own, tables = _contents(checkpoint, encoding)
         if not layers:
             raise VocabError(
                 "it holds no embedding or output tensor.", "give the file with the model's weights."
             )
-        bundle = findings.bundle if given is None else given
+        bundle = own if given is None else given
         if not bundle:
             raise VocabError("it holds no vocabulary.", "give one with --vocab FILE.")
         vocabs = dict(bundle)
         if name is not None and given is not None and len(given) == 1:
             # The stored ones still tell which tensors are another vocabulary's.
-            stored = findings.bundle if name in findings.bundle else {}
+            stored = own if name in own else {}
             vocabs = {**stored, name: choose(given, None)}
         elif name is not None:
             choose(bundle, name)
-    comparison = _Comparison(layers, vocabs)
+    comparison = _Comparison(layers, vocabs, tables)
     notes = [note for each in ([name] if name else vocabs) for note in comparison.notes_on(each)]
     reading = [note._replace(level="info") for note in bundle.notes if note.level == "warning"]
     return [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
+
+
+def _contents(checkpoint: FilePath, encoding: str | None) -> tuple[list[Weight], Bundle, _Tables]:
+    """The layers that may have a row for each token, the vocabularies, and those known to be whose."""
+    folder = open_folder(checkpoint)
+    if folder is None:
+        document = open_document(checkpoint, encoding)
+        findings = find_vocabs(document)
+        weights, vocabs, tables = find_weights(document.root, findings.places), findings.bundle, {}
+    else:
+        weights, vocabs = folder.weights, folder.vocabs
+        tables = {name: folder.tables_of(name) for name in vocabs}
+    known = [weight for each in tables.values() for weight in each]
+    return known or list(filter(_may_have_token_rows, weights)), vocabs, tables
 
 
 def _may_have_token_rows(weight: Weight) -> bool:
@@ -81,7 +96,8 @@ def _rows(weight: Weight) -> int:
 
 
 class _Comparison:
-    def __init__(self, layers: list[Weight], vocabs: Mapping[str, Vocab]) -> None:
+    def __init__(self, layers: list[Weight], vocabs: Mapping[str, Vocab], known: _Tables) -> None:
+        self._known = known
         self._vocabs = vocabs
         self._layers = layers
         self._embeddings = [weight for weight in layers if role_of(weight) == "embedding"]
@@ -93,7 +109,7 @@ class _Comparison:
     def notes_on(self, name: str) -> Iterator[Note]:
         vocab = self._vocabs[name]
         tokens = counted(len(vocab), "token")
-        weights = self._by_name(name) or self._by_size(name)
+        weights = self._known.get(name) or self._by_name(name) or self._by_size(name)
         self._compared.update(weights)
         for weight in weights:
             if _rows(weight) == len(vocab):

@@ -7,6 +7,7 @@ from typing import Any
 
 from vocabbridge.checkpoints.migration import table
 from vocabbridge.checkpoints.migration.contract import reasons_against
+from vocabbridge.checkpoints.model_folders import ModelFolder
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.name_patterns import VECTORS_FILE_KEY
@@ -39,6 +40,12 @@ def summarise(document: Document) -> dict[str, Any] | None:
     if facts:  # Of a model that no source describes, nothing is known that could be refused.
         summary["refused"] = refused
     return summary
+
+
+def summarise_folder(folder: ModelFolder) -> dict[str, Any]:
+    """The same for a folder, which `migrate` does not take."""
+    sizes = {"tensors": len(folder.weights), "parameters": _count_parameters(folder.weights)}
+    return {**sizes, "targets": []}
 
 
 def summarise_as(row: table.Row, document: Document) -> dict[str, Any] | None:

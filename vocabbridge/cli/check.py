@@ -12,7 +12,9 @@ _VERDICTS = {"size-fits": "ok", "size-mismatch": "mismatch"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", metavar="CHECKPOINT", help="torch, safetensors or MXNet")
+    parser.add_argument(
+        "checkpoint", metavar="CHECKPOINT", help="torch, safetensors or MXNet, or a model's folder"
+    )
     parser.add_argument(
         "--vocab", metavar="FILE", help="the vocabularies (default: the checkpoint's own)"
     )

@@ -65,11 +65,15 @@ def forced_log_probs(source, target, scored, translator_class, run, monkeypatch)
     `run` takes the command's options.
     """
     vocab = vb.load(source, "tgt")
-    wanted, found = vocab.encode([*scored.target.split(), "</s>"]), []
+    wanted, found, scores = vocab.encode([*scored.target.split(), "</s>"]), [], []
     real_step = translator_class._decode_and_generate
 
     def step(*arguments, **keywords):
         log_probs, *rest = real_step(*arguments, **keywords)
+        if keywords.get("step") is None:  # It scores the whole of -tgt at once.
+            rows = log_probs.reshape(len(wanted), -1)
+            scores.extend(row[token].item() for row, token in zip(rows, wanted))
+            return log_probs, *rest
         token = wanted[len(found)]
         found.append(log_probs.flatten()[token].item())
         only_that = log_probs.new_full(log_probs.shape, -1e4)
@@ -78,5 +82,11 @@ def forced_log_probs(source, target, scored, translator_class, run, monkeypatch)
 
     monkeypatch.setattr(translator_class, "_decode_and_generate", step)
     write_lines("input.txt", [scored.source])
-    run([*options_of(migrated(source, target)), "-beam_size", "1"])
-    return found
+    options = [*options_of(migrated(source, target)), "-beam_size", "1"]
+    # In every release, these two score a given target otherwise than they search: the CNN's
+    # averaged weights move at each call, and the RNN searches with each word at position 0.
+    if "cnn" in scored.file or "rnnpos" in scored.file:
+        write_lines("target.txt", [scored.target])
+        options += ["-tgt", "target.txt"]
+    run(options)
+    return scores or found
