@@ -20,6 +20,7 @@ NUMERIC = [
     *(MATRIX.astype(dtype) for dtype in ("?", "u1", "<i8", ">i2", "<f2", ">f8", "<c8")),
     numpy.asfortranarray(MATRIX),
     MATRIX[:, ::2],
+    *(numpy.arange(24).reshape(2, 3, 4).transpose(axes) for axes in [(1, 0, 2), (1, 2, 0), (2, 0, 1)]),
     numpy.zeros((0, 3)),
     numpy.array(1.5),
 ]
@@ -58,6 +59,14 @@ def test_numbers(array):
 def test_strings_and_objects(array):
     for node in stored(array):
         assert list(as_sequence(node)) == array.tolist()
+
+
+@pytest.mark.skipif(numpy.__version__ < "2", reason="numpy 2 added the type")
+@pytest.mark.filterwarnings("ignore:Custom dtypes")
+@pytest.mark.parametrize("options", [{}, {"na_object": None, "coerce": False}])
+def test_strings_of_any_length(options):
+    for node in stored(numpy.array(WORDS, numpy.dtypes.StringDType(**options))):
+        assert list(as_sequence(node)) == WORDS
 
 
 def test_a_dict_that_numpy_saved(tmp_path):

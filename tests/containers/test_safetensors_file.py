@@ -5,6 +5,7 @@ import numpy
 import pytest
 import safetensors.numpy
 
+import vocabbridge as vb
 from vocabbridge import VocabError
 from vocabbridge.containers import safetensors_file
 from vocabbridge.model.span import Span
@@ -46,7 +47,6 @@ def test_we_read_the_librarys():
     "entry",
     [
         None,
-        {"dtype": "F9", "shape": [1], "data_offsets": [0, 4]},
         {"dtype": [], "shape": [1], "data_offsets": [0, 4]},
         {"dtype": "F32", "shape": [2], "data_offsets": [0, 4]},
         {"dtype": "F32", "shape": [1], "data_offsets": [0, 8]},
@@ -66,3 +66,33 @@ def test_a_damaged_header_is_refused(entry):
 def test_what_the_format_cannot_hold_is_refused(name, dtype):
     with pytest.raises(VocabError, match="cannot hold"):
         written({name: Tensor.from_array(numpy.zeros(1, dtype))})
+
+
+def test_a_type_that_we_do_not_know_stops_nothing_and_is_copied(tmp_path):
+    source, result = tmp_path / "in", tmp_path / "out"
+    old, new = vb.Vocab(["<unk>", "a", "b"], unk_id=0), vb.Vocab(["<unk>", "b", "a"], unk_id=0)
+    rows = numpy.arange(6, dtype="<f4").reshape(3, 2)
+
+    def write(shape):
+        header = {
+            "emb.weight": {"dtype": "F32", "shape": [3, 2], "data_offsets": [0, 24]},
+            "out.weight": {"dtype": "F4", "shape": shape, "data_offsets": [24, 27]},
+        }
+        text = json.dumps(header).encode()
+        source.write_bytes(len(text).to_bytes(8, "little") + text + rows.tobytes() + b"xyz")
+
+    def read():
+        tensors = dict(safetensors.deserialize(result.read_bytes()))
+        assert tensors["out.weight"] == {"dtype": "F4", "shape": [1, 6], "data": b"xyz"}
+        return tensors["emb.weight"]["data"]
+
+    write([1, 6])
+    assert vb.migrate(source, result, to="safetensors") == []
+    assert read() == rows.tobytes()
+    vb.remap(source, result, new, old=old)
+    assert read() == rows[[0, 2, 1]].tobytes()
+    (note,) = vb.migrate(source, result, to="weights-only")
+    assert (note.level, "out.weight" in note.message) == ("warning", True)
+    write([3, 2])
+    with pytest.raises(VocabError, match=r"out\.weight"):
+        vb.remap(source, result, new, old=old)

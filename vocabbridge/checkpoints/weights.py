@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.safetensors_file import OpaqueTensor
 from vocabbridge.containers.torch_reading import declared_shape
 from vocabbridge.format_kit.reading import StoredAt
 from vocabbridge.model import limits
@@ -41,6 +42,8 @@ class Weight:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        if isinstance(self.node, OpaqueTensor):
+            return self.node.shape
         return declared_shape(self.node) if self.tensor is None else self.tensor.shape
 
     def __str__(self) -> str:
@@ -103,7 +106,8 @@ def vectors_of(vocab: Vocab) -> Tensor | None:
 
 
 def is_tensor(node: object) -> bool:
-    return torch_objects.is_torch_tensor(node) or as_tensor(node) is not None
+    is_opaque = isinstance(node, OpaqueTensor)
+    return is_opaque or torch_objects.is_torch_tensor(node) or as_tensor(node) is not None
 
 
 def _below(visit: Visit) -> Iterator[Visit]:

@@ -1,4 +1,4 @@
-"""gzip, bz2, xz and joblib's bare zlib round any other container."""
+"""gzip, bz2, xz and joblib's zlib round any other container."""
 
 from __future__ import annotations
 
@@ -13,13 +13,16 @@ from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import CHUNK_BYTES, Source, Span, SpanFile
 
+# Up to 0.9, joblib put the unpacked size first, padded with spaces to 19 or 20 characters.
+_JOBLIB_0_9 = rb"ZF0x[0-9a-fL ]{12,18}"
+_LONGEST_JOBLIB_HEADER = 22
 # Each signature is long or odd enough that no line of text begins with it.
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b\x08",
     "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
     "xz": rb"\xfd7zXZ\x00",
     "lzma": rb"\]\x00\x00",
-    "zlib": rb"x[\x01\x9c\xda]|x\^[^\n]{0,12}[\x00-\x08\x0e-\x1f\x80-\xff]",
+    "zlib": rb"x[\x01\x9c\xda]|x\^[^\n]{0,12}[\x00-\x08\x0e-\x1f\x80-\xff]|" + _JOBLIB_0_9,
 }
 _MODULES = {"gzip": "gzip", "bz2": "bz2", "xz": "lzma", "lzma": "lzma"}
 SIGNATURE_BYTES = 16
@@ -69,6 +72,8 @@ def _decompressed(span: Span, compression: str) -> Iterator[bytes]:
 
 
 def _zlib_chunks(span: Span) -> Iterator[bytes]:
+    if header := re.match(_JOBLIB_0_9, span.head(_LONGEST_JOBLIB_HEADER)):
+        span = span.part(header.end())
     inflater = zlib.decompressobj()
     for packed in span.chunks():
         while chunk := inflater.decompress(packed, CHUNK_BYTES):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers import numpy_records
+from vocabbridge.containers.checksums import unchecked
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickling import Unpickler
 from vocabbridge.model.errors import VocabError
@@ -22,7 +24,6 @@ MAGIC = b"\x93NUMPY"
 _DTYPE = re.compile(rb"'descr': *'([ -&(-~]{1,40})'")
 _SHAPE = re.compile(rb"'shape': *\(([0-9L, ]{0,700})\)")
 _FORTRAN = re.compile(rb"'fortran_order': *True")
-_NUMERIC = re.compile(rb"[<>|=]?[biufc][0-9]+")
 _HEADER_BYTES = 10_000
 
 
@@ -44,26 +45,40 @@ def _array(header: bytes, data: Span, encoding: str, unpickler: Unpickler) -> An
         raise VocabError("it holds a numpy array with named fields or a damaged header.")
     if b"O" in dtype[1]:
         return unpickler.read(data.read(), 0, Hooks(encoding))[0]
-    sizes = tuple(map(int, re.findall(rb"[0-9]+", shape[1])))
     is_fortran = bool(_FORTRAN.search(header))
     return numpy_records.array_record(
-        sizes, numpy_records.dtype_record(dtype[1].decode()), is_fortran, data
+        _sizes(shape[1]), numpy_records.dtype_record(dtype[1].decode()), is_fortran, data
     )
+
+
+def _is_whole_array_of_numbers(header: bytes, size: int) -> bool:
+    text, shape = _DTYPE.search(header), _SHAPE.search(header)
+    dtype = numpy_records.dtype_of(text[1].decode()) if text else None
+    if dtype is None or dtype.name is None or shape is None:
+        return False
+    return size == dtype.size * math.prod(_sizes(shape[1]))
+
+
+def _sizes(text: bytes) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(rb"[0-9]+", text)))
 
 
 def read_npz(members: Members, encoding: str) -> Document:
     arrays, unpickler = Table(), Unpickler(members.stored_size)
     for name in members.names:
         span = members.span(name)
-        if span.head(len(MAGIC)) != MAGIC:
+        if unchecked(span).head(len(MAGIC)) != MAGIC:
             raise VocabError(
                 f"it is a zip archive of other files ({examples(members.names)}).",
                 "unpack it, and give the vocabulary or checkpoint file inside.",
             )
-        header, data = _header_and_data(span)
-        dtype = _DTYPE.search(header)
-        if dtype and not _NUMERIC.fullmatch(dtype[1]):
+        header, data = _header_and_data(unchecked(span))
+        if _is_whole_array_of_numbers(header, data.size):
+            data = span.part(span.size - data.size)
+        else:
+            # Damage to a header could make it an array that nobody reads, so it is checked now.
             members.count_as_read(name)
+            header, data = _header_and_data(span)
         arrays.keys.append(name.removesuffix(".npy"))
         arrays.values.append(_array(header, data, encoding, unpickler))
     return Document("npz", arrays)

@@ -50,11 +50,15 @@ class Array(NamedTuple):
     is_fortran: bool
     # The elements themselves, for an array of objects.
     data: Span | list[Any]
+    # For each axis, its place among the stored ones, where that is neither C's order nor Fortran's.
+    axis_order: tuple[int, ...] | None = None
 
 
 def dtype_of(node: Any) -> Dtype | None:
     """A pickled dtype, or its text as in a .npy header."""
     state: Any = ()
+    if callee_path(node).endswith("._convert_to_stringdtype_kwargs"):
+        node = "O"  # numpy pickles an array of `StringDType` as it does one of objects.
     if class_path(node) == "numpy.dtype" and node.args:
         node, state = node.args[0], node.state if type(node.state) is tuple else ()
     match = _DTYPE.fullmatch(node) if isinstance(node, str) else None
@@ -85,7 +89,10 @@ def as_array(node: Any) -> Array | None:
         return None
     if path.endswith("._frombuffer") and len(node.args) >= 4:  # Protocol 5
         data, dtype, shape, order = node.args[:4]
-        return _checked_array((shape, dtype, order == "F", data))
+        array = _checked_array((shape, dtype, order == "F", data))
+        if array is not None and order == "K" and len(node.args) > 4 and node.args[4] is not None:
+            return _transposed(array, checked_sizes(node.args[4]))
+        return array
     if path.endswith("._create_array") and len(node.args) >= 3:  # dill
         state = node.args[2]
     elif path.endswith("multiarray._reconstruct"):
@@ -105,13 +112,25 @@ def _checked_array(state: tuple[Any, ...]) -> Array | None:
     return Array(shape, dtype, bool(state[2]), data)
 
 
+def _transposed(array: Array, axes: tuple[int, ...]) -> Array:
+    if sorted(axes) != list(range(len(array.shape))):
+        raise VocabError("one of its numpy arrays has a damaged order of axes.")
+    return array._replace(shape=tuple(array.shape[axis] for axis in axes), axis_order=axes)
+
+
+def _strides(array: Array) -> list[int]:
+    usual = range(len(array.shape))
+    axes = array.axis_order or (usual[::-1] if array.is_fortran else usual)
+    stored = row_major_strides([size for _, size in sorted(zip(axes, array.shape))])
+    return [stored[axis] for axis in axes]
+
+
 def as_tensor(node: object) -> Tensor | None:
     array = as_array(node)
     if array is None or array.dtype.name is None or not isinstance(array.data, Span):
         return None
     storage = Storage(array.dtype.name, array.data, big_endian=array.dtype.big_endian)
-    strides = row_major_strides(array.shape[::-1])[::-1] if array.is_fortran else None
-    return Tensor(storage, array.shape, strides)
+    return Tensor(storage, array.shape, _strides(array))
 
 
 def elements(array: Array) -> list[Any] | None:
@@ -168,6 +187,14 @@ def array_record(shape: tuple[int, ...], dtype: Record, is_fortran: bool, data: 
     arguments = (Name("numpy", "ndarray"), (0,), b"b")
     state = (1, shape, dtype, is_fortran, data)
     return call("numpy.core.multiarray._reconstruct", *arguments, state=state)
+
+
+def become_array(wrapper: Record, array: object) -> None:
+    """Change one of joblib's wrappers in place, so that all that refer to it have the array."""
+    if type(array) is not Record:
+        raise VocabError("one of its joblib arrays is damaged.")
+    wrapper.callee, wrapper.args, wrapper.state = array.callee, array.args, array.state
+    wrapper.new = False
 
 
 def to_records(tensor: Tensor) -> Record:

@@ -6,7 +6,7 @@ import math
 import re
 from typing import IO, Any
 
-from vocabbridge.containers import numpy_records
+from vocabbridge.containers import joblib_side_files, numpy_records
 from vocabbridge.containers.document import Container, Document
 from vocabbridge.containers.pickling import Unpickler, pickled
 from vocabbridge.model.errors import VocabError
@@ -27,9 +27,13 @@ _WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x00-\x08\x80]*\r\n")
 _HEAD_BYTES = 512
 
 
+def _starts_a_pickle(head: bytes) -> bool:
+    return head.startswith(SIGNATURES) or bool(_START.match(head))
+
+
 def read_if_pickle(span: Span, encoding: str) -> Document | None:
     head = span.head(_HEAD_BYTES)
-    if not (head.startswith(SIGNATURES) or _START.match(head)):
+    if not _starts_a_pickle(head):
         return _read_if_whole_pickle(span, encoding) if head[:1] in b"(]}" else None
     unpickler = Unpickler(span.stored_size)
     if _WINDOWS_TEXT_MODE.match(head):
@@ -62,7 +66,7 @@ class _Pickles:
         # Programs often dump a token-to-id table and then its reverse into one file.
         roots: list[Any] = []
         position = 0
-        while not roots or _START.match(self._data[position : position + _HEAD_BYTES]):
+        while not roots or _starts_a_pickle(self._data[position : position + _HEAD_BYTES]):
             root, position = self._unpickler.read(self._data, position, hooks)
             roots.append(root)
         container: Container = "joblib" if self._is_joblib else "pickle"
@@ -70,7 +74,10 @@ class _Pickles:
 
     def _take_joblib_array(self, record: Record, position: int) -> int:
         """Read the data after one of joblib's wrappers, and make the wrapper a pickled array."""
-        if class_name(record) != "NumpyArrayWrapper":
+        kind = class_name(record)
+        if kind in joblib_side_files.WRAPPERS:
+            self._is_joblib = True
+        if kind != "NumpyArrayWrapper":
             return position
         self._is_joblib = True
         wrapper = attributes(record)
@@ -80,8 +87,6 @@ class _Pickles:
             raise VocabError("one of its joblib arrays has a damaged type.")
         if dtype.holds_objects:
             array, position = self._unpickler.read(self._data, position, Hooks(self._encoding))
-            if type(array) is not Record:
-                raise VocabError("one of its joblib arrays is damaged.")
         else:
             if wrapper.get("numpy_array_alignment_bytes") is not None:
                 position += 1 + self._span.part(position, 1).read()[0]
@@ -89,8 +94,7 @@ class _Pickles:
             position += data.size
             is_fortran = wrapper.get("order") == "F"
             array = numpy_records.array_record(shape, wrapper["dtype"], is_fortran, data)
-        record.callee, record.args, record.state = array.callee, array.args, array.state
-        record.new = False
+        numpy_records.become_array(record, array)
         return position
 
 

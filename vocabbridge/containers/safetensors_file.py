@@ -7,6 +7,7 @@ without torch, so checkpoints go through here.
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from typing import IO, Any
 
@@ -38,6 +39,16 @@ _METADATA = "__metadata__"
 MOST_HEADER_BYTES = 100_000_000
 
 
+class OpaqueTensor:
+    """A tensor of a type that we do not know, such as F4. It can only be copied to such a file."""
+
+    def __init__(self, code: str, shape: tuple[int, ...], data: Span) -> None:
+        self.dtype = code
+        self.shape = shape
+        self.nbytes = data.size
+        self.chunks = data.chunks
+
+
 def recognise(span: Span) -> bool:
     return span.head(_LENGTH_BYTES + 1)[4:] == b"\0\0\0\0{"
 
@@ -56,31 +67,45 @@ def read(span: Span) -> Document:
     return Document("safetensors", Table(header, tensors), metadata)
 
 
-def _tensor(name: str, entry: Any, data: Span) -> Tensor:
+def _tensor(name: str, entry: Any, data: Span) -> Tensor | OpaqueTensor:
     try:
-        dtype, shape = _DTYPES[entry["dtype"]], entry["shape"]
+        code, shape = entry["dtype"], entry["shape"]
         start, end = checked_sizes(entry["data_offsets"])
+        is_known = code in _DTYPES
     except (KeyError, TypeError, ValueError):
-        raise VocabError(f"its tensor {shown(name)} is damaged or of an unknown type.") from None
-    tensor = Tensor(Storage(dtype, data.part(start, end - start)), shape)
+        raise VocabError(f"its tensor {shown(name)} is damaged.") from None
+    if not is_known:
+        return OpaqueTensor(str(code), checked_sizes(shape), data.part(start, end - start))
+    tensor = Tensor(Storage(_DTYPES[code], data.part(start, end - start)), shape)
     if tensor.nbytes != end - start:
         raise VocabError(f"its tensor {shown(name)} is damaged: its shape does not fit its data.")
     return tensor
 
 
-def can_hold(name: str, tensor: Tensor) -> bool:
+def can_hold(name: str, tensor: Tensor | OpaqueTensor) -> bool:
     is_text = name.encode(errors="ignore").decode() == name
-    return tensor.dtype in DTYPE_CODES and name != _METADATA and is_text
+    return _code(tensor) is not None and name != _METADATA and is_text
+
+
+def _code(tensor: Tensor | OpaqueTensor) -> str | None:
+    return tensor.dtype if isinstance(tensor, OpaqueTensor) else DTYPE_CODES.get(tensor.dtype)
+
+
+def _alignment(tensor: Tensor | OpaqueTensor) -> int:
+    """The largest power of two, up to 8, that the size of its elements may be a multiple of."""
+    if isinstance(tensor, OpaqueTensor):
+        return math.gcd(tensor.nbytes, 8)
+    return ITEM_SIZES[tensor.dtype]
 
 
 def write(
-    tensors: Mapping[str, Tensor],
+    tensors: Mapping[str, Tensor | OpaqueTensor],
     metadata: Mapping[str, str],
     file: IO[bytes],
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     # Wider types go first, so that every tensor is aligned.
-    ordered = sorted(tensors.items(), key=lambda item: -ITEM_SIZES[item[1].dtype])
+    ordered = sorted(tensors.items(), key=lambda item: -_alignment(item[1]))
     header: dict[str, Any] = {_METADATA: dict(metadata)} if metadata else {}
     total = 0
     for name, tensor in ordered:
@@ -88,7 +113,7 @@ def write(
             raise VocabError(f"safetensors cannot hold the {tensor.dtype} tensor {shown(name)}.")
         offsets = [total, total + tensor.nbytes]
         header[name] = {
-            "dtype": DTYPE_CODES[tensor.dtype],
+            "dtype": _code(tensor),
             "shape": tensor.shape,
             "data_offsets": offsets,
         }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +15,9 @@ from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
 from vocabbridge.model.wording import shown
 from vocabbridge.pickles.machine import Hooks
-from vocabbridge.pickles.views import callee_path, class_path, entries, name_of
+from vocabbridge.pickles.records import Table
+from vocabbridge.pickles.views import attributes, callee_path, class_path, entries, name_of
+from vocabbridge.pickles.walking import walk
 
 if TYPE_CHECKING:
     from vocabbridge.containers.zip_reading import Members
@@ -46,6 +50,7 @@ _STREAM_STARTS = (
     b"\x8a\n" + MAGIC_NUMBER.to_bytes(10, "little") + b".",
     b"L%dL\n." % MAGIC_NUMBER,
 )
+_MODULE_CLASS = re.compile(rb"(?m)^class (\S+)\(Module\):")
 _COUNT_BYTES = 8
 _MOST_WRAPPERS = 4
 _UNPLACED = Span.of(b"")
@@ -54,13 +59,11 @@ _UNPLACED = Span.of(b"")
 class TorchStorage(Storage):
     """A storage that remembers its torch class, so that a rewritten file names the same one."""
 
-    __slots__ = ("checksum", "class_name")
+    __slots__ = ("class_name",)
 
     def __init__(self, class_name: str) -> None:
         super().__init__(_DTYPES[class_name], _UNPLACED)
         self.class_name = class_name
-        # The CRC-32 of the data, where the file gives it.
-        self.checksum: int | None = None
 
 
 def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage]) -> Any:
@@ -89,18 +92,33 @@ def read_zip(members: Members, encoding: str) -> Document | None:
 
     def locate(key: str, storage: TorchStorage, size: int) -> TorchStorage:
         if key not in storages:
-            name = f"{folder}data/{key}"
-            member = members.span(name)
-            storage.span, storage.big_endian = member.part(0, size), big_endian
-            if member.size == size and not big_endian:
-                storage.checksum = members.info(name).CRC or None
+            storage.span = members.span(f"{folder}data/{key}").part(0, size)
+            storage.big_endian = big_endian
         return storages.setdefault(key, storage)
 
     hooks = Hooks(encoding, lambda key: _storage(key, locate))
     unpickler = Unpickler(members.span(pickles[0]).stored_size)
     root, _ = unpickler.read(members.checked_bytes(pickles[0]), 0, hooks)
-    is_script = f"{folder}constants.pkl" in members.names
-    return Document("torchscript" if is_script else "torch-zip", root)
+    if f"{folder}constants.pkl" not in members.names:
+        return Document("torch-zip", root)
+    _mark_modules(root, members, f"{folder}code/")
+    return Document("torchscript", root)
+
+
+def _mark_modules(root: object, members: Members, code: str) -> None:
+    """Give each module `training`, as torch does on loading. Files of 2019 often lack it."""
+
+    @functools.cache
+    def modules_in(package: str) -> list[bytes]:
+        name = f"{code}{package.replace('.', '/')}.py"
+        source = members.checked_bytes(name) if name in members.names else b""
+        return _MODULE_CLASS.findall(source)
+
+    for node, _ in walk(root):
+        package, _, name = class_path(node).rpartition(".")
+        is_unmarked = package and type(node.state) is Table and "training" not in attributes(node)
+        if is_unmarked and name.encode(errors="replace") in modules_in(package):
+            node.state = Table([*node.state.keys, "training"], [*node.state.values, True])
 
 
 def is_stream(head: bytes) -> bool:

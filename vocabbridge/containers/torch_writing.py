@@ -41,8 +41,7 @@ def write(
     for name, content in small.items():
         list(archive.add(f"archive/{name}", Span.of(content)))
     for key, storage in enumerate(contents.storages):
-        checksum = storage.checksum if isinstance(storage, TorchStorage) else None
-        contents.report(archive.add(f"archive/data/{key}", _little_endian(storage), checksum))
+        contents.report(archive.add(f"archive/data/{key}", _little_endian(storage)))
     archive.finish()
 
 

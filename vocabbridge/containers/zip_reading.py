@@ -6,25 +6,64 @@ import struct
 import zipfile
 import zlib
 
+from vocabbridge.containers.checksums import Checked
 from vocabbridge.containers.compression import check_unpacked_size
 from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Source, Span, SpanFile
+from vocabbridge.model.span import CHUNK_BYTES, Bytes, Span, SpanFile, UnreadableError
 from vocabbridge.model.wording import shown
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
+_DIRECTORY_ENTRY = b"PK\x01\x02"
+_IS_ENCRYPTED, _HAS_UTF8_NAME = 0x01, 0x800
+_PACKED_PIECE_BYTES = 2**16
 # zipfile reports damage through all of these.
 _DAMAGE = (zipfile.BadZipFile, RuntimeError, ValueError, OSError, OverflowError, struct.error)
 
 
-class _Deflated(Source):
+class _Inflating:
+    """One pass through a compressed member."""
+
+    def __init__(self, packed: Span) -> None:
+        self._packed = packed
+        self._inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+        self.position = 0
+
+    def read(self, size: int) -> bytes:
+        parts, end = [], self.position + size
+        while self.position < end:
+            piece = self._inflater.unconsumed_tail
+            if not piece:
+                piece = self._packed.head(_PACKED_PIECE_BYTES)
+                self._packed = self._packed.part(len(piece))
+            parts.append(self._inflater.decompress(piece, end - self.position))
+            if not parts[-1] and (self._inflater.eof or not piece):
+                raise EOFError
+            self.position += len(parts[-1])
+        return b"".join(parts)
+
+
+class _Deflated(Bytes):
     """A compressed member. It may be streamed at any size, but not read whole past the limit."""
 
+    def __init__(self, packed: Span) -> None:
+        self.packed_size = packed.stored_size
+        self._packed = packed
+        # The last pass, to go on from. A reader takes it out, so no two share it and none waits.
+        self._paused: dict[str, _Inflating] = {}
+
     def read(self, start: int, size: int) -> bytes:
-        check_unpacked_size(size, self.packed_size or 0)
+        check_unpacked_size(size, self._packed.stored_size)
+        inflating = self._paused.pop("pass", None)
+        if inflating is None or inflating.position > start:
+            inflating = _Inflating(self._packed)
         try:
-            return super().read(start, size)
-        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise VocabError("a compressed member of its zip archive is damaged.") from error
+            while inflating.position < start:
+                inflating.read(min(CHUNK_BYTES, start - inflating.position))
+            data = inflating.read(size)
+        except (zlib.error, EOFError) as error:
+            raise UnreadableError("a compressed member of the zip archive is damaged.") from error
+        self._paused["pass"] = inflating
+        return data
 
 
 class Members:
@@ -41,6 +80,25 @@ class Members:
         if len(set(self.names)) != len(self.names):
             raise VocabError("two members of its zip archive have one name.")
         self._unpacked = self._packed = 0
+        # The directory has no checksum, so a member could be renamed or hidden in another's entry.
+        self._stored = {info.filename: self._located(info) for info in self._archive.infolist()}
+
+    def _located(self, info: zipfile.ZipInfo) -> Span:
+        """A member's bytes as they are stored, once its own header agrees with the directory."""
+        rest = self._span.part(info.header_offset)
+        signature, name_size, extra_size = _LOCAL_HEADER.unpack(
+            rest.part(0, _LOCAL_HEADER.size).read()
+        )
+        name = rest.part(_LOCAL_HEADER.size, name_size).read()
+        codec = "utf-8" if info.flag_bits & _HAS_UTF8_NAME else "cp437"
+        is_renamed = name.decode(codec, "replace") != info.orig_filename
+        if (
+            signature != b"PK\x03\x04"
+            or is_renamed
+            or _DIRECTORY_ENTRY in info.extra + info.comment
+        ):
+            raise VocabError(f"its member {shown(info.filename)} is damaged.")
+        return rest.part(_LOCAL_HEADER.size + name_size + extra_size, info.compress_size)
 
     def count_as_read(self, name: str) -> None:
         """Members that are read whole share one limit. Weights, which are not, stay out of it."""
@@ -50,34 +108,28 @@ class Members:
         check_unpacked_size(self._unpacked, self._packed)
 
     def span(self, name: str) -> Span:
+        """A member's content. Reading any of it fails if the whole does not match its checksum."""
         info = self.info(name)
+        data = self._stored[name]
+        if info.flag_bits & _IS_ENCRYPTED:
+            raise VocabError(f"its member {shown(name)} is encrypted.", "unpack the archive first.")
         if info.compress_type == zipfile.ZIP_DEFLATED:
-            try:
-                member = self._archive.open(info)
-            except _DAMAGE as error:
-                raise VocabError(f"its member {shown(name)} cannot be read: {error}.") from error
-            packed_size = min(info.compress_size, self.stored_size)
-            return Span(_Deflated(member, packed_size=packed_size), 0, info.file_size)
-        if info.compress_type != zipfile.ZIP_STORED:  # zipfile unpacks the others without bound.
+            data = Span(_Deflated(data), 0, info.file_size)
+        elif info.compress_type == zipfile.ZIP_STORED:
+            data = data.part(0, info.file_size)
+        else:
             raise VocabError(
                 f"its member {shown(name)} is compressed in a way that torch and numpy never use.",
                 "unpack the archive, and give the vocabulary or checkpoint file inside.",
             )
-        header = self._span.part(info.header_offset, _LOCAL_HEADER.size).read()
-        signature, name_size, extra_size = _LOCAL_HEADER.unpack(header)
-        if signature != b"PK\x03\x04":
-            raise VocabError(f"its member {shown(name)} is damaged.")
-        start = info.header_offset + _LOCAL_HEADER.size + name_size + extra_size
-        return self._span.part(start, info.file_size)
+        if not info.CRC:  # torch can be told to leave it at zero.
+            return data
+        return Span(Checked(name, data, info.CRC), 0, data.size)
 
     def checked_bytes(self, name: str) -> bytes:
-        """A member whole. A flipped bit in a token would otherwise pass for another word."""
+        """A member whole, within the limit that such members share."""
         self.count_as_read(name)
-        data = self.span(name).read()
-        # torch can be told to leave the checksum at zero.
-        if self.info(name).CRC not in (0, zlib.crc32(data)):
-            raise VocabError(f"its member {shown(name)} is damaged: the checksum is wrong.")
-        return data
+        return self.span(name).read()
 
     def info(self, name: str) -> zipfile.ZipInfo:
         try:

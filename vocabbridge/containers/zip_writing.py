@@ -1,21 +1,18 @@
 """Writes a zip archive whose members torch can map into memory: stored, and aligned.
 
-`zipfile` would compute each checksum again, which takes as long as copying the data.
+`zipfile` would sum each member a second time, after it was summed to check it as it was read.
 """
 
 from __future__ import annotations
 
 import struct
-import zlib
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO
 
+from vocabbridge.containers.checksums import PIECE_BYTES, Summing, stated_checksum
 from vocabbridge.model.span import Span
 
 _ALIGNMENT = 64
-# A piece stays in the processor's cache from its read to its write.
-_PIECE_BYTES = 2**19
 # From this size or offset on, the real number is in a zip64 field.
 _ZIP64_FROM = 2**31
 _IN_ZIP64 = 0xFFFFFFFF
@@ -48,19 +45,18 @@ class ZipWriter:
         self._file.write(data)
         self._position += len(data)
 
-    def add(self, name: str, data: Span, checksum: int | None = None) -> Iterator[int]:
-        """Write a member, and yield the size of each piece. A missing CRC-32 is computed."""
+    def add(self, name: str, data: Span) -> Iterator[int]:
+        """Write a member, and yield the size of each piece."""
         encoded, offset, size = name.encode("ascii"), self._position, data.size
         is_large = size >= _ZIP64_FROM
         self._write_header(encoded, is_large)
-        summing: Future[int] | None = None
-        with ThreadPoolExecutor(1) as beside:
-            for start in range(0, size, _PIECE_BYTES):
-                piece = data.part(start).head(_PIECE_BYTES)
-                if checksum is None:  # It takes as long as the copy, so another core computes it.
-                    summing = beside.submit(zlib.crc32, piece, summing.result() if summing else 0)
-                yield self._file.write(piece)
-        crc = summing.result() if summing else checksum or 0
+        crc = stated_checksum(data)
+        if crc is None:
+            summing = Summing(data)
+            yield from map(self._file.write, summing)
+            crc = summing.checksum
+        else:
+            yield from map(self._file.write, data.chunks(PIECE_BYTES))
         self._position += size
         self._write(b"PK\x07\x08" + struct.pack("<IQQ" if is_large else "<III", crc, size, size))
         extra = b""

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import os
-from typing import Any
-
 from vocabbridge import format_kit as kit
 from vocabbridge.containers import numpy_records
-from vocabbridge.containers.opening import open_document
-from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
-from vocabbridge.model.errors import naming
+from vocabbridge.format_kit import (
+    Bundle,
+    Format,
+    NodeView,
+    Note,
+    ReadContext,
+    Vocab,
+    gensim_vectors,
+)
 
-# gensim 4 renamed both.
+# gensim 4 renamed it.
 _TOKEN_LISTS = ("index_to_key", "index2word")
-_VECTORS = ("vectors", "syn0")
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
@@ -28,7 +30,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         raise kit.NoVocabularyError("its gensim vectors have no keys.")
     tokens = kit.required_tokens(view.fields[name], name)
     notes: list[Note] = []
-    vectors = kit.vectors_of(_vectors_node(view, context, notes), len(tokens), notes)
+    vectors = gensim_vectors.read(view, tokens, context, notes)
     return kit.lone(
         Vocab(tokens, counts=_counts(view, tokens), vectors=vectors), FORMAT.name, notes
     )
@@ -55,20 +57,6 @@ def _counts(view: NodeView, tokens: tuple[kit.Token, ...]) -> dict[kit.Token, in
         return None
     numbers = (kit.integer(kit.attributes(word).get("count")) or 0 for word in words.values)
     return dict(zip(kit.required_tokens(words.keys, "vocab"), numbers))
-
-
-def _vectors_node(view: NodeView, context: ReadContext, notes: list[Note]) -> Any:
-    apart = [name for name in _VECTORS if name in (kit.as_list(view.fields.get("__numpys")) or ())]
-    if not apart:
-        return view.fields.get("vectors") or view.fields.get("syn0")
-    # `save` puts a large array beside the pickle. The names tried are ours, not the file's.
-    for suffix in (f".{apart[0]}.npy", f".wv.{apart[0]}.npy"):
-        if context.path and os.path.isfile(context.path + suffix):
-            with naming(context.path + suffix):
-                return open_document(context.path + suffix).root
-    message = f"its vectors are in a separate .{apart[0]}.npy file, which is not beside it."
-    notes.append(Note("vectors-missing", message))
-    return None
 
 
 def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:

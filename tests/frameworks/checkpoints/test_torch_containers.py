@@ -7,6 +7,7 @@ import pytest
 import safetensors.torch
 import torch
 
+import vocabbridge as vb
 from tests.frameworks.checkpoints.torch_models import (
     LAYOUTS,
     assert_identical,
@@ -133,3 +134,30 @@ def test_safetensors_in_both_directions(tmp_path):
     assert_identical({name: loaded[name] for name in tensors}, tensors)
     with safetensors.safe_open(tmp_path / "ours", "pt") as opened:
         assert opened.metadata() == {"é": "ü"}
+
+
+@pytest.mark.env("torch")
+def test_a_file_without_checksums_opens_and_gets_them(tmp_path):
+    tensors = {"weight": torch.rand(5, 3)}
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(tensors, tmp_path / "file")
+    finally:
+        torch.serialization.set_crc32_options(True)
+    assert_read_as(tmp_path / "file", tensors)
+    with zipfile.ZipFile(rewritten(tmp_path / "file")) as archive:
+        assert archive.testzip() is None
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_scripted_modules_without_training_keep_their_weights(tmp_path):
+    inner = torch.nn.Sequential(torch.nn.Linear(4, 2))
+    model = torch.nn.Sequential(torch.nn.Embedding(9, 4), inner)
+    torch.jit.trace(model, torch.tensor([1])).save(str(tmp_path / "new"))
+    with zipfile.ZipFile(tmp_path / "new") as new, zipfile.ZipFile(tmp_path / "old", "w") as old:
+        for name in new.namelist():
+            data = new.read(name)
+            is_state = name.endswith("data.pkl")
+            old.writestr(name, data.replace(b"training", b"whatever") if is_state else data)
+    vb.migrate(tmp_path / "old", tmp_path / "out", to="safetensors")
+    assert_read_as(tmp_path / "out", model.state_dict())

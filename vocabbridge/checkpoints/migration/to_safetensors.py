@@ -15,6 +15,7 @@ from vocabbridge.checkpoints.weights import Weight, find_weights, view_of, visit
 from vocabbridge.containers import safetensors_file
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
+from vocabbridge.containers.safetensors_file import OpaqueTensor
 from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.records_to_json import LEFT_OUT
 from vocabbridge.formats import native
@@ -48,8 +49,12 @@ def _write(document: Document, request: Request) -> list[Note]:
     return notes
 
 
+def _writable(weight: Weight) -> Tensor | OpaqueTensor | None:
+    return weight.node if isinstance(weight.node, OpaqueTensor) else weight.tensor
+
+
 def _is_kept(weight: Weight) -> bool:
-    tensor = weight.tensor if weight.part == "model" else None
+    tensor = _writable(weight) if weight.part == "model" else None
     return tensor is not None and safetensors_file.can_hold(weight.name, tensor)
 
 
@@ -64,7 +69,7 @@ def _left_out(weights: list[Weight]) -> Iterator[Note]:
         yield Note("dropped-tensors", f"{fact}, are left out: {examples(lost, most=12)}.")
 
 
-def _named_tensors(weights: list[Weight], notes: list[Note]) -> dict[str, Tensor]:
+def _named_tensors(weights: list[Weight], notes: list[Note]) -> dict[str, Tensor | OpaqueTensor]:
     if not weights:
         raise VocabError("it holds no weights.", "to save a vocabulary, use 'vocabbridge convert'.")
     # The keys of a lone state dict are what its model will ask for.
@@ -75,8 +80,8 @@ def _named_tensors(weights: list[Weight], notes: list[Note]) -> dict[str, Tensor
     elif len(holders) == 1:
         fact = f"the tensors of {shown(*holders)} have the names that they had inside it."
         notes.append(Note("tensor-names", fact, "info"))
-    tensors: dict[str, Tensor] = {}
-    for name, tensor in zip(names, (weight.tensor for weight in weights if weight.tensor)):
+    tensors: dict[str, Tensor | OpaqueTensor] = {}
+    for name, tensor in zip(names, filter(None, map(_writable, weights))):
         if tensors.setdefault(name, tensor) is not tensor:
             fact = f"two tensors would have the name {shown(name)}."
             raise VocabError(fact, "--to weights-only keeps them apart.")
@@ -84,10 +89,11 @@ def _named_tensors(weights: list[Weight], notes: list[Note]) -> dict[str, Tensor
     return tensors
 
 
-def _tie_notes(tensors: dict[str, Tensor]) -> Iterator[Note]:
+def _tie_notes(tensors: dict[str, Tensor | OpaqueTensor]) -> Iterator[Note]:
     names = defaultdict(list)
     for name, tensor in tensors.items():
-        names[view_of(tensor)].append(name)
+        if isinstance(tensor, Tensor):
+            names[view_of(tensor)].append(name)
     for tied in (group for group in names.values() if len(group) > 1):
         fact = f"safetensors has no ties, so {examples(tied)} each hold a copy."
         yield Note("tied-tensors", fact, "info")
