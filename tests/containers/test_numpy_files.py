@@ -20,7 +20,10 @@ NUMERIC = [
     *(MATRIX.astype(dtype) for dtype in ("?", "u1", "<i8", ">i2", "<f2", ">f8", "<c8")),
     numpy.asfortranarray(MATRIX),
     MATRIX[:, ::2],
-    *(numpy.arange(24).reshape(2, 3, 4).transpose(axes) for axes in [(1, 0, 2), (1, 2, 0), (2, 0, 1)]),
+    *(
+        numpy.arange(24).reshape(2, 3, 4).transpose(axes)
+        for axes in [(1, 0, 2), (1, 2, 0), (2, 0, 1)]
+    ),
     numpy.zeros((0, 3)),
     numpy.array(1.5),
 ]
