@@ -41,6 +41,7 @@ def add_zeros(archive, name, mebibytes, start=b""):
     archive.writestr(name, first + block * mebibytes + packer.flush())
     member = archive.getinfo(name)
     member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, len(start) + mebibytes * MEBIBYTE
+    member.CRC = 0  # No checksum, which would take seconds to compute.
 
 
 def _zip_of_zeros(names, mebibytes, start=b"", weights=0):

@@ -85,9 +85,12 @@ def test_large_content_is_unpacked_to_disk(monkeypatch):
     assert (span.source.on_disk, span.read()) == (True, data)
 
 
-def test_several_pickles_in_one_file_are_all_read(tmp_path):
+@pytest.mark.parametrize("protocol", [0, 2, 4])
+def test_several_pickles_in_one_file_are_all_read(tmp_path, protocol):
     ids = {word: index for index, word in enumerate(WORDS)}
-    (tmp_path / "file").write_bytes(pickle.dumps(ids) + pickle.dumps(dict(enumerate(WORDS)), 0))
+    (tmp_path / "file").write_bytes(
+        pickle.dumps(ids) + pickle.dumps(dict(enumerate(WORDS)), protocol)
+    )
     assert len(open_document(tmp_path / "file").root) == 2
     assert list(vb.load(tmp_path / "file")) == WORDS
 

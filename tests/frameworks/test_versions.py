@@ -12,7 +12,7 @@ from tests.locations import ENVIRONMENT
 ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext023", "torchtext031",
                 "torchtext040", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180",
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
-                "tokenizers1", "cotk", "mlbench", "fairseq", "transformers", "gluonhf",
+                "tokenizers1", "cotk", "gensim", "mlbench", "fairseq", "transformers", "gluonhf",
                 "bertbase", "onnx"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
@@ -42,6 +42,7 @@ EXPECTED = {
     "bertbase": (11, {**TRANSFORMERS, **GLUONNLP}),
     "onnx": (11, {}),
     "cotk": (11, {"cotk": "0.1.0"}),
+    "gensim": (11, {"gensim": "4.4.0"}),
     "mlbench": (11, {**TORCH, "mlbench_core": "3.0.0"}),
     "fairseq": (10, {"torch": "1.11.0", "fairseq": "0.12.2"}),
 }

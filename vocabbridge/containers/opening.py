@@ -8,6 +8,7 @@ import re
 import stat
 
 from vocabbridge.containers import (
+    joblib_side_files,
     mxnet_arrays,
     npy,
     pickle_file,
@@ -77,7 +78,11 @@ def open_document(
     path: str | os.PathLike[str], encoding: str | None = None, *, as_text: bool = False
 ) -> Document:
     """A file as records. Call it under `errors.naming(path)`, so that errors name the file."""
-    return read_document(open_span(path), encoding, as_text=as_text)
+    document = read_document(open_span(path), encoding, as_text=as_text)
+    if document.container == "joblib":
+        name, codec = os.fspath(path), checked_encoding(encoding)
+        joblib_side_files.fill_in(document.root, name, codec, open_span)
+    return document
 
 
 def read_document(span: Span, encoding: str | None = None, *, as_text: bool = False) -> Document:

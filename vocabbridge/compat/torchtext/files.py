@@ -9,6 +9,7 @@ import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from vocabbridge.compat.torchtext.errors import not_downloaded
@@ -45,7 +46,9 @@ def extract_archive(
     if from_path.endswith((".tar.gz", ".tgz")):
         with tarfile.open(from_path) as tar:
             names = [member.name for member in tar if member.isfile()]
-            tar.extractall(folder, [m for m in tar if is_wanted(m.name)], filter="data")
+            for member in tar:
+                if is_wanted(member.name):
+                    _extract(tar, member, folder)
     elif from_path.endswith(".zip"):
         with zipfile.ZipFile(from_path) as archive:
             names = [member.filename for member in archive.infolist() if not member.is_dir()]
@@ -58,3 +61,18 @@ def extract_archive(
     else:
         raise NotImplementedError(f"{from_path} is not a .zip, .tar.gz, .tgz or .gz archive.")
     return [os.path.join(folder, name) for name in names]
+
+
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: str) -> None:
+    """As `filter="data"`, which Python before 3.9.17 and 3.11.4 lacks. A link becomes a copy."""
+    path = Path(folder, member.name).resolve()
+    if not path.is_relative_to(Path(folder).resolve()):
+        raise tarfile.TarError(f"{member.name!r} would be unpacked outside {folder!r}.")
+    (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+    try:
+        content = tar.extractfile(member)
+    except KeyError:
+        raise tarfile.TarError(f"{member.name!r} is a link out of the archive.") from None
+    if content is not None:
+        with content, open(path, "wb") as file:
+            shutil.copyfileobj(content, file)
