@@ -21,7 +21,7 @@ from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document
 from vocabbridge.conversion.search import find_vocabs
-from vocabbridge.model.bundle import choose
+from vocabbridge.model.bundle import Bundle, choose
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
@@ -73,15 +73,14 @@ def check(
 
 
 def _contents(checkpoint: FilePath, encoding: str | None) -> tuple[list[Weight], Bundle, _Tables]:
-    """The layers that may have a row for each token, the vocabularies, and those known to be whose."""
+    """The layers that may have a row for each token, the vocabularies, and their known tables."""
     folder = open_folder(checkpoint)
     if folder is None:
         document = open_document(checkpoint, encoding)
         findings = find_vocabs(document)
         weights, vocabs, tables = find_weights(document.root, findings.places), findings.bundle, {}
     else:
-        weights, vocabs = folder.weights, folder.vocabs
-        tables = {name: folder.tables_of(name) for name in vocabs}
+        weights, vocabs, tables = folder.weights, folder.vocabs, folder.tables()
     known = [weight for each in tables.values() for weight in each]
     return known or list(filter(_may_have_token_rows, weights)), vocabs, tables
 

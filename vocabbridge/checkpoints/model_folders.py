@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from vocabbridge.checkpoints.files import FilePath
+from vocabbridge.checkpoints.opennmt import onnx_folder
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers import ctranslate2_file
 from vocabbridge.containers.opening import open_document, open_span
 from vocabbridge.conversion.loading import load_all
+from vocabbridge.format_kit.opennmt_sides import feature_names
 from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import naming
+from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.span import Span
+from vocabbridge.model.tensor import Storage, Tensor
 from vocabbridge.model.vocab import Vocab
 
 
@@ -25,9 +29,10 @@ class Kind(NamedTuple):
     # The pattern of the files that hold its vocabularies, and how to read them all.
     vocab_files: str
     read_vocabs: Callable[[Path, list[Path]], Bundle]
-    # For the name of a vocabulary, the pattern of its tensors' names. Each finds its own tensors
-    # by their sizes where this is empty.
-    tables: Mapping[str, str] = {}
+    # The patterns of the names of each side's tables. In the source's, `{}` is 0 for the words,
+    # and then counts their features. Without them, tables are found by their names and sizes.
+    source_tables: str = ""
+    target_tables: str = ""
 
 
 class ModelFolder(NamedTuple):
@@ -35,9 +40,15 @@ class ModelFolder(NamedTuple):
     weights: list[Weight]
     vocabs: Bundle
 
-    def tables_of(self, name: str) -> list[Weight]:
-        pattern = self.kind.tables.get(name)
-        return [w for w in self.weights if pattern and re.fullmatch(pattern, w.name)]
+    def tables(self) -> dict[str, list[Weight]]:
+        """The tensors that are known to have a row for each token, by the vocabulary's name."""
+        columns = enumerate(["src", *feature_names(self.vocabs, "src")])
+        patterns = {name: self.kind.source_tables.format(column) for column, name in columns}
+        return {
+            name: [weight for weight in self.weights if re.fullmatch(pattern, weight.name)]
+            for name, pattern in {**patterns, "tgt": self.kind.target_tables}.items()
+            if name in self.vocabs
+        }
 
 
 def kind_of(path: FilePath) -> Kind | None:
@@ -90,7 +101,31 @@ def _ctranslate2_vocabs(folder: Path, files: list[Path]) -> Bundle:
     return Bundle(vocabs, format=bundle.format)
 
 
-_MOST_FEATURES = 32
+def _onnx_weights(file: Path) -> list[Weight]:
+    """Its constants are only numbered, so the tables are named here by what reads them."""
+    onnx = onnx_folder.required("onnx")
+    try:
+        graph = onnx.load_model_from_string(file.read_bytes()).graph
+    except Exception as error:  # protobuf has errors of its own.
+        raise VocabError("it is cut off or damaged, or is no ONNX model.") from error
+    shapes = {constant.name: tuple(constant.dims) for constant in graph.initializer}
+    looked_up = [node.input[0] for node in graph.node if node.op_type == "Gather"]
+    tables = [name for name in looked_up if len(shapes.get(name, ())) == 2]
+    names = {name: f"table_{number}" for number, name in enumerate(tables)}
+    # After the output layer comes at most the copy gate, which has one row.
+    layers = [node.input[1] for node in graph.node if node.op_type == "Gemm" and node.input[1:]]
+    if wide := [name for name in layers if shapes.get(name, ())[:1] != (1,)]:
+        names[wide[-1]] = "last_layer"
+    # Nothing here needs their values, which lie in another file.
+    unread = (
+        Tensor(Storage("float32", Span.of(bytes(4))), s, [0] * len(s)) for s in shapes.values()
+    )
+    return [
+        Weight(file.stem, names.get(name, name), tensor, "model")
+        for name, tensor in zip(shapes, unread)
+        if tensor.elements > 1
+    ]
+
 
 EOLE = Kind(
     "eole",
@@ -98,21 +133,27 @@ EOLE = Kind(
     _weights_in,
     "vocab.json",
     _vocabs_in,
-    {
-        "src": r"src_emb\.embeddings\.weight",
-        "tgt": r"(tgt_emb\.embeddings|generator)\.(weight|bias)",
-    },
+    r"src_emb\.embeddings\.weight",
+    r"(tgt_emb\.embeddings|generator)\.(weight|bias)",
 )
-CTRANSLATE2 = Kind(
-    "ctranslate2",
-    "model.bin",
-    _ctranslate2_weights,
-    "*_vocabulary.*",
-    _ctranslate2_vocabs,
-    {
-        "src": r"encoder/embeddings(_0)?/weight",
-        **{f"src_feat_{n}": rf"encoder/embeddings_{n + 1}/weight" for n in range(_MOST_FEATURES)},
-        "tgt": r"decoder/(embeddings|projection)/(weight|bias)",
-    },
+KINDS = (
+    EOLE,
+    Kind(
+        "ctranslate2",
+        "model.bin",
+        _ctranslate2_weights,
+        "*_vocabulary.*",
+        _ctranslate2_vocabs,
+        "encoder/embeddings_{}/weight",
+        "decoder/(embeddings|projection)/(weight|bias)",
+    ),
+    Kind(
+        "onnx",
+        "??coder.onnx",
+        _onnx_weights,
+        onnx_folder.VOCABS,
+        _vocabs_in,
+        r"encoder\.table_{}",
+        r"decoder\.(table_0|last_layer)",
+    ),
 )
-KINDS = (EOLE, CTRANSLATE2)

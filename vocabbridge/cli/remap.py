@@ -5,16 +5,25 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.remapping.remap import remap
+from vocabbridge.checkpoints.remapping.remap import Change, apply_change
 from vocabbridge.checkpoints.remapping.rows import STARTS
 from vocabbridge.cli import options, terminal
-from vocabbridge.conversion.loading import load_all
+from vocabbridge.conversion.loading import load_all, open_for
+from vocabbridge.formats import table
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import has_counts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="IN", help="the checkpoint, which is never changed")
-    parser.add_argument("destination", metavar="OUT", help="the checkpoint to write")
-    parser.add_argument("--new", required=True, metavar="FILE", help="the vocabulary to move to")
+    parser.add_argument(
+        "source", metavar="IN", help="the checkpoint or eole folder, which is never changed"
+    )
+    parser.add_argument("destination", metavar="OUT", help="the checkpoint or folder to write")
+    wanted = parser.add_mutually_exclusive_group(required=True)
+    wanted.add_argument("--new", metavar="FILE", help="the vocabulary to move to")
+    wanted.add_argument("--add", metavar="FILE", help="words to put at the old vocabulary's end")
     parser.add_argument(
         "--old", metavar="FILE", help="the vocabulary it was trained on (default: its own)"
     )
@@ -23,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--init",
         choices=STARTS,
         default="mean",
-        help="how new words start: as the mean row (default), the unknown word's row, or zeros",
+        help="how new words start: as the mean row (default), the unknown word's row, zeros, "
+        "or their vectors in the new vocabulary",
     )
     parser.add_argument(
         "--tensor",
@@ -32,30 +42,80 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a tensor with a row for each token, where sizes do not tell; may be repeated",
     )
     options.add_reading(parser)
+    parser.add_argument("--from-old", metavar="FORMAT", help="--from for --old only")
+    parser.add_argument("--from-new", metavar="FORMAT", help="--from for --new or --add only")
     options.add_force(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     destination = arguments.destination
-    for path in filter(None, [arguments.source, arguments.new, arguments.old]):
+    for path in filter(None, [arguments.source, arguments.new, arguments.add, arguments.old]):
         refuse_replacing(path, destination)  # First, since --force would not help.
     options.refuse_overwrite(destination, arguments.force)
-    new = load_all(arguments.new, format=arguments.source_format, encoding=arguments.encoding)
+    bundles = _vocabularies(arguments)
+    change = Change(
+        bundles["new"],
+        bundles.get("old"),
+        arguments.name,
+        arguments.init,
+        arguments.tensor or (),
+        appends=arguments.add is not None,
+    )
     with terminal.progress(f"writing {destination}") as progress:
-        notes = remap(
-            arguments.source,
-            destination,
-            new,
-            old=arguments.old,
-            name=arguments.name,
-            init=arguments.init,
-            tensors=arguments.tensor,
-            encoding=arguments.encoding,
-            progress=progress,
-        )
+        notes = apply_change(arguments.source, destination, change, arguments.encoding, progress)
     terminal.report_notes(note for note in notes if note.code != "remapped-tensor")
     for note in notes:
         if note.code == "remapped-tensor":
             terminal.out(note.message)
     terminal.out(f"wrote {destination}")
     return 0
+
+
+def _vocabularies(arguments: argparse.Namespace) -> dict[str, Bundle]:
+    """`old` and `new`. `--from` is for each that it fits, and must fit one."""
+    if arguments.from_old and arguments.old is None:
+        raise VocabError("--from-old is the format of --old, which is not given.")
+    shared, encoding = arguments.source_format, arguments.encoding
+    inputs = {
+        "new": (arguments.add if arguments.new is None else arguments.new, arguments.from_new)
+    }
+    if arguments.old is not None:
+        inputs["old"] = (arguments.old, arguments.from_old)
+    bundles, misfits = {}, {}
+    for side, (path, own) in inputs.items():
+        if own or not shared or len(inputs) == 1:
+            bundles[side] = load_all(path, format=own or shared, encoding=encoding)
+            continue
+        try:
+            bundles[side] = _load_as(path, shared, encoding)
+        except VocabError as error:
+            misfits[side] = error
+    if misfits and all(side in misfits or own for side, (_, own) in inputs.items()):
+        raise next(iter(misfits.values()))
+    for side, misfit in misfits.items():
+        bundle = load_all(inputs[side][0], encoding=encoding)
+        fact = f"it is read as {bundle.format}, since --from does not fit {misfit.message}"
+        note = Note("format-not-applied", fact, "info")
+        # A table of counts may be of that format after all, with one bad line.
+        if table.named(bundle.format or shared).is_only_text and any(
+            map(has_counts, bundle.values())
+        ):
+            note = note._replace(level="warning")
+        notes = [note, *bundle.notes]
+        bundles[side] = Bundle(bundle, format=bundle.format, notes=notes, settings=bundle.settings)
+    return bundles
+
+
+def _load_as(path: str, format: str, encoding: str | None) -> Bundle:
+    # A format of text would take the lines of JSON for tokens.
+    if table.named(format).is_only_text and _is_json(path, encoding):
+        raise VocabError(f"{path}: it is JSON, and {format} is a format of text.")
+    return load_all(path, format=format, encoding=encoding)
+
+
+def _is_json(path: str, encoding: str | None) -> bool:
+    try:
+        with naming(path):
+            return open_for(path, None, encoding).container == "json"
+    except VocabError:  # Such as a token list that starts with a brace
+        return False

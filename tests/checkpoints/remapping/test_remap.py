@@ -1,3 +1,5 @@
+import re
+
 import numpy
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -59,6 +61,32 @@ def test_the_other_starts(remapped):
         remapped(tables(MODEL), init="random")
 
 
+WITH_VECTORS = NEW.with_vectors({"fresh": [1.0, 2.0, 3.0, 4.0], "w3": [9.0] * 4})
+
+
+def test_an_embedding_starts_from_vectors_and_an_output_layer_from_the_mean(remapped):
+    before, after, notes = remapped(tables(MODEL), WITH_VECTORS, init="vectors")
+    assert after["emb.weight"][NEW["fresh"]].tolist() == [1, 2, 3, 4]
+    assert_array_equal(after["emb.weight"][PLACES], before["emb.weight"])
+    for name, token in [("emb.weight", "last"), ("fc.weight", "fresh"), ("fc.bias", "fresh")]:
+        assert_allclose(after[name][NEW[token]], before[name].mean(axis=0), rtol=1e-5)
+    assert "'last'" in next(note.message for note in notes if note.code == "no-vector")
+
+
+@pytest.mark.parametrize("container", ["torch", "safetensors"])
+def test_what_is_tied_to_the_embedding_gets_the_vectors_too(remapped, container):
+    content = dict.fromkeys(["lm_head.weight", "wte.weight"], table(21, 4))
+    _, after, _ = remapped(content, WITH_VECTORS, container=container, init="vectors")
+    assert [array[NEW["fresh"]].tolist() for array in after.values()] == [[1, 2, 3, 4]] * 2
+
+
+def test_vectors_must_be_there_and_fit(remapped):
+    with pytest.raises(vb.VocabError, match="no vectors"):
+        remapped(tables(MODEL), init="vectors")
+    with pytest.raises(vb.VocabError, match=r"4 numbers each.*emb.weight \(21 x 5\)"):
+        remapped(tables({"emb.weight": (21, 5)}), WITH_VECTORS, init="vectors")
+
+
 def test_a_forbidden_token_does_not_forbid_the_new_ones(remapped):
     bias = Tensor.from_array(numpy.array([-numpy.inf, *[2.0] * 20]))
     assert remapped({"out.weight": table(21, 4), "out.bias": bias})[1]["out.bias"][-1] == 2
@@ -113,6 +141,32 @@ def test_an_ambiguous_size_is_asked_about(remapped, tmp_path, extra):
     assert changed(before, after) == ["emb.weight", "fc.weight", "fc.bias"]
 
 
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"other.emb.weight": (21, 4)},
+        {"third.weight": (21, 4)},
+        {"lm_head.weight": (24, 4)},
+        {"lm_head.weight": (21, 21)},
+        {"head.kernel": (4, 21)},
+        {"fc.weight": (21, 4), "rnn.weight": (21, 21)},
+    ],
+)
+def test_a_doubtful_choice_gets_no_flags_to_paste(remapped, extra):
+    content = tables({"emb.weight": (21, 4), "out.weight": (21, 4), **extra})
+    for options in [{}, {"tensors": ["misspelled"]}]:
+        with pytest.raises(vb.VocabError) as refusal:
+            remapped(content, **options)
+        assert re.findall(r"--tensor (\S+)", str(refusal.value)) == ["NAME"]
+
+
+@pytest.mark.parametrize(("name", "moved"), [("src", slice(1)), ("tgt", slice(1, 3))])
+def test_a_lone_vocabulary_moves_only_the_side_that_it_is_named_for(remapped, name, moved):
+    sides = ["encoder.emb.weight", "decoder.emb.weight", "generator.weight"]
+    before, after, _ = remapped(tables(dict.fromkeys(sides, (21, 4))), name=name)
+    assert changed(before, after) == sides[moved]
+
+
 def test_a_second_table_without_a_name_is_asked_about(remapped):
     with pytest.raises(vb.VocabError, match=r"b.weight .* something else"):
         remapped(tables({"a.weight": (21, 4), "b.weight": (21, 4), "c.weight": (3, 4)}))
@@ -135,7 +189,7 @@ def test_a_copy_that_was_not_named_is_pointed_out(remapped):
 
 def test_padded_rows_are_moved_only_when_named(remapped):
     content, new = tables({"emb.weight": (24, 4)}), vb.Vocab([*NEW, "x", "y", "z"])
-    with pytest.raises(vb.VocabError, match=r"(?s)multiple of 8.*--tensor emb.weight"):
+    with pytest.raises(vb.VocabError, match=r"(?s)multiple of 8.*--tensor NAME"):
         remapped(content, new)
     before, after, _ = remapped(content, new, tensors=["emb.weight"])
     assert after["emb.weight"].shape == (32, 4)

@@ -14,6 +14,7 @@ from vocabbridge.checkpoints.layer_names import (
     layer_of,
     owner_of,
     role_of,
+    side_of,
     side_of_weight,
 )
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
@@ -34,6 +35,8 @@ def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab])
     rivals = [name for name, vocab in vocabs.items() if len(vocab) == size and vocab is not old]
     own = [w for w in _of_the_model(weights) if vocabs.get(owner_of(w, vocabs) or "", old) is old]
     sized = [w for w in _of_the_model(weights) if size in w.shape]
+    other_side = _of_the_other_side(own, old, vocabs)
+    own, sized = ([w for w in each if w not in other_side] for each in (own, sized))
     if not any(weight in own for weight in sized):
         raise _nothing_fits(own, old)
     if adaptive := next(filter(is_adaptive_softmax, own), None):
@@ -50,18 +53,44 @@ def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab])
     sized = [w for w in sized if w in own or owner_of(w, vocabs) not in rivals]
     tables = {w: w.shape.index(size) for w in sized if w in own and _is_table(w, size)}
     chosen = with_followers(tables, weights)
+    others = [weight for weight in sized if weight not in chosen]
     doubts = [
-        *(_doubt(weight, size) for weight in sized if weight not in chosen),
         *_doubts_of_ownership(tables, rivals, vocabs),
         *_doubts_of_number(tables, old, vocabs),
         *_doubts_of_place(tables, own),
         *_doubts_of_near_sizes(own, chosen, vocabs),
     ]
-    if doubts:
+    if doubts or others:
+        is_plain = not doubts and _are_hidden_layers(others, size) and _are_named(tables)
         raise refusal(
-            f"the size {size:,} is ambiguous", _shortened(doubts), _ask_for(list(tables) or sized)
+            f"the size {size:,} is ambiguous",
+            _shortened([*(_doubt(weight, size) for weight in others), *doubts]),
+            _flags_for(tables) if is_plain else _choice_among(sized),
         )
     return _without_rivals(chosen, rivals, vocabs)
+
+
+def _of_the_other_side(
+    weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab]
+) -> list[Weight]:
+    """Where `old` is named for one side, and both have an embedding, the other's tables."""
+    sides = {side_of(name) for name, vocab in vocabs.items() if vocab is old}
+    embedded = {side_of_weight(weight) for weight in weights if role_of(weight) == "embedding"}
+    if len(sides) > 1 or None in sides or not embedded >= {"source", "target"}:
+        return []
+    tables = [weight for weight in weights if role_of(weight) in ("embedding", "output")]
+    return [weight for weight in tables if side_of_weight(weight) not in (*sides, None)]
+
+
+def _are_hidden_layers(weights: list[Weight], size: int) -> bool:
+    """Whether they are inner layers, whose width happens to be the size."""
+    is_a_width = any(size in weight.shape[1:] for weight in weights)
+    return is_a_width and all(role_of(weight) == "inner" for weight in weights)
+
+
+def _are_named(tables: Chosen) -> bool:
+    roles = set(map(role_of, tables))
+    return "embedding" in roles and roles <= {"embedding", "output"}
 
 
 def _without_rivals(chosen: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]) -> Chosen:
@@ -82,7 +111,7 @@ def choose_named(weights: list[Weight], old: Vocab, names: Sequence[str]) -> Cho
         named = named or [weight for weight in _of_the_model(weights) if weight.key == name]
         if not named:
             sized = [weight for weight in _of_the_model(weights) if len(old) in weight.shape]
-            raise VocabError(f"it has no tensor named {shown(name)}.", _ask_for(sized))
+            raise VocabError(f"it has no tensor named {shown(name)}.", _choice_among(sized))
         chosen.update({weight: _token_axis(weight, axis, old) for weight in named})
     return with_followers(chosen, weights)
 
@@ -215,16 +244,29 @@ def _nothing_fits(weights: list[Weight], old: Vocab) -> VocabError:
     rows = nearest.shape[0]
     hint = "give the vocabulary that the model was trained on with --old."
     if rows > len(old):
-        alike = [weight for weight in tables if weight.shape[0] == rows]
-        hint += f" If it is this one, and the extra rows come last, {_ask_for(alike)}"
+        # Nothing shows where the extra rows are, and if they come first, every word is misplaced.
+        hint += (
+            " If its framework put special tokens before the words, name it with --from-old. Only"
+            " if the extra rows come after the words, name each such tensor with --tensor NAME."
+        )
     return VocabError(f"{fact} The nearest is {nearest}; likely: {likely_cause(rows, old)}.", hint)
 
 
-def _ask_for(likely: list[Weight]) -> str:
-    hint = "name each tensor that has a row for each token with --tensor NAME"
-    names = [w.name for w in likely if not is_bias(w)][:_MOST_LISTED]
+def _flags_for(tables: Chosen) -> str:
+    """Only for tables that are beyond doubt, since these flags get pasted."""
+    # A bias follows its matrix, unless that is tied and stored under another layer's name.
+    layers = {layer_of(weight) for weight in tables if not is_bias(weight)}
+    names = [w.name for w in tables if not is_bias(w) or layer_of(w) not in layers]
     flags = " ".join(f"--tensor {printable(shlex.quote(name))}" for name in names)
-    return f"{hint}, perhaps: {flags}" if flags else f"{hint}."
+    return f"name each tensor that has a row for each token, perhaps: {flags}"
+
+
+def _choice_among(sized: list[Weight]) -> str:
+    hint = (
+        "name with --tensor NAME each tensor whose rows are this vocabulary's tokens, and no other."
+    )
+    listed = ", ".join(_shortened([str(weight) for weight in sized if not is_bias(weight)]))
+    return f"{hint} The model's code tells which of these are: {listed}." if listed else hint
 
 
 def _shortened(doubts: list[str]) -> list[str]:

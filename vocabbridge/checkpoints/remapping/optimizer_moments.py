@@ -11,6 +11,7 @@ from vocabbridge.checkpoints.torch_objects import optimizer_parts
 from vocabbridge.checkpoints.weights import Weight, view_of, visits
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.model.notes import Note
+from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.wording import counted
 from vocabbridge.pickles.records import Table
 from vocabbridge.pickles.views import as_table, entries
@@ -20,9 +21,12 @@ _Axes = set["int | None"]
 
 
 def follow_parameters(
-    root: object, weights: list[Weight], chosen: Chosen
+    root: object, weights: list[Weight], chosen: Chosen, *, in_order: bool
 ) -> tuple[Chosen, list[Note]]:
-    """The moments to move. The state of a parameter that cannot be told apart is removed."""
+    """The moments to move. The state of a parameter that cannot be told apart is removed.
+
+    `in_order` says that the optimizer numbers the parameters of one shape as `weights` lists them.
+    """
     sizes = {weight.shape[axis] for weight, axis in chosen.items()}
     model = [weight for weight in weights if weight.part == "model"]
     by_shape: dict[tuple[int, ...], _Axes] = defaultdict(set)
@@ -37,6 +41,8 @@ def follow_parameters(
         for key, entry in zip(state.keys, state.values)
         for node in entries(entry).values()
     }
+    if in_order:
+        parameters.update(_by_order(states, model))
     moments, unclear = {}, []
     for weight in weights:
         if weight.part != "optimizer" or weight in chosen or sizes.isdisjoint(weight.shape):
@@ -60,6 +66,21 @@ def _states(root: object) -> Iterator[Table]:
         parts = optimizer_parts(visit.node)
         if parts and (state := as_table(parts["state"])):
             yield state
+
+
+def _by_order(states: list[Table], model: list[Weight]) -> Iterator[tuple[int, Tensor | None]]:
+    """The parameter of each moment's node, for each shape that has as many states as weights."""
+    for state in states:
+        by_shape: dict[tuple[int, ...], list[list[Any]]] = defaultdict(list)
+        numbered = {key: entry for key, entry in zip(state.keys, state.values) if type(key) is int}
+        for number in sorted(numbered):
+            nodes = list(entries(numbered[number]).values())
+            for shape in {tensor.shape for tensor in map(as_tensor, nodes) if tensor is not None}:
+                by_shape[shape].append(nodes)
+        for shape, held in by_shape.items():
+            alike = [weight for weight in model if weight.shape == shape]
+            if len(alike) == len(held):
+                yield from ((id(n), w.tensor) for w, nodes in zip(alike, held) for n in nodes)
 
 
 def _drop_entries(states: list[Table], unclear: set[int]) -> dict[int, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.files import (
     FilePath,
@@ -14,8 +15,10 @@ from vocabbridge.checkpoints.files import (
     refuse_replacing,
     rewriting,
 )
+from vocabbridge.checkpoints.model_folders import EOLE, kind_of
 from vocabbridge.checkpoints.remapping import (
     choose_tensors,
+    eole_folder,
     module_sizes,
     old_vocab,
     optimizer_moments,
@@ -24,12 +27,13 @@ from vocabbridge.checkpoints.remapping import (
 from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
 from vocabbridge.checkpoints.remapping.matching import Matching, match_tokens
 from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, Start
+from vocabbridge.checkpoints.remapping.vector_starts import VectorStarts
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.conversion.search import find_vocabs
 from vocabbridge.model.bundle import Bundle, notes_about
-from vocabbridge.model.errors import ArgumentError, VocabError
+from vocabbridge.model.errors import ArgumentError, VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import Vocab
@@ -50,56 +54,100 @@ def remap(
 ) -> list[Note]:
     """Write the model in `source` with its rows in the order of the vocabulary `new`.
 
-    `new` and `old` are each a `Vocab`, several by name, or a file. `old` defaults to the
-    checkpoint's own, and `name` picks one of several. New words start as the `mean` row, the
-    `unk` row or `zeros`. `tensors` names those to move, where their sizes do not tell.
+    `source` is a checkpoint or an eole folder. `new` and `old` are each a `Vocab`, several by
+    name, or a file. `old` defaults to the checkpoint's own, and `name` picks one of several. New
+    words start as the `mean` row, the `unk` row or `zeros`, or in the embedding as their `vectors`
+    in `new`. `tensors` names those to move, where their sizes do not tell.
     """
     if init not in STARTS:
         raise ArgumentError(f"init is one of {', '.join(STARTS)}, and not {init!r}.")
     for given in (new, old):
         if isinstance(given, (str, os.PathLike)):
             refuse_replacing(given, destination)
-    new_bundle = given_bundle(new, encoding)
-    old_bundle = None if old is None else given_bundle(old, encoding)
+    change = Change(
+        given_bundle(new, encoding),
+        None if old is None else given_bundle(old, encoding),
+        name,
+        init,
+        [tensors] if isinstance(tensors, str) else tensors or (),
+    )
+    return apply_change(source, destination, change, encoding, progress or no_progress)
+
+
+class Change(NamedTuple):
+    """The arguments of `remap`, with the vocabularies read."""
+
+    new: Bundle
+    old: Bundle | None
+    name: str | None
+    init: Start
+    tensors: Sequence[str]
+    # Whether `new` is only the words to put at the end of the old vocabulary.
+    appends: bool = False
+
+
+def apply_change(
+    source: FilePath,
+    destination: FilePath,
+    change: Change,
+    encoding: str | None,
+    progress: Progress,
+) -> list[Note]:
+    kind = kind_of(source)
+    if kind is EOLE:
+        refuse_replacing(source, destination)
+        with naming(source):
+            folder = eole_folder.read(source)
+            notes = _remap_document(folder.document, change, in_order=True)
+        return notes + eole_folder.write(folder, destination, progress)
+    if kind is not None:
+        raise VocabError(
+            f"{os.fspath(source)} is a folder for {kind.name}, and remap takes only eole's.",
+            "remap the checkpoint that it was made from, and migrate the result.",
+        )
     with rewriting(source, destination, encoding) as document:
         write_remapped.refuse_unwritable(document)
         numpy_mode = write_remapped.needs_numpy_mode(document)
-        names = [tensors] if isinstance(tensors, str) else tensors or ()
-        notes = _remap_document(document, old_bundle, new_bundle, name, init, names)
+        notes = _remap_document(document, change, in_order=False)
         with replacing_file(destination) as file:
-            write_remapped.write(document, file, progress or no_progress, numpy_mode=numpy_mode)
+            write_remapped.write(document, file, progress, numpy_mode=numpy_mode)
     return [*notes, *write_remapped.container_notes(document)]
 
 
-def _remap_document(
-    document: Document,
-    old_bundle: Bundle | None,
-    new_bundle: Bundle,
-    name: str | None,
-    init: Start,
-    tensors: Sequence[str],
-) -> list[Note]:
+def _remap_document(document: Document, change: Change, *, in_order: bool) -> list[Note]:
     findings = find_vocabs(document)
-    old = old_vocab.find_old(findings.bundle, old_bundle, name)
-    new = _new_vocab(new_bundle, name)
+    old = old_vocab.find_old(findings.bundle, change.old, change.name)
+    given = _new_vocab(change.new, change.name)
+    new = old.vocab.extended(given.tokens) if change.appends else given
     matching = match_tokens(old.vocab, old_vocab.completed(old.vocab, new))
     weights = find_weights(document.root, findings.places)
-    if tensors:
-        chosen = choose_tensors.choose_named(weights, old.vocab, tensors)
+    if change.tensors:
+        chosen = choose_tensors.choose_named(weights, old.vocab, change.tensors)
     else:
         chosen = choose_tensors.choose_found(weights, old.vocab, old.known)
-    moments, optimizer_notes = optimizer_moments.follow_parameters(document.root, weights, chosen)
-    mover = RowMover(matching)
-    moved = {**_moved(mover, chosen, init), **_moved(mover, moments, "zeros")}
+    moments, optimizer_notes = optimizer_moments.follow_parameters(
+        document.root, weights, chosen, in_order=in_order
+    )
+    mover, moved = RowMover(matching), {}
+    vectors = VectorStarts(matching, given) if change.init == "vectors" else None
+    if vectors:  # First, since what is tied to an embedding shares its result.
+        moved = _moved(mover, vectors.takers(chosen), change.init, vectors.rows)
+    moved = {**_moved(mover, chosen, change.init), **_moved(mover, moments, "zeros"), **moved}
     for vocab in old_vocab.stored_vocabs(findings, old):
         # With --old and --name, the stored one need not be the one that the model was trained on.
         own = mover if vocab is old.vocab else RowMover(match_tokens(vocab, matching.new))
-        moved = {**_moved(own, old_vocab.own_tensors(weights, findings, vocab), "zeros"), **moved}
+        for weight, axis in old_vocab.own_tensors(weights, findings, vocab).items():
+            rows = vectors.rows if vectors and vectors.fits(weight, axis) else {}
+            moved = {**_moved(own, {weight: axis}, "zeros", rows), **moved}
     module_settings = module_sizes.module_settings(document.root, moved, matching)
     notes = [
-        *(note for note in notes_about(new_bundle, new) if note.level == "warning"),
+        *_reading_notes("the old vocabulary", change.old, change.name),
+        *_reading_notes(
+            "the new words" if change.appends else "the new vocabulary", change.new, change.name
+        ),
         *_tensor_notes(weights, chosen, moved, matching),
         *matching.notes,
+        *(vectors.notes() if vectors else ()),
         *old_vocab.setting_notes(old.vocab, new),
         *optimizer_notes,
     ]
@@ -118,7 +166,14 @@ def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
         ) from None
 
 
-def _moved(mover: RowMover, chosen: Chosen, start: Start) -> dict[Weight, Tensor]:
+def _reading_notes(what: str, bundle: Bundle | None, name: str | None) -> list[Note]:
+    notes = notes_about(bundle, old_vocab.pick(bundle, name)) if bundle else []
+    return [note._replace(message=f"{what}: {note.message}", vocab=None) for note in notes]
+
+
+def _moved(
+    mover: RowMover, chosen: Chosen, start: Start, given: Mapping[int, Any] | None = None
+) -> dict[Weight, Tensor]:
     moved = {}
     for weight, axis in chosen.items():
         if weight.tensor is None:
@@ -126,7 +181,7 @@ def _moved(mover: RowMover, chosen: Chosen, start: Start) -> dict[Weight, Tensor
                 f"{weight} is sparse or quantised, so its rows cannot be moved.",
                 "remap the dense model that it was made from.",
             )
-        moved[weight] = mover.move(weight.tensor, axis, start)
+        moved[weight] = mover.move(weight.tensor, axis, start, given or {})
     return moved
 
 
@@ -140,7 +195,10 @@ def _tensor_notes(
             yield Note("remapped-tensor", f"remapped {weight} to {after:,} {lines}", "info")
         if before > len(matching.old) and weight.part != "optimizer":
             extra = counted(after - len(matching.new), "row")
-            yield Note("extra-rows", f"{weight} was longer than its tokens, and has {extra} more.")
+            fact = f"{weight} had {counted(before - len(matching.old), 'row')} after its tokens"
+            if after - len(matching.new) != before - len(matching.old):
+                fact += ", taken for padding"
+            yield Note("extra-rows", f"{fact}, and now has {extra} there.")
     for weight in weights:
         if weight.part == "model" and weight not in chosen and len(weight.shape) == 2:
             twin = next((other for other in chosen if choose_tensors.is_copy(weight, other)), None)

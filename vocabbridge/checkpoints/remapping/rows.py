@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from vocabbridge.checkpoints.remapping.matching import NEW_WORD, Matching
@@ -13,9 +14,10 @@ from vocabbridge.model.tensor import Storage, Tensor, computed_span
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Start = Literal["mean", "unk", "zeros"]
+Start = Literal["mean", "unk", "zeros", "vectors"]
 STARTS: tuple[Start, ...] = get_args(Start)
 
+_FAIRSEQ_START = ("<s>", "<pad>", "</s>", "<unk>")
 # A smaller tensor is read whole, which is faster than row by row.
 _STREAMED_FROM_BYTES = 64 * 2**20
 
@@ -30,7 +32,10 @@ class RowMover:
     def new_length(self, rows: int) -> int:
         return len(self._matching.new) + len(self._extra_sources(rows))
 
-    def move(self, tensor: Tensor, axis: int, start: Start) -> Tensor:
+    def move(
+        self, tensor: Tensor, axis: int, start: Start, given: Mapping[int, NDArray[Any]]
+    ) -> Tensor:
+        """`given` has rows by their new id. Other new words get the `start` row."""
         # With the token axis first, a weight and its transpose are one and the same.
         table = tensor.swapped(axis)
         shape = (self.new_length(table.shape[0]), *table.shape[1:])
@@ -38,7 +43,8 @@ class RowMover:
         if key not in self._storages:
             sources = self._matching.sources + self._extra_sources(table.shape[0])
             fill = self._start_row(table, start) if NEW_WORD in sources else b""
-            rows = _Gatherer(table, sources, fill)
+            own = {index: _in_dtype(row, table.dtype) for index, row in given.items()}
+            rows = _Gatherer(table, sources, fill, own)
             span = computed_span(table.dtype, shape, rows.read)
             self._storages[key] = Storage(table.dtype, span)
         return Tensor(self._storages[key], shape).swapped(axis)
@@ -47,7 +53,9 @@ class RowMover:
         """Rows past the old tokens stay past the new ones, and padding pads the new size."""
         old, new = self._matching.old, self._matching.new
         extra = rows - len(old)
-        if old.unk_id != len(old) and (multiple := padding_multiple(rows, len(old))):
+        # fairseq pads its dictionary instead. Its further rows are mBART's languages, or a mask.
+        may_be_padded = old.unk_id != len(old) and old.tokens[:4] != _FAIRSEQ_START
+        if may_be_padded and (multiple := padding_multiple(rows, len(old))):
             extra = padded_size(len(new), multiple) - len(new)
         return [min(len(old) + index, rows - 1) for index in range(extra)]
 
@@ -55,7 +63,7 @@ class RowMover:
         old = self._matching.old
         if start == "zeros":
             return bytes(table.rows(0, 1).nbytes)
-        if start == "mean":
+        if start in ("mean", "vectors"):
             return _mean_row(table.rows(0, len(old)))
         if old.unk_id is None or not 0 <= old.unk_id < table.shape[0]:
             raise VocabError(
@@ -66,7 +74,10 @@ class RowMover:
 
 
 class _Gatherer:
-    def __init__(self, table: Tensor, sources: list[int], fill: bytes) -> None:
+    def __init__(
+        self, table: Tensor, sources: list[int], fill: bytes, own: dict[int, bytes]
+    ) -> None:
+        self._own = own
         self._table = table
         self._sources = sources
         self._fill = fill
@@ -74,7 +85,10 @@ class _Gatherer:
         self._whole: bytes | None = None
 
     def read(self, start: int, stop: int) -> bytes:
-        rows = [self._fill if i == NEW_WORD else self._row(i) for i in self._sources[start:stop]]
+        rows = [
+            self._own.get(index, self._fill) if source == NEW_WORD else self._row(source)
+            for index, source in enumerate(self._sources[start:stop], start)
+        ]
         if stop == len(self._sources):
             self._whole = None  # Only the tensor that is being written takes memory.
         return b"".join(rows)

@@ -33,8 +33,8 @@ def replace_tensors(document: Document, moved: Mapping[Weight, Tensor]) -> None:
     by_node = {id(weight.node): (weight.node, tensor) for weight, tensor in moved.items()}
     if document.container in ("safetensors", "mxnet-params"):
         values = document.root.values
-        values[:] = [by_node[id(node)][1] if id(node) in by_node else node for node in values]
-        return
+        flat = {id(node): by_node.pop(id(node))[1] for node in values if id(node) in by_node}
+        values[:] = [flat.get(id(node), node) for node in values]
     for node, tensor in by_node.values():
         new = _like(node, tensor)
         node.callee, node.args, node.state, node.new = new.callee, new.args, new.state, new.new
