@@ -1,11 +1,12 @@
 """`vocabbridge run` behaves as `python` does, which each test runs beside it."""
 
 import py_compile
+import sys
 import zipapp
 
 import pytest
 
-from tests.compat.programs import RUN, python, write_files
+from tests.compat.programs import RUN, python, write_files, write_notebook
 
 SURROUNDINGS = """
     import atexit, sys
@@ -82,3 +83,51 @@ def test_our_own_errors_exit_with_2(words, message, cli):
     done = cli("run", *words)
     assert done.returncode == 2
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("config.json", b'{"epochs": 3}', "JSON data"),
+        ("train.py", b"\xef\xbb\xbf\r\n[1, 2]\r\n", "JSON data"),
+        ("cut.ipynb", b'{"cells": [', "not valid JSON"),
+        ("odd.ipynb", b'{"cells": [3]}', "a notebook's layout"),
+        ("prose.ipynb", b'{"cells": [{"cell_type": "markdown"}]}', "no code cell"),
+        ("r.ipynb", b'{"cells": [], "metadata": {"kernelspec": {"language": "R"}}}', "in 'R'"),
+    ],
+)
+def test_json_that_would_run_nothing_is_refused(name, content, message, cli, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    done = cli("run", tmp_path / name)
+    assert done.returncode == 2
+    assert name in done.stderr and message in done.stderr
+
+
+def test_a_notebook_without_ipython_gives_the_install_command(cli, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "IPython", None)
+    write_notebook(tmp_path / "train.ipynb", "print(1)")
+    done = cli("run", tmp_path / "train.ipynb")
+    assert done.returncode == 2
+    assert "pip install ipython" in done.stderr
+
+
+def test_a_script_has_its_annotations(tmp_path):
+    source = "import sys; epochs: int = 3; print(sys.modules[__name__].__annotations__)"
+    write_files(tmp_path, {"train.py": source})
+    assert "epochs" in assert_as_python(tmp_path, "train.py").stdout
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "print 'old'",
+        "try: xrange(3)\nexcept NameError as error: raise OSError('failed') from error",
+        "try: import cPickle\nexcept ImportError: raise SystemExit(5)",
+    ],
+)
+def test_a_known_error_gets_one_more_line(source, tmp_path):
+    write_files(tmp_path, {"train.py": source})
+    expected, found = (python(tmp_path, *run, "train.py") for run in ((), RUN))
+    *before, hint = found.stderr.splitlines()
+    assert (before, found.returncode) == (expected.stderr.splitlines(), expected.returncode)
+    assert hint.startswith("hint: this is Python 2")

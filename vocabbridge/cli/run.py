@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import os
 import sys
+from collections.abc import Callable
+from typing import Any
 
 from vocabbridge.cli import terminal
-from vocabbridge.compat import install, runner
+from vocabbridge.compat.running import lost_reshapes, notebook_file, script, surroundings
 from vocabbridge.model.errors import VocabError, naming
 
 _EXIT_PROGRAM_FAILED = 1
 _EXIT_ERROR = 2
+_LAUNCHERS = (__name__, script.__name__, "IPython.core.interactiveshell")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--torchtext VERSION] [--force] (SCRIPT | -m MODULE) [ARG ...]"
+    parser.usage = (
+        "%(prog)s [-h] [--torchtext VERSION] [--force] [--trust-pickles] [--cpu]\n"
+        "       (SCRIPT | NOTEBOOK | -m MODULE) [ARG ...]"
+    )
     parser.epilog = (
         "The program runs with your rights and does its own loading: this is no sandbox."
     )
@@ -28,12 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--force", action="store_true", help="stand in even for a real library that works"
     )
     parser.add_argument(
+        "--trust-pickles",
+        action="store_true",
+        help="let torch.load and numpy.load run what a file names, as they once did",
+    )
+    parser.add_argument(
+        "--cpu", action="store_true", help="keep on the CPU whatever the program sends to CUDA"
+    )
+    parser.add_argument(
         "-m", dest="is_module", action="store_true", help="run a module, as `python -m` does"
     )
     parser.add_argument(
         "program",
         nargs=argparse.REMAINDER,
-        metavar="SCRIPT | MODULE",
+        metavar="SCRIPT | NOTEBOOK | MODULE",
         help="the program; everything after it is passed to it",
     )
 
@@ -41,42 +56,99 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     words = arguments.program[1:] if arguments.program[:1] == ["--"] else arguments.program
     try:
-        _check_program(words, arguments.is_module)
-        install(torchtext=arguments.torchtext, force=arguments.force)
+        start = _starter(words, arguments.is_module)
+        surroundings.prepare(
+            torchtext=arguments.torchtext,
+            force=arguments.force,
+            trust_pickles=arguments.trust_pickles,
+            cpu=arguments.cpu,
+        )
     except VocabError as error:
         terminal.report_error(error)
         return _EXIT_ERROR
-    start = runner.run_module if arguments.is_module else runner.run_script
     try:
-        start(words[0], words[1:])
-    except SystemExit:
+        start()
+    except SystemExit as stop:
+        if stop.code:
+            _report_hint(stop)
         raise
     except BaseException as error:
         failure = error
     else:
         return 0
-    _report_uncaught(failure)
-    if isinstance(failure, KeyboardInterrupt):
-        # Python then ends by the signal, which is how a shell's loop learns to stop.
-        sys.excepthook = lambda *reported_already: None
-        raise failure
-    return _EXIT_PROGRAM_FAILED
+    return _report_failure(failure)
 
 
-def _check_program(words: list[str], is_module: bool) -> None:
+def continue_in_child() -> None:
+    """What a Python that the program has started does before anything else."""
+    surroundings.prepare_as_parent()
+    lost_reshapes.check_file(os.path.abspath(sys.argv[0]))
+    sys.excepthook = _HookWithHint(sys.excepthook)
+
+
+class _HookWithHint:
+    def __init__(self, hook: Callable[..., Any]) -> None:
+        self.hook = hook
+
+    def __call__(self, kind: type[BaseException], error: BaseException, frames: Any) -> None:
+        self.hook(kind, error, frames)
+        _report_hint(error)
+
+
+def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
     if not words:
         raise VocabError(
             "there is no program to run.",
             "name one, as in `vocabbridge run train.py` or `vocabbridge run -m package.train`.",
         )
-    if not is_module:
-        with naming(words[0]):
-            os.stat(words[0])
+    program, *rest = words
+    if is_module:
+        return functools.partial(script.run_module, program, rest)
+    with naming(program):
+        os.stat(program)
+        cells = notebook_file.read_cells(program)
+    if cells is None:
+        return functools.partial(script.run_script, program, rest)
+    try:
+        from vocabbridge.compat.running import notebook
+    except ModuleNotFoundError as error:
+        hint = "pip install ipython"
+        raise VocabError(f"running a notebook needs IPython: {error}.", hint) from None
+
+    def run_notebook() -> None:
+        import traceback
+
+        stop = notebook.run_notebook(
+            program, cells, rest, lambda message: terminal.err_line(f"note: {message}")
+        )
+        if stop is not None:
+            cell, error = stop
+            # Before 3.13 Python's own hook cannot show a cell's lines, which are in no file.
+            sys.excepthook = traceback.print_exception
+            sys.exit(_report_failure(error, f"{program} stopped at {cell.name}."))
+
+    return run_notebook
 
 
-def _report_uncaught(error: BaseException) -> None:
+def _report_failure(error: BaseException, place: str | None = None) -> int:
     """Hand the error to the program's own hook, without the frames that started the program."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__") in (__name__, runner.__name__):
+    while frames and frames.tb_frame.f_globals.get("__name__") in _LAUNCHERS:
         frames = frames.tb_next
-    sys.excepthook(type(error), error.with_traceback(frames), frames)
+    hook = sys.excepthook.hook if isinstance(sys.excepthook, _HookWithHint) else sys.excepthook
+    hook(type(error), error.with_traceback(frames), frames)
+    if isinstance(error, KeyboardInterrupt):
+        # Python then ends by the signal, which is how a shell's loop learns to stop.
+        sys.excepthook = lambda *reported_already: None
+        raise error
+    if place is not None:
+        terminal.err_line(f"error: {place}")
+    _report_hint(error)
+    return _EXIT_PROGRAM_FAILED
+
+
+def _report_hint(error: BaseException) -> None:
+    from vocabbridge.compat.running.hints import hint_for
+
+    if (hint := hint_for(error)) is not None:
+        terminal.err_line(f"hint: {hint}")

@@ -11,10 +11,19 @@ from typing import Any
 
 def when_imported(name: str, action: Callable[[], None]) -> None:
     """Call `action` once the module `name` has been imported, or now if it has been."""
-    if sys.modules.get(name) is None:
-        sys.meta_path.insert(0, _Watcher(name, action))
-    else:
+    if sys.modules.get(name) is not None:
         action()
+        return
+    for finder in sys.meta_path:
+        if isinstance(finder, _Watcher) and finder.name == name:
+            finder.actions.append(action)
+            return
+    sys.meta_path.insert(0, _Watcher(name, action))
+
+
+def patch_when_imported(name: str, patch: Callable[[Any], None]) -> None:
+    """The same for an action that takes the module."""
+    when_imported(name, lambda: patch(sys.modules[name]))
 
 
 def spec_from_other_finders(
@@ -31,13 +40,13 @@ def spec_from_other_finders(
 
 class _Watcher:
     def __init__(self, name: str, action: Callable[[], None]) -> None:
-        self._name = name
-        self._action = action
+        self.name = name
+        self.actions = [action]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != self._name:
+        if name != self.name:
             return None
         spec = spec_from_other_finders(self, name, path)
         if spec is not None and spec.loader is not None:
@@ -48,7 +57,8 @@ class _Watcher:
         if self in sys.meta_path:
             # A new list, since an import in another thread may be walking the old one.
             sys.meta_path = [finder for finder in sys.meta_path if finder is not self]
-            self._action()
+            for action in self.actions:
+                action()
 
 
 class _LoaderThen:

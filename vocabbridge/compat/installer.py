@@ -7,7 +7,8 @@ import re
 import sys
 from typing import Any
 
-from vocabbridge.compat.import_hooks import when_imported
+from vocabbridge.compat import cpu_only, loading
+from vocabbridge.compat.import_hooks import patch_when_imported, when_imported
 from vocabbridge.compat.stand_in import Companion, StandIn
 from vocabbridge.model.errors import ArgumentError
 
@@ -16,14 +17,31 @@ _GLUONNLP = StandIn("gluonnlp", "vocabbridge.compat.gluonnlp.installation")
 _MXNET = Companion("mxnet", "vocabbridge.compat.gluonnlp.mxnet.installation", beside=_GLUONNLP)
 _STAND_INS = {stand_in.library: stand_in for stand_in in (_TORCHTEXT, _GLUONNLP, _MXNET)}
 _TORCHTEXT_RELEASE = re.compile(r"0\.([2-9]|1[0-8])(\.\d+)?")
+# Each option's changes to other libraries, by the module whose import they wait for.
+_PATCHES = {
+    "always": {"torch": loading.admit_namespace, "spacy": loading.follow_spacy_shortcuts},
+    "trust_pickles": {"torch": loading.trust_torch_files, "numpy": loading.trust_numpy_files},
+    "cpu": {"torch": cpu_only.keep_on_cpu},
+}
+_patched: list[str] = []
 
 
-def install(*, torchtext: str | None = None, force: bool = False) -> None:
+def install(
+    *,
+    torchtext: str | None = None,
+    force: bool = False,
+    trust_pickles: bool = False,
+    cpu: bool = False,
+) -> None:
     """Make `import torchtext` and `import gluonnlp` work, and the pickles that name them.
 
     A real library that imports is left alone, unless `force` is true. `torchtext` is the release
     that the program was written for, such as `"0.6"`; naming one also replaces a real torchtext.
-    Nothing heavy is imported until the program imports it. Calling this again is harmless.
+    `trust_pickles` lets `torch.load` and `numpy.load` run what a file names, as they once did.
+    `cpu` keeps on the CPU whatever the program sends to CUDA.
+
+    Nothing heavy is imported until the program imports it. Calling this again is harmless, and
+    takes back no option.
     """
     if torchtext is not None:
         if not (isinstance(torchtext, str) and _TORCHTEXT_RELEASE.fullmatch(torchtext)):
@@ -37,6 +55,21 @@ def install(*, torchtext: str | None = None, force: bool = False) -> None:
             stand_in.force()
         _add(stand_in)
     _prepare_for_torch_load()
+    _patch("always")
+    if trust_pickles:
+        _patch("trust_pickles")
+    if cpu:
+        _patch("cpu")
+
+
+def options_in_force() -> dict[str, Any]:
+    """The arguments with which `install` would do in another process what it has done here."""
+    return {
+        "torchtext": _TORCHTEXT.version,
+        "force": _GLUONNLP.forced,
+        "trust_pickles": "trust_pickles" in _patched,
+        "cpu": "cpu" in _patched,
+    }
 
 
 def install_for_direct_import(library: str) -> None:
@@ -58,6 +91,13 @@ def _add(stand_in: StandIn) -> None:
         when_imported("multiprocessing.forkserver", _keep_program_out_of_fork_server)
     if stand_in not in sys.meta_path:
         sys.meta_path.insert(0, stand_in)
+
+
+def _patch(option: str) -> None:
+    if option not in _patched:
+        _patched.append(option)
+        for module, patch in _PATCHES[option].items():
+            patch_when_imported(module, patch)
 
 
 def _installed() -> list[StandIn]:
@@ -91,10 +131,10 @@ def _keep_program_out_of_fork_server() -> None:
 class _InstallWhenUnpickled:
     def __reduce__(self) -> tuple[Any, ...]:
         choices = [(each.library, each.version, each.forced) for each in _installed()]
-        return _install_in_worker, (choices,)
+        return _install_in_worker, (choices, _patched)
 
 
-def _install_in_worker(choices: list[tuple[str, str | None, bool]]) -> None:
+def _install_in_worker(choices: list[tuple[str, str | None, bool]], patched: list[str]) -> None:
     for library, version, forced in choices:
         stand_in = _STAND_INS[library]
         stand_in.version = version
@@ -102,3 +142,5 @@ def _install_in_worker(choices: list[tuple[str, str | None, bool]]) -> None:
             stand_in.force()
         _add(stand_in)
     _prepare_for_torch_load()
+    for option in patched:
+        _patch(option)

@@ -1,0 +1,1 @@
+"""What `vocabbridge run` does beyond `install`: it starts a program and mends its surroundings."""

@@ -1,0 +1,107 @@
+"""Names that Python, numpy and torch removed, and whose return can change no result."""
+
+from __future__ import annotations
+
+import collections
+import collections.abc
+import functools
+import math
+import sys
+import time
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from typing import Any
+
+from vocabbridge.compat.import_hooks import patch_when_imported
+
+_NUMPY_VALUES = {
+    **{kind.__name__: kind for kind in (bool, complex, float, int, object, str)},
+    **dict.fromkeys(["Inf", "Infinity", "PINF", "infty"], math.inf),
+    **dict.fromkeys(["NAN", "NaN"], math.nan),
+    "NINF": -math.inf,
+    "asscalar": lambda array: array.item(),
+    "long": int,
+    "unicode": str,
+}
+_NUMPY_RENAMED = {
+    "alltrue": "all",
+    "bool8": "bool_",
+    "complex_": "complex128",
+    "cumproduct": "cumprod",
+    "float_": "float64",
+    "mat": "asmatrix",
+    "product": "prod",
+    "round_": "round",
+    "row_stack": "vstack",
+    "sometrue": "any",
+    "string_": "bytes_",
+    "trapz": "trapezoid",
+    "unicode_": "str_",
+}
+_TORCH_SIX = {
+    "PY2": False,
+    "PY3": True,
+    "PY37": True,
+    "container_abcs": collections.abc,
+    "inf": math.inf,
+    "int_classes": int,
+    "nan": math.nan,
+    "string_classes": (str, bytes),
+}
+
+
+@functools.cache
+def supply() -> None:
+    for name in collections.abc.__all__:
+        if name in vars(collections.abc):
+            vars(collections).setdefault(name, vars(collections.abc)[name])
+    vars(time).setdefault("clock", time.process_time)
+    patch_when_imported("numpy", _supply_numpy)
+    patch_when_imported("torch", _supply_torch)
+
+
+def _supply_numpy(numpy: Any) -> None:
+    original = vars(numpy).get("__getattr__")
+    if original is None:
+        return
+
+    def attribute(name: str) -> Any:
+        # With these MXNet would half work, and so displace the stand-in for gluonnlp.
+        if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] != "mxnet":
+            if name in _NUMPY_VALUES:
+                return _NUMPY_VALUES[name]
+            if name in _NUMPY_RENAMED:
+                return getattr(numpy, _NUMPY_RENAMED[name])
+        return original(name)
+
+    numpy.__getattr__ = attribute
+
+
+def _supply_torch(torch: Any) -> None:
+    dataset = torch.utils.data.Dataset
+
+    def reduce_ex(self: Any, protocol: int = 2) -> Any:
+        return super(dataset, self).__reduce_ex__(protocol)
+
+    # `object` cannot be changed, and it is datasets that call this without a protocol.
+    dataset.__reduce_ex__ = reduce_ex
+    torch.utils.data.dataloader._BaseDataLoaderIter.next = lambda self: next(self)
+    if "torch._six" not in sys.modules:
+        torch._six = sys.modules["torch._six"] = module_from_spec(ModuleSpec("torch._six", None))
+        vars(torch._six).update(_TORCH_SIX)
+    schedulers = torch.optim.lr_scheduler
+    for name in getattr(schedulers, "__all__", []):
+        _accept_verbose(getattr(schedulers, name))
+
+
+def _accept_verbose(scheduler: Any) -> None:
+    """The argument only printed each new learning rate."""
+    original = scheduler.__init__
+    if "verbose" in original.__code__.co_varnames:
+        return
+
+    @functools.wraps(original)
+    def initialise(*args: Any, verbose: bool = False, **kwargs: Any) -> None:
+        original(*args, **kwargs)
+
+    scheduler.__init__ = initialise
