@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from vocabbridge.compat import cpu_only, loading
@@ -18,7 +19,7 @@ _MXNET = Companion("mxnet", "vocabbridge.compat.gluonnlp.mxnet.installation", be
 _STAND_INS = {stand_in.library: stand_in for stand_in in (_TORCHTEXT, _GLUONNLP, _MXNET)}
 _TORCHTEXT_RELEASE = re.compile(r"0\.([2-9]|1[0-8])(\.\d+)?")
 # Each option's changes to other libraries, by the module whose import they wait for.
-_PATCHES = {
+_PATCHES: dict[str, dict[str, Callable[[Any], None]]] = {
     "always": {"torch": loading.admit_namespace, "spacy": loading.follow_spacy_shortcuts},
     "trust_pickles": {"torch": loading.trust_torch_files, "numpy": loading.trust_numpy_files},
     "cpu": {"torch": cpu_only.keep_on_cpu},
