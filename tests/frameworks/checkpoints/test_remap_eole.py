@@ -73,7 +73,7 @@ def test_training_goes_on_as_if_the_words_had_not_moved(is_shared):
     found = trained("resumed", 5, is_shared, train_from="reversed")
     moved = ("tgt_emb", "generator", *(["src_emb"] if is_shared else []))
     for name, weight in expected.items():
-        rows = new.encode(old) if name.startswith(moved) else slice(None)
+        rows = new.encode(old) if name.startswith(moved) and ".pe." not in name else slice(None)
         torch.testing.assert_close(found[name][rows], weight, atol=1e-5, rtol=0)
 
 
