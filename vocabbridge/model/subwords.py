@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from vocabbridge.model import thresholds
 from vocabbridge.model.errors import ArgumentError
-from vocabbridge.model.settings import BPE_SEPARATOR, SENTENCEPIECE, WORDPIECE_PREFIX
+from vocabbridge.model.settings import BPE_SEPARATOR, SENTENCEPIECE, TOKENIZER, WORDPIECE_PREFIX
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.wording import shown
 
 
 class Marking(NamedTuple):
-    style: Literal["none", "suffix", "prefix", "sentencepiece", "mlbench"]
+    style: Literal[
+        "none", "suffix", "prefix", "sentencepiece", "mlbench", "bytes", "word-end", "characters"
+    ]
     mark: str
 
 
@@ -23,13 +25,19 @@ MARKINGS = {
     "@@": Marking("suffix", "@@"),
     "##": Marking("prefix", "##"),
     "sentencepiece": Marking("sentencepiece", _SPACE_MARK),
+    "bytes": Marking("bytes", "Ġ"),
     "none": Marking("none", ""),
 }
 _MARKED_PIECE = {
     "@@": re.compile(r".*[^@]@@"),
     "##": re.compile(r"##\w+"),
     "sentencepiece": re.compile(f"{_SPACE_MARK}.+"),
+    "bytes": re.compile("Ġ[!-~]*[a-z]{2}"),
 }
+# Byte-level BPE spells a printable byte as itself, and the others in turn from U+0100.
+_UNPRINTABLE = [*range(33), *range(127, 161), 173]
+_BYTE_OF = {chr(256 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b): b for b in range(256)}
+BYTE_CHARACTERS = "".join(_BYTE_OF)
 _BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 
 
@@ -45,6 +53,10 @@ def marking_named(marks: str) -> Marking:
 
 def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
     """The marks that the settings name or, failing that, those that many of the tokens carry."""
+    if TOKENIZER.among(settings) == "characters":
+        return Marking("characters", "")
+    if "ByteLevel" in str(TOKENIZER.among(settings)).split():
+        return MARKINGS["bytes"]
     if SENTENCEPIECE.among(settings):
         return MARKINGS["sentencepiece"]
     if prefix := WORDPIECE_PREFIX.among(settings):
@@ -79,12 +91,31 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
     if style == "sentencepiece":
         text = _BYTE_PIECES.sub(_decoded_bytes, "".join(pieces).replace(mark, " "))
         return text.removeprefix(" ")
+    if style == "bytes":
+        # CLIP's has a mark for the end of a word, and none for a space.
+        text = from_byte_characters(pieces)
+        return text if mark == MARKINGS["bytes"].mark else text.replace(mark, " ").removesuffix(" ")
+    if style == "word-end":
+        return "".join(pieces).replace(mark, " ").removesuffix(" ")
+    if style == "characters":
+        return "".join(pieces)
     if style == "suffix":
         return (" ".join(pieces) + " ").replace(f"{mark} ", "").removesuffix(" ")
     if style == "prefix":
         spaced = (p[len(mark) :] if p.startswith(mark) and p != mark else f" {p}" for p in pieces)
         return "".join(spaced).removeprefix(" ")
     return " ".join(pieces)
+
+
+def from_byte_characters(pieces: Iterable[str]) -> str:
+    """The text of byte-level tokens. One that was added later is spelled as plain text."""
+    data = bytearray()
+    for piece in pieces:
+        is_bytes = all(character in _BYTE_OF for character in piece)
+        data += (
+            bytes(map(_BYTE_OF.__getitem__, piece)) if is_bytes else piece.encode(errors="replace")
+        )
+    return data.decode(errors="replace")
 
 
 def as_text(token: Token) -> str:

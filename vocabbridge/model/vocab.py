@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from vocabbridge.model import attaching, encoding, resizing, subwords
 from vocabbridge.model.arguments import (
@@ -16,7 +17,9 @@ from vocabbridge.model.arguments import (
     checked_vectors,
 )
 from vocabbridge.model.errors import ArgumentError
-from vocabbridge.model.frozen import FrozenDict, freeze_settings, thaw_settings
+from vocabbridge.model.frozen import FrozenDict
+from vocabbridge.model.frozen_settings import FrozenSettings
+from vocabbridge.model.notes import Note, issue_warnings
 from vocabbridge.model.settings import FIX_LENGTH, PAD_FIRST, TRUNCATE_FIRST
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.tokens import Token, checked_tokens, tokens_to_json
@@ -24,6 +27,9 @@ from vocabbridge.model.wording import shown
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+
+    from vocabbridge.tokenizing.specs import Specs
+    from vocabbridge.tokenizing.text_handling import TextHandling
 
 
 class Vocab:
@@ -35,9 +41,9 @@ class Vocab:
         "_counts",
         "_fingerprint",
         "_ids",
-        "_marking",
         "_settings",
         "_specials",
+        "_text",
         "_tokens",
         "_unk_id",
         "_unk_ids",
@@ -73,9 +79,9 @@ class Vocab:
             else checked_counts(counts)
         )
         self._vectors = checked_vectors(vectors, len(self._tokens))
-        self._settings = freeze_settings(settings)
+        self._settings = FrozenSettings.of(settings)
         self._fingerprint: str | None = None
-        self._marking: subwords.Marking | None = None
+        self._text: TextHandling | None = None
 
     def _checked_aliases(self, aliases: Mapping[Any, int]) -> FrozenDict[Token, int]:
         needed = {}
@@ -137,7 +143,7 @@ class Vocab:
     @property
     def settings(self) -> Mapping[str, Any]:
         """JSON data on how the vocabulary was used, such as lower-casing before the lookup."""
-        return thaw_settings(self._settings)
+        return self._settings.thawed()
 
     @property
     def fingerprint(self) -> str:
@@ -165,6 +171,48 @@ class Vocab:
         if eos:
             ids.append(self._role_id("eos"))
         return ids
+
+    def with_tokenizer(self, tokenizer: Specs, *, lower: bool | None = None) -> Vocab:
+        """A copy that splits text with `tokenizer`, or with each of a list of them in turn.
+
+        One is `whitespace`, `characters`, `basic_english`, `bert`, `regex:PATTERN`, `moses:LANG`,
+        `spacy:LANG` or `nltk`, or the path of a SentencePiece model, subword-nmt codes, GPT-2
+        merges or a `tokenizer.json`. `lower` lower-cases, by default if the original did.
+        """
+        notes: list[Note] = []
+        vocab: Vocab = _tokenizing("specs").with_specs(self, tokenizer, notes, lower)
+        issue_warnings(notes)
+        return vocab
+
+    def tokenize(self, text: str) -> list[str]:
+        """The tokens of `text`, as the vocabulary's tokenizer splits it."""
+        encoder = text_handling(self).encoder
+        issue_warnings(encoder.notes)
+        return encoder.tokenize(text)
+
+    @overload
+    def encode_text(  # type: ignore[overload-overlap]
+        self, text: str, *, bos: bool = False, eos: bool = False
+    ) -> list[int]: ...
+
+    @overload
+    def encode_text(
+        self, text: Iterable[str], *, bos: bool = False, eos: bool = False
+    ) -> list[list[int]]: ...
+
+    def encode_text(self, text: Any, *, bos: bool = False, eos: bool = False) -> list[Any]:
+        """The ids of raw `text`, or a list of ids for each of a list of texts.
+
+        Nothing is cut or padded, and only `bos` and `eos` add the start and end tokens.
+        """
+        encoder = text_handling(self).encoder
+        issue_warnings(encoder.notes)
+        is_one = isinstance(text, (str, bytes)) or not isinstance(text, Iterable)
+        rows = [*map(encoder.encode, [text] if is_one else text)]
+        if bos or eos:
+            start, end = self.encode((), bos=bos), self.encode((), eos=eos)
+            rows = [start + ids + end for ids in rows]
+        return rows[0] if is_one else rows
 
     def encode_batch(
         self,
@@ -214,7 +262,7 @@ class Vocab:
     def detokenize(self, ids: Any, *, marks: str | None = None, stop_at_eos: bool = False) -> str:
         """One sentence's ids or tokens as text, with subwords joined and specials dropped.
 
-        `marks` is `@@`, `##`, `sentencepiece` or `none`, and by default the vocabulary's own.
+        `marks` is `@@`, `##`, `sentencepiece`, `bytes` or `none`, and by default its tokenizer's.
         """
         tokens = encoding.to_list(ids)
         if encoding.is_batch(tokens):
@@ -223,8 +271,7 @@ class Vocab:
             tokens = self.decode(tokens, stop_at_eos=stop_at_eos)
         elif stop_at_eos and (end := self._tokens[self._role_id("eos")]) in tokens:
             tokens = tokens[: tokens.index(end)]
-        marking = marking_in_use(self) if marks is None else subwords.marking_named(marks)
-        return subwords.joined(tokens, marking, self._control_tokens())
+        return text_handling(self).joined(tokens, marks, self._control_tokens())
 
     def extended(
         self,
@@ -358,12 +405,13 @@ def relabelled(
     copy = object.__new__(Vocab)
     for slot in set(Vocab.__slots__) - {"__weakref__"}:
         setattr(copy, slot, getattr(vocab, slot))
+    copy._text = None
     if unk_id is not None:
         copy._unk_id, copy._unk_ids, copy._fingerprint = unk_id, repeat(unk_id), None
     if specials is not None:
         copy._specials = copy._checked_specials(specials)
     if settings is not None:
-        copy._settings, copy._marking = freeze_settings(settings), None
+        copy._settings = FrozenSettings.of(settings)
     return copy
 
 
@@ -383,6 +431,15 @@ def vector_shape(vocab: Vocab) -> tuple[int, ...] | None:
 
 def marking_in_use(vocab: Vocab) -> subwords.Marking:
     """The subword marks that `detokenize` undoes by default."""
-    if vocab._marking is None:
-        vocab._marking = subwords.marking_of(vocab.tokens, vocab.settings)
-    return vocab._marking
+    return text_handling(vocab).marking
+
+
+def text_handling(vocab: Vocab) -> TextHandling:
+    if vocab._text is None:
+        vocab._text = _tokenizing("text_handling").TextHandling(relabelled(vocab))
+    return vocab._text
+
+
+def _tokenizing(module: str) -> Any:
+    """Goes up the layers, since the tokenizers are built on `Vocab`."""
+    return importlib.import_module(f"vocabbridge.tokenizing.{module}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
@@ -9,10 +11,10 @@ from typing import Any
 
 from vocabbridge.compat.torchtext.optional import import_optional
 from vocabbridge.model.notes import VocabWarning
+from vocabbridge.tokenizing.languages import is_spacy_name
+from vocabbridge.tokenizing.words import basic_english
 
 Tokenizer = Callable[[str], Any]
-
-_PUNCTUATION = str.maketrans({**{mark: f" {mark} " for mark in "'.,()!?"}, ";": " ", ":": " "})
 
 
 def _split_tokenizer(x: str) -> list[str]:
@@ -20,7 +22,7 @@ def _split_tokenizer(x: str) -> list[str]:
 
 
 def _basic_english_normalize(line: str) -> list[str]:
-    return line.lower().replace('"', "").replace("<br />", " ").translate(_PUNCTUATION).split()
+    return basic_english(line)
 
 
 def _spacy_tokenize(x: str, spacy: Any) -> list[str]:
@@ -76,15 +78,33 @@ class DeferredSpacy:
     `weights_only=True` can make a Field but must not choose what is imported.
     """
 
+    _is_refused = False
+
     def __init__(self, language: str) -> None:
         self._language = language
+        self._is_refused = not is_spacy_name(language) and _is_made_by_a_file()
 
     @cached_property
     def _tokenize(self) -> Tokenizer:
+        if self._is_refused:
+            raise ValueError(
+                f"a saved Field asks spaCy to load {self._language!r}, which is no language code"
+                " and none of spaCy's own models.\n"
+                "hint: if you trust it, set field.tokenize = get_tokenizer('spacy', NAME)."
+            )
         return _spacy(self._language)
 
     def __call__(self, text: str) -> Any:
         return self._tokenize(text)
+
+
+def _is_made_by_a_file() -> bool:
+    """A file restores a Field's state, or has torch call the constructor just as a program does."""
+    return any(
+        frame.f_code.co_name == "__setstate__"
+        or frame.f_globals.get("__name__") == "torch._weights_only_unpickler"
+        for frame, _ in traceback.walk_stack(sys._getframe())
+    )
 
 
 def is_tokenizer_serializable(tokenizer: object, language: str) -> bool:

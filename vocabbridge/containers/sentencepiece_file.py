@@ -1,0 +1,110 @@
+"""A SentencePiece `.model`, which is a protocol buffer of a few known fields."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from vocabbridge.model import limits
+from vocabbridge.model.errors import VocabError
+
+_VARINT, _SIZED = 0, 2
+_FIXED_SIZES = {1: 8, 5: 4}
+
+
+class PieceType(IntEnum):
+    NORMAL = 1
+    UNKNOWN = 2
+    CONTROL = 3
+    USER_DEFINED = 4
+    UNUSED = 5
+    BYTE = 6
+
+
+class Piece(NamedTuple):
+    text: str
+    score: float
+    type: int
+
+
+class Model(NamedTuple):
+    pieces: list[Piece]
+    algorithm: str
+    # By role, as the trainer was told them. One that was turned off is no control piece.
+    specials: dict[str, str]
+    has_byte_fallback: bool
+    marks_word_ends: bool
+    normalization: str
+    character_map: bytes
+    adds_first_space: bool
+    squeezes_spaces: bool
+
+
+def recognise(head: bytes) -> bool:
+    """It begins with a piece: its text, and then its score."""
+    is_piece = len(head) > 4 and head[0] == head[2] == ord("\n") and head[1] - head[3] in (7, 9)
+    return is_piece and head[4 + head[3] :].startswith(b"\x15")
+
+
+def parse(data: bytes) -> Model:
+    try:
+        return _model(data)
+    except (IndexError, KeyError, TypeError, ValueError, struct.error):
+        raise VocabError("it is a SentencePiece model that is cut off or damaged.") from None
+
+
+def _model(data: bytes) -> Model:
+    pieces, specs = [], {}
+    for number, value in _fields(data):
+        if number == 1:
+            piece = dict(_fields(value))
+            score = struct.unpack("<f", piece.get(2, bytes(4)))[0]
+            pieces.append(Piece(str(piece[1], "utf-8"), score, PieceType(piece.get(3, 1))))
+        elif number in (2, 3):
+            specs[number] = dict(_fields(value))
+    limits.TOKENS.check(len(pieces), f"it has {len(pieces):,} pieces")
+    # They follow the pieces, so a file that is cut off between two pieces lacks them.
+    trainer, normalizer = specs[2], specs[3]
+    spelled = {"bos": (46, b"<s>"), "eos": (47, b"</s>"), "pad": (48, b"<pad>")}
+    return Model(
+        pieces,
+        algorithm={1: "unigram", 2: "bpe", 3: "word", 4: "char"}[trainer.get(3, 1)],
+        specials={role: str(trainer.get(*field), "utf-8") for role, field in spelled.items()},
+        has_byte_fallback=bool(trainer.get(35)),
+        marks_word_ends=bool(trainer.get(24)),
+        normalization=str(normalizer.get(1, b""), "utf-8"),
+        character_map=b"" + normalizer.get(2, b""),
+        adds_first_space=bool(normalizer.get(3, True)),
+        squeezes_spaces=bool(normalizer.get(4, True)),
+    )
+
+
+def _fields(data: bytes) -> Iterator[tuple[int, Any]]:
+    position = 0
+    while position < len(data):
+        key, position = _varint(data, position)
+        number, encoding = divmod(key, 8)
+        if encoding == _VARINT:
+            value, position = _varint(data, position)
+            yield number, value
+            continue
+        if encoding == _SIZED:
+            size, position = _varint(data, position)
+        else:
+            size = _FIXED_SIZES[encoding]
+        if position + size > len(data):
+            raise ValueError
+        yield number, data[position : position + size]
+        position += size
+
+
+def _varint(data: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for shift in range(0, 70, 7):
+        byte = data[position]
+        value, position = value | (byte & 0x7F) << shift, position + 1
+        if byte < 0x80:
+            return value, position
+    raise ValueError

@@ -1,0 +1,130 @@
+"""BERT's tokenizer: words and punctuation marks, and then the vocabulary's own WordPiece pieces.
+
+Google's version is run by tokenizers. gluonnlp's drops accents even where case stays, splits a
+special token in the text like any word, and allows longer words.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from vocabbridge.model.notes import Note
+from vocabbridge.model.subwords import MARKINGS
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.tokenizing import word_pieces
+from vocabbridge.tokenizing.engines import splitting_by
+from vocabbridge.tokenizing.kind import Kind, Split, Step, each
+from vocabbridge.tokenizing.pipeline import (
+    FINAL_SIGMA,
+    LOWERCASE,
+    Part,
+    Pipeline,
+    added_token,
+    document,
+    replacing,
+)
+
+GLUONNLP = "gluonnlp"
+_LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
+_UNKNOWN = "[UNK]"
+_SPECIALS = ("[PAD]", _UNKNOWN, "[CLS]", "[SEP]", "[MASK]")
+_PRE_TOKENIZER = {"type": "BertPreTokenizer"}
+_DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": True}
+# BertNormalizer's own cleaning would drop the private-use characters too.
+_CONTROLS = replacing(r"(?![\t\n\r])[\p{Cc}\p{Cf}\x{fffd}]", "")
+
+
+def is_uncased(vocab: Vocab) -> bool:
+    """Whether no token has a capital letter, other than those in brackets."""
+    words = "".join(t for t in vocab.tokens if isinstance(t, str) and t[:1] not in "[<")
+    return words == words.lower()
+
+
+def lower_casing_note(vocab: Vocab) -> Note:
+    if is_uncased(vocab):
+        guess = "no word has a capital, so BERT's tokenizer is taken to lower-case text."
+    else:
+        guess = "some words have capitals, so BERT's tokenizer is taken to keep case."
+    return Note("guessed-case", f"{guess} with_tokenizer('bert', lower=...) overrides it.", "info")
+
+
+def _normalizer(lower: bool, strip_accents: bool | None, *, clean: bool = True) -> Part:
+    return {
+        "type": "BertNormalizer",
+        "clean_text": clean,
+        "handle_chinese_chars": True,
+        "strip_accents": strip_accents,
+        "lowercase": lower,
+    }
+
+
+def _model(unknown: str, longest_word: int) -> Part:
+    return {
+        "type": "WordPiece",
+        "unk_token": unknown,
+        "continuing_subword_prefix": word_pieces.CONTINUATION,
+        "max_input_chars_per_word": longest_word,
+    }
+
+
+def bert_description(
+    table: Mapping[str, int],
+    *,
+    lower: bool,
+    strip_accents: bool | None = None,
+    kept: Iterable[str] = (),
+    unknown: str = _UNKNOWN,
+    longest_word: int = _LONGEST_WORD,
+) -> Part:
+    """The `tokenizer.json` of Google's version. The `kept` tokens are never split."""
+    return document(
+        {**_model(unknown, longest_word), "vocab": dict(table)},
+        added_tokens=[added_token(token, table[token]) for token in kept if token in table],
+        normalizer=_normalizer(lower, strip_accents),
+        pre_tokenizer=_PRE_TOKENIZER,
+    )
+
+
+def _lowers(step: Step, vocab: Vocab) -> bool:
+    return bool(step["lower"]) if "lower" in step else is_uncased(vocab)
+
+
+def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
+    lower, ids = _lowers(step, vocab), id_table(vocab)
+    unknown = str(vocab.specials.get("unk", _UNKNOWN))
+    if step.get("words_only"):
+        return each(lambda text: word_pieces.split_words(text, lower))
+    if step.get("version") != GLUONNLP:
+        table = {unknown: len(vocab), **{t: i for t, i in ids.items() if isinstance(t, str)}}
+        description = bert_description(table, lower=lower, kept=_SPECIALS, unknown=unknown)
+        return each(splitting_by(description))
+
+    def split(text: str) -> list[str]:
+        return [
+            piece
+            for word in word_pieces.split_words(text, lower)
+            for piece in word_pieces.pieces_of(word, vocab, _LONGEST_IN_GLUONNLP) or [unknown]
+        ]
+
+    return each(split)
+
+
+def _describe(step: Step, pipeline: Pipeline) -> None:
+    vocab = pipeline.vocab
+    lower = _lowers(step, vocab)
+    if step.get("words_only") or step.get("version") == GLUONNLP:
+        lowering = [FINAL_SIGMA, LOWERCASE] if lower else []
+        pipeline.normalize(_CONTROLS, *lowering, _normalizer(False, True, clean=False))
+        longest = _LONGEST_IN_GLUONNLP
+    else:
+        pipeline.normalize(_normalizer(lower, None))
+        pipeline.rest["added_tokens"] = [added_token(t, vocab[t]) for t in _SPECIALS if t in vocab]
+        longest = _LONGEST_WORD
+    pipeline.pre_tokenizers.append(_PRE_TOKENIZER)
+    if not step.get("words_only"):
+        pipeline.model, pipeline.rest["decoder"] = _model(_UNKNOWN, longest), _DECODER
+
+
+KIND = Kind(
+    "bert", _splitter, _describe, spec="bert", marking=lambda step: MARKINGS["##"], is_by_word=True
+)

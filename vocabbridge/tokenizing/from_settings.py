@@ -1,0 +1,166 @@
+"""The steps that a vocabulary's plain settings stand for, such as a Field's or Keras's."""
+
+from __future__ import annotations
+
+import re
+
+from vocabbridge.model import settings
+from vocabbridge.model.subwords import marking_of
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import shown
+from vocabbridge.tokenizing.english_stop_words import ENGLISH_STOP_WORDS
+from vocabbridge.tokenizing.kind import Step
+from vocabbridge.tokenizing.languages import is_spacy_name
+from vocabbridge.tokenizing.missing import missing
+from vocabbridge.tokenizing.words import compiled_pattern
+
+WHITESPACE: Step = {"kind": "whitespace"}
+LOWER: Step = {"kind": "lower"}
+_NAMED: dict[str, Step] = {
+    "characters": {"kind": "characters"},
+    "basic_english": {"kind": "basic_english"},
+    # torchtext passes its language to spaCy alone.
+    "moses": {"kind": "moses", "language": "en"},
+    "toktok": {"kind": "toktok"},
+    "revtok": {"kind": "revtok"},
+    "subword": {"kind": "revtok", "decap": True},
+    "nltk.tokenize.word_tokenize": {"kind": "nltk"},
+}
+_WITHOUT_LINE_END: Step = {"kind": "replace", "pattern": r"\n+\Z", "by": ""}
+_SUBWORD_MODELS = {
+    "sentencepiece": missing("a SentencePiece model", "FILE.model"),
+    "suffix": missing("BPE codes", "CODES_FILE"),
+    "mlbench": missing("BPE codes", "CODES_FILE"),
+    "bytes": missing("byte-level BPE merges", "merges.txt"),
+}
+_ANALYZERS = ("word", "char", "char_wb")
+_LONGEST_NGRAM = 1000
+
+
+def is_keras(vocab: Vocab) -> bool:
+    return settings.FILTERS.key in vocab.settings
+
+
+def is_scikit_learn(vocab: Vocab) -> bool:
+    return settings.ANALYZER.key in vocab.settings and not is_keras(vocab)
+
+
+def derived_steps(vocab: Vocab) -> list[Step]:
+    if is_keras(vocab):
+        return _keras(vocab)
+    if is_scikit_learn(vocab):
+        return _scikit_learn(vocab)
+    lower = [LOWER] if settings.LOWER.of(vocab) else []
+    steps = lower
+    if settings.SEQUENTIAL.of(vocab):
+        splitting = _named(vocab)
+        if splitting[-1]["kind"] == "bert":
+            return splitting
+        # A Field lower-cases the tokens, and not the text.
+        steps = [*splitting, *lower, *later_steps(vocab)]
+    if function := settings.PREPROCESSING.of(vocab):
+        steps.append(missing(f"the function {shown(function)}", splits=False))
+    return steps
+
+
+def _named(vocab: Vocab) -> list[Step]:
+    name, language = str(settings.TOKENIZER.of(vocab)), settings.TOKENIZER_LANGUAGE.of(vocab)
+    if name == "spacy" and not is_spacy_name(language):
+        return [missing(f"the spaCy model {shown(language)}", "spacy:LANG")]
+    if name == "spacy":
+        return [_WITHOUT_LINE_END, {"kind": "spacy", "language": language}]
+    if name == "characters":
+        return [_WITHOUT_LINE_END, _NAMED[name]]
+    if name in _NAMED:
+        return [_NAMED[name]]
+    style, mark = marking_of(vocab.tokens, vocab.settings)
+    if style in _SUBWORD_MODELS:
+        return [_SUBWORD_MODELS[style]]
+    if mark == "##":
+        return [{"kind": "bert", "lower": True} if settings.LOWER.of(vocab) else {"kind": "bert"}]
+    if name != settings.TOKENIZER.default:
+        return [missing(f"the tokenizer {shown(name)}")]
+    return [WHITESPACE]
+
+
+def _keras(vocab: Vocab) -> list[Step]:
+    steps = [LOWER] if settings.LOWER.of(vocab) else []
+    if settings.TOKENIZER.of(vocab) == "characters":
+        return [*steps, _NAMED["characters"]]
+    if function := settings.ANALYZER.of(vocab):
+        return [missing(f"the function {shown(function)}")]
+    separator, filters = str(settings.SPLIT.of(vocab) or " "), settings.FILTERS.of(vocab)
+    if filters := "".join(map(str, filters)) if isinstance(filters, (str, list)) else "":
+        steps.append({"kind": "replace", "pattern": f"[{re.escape(filters)}]", "by": separator})
+    return [*steps, {"kind": "split", "separator": separator}]
+
+
+def _scikit_learn(vocab: Vocab) -> list[Step]:
+    analyzer, tokenizer = settings.ANALYZER.of(vocab), settings.TOKENIZER.of(vocab)
+    if analyzer not in _ANALYZERS:
+        return [_function(analyzer)]
+    steps = [LOWER] if settings.LOWER.of(vocab) else []
+    if function := settings.PREPROCESSOR.of(vocab):
+        steps = [missing(f"the function {shown(function)}", splits=False)]
+    steps += earlier_steps(vocab)
+    if analyzer != "word":
+        steps.append({"kind": "replace", "pattern": r"\s\s+", "by": " "})
+        steps += [WHITESPACE] if analyzer == "char_wb" else []
+        of = "characters" if analyzer == "char" else "characters of words"
+        return [*steps, {"kind": "ngrams", "sizes": _ngram_sizes(vocab), "of": of}]
+    if tokenizer != "scikit-learn":
+        return [*steps, _function(tokenizer), *later_steps(vocab)]
+    pattern = str(settings.TOKEN_PATTERN.of(vocab))
+    matches = {
+        "kind": "regex",
+        "pattern": pattern,
+        "group": min(compiled_pattern(pattern).groups, 1),
+    }
+    return [*steps, matches, *later_steps(vocab)]
+
+
+def _function(name: object) -> Step:
+    known = {"builtins.str.split": WHITESPACE, "builtins.list": _NAMED["characters"]}
+    if name == "nltk.tokenize.word_tokenize":
+        return _NAMED[str(name)]
+    return known.get(str(name)) or missing(f"the function {shown(name)}")
+
+
+def _ngram_sizes(vocab: Vocab) -> list[int]:
+    ends = settings.NGRAM_RANGE.of(vocab)
+    if not isinstance(ends, list) or list(map(type, ends)) != [int, int]:
+        return [1]
+    return list(range(max(ends[0], 1), min(ends[1], _LONGEST_NGRAM) + 1))
+
+
+def earlier_steps(vocab: Vocab) -> list[Step]:
+    """What the original did before it split the text, other than lower-casing."""
+    accents = settings.STRIP_ACCENTS.of(vocab)
+    if not accents or settings.PREPROCESSOR.of(vocab) or not _analyzes(vocab):
+        return []
+    if accents not in ("ascii", "unicode"):
+        return [missing(f"the function {shown(accents)}", splits=False)]
+    return [{"kind": "strip_accents", "ascii_only": accents == "ascii"}]
+
+
+def later_steps(vocab: Vocab) -> list[Step]:
+    """What the original did to the words, whichever tokenizer gave them."""
+    if settings.ANALYZER.of(vocab) not in (None, "word"):
+        return []
+    steps: list[Step] = []
+    if words := stop_words(vocab):
+        steps.append({"kind": "stop_words", "words": words})
+    if (sizes := _ngram_sizes(vocab)) != [1]:
+        steps.append({"kind": "ngrams", "sizes": sizes})
+    return steps
+
+
+def _analyzes(vocab: Vocab) -> bool:
+    return settings.ANALYZER.of(vocab) in _ANALYZERS
+
+
+def stop_words(vocab: Vocab) -> list[str]:
+    words = settings.STOP_WORDS.of(vocab)
+    if words == "english":
+        return ENGLISH_STOP_WORDS
+    return list(map(str, words)) if isinstance(words, list) else []

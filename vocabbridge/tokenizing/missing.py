@@ -1,0 +1,39 @@
+"""A step that the file does not hold: the program's own code, or a model in another file."""
+
+from __future__ import annotations
+
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import printable
+from vocabbridge.tokenizing.kind import Kind, Split, Step, each
+from vocabbridge.tokenizing.pipeline import Pipeline
+
+ANY_SPEC = "SPEC, such as regex:PATTERN, spacy:en or nltk"
+
+
+def missing(what: str, spec: str = ANY_SPEC, *, splits: bool = True) -> Step:
+    """`what` completes "the original used ...". Whitespace stands in for a step that `splits`."""
+    return {"kind": KIND.name, "what": what, "spec": spec, "splits": splits}
+
+
+def note_on(step: Step) -> Note:
+    message = (
+        f"the original passed text through {step['what']}, which the file does not hold, so raw"
+        f" text gets other ids. Name the tokenizer with --tokenizer {step['spec']}"
+        " (with_tokenizer in Python)."
+    )
+    return Note("missing-tokenizer", printable(message))
+
+
+def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
+    notes.append(note_on(step))
+    return each(str.split) if step.get("splits", True) else list
+
+
+def _describe(step: Step, pipeline: Pipeline) -> None:
+    pipeline.notes.append(note_on(step))
+    if step.get("splits", True):
+        pipeline.split_at_whitespace()
+
+
+KIND = Kind("missing", _splitter, _describe, {"what": str, "spec": str})

@@ -1,0 +1,120 @@
+"""A `tokenizer.json` in the making, to which each step adds its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+
+Part = dict[str, Any]
+
+
+def replacing(pattern: str, by: str) -> Part:
+    return {"type": "Replace", "pattern": {"Regex": pattern}, "content": by}
+
+
+def cutting(pattern: str, behavior: str = "Removed", *, invert: bool = False) -> Part:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": invert}
+
+
+def added_token(token: str, index: int) -> Part:
+    """A special token that is found in the text, even inside a word."""
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    return {"id": index, "content": token, **flags, "special": True}
+
+
+def bpe_model(table: Mapping[str, int], merges: Iterable[Iterable[str]], **options: Any) -> Part:
+    return {"type": "BPE", **options, "vocab": dict(table), "merges": list(map(" ".join, merges))}
+
+
+def numbered(tokens: Iterable[str]) -> dict[str, int]:
+    return {token: index for index, token in enumerate(dict.fromkeys(tokens))}
+
+
+def document(model: Part, **parts: Any) -> Part:
+    # tokenizers 1.0 reads version 1.0 too, while 0.x refuses 2.0.
+    absent = ("normalizer", "pre_tokenizer", "post_processor", "decoder", "truncation", "padding")
+    return {"version": "1.0", "added_tokens": [], **dict.fromkeys(absent), **parts, "model": model}
+
+
+def in_sequence(parts: list[Part], key: str) -> Part | None:
+    if len(parts) > 1:
+        return {"type": "Sequence", key: parts}
+    return parts[0] if parts else None
+
+
+def members(part: Any, key: str) -> list[Part]:
+    """The reverse of `in_sequence`, for whatever a file has in that place."""
+    if not isinstance(part, dict):
+        return []
+    if not isinstance(part.get(key), list):
+        return [part]
+    return [member for inner in part[key] for member in members(inner, key)]
+
+
+LOWERCASE = {"type": "Lowercase"}
+WHITESPACE_SPLIT = {"type": "WhitespaceSplit"}
+# Python lower-cases a word's last sigma to its final form, and Hugging Face does not.
+FINAL_SIGMA = replacing("(?<=\\p{L})Σ(?!\\p{L})", "ς")
+# Python splits at these four separators too.
+SEPARATORS = replacing("[\x1c-\x1f]", " ")
+
+
+class Pipeline:
+    def __init__(self, vocab: Vocab, notes: list[Note]) -> None:
+        self.vocab = vocab
+        self.notes = notes
+        self.normalizers: list[Part] = []
+        self.pre_tokenizers: list[Part] = []
+        # With the tokenizer's own ids, if any. `renumbering.py` gives it the vocabulary's.
+        self.model: Part = {"type": "WordLevel"}
+        # The other parts of the file, such as the decoder.
+        self.rest: Part = {}
+
+    def differs(self, message: str) -> None:
+        self.notes.append(Note("tokenizer-differs", message))
+
+    def normalize(self, *parts: Part) -> None:
+        """Every normalizer runs before every pre-tokenizer, which whitespace alone hides."""
+        if any(part["type"] == "Split" for part in self.pre_tokenizers):
+            self.differs(
+                "tokenizer.json edits the text before it splits it, and these steps edit it after."
+                " Ids differ where an edit changes what a pattern matches."
+            )
+        self.normalizers += parts
+
+    def split_at_whitespace(self) -> None:
+        if self.pre_tokenizers[-1:] != [WHITESPACE_SPLIT]:
+            self.normalizers.append(SEPARATORS)
+            self.pre_tokenizers.append(WHITESPACE_SPLIT)
+
+    def needs_split_text(self, name: str) -> None:
+        """For a step that only its own library can do."""
+        self.differs(
+            f"tokenizer.json cannot split text as {name} does. Split the text with {name} first and"
+            " join the tokens with spaces, or ids differ wherever a word touches punctuation."
+        )
+        self.split_at_whitespace()
+
+    def adopt(self, whole: Part) -> None:
+        """Go on with a complete `tokenizer.json`, which expects a sentence and not its words."""
+        if self.pre_tokenizers:
+            self.differs(
+                "tokenizer.json holds only the last of these tokenizers. Split the text with the"
+                " earlier ones first, and join the tokens with spaces."
+            )
+            self.normalizers, self.pre_tokenizers = [], []
+        self.rest = dict(whole)
+        self.model = self.rest.pop("model")
+        self.normalizers += filter(None, [self.rest.pop("normalizer", None)])
+        self.pre_tokenizers += filter(None, [self.rest.pop("pre_tokenizer", None)])
+
+    def finished(self) -> Part:
+        return document(
+            self.model,
+            normalizer=in_sequence(self.normalizers, "normalizers"),
+            pre_tokenizer=in_sequence(self.pre_tokenizers, "pretokenizers"),
+            **self.rest,
+        )

@@ -1,0 +1,146 @@
+"""A SentencePiece model, stored whole in Base64."""
+
+from __future__ import annotations
+
+import base64
+
+from vocabbridge.containers import sentencepiece_file
+from vocabbridge.containers.sentencepiece_file import Model, PieceType
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.subwords import MARKINGS
+from vocabbridge.model.wording import printable
+from vocabbridge.tokenizing import oniguruma
+from vocabbridge.tokenizing.engines import required
+from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
+from vocabbridge.tokenizing.pipeline import (
+    Part,
+    Pipeline,
+    bpe_model,
+    cutting,
+    numbered,
+    replacing,
+)
+
+_SPACE = MARKINGS["sentencepiece"].mark
+_GIVEN_TO_TEXT = (PieceType.NORMAL, PieceType.USER_DEFINED)
+
+
+def step_for(content: bytes) -> Step:
+    return {"kind": KIND.name, "model": base64.b64encode(content).decode()}
+
+
+def _from_file(content: bytes) -> Step | None:
+    return step_for(content) if sentencepiece_file.recognise(content[:1024]) else None
+
+
+def _content(step: Step) -> bytes:
+    try:
+        return base64.b64decode(step["model"])
+    except ValueError:
+        raise VocabError("its SentencePiece model is damaged.") from None
+
+
+def _texts(model: Model, *types: PieceType) -> list[str]:
+    return [piece.text for piece in model.pieces if piece.type in types]
+
+
+def _pieces(step: Step) -> list[str]:
+    return _texts(sentencepiece_file.parse(_content(step)), *_GIVEN_TO_TEXT, PieceType.BYTE)
+
+
+def _splitter(step: Step, *_: object) -> Split:
+    try:
+        processor = required("sentencepiece").SentencePieceProcessor(model_proto=_content(step))
+    except (RuntimeError, OSError, ValueError) as error:
+        raise VocabError(f"sentencepiece refuses the model: {printable(str(error))}") from None
+    controls = {processor.id_to_piece(i) for i in range(len(processor)) if processor.is_control(i)}
+    unknown = processor.id_to_piece(processor.unk_id())
+
+    def split(text: str) -> list[str]:
+        try:
+            pieces = processor.encode(text, out_type=str)
+        except (TypeError, RuntimeError, UnicodeError):
+            raise VocabError("the text holds a lone surrogate, which is no character.") from None
+        # A run of unknown characters keeps its spelling, which may be a control piece's.
+        return [unknown if piece in controls else piece for piece in pieces]
+
+    return rejoined(split)
+
+
+def _merges(model: Model) -> list[tuple[str, str]]:
+    """SentencePiece joins whichever two neighbours make the piece of the highest score."""
+    scores = {piece.text: piece.score for piece in model.pieces if piece.type == PieceType.NORMAL}
+    return [
+        (text[:cut], text[cut:])
+        for text in sorted(scores, key=scores.__getitem__, reverse=True)
+        for cut in range(1, len(text))
+        if text[:cut] in scores and text[cut:] in scores
+    ]
+
+
+def _hugging_face_model(model: Model) -> Part:
+    options = {"byte_fallback": model.has_byte_fallback}
+    table = numbered(_texts(model, *_GIVEN_TO_TEXT, PieceType.BYTE))
+    if model.algorithm == "word":
+        return {"type": "WordLevel"}
+    if model.algorithm == "unigram":
+        # A byte piece has the best score of all, and would be matched where the text spells it.
+        scored = [[p.text, p.score] for p in model.pieces if p.type in _GIVEN_TO_TEXT]
+        return {"type": "Unigram", **options, "vocab": scored}
+    if _texts(model, PieceType.USER_DEFINED):
+        options["ignore_merges"] = True  # No merge leads to such a piece.
+    return bpe_model(table, _merges(model), fuse_unk=True, **options)
+
+
+def _describe_spaces(model: Model, pipeline: Pipeline) -> None:
+    if pipeline.pre_tokenizers:  # The words are apart already.
+        marking = {"type": "Metaspace", "replacement": _SPACE, "prepend_scheme": "always"}
+        pipeline.pre_tokenizers.append({**marking, "split": True})
+        if model.marks_word_ends or not model.adds_first_space:
+            pipeline.differs(
+                "after another tokenizer, tokenizer.json marks the start of every word, and this"
+                " SentencePiece model does not. Give it text that the first has split already."
+            )
+        return
+    if model.squeezes_spaces:
+        pipeline.normalizers += [replacing(rf"\A +|[ {_SPACE}]+\z", ""), replacing(" {2,}", " ")]
+    if model.adds_first_space and model.marks_word_ends:
+        pipeline.normalizers.append(replacing(r"(?<=[\s\S])\z", _SPACE))
+    elif model.adds_first_space:
+        pipeline.normalizers.append({"type": "Prepend", "prepend": _SPACE})
+    pipeline.normalizers.append(replacing(" ", _SPACE))
+    if model.algorithm == "word":
+        pipeline.pre_tokenizers.append(cutting(f"{_SPACE}[^{_SPACE}]*", "Isolated"))
+
+
+def _describe(step: Step, pipeline: Pipeline) -> None:
+    model = sentencepiece_file.parse(_content(step))
+    if model.character_map:
+        # Precompiled looks at too few bytes to compose a Hangul syllable.
+        composing = [{"type": "NFC"}] if "nfkc" in model.normalization else []
+        table = base64.b64encode(model.character_map).decode()
+        pipeline.normalize(*composing, {"type": "Precompiled", "precompiled_charsmap": table})
+    _describe_spaces(model, pipeline)
+    if symbols := _texts(model, PieceType.USER_DEFINED):
+        pipeline.pre_tokenizers.append(cutting(oniguruma.any_of(symbols), "Isolated"))
+    pipeline.model = _hugging_face_model(model)
+    pipeline.rest["decoder"] = {
+        "type": "Sequence",
+        "decoders": [
+            {"type": "Replace", "pattern": {"String": _SPACE}, "content": " "},
+            {"type": "ByteFallback"},
+            {"type": "Fuse"},
+            {"type": "Strip", "content": " ", "start": int(model.adds_first_space), "stop": 0},
+        ],
+    }
+
+
+KIND = Kind(
+    "sentencepiece",
+    _splitter,
+    _describe,
+    {"model": str},
+    from_file=_from_file,
+    pieces=_pieces,
+    marking=lambda step: MARKINGS["sentencepiece"],
+)

@@ -1,0 +1,163 @@
+"""A tokenizer as the user names it: a SPEC is a name, a name and an argument, or a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Union
+
+from vocabbridge.model import settings
+from vocabbridge.model.bundle import Bundle, distinct, first_names
+from vocabbridge.model.errors import ArgumentError, VocabError, naming
+from vocabbridge.model.notes import Note
+from vocabbridge.model.subwords import MARKINGS, marking_of
+from vocabbridge.model.vocab import Vocab, id_table, relabelled
+from vocabbridge.model.wording import examples, printable, shown
+from vocabbridge.tokenizing import bert, from_settings, tokenizer_json
+from vocabbridge.tokenizing.kind import Step
+from vocabbridge.tokenizing.languages import check_language
+from vocabbridge.tokenizing.stored import stored_tokenizer, with_stored
+from vocabbridge.tokenizing.table import KINDS, kind_of
+from vocabbridge.tokenizing.words import compiled_pattern
+
+Spec = Union[str, "os.PathLike[str]"]
+Specs = Union[Spec, Iterable[Spec]]
+
+# The right model gives all of the smaller table but its special tokens and a few fillers.
+_LEAST_SHARED = 0.8
+_LARGEST_FILE = 2**28
+_FILES = "a SentencePiece model, subword-nmt codes, GPT-2 merges or a tokenizer.json"
+
+
+def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None = None) -> Vocab:
+    """A copy that splits text as `specs` say, in turn. A poor fit is added to `notes`."""
+    listed = list(specs) if isinstance(specs, Iterable) and not isinstance(specs, str) else [specs]
+    if not listed:
+        raise ArgumentError("the list of tokenizers is empty.")
+    steps = [_step_for(spec) for spec in listed]
+    notes += _misfits(vocab, steps[-1], listed[-1])
+    if lower is not None:
+        vocab = relabelled(vocab, settings={**vocab.settings, settings.LOWER.key: bool(lower)})
+    if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):
+        lower = True
+    steps = _with_case(vocab, steps, lower, notes)
+    # Whatever else the original did to the text and the words still holds.
+    first = 1 if steps[0] == from_settings.LOWER else 0
+    steps[first:first] = from_settings.earlier_steps(vocab)
+    kept = {key: value for key, value in stored_tokenizer(vocab).items() if key != "implied"}
+    return with_stored(vocab, {**kept, "steps": steps + from_settings.later_steps(vocab)})
+
+
+def bundle_with_specs(bundle: Bundle, specs: Specs, notes: list[Note]) -> Bundle:
+    """Gives each of its vocabularies the tokenizer. What was shared stays shared."""
+    made = {}
+    for name, vocab in distinct(bundle):
+        found: list[Note] = []
+        made[name] = with_specs(vocab, specs, found)
+        notes += [note._replace(vocab=name) for note in found]
+    vocabs = {name: made[first] for name, first in first_names(bundle).items()}
+    return Bundle(vocabs, format=bundle.format, notes=bundle.notes, settings=bundle.settings)
+
+
+def _step_for(spec: object) -> Step:
+    if isinstance(spec, str) and (step := _named_step(spec)):
+        return step
+    if not isinstance(spec, (str, os.PathLike)):
+        raise ArgumentError(
+            f"a tokenizer is given by its name or its file, not as a {type(spec).__name__}.",
+            "code cannot be stored with a vocabulary: call it, and give encode its tokens.",
+        )
+    if not os.path.exists(spec):
+        names = ", ".join(kind.spec for kind in KINDS if kind.spec)
+        raise ArgumentError(
+            f"{shown(os.fspath(spec))} is no file, and no tokenizer's name.",
+            f"give one of {names}; or {_FILES}.",
+        )
+    with naming(spec):
+        with open(spec, "rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
+        for kind in KINDS if len(content) <= _LARGEST_FILE else ():
+            if kind.from_file and (step := kind.from_file(content)):
+                return step
+        raise VocabError(f"it is not {_FILES}.")
+
+
+def _named_step(spec: str) -> Step | None:
+    name, colon, argument = spec.partition(":")
+    kind = next((kind for kind in KINDS if kind.spec and kind.name == name), None)
+    if kind is None:
+        return None
+    if bool(kind.keys) != bool(argument) or (colon and not argument):
+        raise ArgumentError(f"the tokenizer {shown(spec)} is written as {kind.spec}.")
+    step = {"kind": name, **dict.fromkeys(kind.keys, argument)}
+    if "pattern" in step:
+        compiled_pattern(argument)
+    if "language" in step:
+        check_language(step)
+    return step
+
+
+def _lowers_itself(step: Step) -> bool:
+    if step["kind"] == tokenizer_json.KIND.name:
+        return tokenizer_json.lowers(tokenizer_json.parsed(step))
+    return False
+
+
+def _with_case(
+    vocab: Vocab, steps: list[Step], lower: bool | None, notes: list[Note]
+) -> list[Step]:
+    for position, step in enumerate(steps):
+        if step["kind"] == bert.KIND.name:
+            steps[position] = _bert_step(vocab, lower, notes, is_last=position == len(steps) - 1)
+            return steps
+    if not lower:
+        return steps
+    after = max((i + 1 for i, step in enumerate(steps) if kind_of(step).reads_case), default=0)
+    return [*steps[:after], from_settings.LOWER, *steps[after:]]
+
+
+def _bert_step(vocab: Vocab, lower: bool | None, notes: list[Note], *, is_last: bool) -> Step:
+    own = stored_tokenizer(vocab).get("steps")
+    step: Step = {"kind": bert.KIND.name}
+    if isinstance(own, list) and any(
+        s.get("version") == bert.GLUONNLP for s in own if isinstance(s, dict)
+    ):
+        step["version"] = bert.GLUONNLP
+    if lower is None:
+        notes.append(bert.lower_casing_note(vocab))
+    step["lower"] = bert.is_uncased(vocab) if lower is None else bool(lower)
+    # Before a subword model it only finds the words, as in gluonnlp's BERTSPTokenizer.
+    return step if is_last else {**step, "words_only": True}
+
+
+def _misfits(vocab: Vocab, last: Step, spec: Spec) -> list[Note]:
+    kind, name = kind_of(last), printable(os.fspath(spec))
+    if kind.pieces is None:
+        found = marking_of(vocab.tokens, vocab.settings)
+        gives = kind.marking(last) if kind.marking else MARKINGS["none"]
+        # Whitespace is how a user says that the text is in pieces already.
+        if found.mark in ("", gives.mark) or last == from_settings.WHITESPACE:
+            return []
+        message = (
+            f"the vocabulary holds subwords ({found.mark}), which {name} does not give. Name their"
+            " model as a further --tokenizer."
+        )
+        return [Note("tokenizer-misfit", message)]
+    with naming(spec):
+        pieces = {piece for piece in kind.pieces(last) if _is_telling(piece)}
+    specials = set(vocab.specials.values())
+    tokens = [t for t in id_table(vocab) if isinstance(t, str) and t not in specials]
+    tokens = list(filter(_is_telling, tokens))
+    strangers = [token for token in tokens if token not in pieces]
+    if len(tokens) - len(strangers) >= _LEAST_SHARED * min(len(tokens), len(pieces)):
+        return []
+    message = (
+        f"{name} never gives {len(strangers):,} of the vocabulary's {len(tokens):,} longer tokens"
+        f" ({examples(strangers)}). It is probably not the model that the vocabulary was made with."
+    )
+    return [Note("tokenizer-misfit", message)]
+
+
+def _is_telling(token: str) -> bool:
+    """Any two models of one script share their letters, and brackets mark a special token."""
+    return len(token.strip("▁Ġ@#")) > 1 and token[0] + token[-1] not in ("<>", "[]")

@@ -1,0 +1,141 @@
+"""Runs a vocabulary's tokenizer: text to tokens and ids, and tokens back to text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import chain, repeat
+from typing import Any
+
+from vocabbridge.model.encoding import unknown_token_error
+from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.subwords import Marking, as_text, joined, marking_named, marking_of
+from vocabbridge.model.tokens import Token
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.model.wording import shown
+from vocabbridge.tokenizing import from_settings
+from vocabbridge.tokenizing.kind import Step
+from vocabbridge.tokenizing.stored import stored_tokenizer
+from vocabbridge.tokenizing.table import kind_of
+from vocabbridge.tokenizing.tokenizer import lookup_of, tokenizer_of
+
+_MOST_REMEMBERED_WORDS = 200_000
+_LONGEST_REMEMBERED_WORD = 64
+
+
+class TextHandling:
+    """What a vocabulary keeps for this. Each part is made when it is first needed."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        self._vocab = vocab
+        # Keras pads with 0, which is no token's id.
+        self.pads_with_unused_id = from_settings.is_keras(vocab)
+        steps = stored_tokenizer(vocab).get("steps")
+        # One that the plain settings imply joins by its marks alone, and so needs no library.
+        self._stored_steps: list[Step] = steps if isinstance(steps, list) else []
+
+    @cached_property
+    def encoder(self) -> TextEncoder:
+        return TextEncoder(self._vocab)
+
+    @cached_property
+    def marking(self) -> Marking:
+        for step in reversed(self._stored_steps):
+            if marking := kind_of(step).marking:
+                return marking(step)
+        return marking_of(self._vocab.tokens, self._vocab.settings)
+
+    @cached_property
+    def _finish(self) -> Callable[[str], str]:
+        for step in self._stored_steps:
+            if joiner := kind_of(step).joiner:
+                return joiner(step)
+        return str
+
+    def joined(self, tokens: Sequence[Token], marks: str | None, dropped: Collection[Token]) -> str:
+        if self.pads_with_unused_id:
+            tokens = [token for token in tokens if token is not None]
+        if marks is not None:
+            return joined(tokens, marking_named(marks), dropped)
+        return self._finish(joined(tokens, self.marking, dropped))
+
+
+class TokenLookup:
+    """Tokens to ids, as the original looked them up."""
+
+    def __init__(self, vocab: Vocab) -> None:
+        limit, self._skips_unknown, skips_rare = lookup_of(vocab)
+        self._unk_id = vocab.unk_id
+        table = id_table(vocab)
+        if not set(map(type, table)) <= {str}:
+            spelled: dict[Token, int] = {
+                as_text(t): i for t, i in table.items() if isinstance(t, (int, bytes))
+            }
+            table = {**spelled, **table}
+        self._skipped: set[Token] = set()
+        if limit is not None:
+            if skips_rare:
+                self._skipped = {token for token, index in table.items() if index >= limit}
+            table = {token: index for token, index in table.items() if index < limit}
+        self.table = table
+
+    def __call__(self, tokens: Iterable[str]) -> list[int]:
+        table = self.table
+        if self._skips_unknown:
+            return [table[token] for token in tokens if token in table]
+        if self._skipped:
+            tokens = [token for token in tokens if token not in self._skipped]
+        if self._unk_id is not None:
+            return [*map(table.get, tokens, repeat(self._unk_id))]
+        try:
+            return [table[token] for token in tokens]
+        except KeyError as error:
+            raise unknown_token_error(error.args[0]) from None
+
+
+class _Remembered(dict[str, list[int]]):
+    """The ids of the words met so far. Most of a text is words that it has had before."""
+
+    def __init__(self, encode: Callable[[str], list[int]]) -> None:
+        self._encode = encode
+
+    def __missing__(self, word: str) -> list[int]:
+        ids = self._encode(word)
+        if len(self) >= _MOST_REMEMBERED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_REMEMBERED_WORD:
+            self[word] = ids
+        return ids
+
+
+class TextEncoder:
+    def __init__(self, vocab: Vocab) -> None:
+        steps = tokenizer_of(vocab).steps
+        kinds = list(map(kind_of, steps))
+        self.notes: list[Note] = []
+        self.look_up = TokenLookup(vocab)
+        self._splits = [kind.splitter(step, vocab, self.notes) for kind, step in zip(kinds, steps)]
+        self._remembered = None
+        if all(kind.is_by_word for kind in kinds) and any(kind.marking for kind in kinds):
+            self._remembered = _Remembered(lambda word: self.look_up(self.tokenize(word)))
+
+    def tokenize(self, text: str) -> list[str]:
+        tokens = [_checked(text)]
+        for split in self._splits:
+            tokens = split(tokens)
+        return tokens
+
+    def encode(self, text: str) -> list[int]:
+        if self._remembered is None:
+            return self.look_up(self.tokenize(text))
+        words = _checked(text).split(" ")
+        return [*chain.from_iterable(map(self._remembered.__getitem__, words))]
+
+
+def _checked(text: Any) -> str:
+    if not isinstance(text, str):
+        raise ArgumentError(
+            f"expected text, not {shown(text)}.", "use encode for tokens that are split already."
+        )
+    return text

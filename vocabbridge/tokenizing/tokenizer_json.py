@@ -1,0 +1,142 @@
+"""A whole `tokenizer.json`, stored as its JSON text.
+
+A model that only looks tokens up is stored without its table if that is the vocabulary's own, and
+so follows the vocabulary as it is extended or cut.
+"""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from vocabbridge.containers.json_file import parse_json
+from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.subwords import MARKINGS, Marking
+from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.tokenizing.engines import splitting_by
+from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
+from vocabbridge.tokenizing.pipeline import Part, Pipeline, members
+
+_SEQUENCES = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers", "decoder": "decoders"}
+
+
+def model_type(model: Part) -> Any:
+    """Files from before tokenizers 0.9 do not state it."""
+    if "type" in model:
+        return model["type"]
+    if isinstance(model.get("vocab"), list):
+        return "Unigram"
+    if "merges" in model:
+        return "BPE"
+    return "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
+
+
+def model_tokens(model: Part) -> list[str]:
+    table = model.get("vocab", {})
+    return [row[0] for row in table] if isinstance(table, list) else list(table)
+
+
+def added_contents(whole: Part) -> list[str]:
+    return [token["content"] for token in whole["added_tokens"]]
+
+
+def parts_of(whole: Part, place: str) -> list[Part]:
+    return members(whole.get(place), _SEQUENCES[place])
+
+
+def lowers(whole: Part) -> bool:
+    normalizers = parts_of(whole, "normalizer")
+    return any(p.get("type") == "Lowercase" or p.get("lowercase") is True for p in normalizers)
+
+
+def step_for(whole: Part, *, has_own_table: bool = False) -> Step:
+    model, step = whole["model"], {"kind": KIND.name}
+    if has_own_table and model_type(model) in ("WordLevel", "WordPiece"):
+        outside = [token for token in added_contents(whole) if token not in model["vocab"]]
+        whole = {**whole, "model": {key: model[key] for key in model if key != "vocab"}}
+        return {**step, "json": _text(whole), "outside": outside}
+    return {**step, "json": _text(whole)}
+
+
+def _text(whole: Part) -> str:
+    return json.dumps(whole, ensure_ascii=False, separators=(",", ":"))
+
+
+def _is_whole(data: Any) -> bool:
+    if not isinstance(data, dict) or not isinstance(data.get("model"), dict):
+        return False
+    try:
+        return all(isinstance(t, str) for t in added_contents(data) + model_tokens(data["model"]))
+    except (LookupError, TypeError):
+        return False
+
+
+def _from_file(content: bytes) -> Step | None:
+    text = content.decode("utf-8-sig", "replace")
+    if not text.lstrip().startswith("{"):
+        return None
+    whole = parse_json(text)
+    return step_for(whole) if _is_whole(whole) and "vocab" in whole["model"] else None
+
+
+def parsed(step: Step) -> Part:
+    whole: Part = parse_json(step["json"])
+    if not _is_whole(whole):
+        raise VocabError("the tokenizer.json that it holds is damaged.")
+    return whole
+
+
+def _with_table(step: Step, vocab: Vocab) -> Part:
+    whole = parsed(step)
+    if "vocab" not in whole["model"]:
+        outside = set(map(str, step.get("outside") or ()))
+        table = {t: i for t, i in id_table(vocab).items() if isinstance(t, str)}
+        # The library numbers those outside after the model's own, so none may come after them.
+        if all(index >= len(table) - len(outside) for t, index in table.items() if t in outside):
+            table = {token: index for token, index in table.items() if token not in outside}
+        whole["model"]["vocab"] = table
+    return whole
+
+
+def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
+    return rejoined(splitting_by(_with_table(step, vocab)))
+
+
+def _describe(step: Step, pipeline: Pipeline) -> None:
+    pipeline.adopt(_with_table(step, pipeline.vocab))
+
+
+def _pieces(step: Step) -> list[str]:
+    whole = parsed(step)
+    return model_tokens(whole["model"]) + added_contents(whole)
+
+
+def _marking(step: Step) -> Marking:
+    whole = parsed(step)
+    model = whole["model"]
+    parts = {str(p.get("type")): p for place in _SEQUENCES for p in parts_of(whole, place)}
+    suffix = model.get("end_of_word_suffix") or ""
+    if "ByteLevel" in parts or model.get("byte_level"):
+        return Marking("bytes", str(suffix)) if suffix else MARKINGS["bytes"]
+    if suffix:
+        return Marking("word-end", str(suffix))
+    if prefix := model.get("continuing_subword_prefix"):
+        return Marking("prefix", str(prefix))
+    space = MARKINGS["sentencepiece"]
+    if "Metaspace" in parts:
+        return space._replace(mark=str(parts["Metaspace"].get("replacement") or space.mark))
+    if any(part.get("content") == space.mark for part in parts_of(whole, "normalizer")):
+        return space
+    return Marking("characters", "") if "Fuse" in parts else MARKINGS["none"]
+
+
+KIND = Kind(
+    "tokenizer.json",
+    _splitter,
+    _describe,
+    {"json": str},
+    from_file=_from_file,
+    pieces=_pieces,
+    marking=_marking,
+)
