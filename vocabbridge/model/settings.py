@@ -47,6 +47,8 @@ TOKEN_PATTERN = Setting("token_pattern", changes_ids=True)
 NGRAM_RANGE = Setting("ngram_range", changes_ids=True)
 STRIP_ACCENTS = Setting("strip_accents", changes_ids=True)
 PREPROCESSOR = Setting("preprocessor", changes_ids=True)
+# The whole tokenizer, where the settings above do not say it all. See `tokenizing/stored.py`.
+SPLITTING = Setting("splitting", changes_ids=True)
 # How subwords are marked
 SENTENCEPIECE = Setting("sentencepiece", False, changes_ids=True)
 WORDPIECE_PREFIX = Setting("wordpiece_prefix", changes_ids=True)
