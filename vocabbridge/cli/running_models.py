@@ -9,15 +9,17 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.containers.opening import checked_encoding
 from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
+from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.wording import printable
 from vocabbridge.translating.decoding import CHOICES, Decoding
 from vocabbridge.translating.engine import BATCH_SIZE, Engine
+
+Read = TypeVar("Read")
 
 # Enough lines to sort into batches of like length.
 _CHUNK_BYTES = 2**17
@@ -149,3 +151,15 @@ def line_writer() -> Callable[[Iterable[str]], None]:
         stream.flush()
 
     return write
+
+
+def read_lines(path: str, read: Callable[[str], Read], arguments: argparse.Namespace) -> list[Read]:
+    """What `read` makes of each line of a file. Its errors get the line's number."""
+    with naming(path):
+        file = open(path, "rb")  # noqa: SIM115 - `Lines` names the file in its own errors.
+    lines, results = Lines(file, path, arguments.input_encoding or arguments.encoding), []
+    with file:
+        for number, line in enumerate((line for group in lines.groups() for line in group), 1):
+            with lines.naming_line(number):
+                results.append(read(line))
+    return results

@@ -4,17 +4,12 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Callable
-from typing import TypeVar
 
 import numpy
 
 from vocabbridge.cli import filtering, running_models, terminal
-from vocabbridge.cli.running_models import Lines
-from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.errors import VocabError
 from vocabbridge.model.wording import counted
-
-Read = TypeVar("Read")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     engine = running_models.engine_for(arguments)
-    sources = _read(arguments.source, engine.sentences.source, arguments)
-    targets = _read(arguments.target, engine.sentences.target, arguments)
+    sources = running_models.read_lines(arguments.source, engine.sentences.source, arguments)
+    targets = running_models.read_lines(arguments.target, engine.sentences.target, arguments)
     if len(sources) != len(targets):
         raise VocabError(
             f"{arguments.source} has {counted(len(sources), 'line')}, and {arguments.target} has "
@@ -48,14 +43,3 @@ def run(arguments: argparse.Namespace) -> int:
             perplexity = numpy.exp(-sum(map(sum, scores)) / tokens)
         terminal.err(f"perplexity: {perplexity:.4f} over {counted(tokens, 'token')}")
     return 0
-
-
-def _read(path: str, read: Callable[[str], Read], arguments: argparse.Namespace) -> list[Read]:
-    with naming(path):
-        file = open(path, "rb")  # noqa: SIM115 - `Lines` names the file in its own errors.
-    lines, results = Lines(file, path, arguments.input_encoding or arguments.encoding), []
-    with file:
-        for number, line in enumerate((line for group in lines.groups() for line in group), 1):
-            with lines.naming_line(number):
-                results.append(read(line))
-    return results

@@ -12,6 +12,7 @@ from vocabbridge.cli import filtering, running_models, terminal
 from vocabbridge.cli.running_models import Lines
 from vocabbridge.model.errors import VocabError
 from vocabbridge.translating.engine import Engine, Translation
+from vocabbridge.translating.network import Drift
 from vocabbridge.translating.sentences import Sentence
 
 
@@ -27,14 +28,14 @@ def run(arguments: argparse.Namespace) -> int:
     lines = Lines(sys.stdin.buffer, "stdin", arguments.input_encoding or arguments.encoding)
     engine = running_models.engine_for(arguments)
     decoding = engine.decoding(running_models.decoding_options(arguments))
-    write = running_models.line_writer()
+    write, drift = running_models.line_writer(), Drift()
     unknown = total = done = 0
     # A bar would draw over what is being typed.
     bar = nullcontext(no_progress) if sys.stdin.isatty() else terminal.progress("translating")
     with bar as progress:
         for sources in _sources(lines, engine):
             report = _in_bytes(progress, done, lines, len(sources))
-            results = engine.translate(sources, decoding, arguments.batch_size, report)
+            results = engine.translate(sources, decoding, arguments.batch_size, report, drift)
             done = lines.bytes_read
             output = []
             for source, best in zip(sources, results):

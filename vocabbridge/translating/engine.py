@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from vocabbridge.copy_attention.batch import CopyBatch
@@ -13,9 +14,9 @@ from vocabbridge.model.errors import ArgumentError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.translating.decoding import Decoding, check_at_least, check_threads, decoding_with
-from vocabbridge.translating.network import Batch
+from vocabbridge.translating.network import Batch, Drift
 from vocabbridge.translating.opening import open_model
-from vocabbridge.translating.search import Hypothesis, Search, forced_log_probs
+from vocabbridge.translating.search import ForcedSearch, Hypothesis, Search, forced_log_probs
 from vocabbridge.translating.sentences import Sentence, Sentences, cased_for
 
 BATCH_SIZE = 30
@@ -62,13 +63,18 @@ class Engine:
         decoding: Decoding,
         batch_size: int = BATCH_SIZE,
         progress: Callable[[int], None] = lambda sentences: None,
+        drift: Drift | None = None,
     ) -> list[list[Translation]]:
-        """`progress` is called with the number of sentences that are done."""
+        """`progress` gets the number of sentences done. Calls that share a `drift` are one run."""
+        batches = _batches(sources, batch_size)
+        drift = (drift or Drift()) if self._sessions[1].drifts else None
+        if drift:  # Each sentence meets the kernels as those before it left them.
+            batches = [[number] for number, source in enumerate(sources) if source.words]
         results = [[Translation("", [], 0.0)] for _ in sources]
-        ignored = self._target.encode(list(decoding.ignore_when_blocking))
         done = 0
-        for numbers, batch in self._batches(sources, batch_size):
-            found = Search(batch, self.config, decoding, self._unk_id, ignored).results()
+        for numbers in batches:
+            batch = self._batch([sources[number] for number in numbers], drift)
+            found = Search(batch, self.config, decoding, self._target).results()
             for place, (number, best) in enumerate(zip(numbers, found)):
                 results[number] = [self._worded(h, sources[number], batch, place) for h in best]
             done += len(numbers)
@@ -84,7 +90,8 @@ class Engine:
     ) -> list[list[float]]:
         results: list[list[float]] = [[] for _ in sources]
         done = 0
-        for numbers, batch in self._batches(sources, batch_size):
+        for numbers in _batches(sources, batch_size):
+            batch = self._batch([sources[number] for number in numbers])
             ids = [self._target_ids(sources[number], targets[number]) for number in numbers]
             for number, found in zip(numbers, forced_log_probs(batch, self.config.start_id, ids)):
                 results[number] = found
@@ -92,25 +99,26 @@ class Engine:
             progress(done)
         return results
 
+    def searched_score(self, source: Sentence, words: Sequence[str], decoding: Decoding) -> float:
+        """The score that a search would give these words, penalties included."""
+        if not source.words:
+            return -math.inf if words else 0.0
+        if len(words) > decoding.longest(len(source.words)):
+            return -math.inf
+        narrow = decoding._replace(beam_size=1, n_best=1)
+        search = ForcedSearch(self._batch([source]), self.config, narrow, self._target)
+        return search.score(self._target_ids(source, words))
+
     @property
     def _copies(self) -> bool:
         return "probs" in self._sessions[1].outputs
 
-    def _batches(self, sources: Sequence[Sentence], size: int) -> Iterator[tuple[list[int], Batch]]:
-        """Sentences of like length together, by their numbers. An empty one is in no batch."""
-        check_at_least("batch_size", size, 1)
-        lengths = [len(source.words) for source in sources]
-        order = sorted(filter(lengths.__getitem__, range(len(sources))), key=lengths.__getitem__)
-        while order:
-            # Attention's memory grows with the square of the length.
-            fitting = (limits.SENTENCE_LENGTH.most // lengths[order[-1]]) ** 2
-            numbers = order[-min(size, fitting) :]
-            del order[-len(numbers) :]
-            copies = None
-            if self._copies:
-                vocabs = [CopyVocab(sources[number].words) for number in numbers]
-                copies = CopyBatch(vocabs, self._target, batch_first=True)
-            yield numbers, Batch(self._sessions, [sources[n].ids for n in numbers], copies)
+    def _batch(self, sources: Sequence[Sentence], drift: Drift | None = None) -> Batch:
+        copies = None
+        if self._copies:
+            vocabs = [CopyVocab(source.words) for source in sources]
+            copies = CopyBatch(vocabs, self._target, batch_first=True)
+        return Batch(self._sessions, [source.ids for source in sources], copies, drift)
 
     def _target_ids(self, source: Sentence, words: Sequence[str]) -> list[int]:
         ids = self._target.encode(cased_for(self._target, words))
@@ -139,3 +147,17 @@ class Engine:
             return cased_for(vocab, source.words)[position]
         # 3.5.1 has only the source's ids by then, so an unknown source word stays unknown.
         return vocab.tokens[int(source.ids[position, 0])]
+
+
+def _batches(sources: Sequence[Sentence], size: int) -> list[list[int]]:
+    """The numbers of sentences of like length. An empty one is in no batch."""
+    check_at_least("batch_size", size, 1)
+    lengths = [len(source.words) for source in sources]
+    order = sorted(filter(lengths.__getitem__, range(len(sources))), key=lengths.__getitem__)
+    batches = []
+    while order:
+        # Attention's memory grows with the square of the length.
+        fitting = (limits.SENTENCE_LENGTH.most // lengths[order[-1]]) ** 2
+        batches.append(order[-min(size, fitting) :])
+        del order[-len(batches[-1]) :]
+    return batches

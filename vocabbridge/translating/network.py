@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,18 @@ from vocabbridge.model.errors import VocabError
 Floats = NDArray[numpy.float32]
 
 _ONLY_FATAL = 4
+_KERNEL_DECAY = 0.9995
+
+
+class Drift:
+    """Counts one run's calls of each graph, since each call moved a CNN's kernels in OpenNMT-py."""
+
+    def __init__(self) -> None:
+        self._calls: Counter[Session] = Counter()
+
+    def at_next_call(self, session: Session) -> float:
+        self._calls[session] += 1
+        return 1 - _KERNEL_DECAY ** self._calls[session]
 
 
 class Session:
@@ -43,8 +56,13 @@ class Session:
         except Exception as error:  # Its errors have no base class of their own.
             raise VocabError(f"onnxruntime cannot load it: {error}") from None
         self.outputs = {output.name: output.shape for output in self._session.get_outputs()}
+        self.drifts = any(port.name == "drift" for port in self._session.get_inputs())
 
-    def run(self, names: list[str], inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    def run(
+        self, names: list[str], inputs: dict[str, NDArray[Any]], drift: Drift | None
+    ) -> dict[str, NDArray[Any]]:
+        if self.drifts:
+            inputs["drift"] = numpy.array(drift.at_next_call(self) if drift else 0, numpy.float32)
         try:
             return dict(zip(names, self._session.run(names, inputs)))
         except Exception as error:
@@ -62,6 +80,7 @@ class Batch:
         sessions: Sequence[Session],
         sources: Sequence[Ids],
         copies: CopyBatch | None,
+        drift: Drift | None,
     ) -> None:
         encoder, self._decoder = sessions
         self.lengths = numpy.array([len(source) for source in sources], numpy.int64)
@@ -70,11 +89,12 @@ class Batch:
         padded = numpy.zeros((len(sources), self.lengths.max(), sources[0].shape[1]), numpy.int64)
         for row, source in zip(padded, sources):
             row[: len(source)] = source
-        encoded = encoder.run(list(encoder.outputs), {"source": padded, "lengths": self.lengths})
+        inputs = {"source": padded, "lengths": self.lengths}
+        encoded = encoder.run(list(encoder.outputs), inputs, drift)
         self._state = {name: x for name, x in encoded.items() if name.startswith("state_")}
         self._memory = {name: x for name, x in encoded.items() if name not in self._state}
         self._next_state = [f"next_{name}" for name in self._state]
-        self.copies = copies
+        self.copies, self.drift = copies, drift
         if copies:
             self._memory["source_map"] = copies.src_map()
 
@@ -88,7 +108,7 @@ class Batch:
         names = ["probs" if self.copies else "log_probs", *self._next_state]
         if with_attention:
             names.append("attention")
-        outputs = self._decoder.run(names, {**inputs, **self._memory, **self._state})
+        outputs = self._decoder.run(names, {**inputs, **self._memory, **self._state}, self.drift)
         self._state = {name: outputs[f"next_{name}"] for name in self._state}
         scores = outputs[names[0]]
         if self.copies:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from vocabbridge.checkpoints.opennmt.onnx_folder import Config
 from vocabbridge.copy_attention.backends import Ids
+from vocabbridge.model.vocab import Vocab
 from vocabbridge.translating.decoding import Decoding
 from vocabbridge.translating.network import Batch, Floats
 
@@ -30,16 +31,16 @@ class Hypothesis(NamedTuple):
 class Search:
     """One batch's search, which `results` runs."""
 
-    def __init__(
-        self, batch: Batch, config: Config, decoding: Decoding, unk_id: int, ignored: Sequence[int]
-    ) -> None:
+    def __init__(self, batch: Batch, config: Config, decoding: Decoding, target: Vocab) -> None:
         self._batch, self._config, self._decoding = batch, config, decoding
-        self._unk_id, self._ignored = unk_id, ignored
+        self._unk_id = target.unk_id
+        self._ignored = target.encode(list(decoding.ignore_when_blocking))
         self._covers = decoding.coverage_penalty != "none"
         # How many must have ended before a sentence's search may.
         self._enough = decoding.beam_size if config.search == "2.3" else decoding.n_best
         # With no penalty a score only falls, so what has ended above the beam is final.
-        self._scores_only_fall = decoding.length_penalty == "none" and not self._covers
+        scores_only_fall = decoding.length_penalty == "none" and not self._covers
+        self._stops_early = scores_only_fall and not batch.drift  # There every step counts.
 
         count = len(batch.sentences)
         self._ended: list[list[Hypothesis]] = [[] for _ in range(count)]
@@ -143,7 +144,7 @@ class Search:
             self._has_top_ended[sentences] |= has_top_ended
             has_top_ended = self._has_top_ended[sentences]
         is_done = has_top_ended & (self._ended_count[sentences] >= self._enough)
-        if self._scores_only_fall:
+        if self._stops_early:
             is_done |= self._nth_best[sentences] >= self._log_probs.reshape(scores.shape).max(1)
         if is_done.any():
             self._keep(~is_done, width)
@@ -168,6 +169,22 @@ class Search:
         if self._covers:
             self._coverage = self._coverage[rows]
             self._stepwise_penalty = self._stepwise_penalty[rows]
+
+
+class ForcedSearch(Search):
+    """A search of one sentence that can only follow `ids`, to learn the score that they get."""
+
+    def score(self, ids: Sequence[int]) -> float:
+        self._forced = ids
+        return self.results()[0][0].score
+
+    def _forbid(self, log_probs: Floats, step: int) -> None:
+        super()._forbid(log_probs, step)
+        token = self._forced[step]
+        # Even an impossible token must be chosen over the others.
+        kept = max(log_probs[0, token], _FORBIDDEN)
+        log_probs[0] = -numpy.inf
+        log_probs[0, token] = kept
 
 
 def best_extensions(

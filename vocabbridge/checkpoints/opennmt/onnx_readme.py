@@ -48,7 +48,7 @@ def lookup(name):
 
 
 def run(graph, inputs):
-    names = [output.name for output in graph.get_outputs()]
+%(drift)s    names = [output.name for output in graph.get_outputs()]
     return dict(zip(names, graph.run(names, inputs)))
 
 
@@ -75,6 +75,7 @@ columns = [lookup(name) for name in config["source_vocabs"]]
     print(translate(line) if line.strip() else "")
 ```
 """
+_NO_DRIFT = '    inputs["drift"] = np.array(0, np.float32)\n'
 _GENERATING = {
     "prepare": "",
     "choose": """\
@@ -104,8 +105,9 @@ _COPYING = {
 
 
 def readme(encoder: Graph, decoder: Graph) -> str:
-    copies = any(port.name == "source_map" for port in decoder.inputs)
-    loop = _LOOP % (_COPYING if copies else _GENERATING)
+    inputs = [port.name for port in decoder.inputs]
+    parts = _COPYING if "source_map" in inputs else _GENERATING
+    loop = _LOOP % {**parts, "drift": _NO_DRIFT if "drift" in inputs else ""}
     return "\n".join([_INTRODUCTION, _ports(encoder), _ports(decoder), loop])
 
 

@@ -74,12 +74,18 @@ def _differences(model: Model) -> Iterator[Note]:
             "another rule, which changes lines under a length penalty."
         )
         yield Note("search-differs", message, "info")
-    elif oldest < RELEASES.index("2.3.0"):
+    elif RELEASES.index(checkpoint.versions[-1]) < RELEASES.index("2.3.0"):
         message = (
-            "the search is that of OpenNMT-py 2.3. Earlier releases may have ended it sooner, "
+            "the search is that of OpenNMT-py 2.3. Earlier releases ended it sooner, "
             "which can change n-best lists, and lines under a length or coverage penalty."
         )
         yield Note("search-differs", message, "info")
+    if architecture.decoder_type == "cnn":
+        message = (
+            "OpenNMT-py went on averaging a CNN's kernels as it translated, so a line's result "
+            "depends on the lines before it. That is repeated, one line at a time."
+        )
+        yield Note("cnn-drift", message, "info")
     if architecture.attends_over_batch:
         yield Note(
             "cnn-attention-over-batch",
