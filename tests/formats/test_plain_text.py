@@ -202,7 +202,6 @@ def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
         ([f"a{number}a b" for number in range(200)], "whole-lines"),
         ([f"'w{number}_'" for number in range(9)], "whole-lines"),
         (["word", "the", "cat"], "possible-header"),
-        (["@@UNKNOWN@@", "the", "cat"], "implied-padding"),
     ],
 )
 def test_lines_that_may_mean_something_else_get_a_warning(lines, code, load_text):

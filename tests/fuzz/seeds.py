@@ -14,10 +14,13 @@ from collections import Counter, OrderedDict, defaultdict
 import numpy
 
 from tests.locations import FIXTURES
+from tests.written import LuaFunction, LuaObject, LuaTensor, t7, tarred, word2vec, zipped
 from vocabbridge.containers import mxnet_arrays, torch_writing
 from vocabbridge.model.tensor import Tensor
 
 LARGEST_BYTES = 8192
+# Starts each file, by its name, in a seed that is packed into an archive after it is damaged.
+NEXT_FILE = b"\n=>"
 WORDS = ["<unk>", "<pad>", "the", "cät", "sat"]
 IDS = {word: index for index, word in enumerate(WORDS)}
 MATRIX = numpy.arange(10, dtype="float32").reshape(5, 2)
@@ -123,3 +126,56 @@ def text_files():
     return _fixtures("*/*.json", "*/*.vocab", "fairseq-*/*.txt", "*/vocab.txt", "*/counted.*") + [
         path.read_bytes() for path in sorted(ours)
     ]
+
+
+def torch7_files():
+    ids = {word: index + 1 for word, index in IDS.items()}
+    words = LuaObject("Dict", {"labelToIdx": ids, "idxToLabel": WORDS, "frequencies": [3] * 5})
+    model = LuaObject("nn.Linear", {"weight": LuaTensor(4), "hook": LuaFunction(), "on": True})
+    values = [
+        {**ids, b"\xc3": 6},
+        WORDS,
+        {"dicts": {"src": {"words": words}, "tgt": {"words": words}}, "model": model},
+        {"vocab": LuaObject("tds.Hash", ids), "data": LuaObject("tds.Vec", [LuaTensor(2), 0.5])},
+    ]
+    return [*map(t7, values), gzip.compress(t7(WORDS), mtime=0)]
+
+
+def word_lists():
+    files = [word2vec(WORDS, binary=binary) for binary in (True, False)]
+    files += [b"2 2\r\nNew York\t.5\t-2\r\n  1.0 nan\r\n", gzip.compress(files[0], mtime=0)]
+    models = _fixtures("fasttext-*/*.bin")
+    # Before 2017 a model had no magic number, version or pruned size.
+    return files + models + [model[8:84] + model[92:] for model in models]
+
+
+def _members(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if ".h5" not in name}
+
+
+def archives():
+    lines = "\n".join(WORDS).encode()
+    listings = [
+        {"v/non_padded_namespaces.txt": b"*tags\n", "v/tags.txt": lines, "v/w.txt": b"@@UNKNOWN@@"},
+        {"a/vocab.en": lines, "b/vocab.pkl": pickle.dumps(IDS), "README": b"Text"},
+        *(_members(path.read_bytes()) for path in sorted(FIXTURES.glob("*keras-*/*.keras"))),
+    ]
+    spelled = [
+        b"".join(NEXT_FILE + name.encode() + b"\n" + body for name, body in files.items())
+        for files in listings
+    ]
+    packed = [zipped(listings[0]), zipped(listings[1]), tarred(listings[1])[:4096]]
+    return [seed for seed in spelled if len(seed) <= LARGEST_BYTES] + packed
+
+
+def other_frameworks():
+    pickled = _fixtures("*keras-[0-9]*/*.pkl", "pandas-*/*.pkl", "flair-*/*.pkl")
+    text = [
+        "allennlp-*/*.txt",
+        "*/*.subwords",
+        "*/*.tokens",
+        "parlai-*/*.dict",
+        "opennmt-tf-*/*.txt",
+    ]
+    return [*pickled, *_fixtures(*text), b"the 9\ncat 5\n"]

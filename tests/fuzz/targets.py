@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import vocabbridge as vb
 from tests.fuzz import seeds
+from tests.written import tarred, zipped
 from vocabbridge.cli import inspect
 from vocabbridge.containers import torch_reading
 from vocabbridge.containers.arrays import as_tensor
@@ -21,6 +22,7 @@ from vocabbridge.pickles.walking import walk
 
 _WRITTEN_FORMATS = [format.name for format in table.FORMATS if format.writers]
 _STORAGES = 4
+_RULES = [{}, {"append": ["<unk>"], "unk_id": 1}, {"first_id": 1, "prepend": ["the"]}]
 
 
 @contextmanager
@@ -62,6 +64,15 @@ def _read_vocabularies(path, choice):
         vb.save(bundle, path.with_name("converted"), format=format)
 
 
+def _read_by_any_rule(path, choice):
+    _read_vocabularies(path, choice)
+    with _may_refuse():
+        format = table.FORMATS[choice % len(table.FORMATS)].name
+        rule = _RULES[choice // len(table.FORMATS) % len(_RULES)]
+        for vocab in vb.load_all(path, format=format, **rule).values():
+            _use(vocab)
+
+
 def _read_vocabularies_and_tensors(path, choice):
     _read_vocabularies(path, choice)
     with _may_refuse():
@@ -88,6 +99,17 @@ def in_torch_zip(data):
     return file.getvalue()
 
 
+def in_archive(data):
+    """A listing of files as a sound tar or zip, for the same reason."""
+    if not data.startswith(seeds.NEXT_FILE):
+        return data
+    entries = (entry.partition(b"\n") for entry in data.split(seeds.NEXT_FILE)[1:])
+    files = {
+        name[:80].decode("latin-1").replace("\0", "") or "x": body for name, _, body in entries
+    }
+    return tarred(files) if len(data) % 2 else zipped(files)
+
+
 class Target(NamedTuple):
     seeds: Callable
     read: Callable
@@ -109,4 +131,8 @@ TARGETS = {
     "mxnet": Target(seeds.mxnet_files, _read_vocabularies_and_tensors),
     "vectors": Target(seeds.vector_files, _read_vectors, in_torch_zip),
     "text": Target(seeds.text_files, _read_vocabularies),
+    "torch7": Target(seeds.torch7_files, _read_vocabularies),
+    "words": Target(seeds.word_lists, _read_vocabularies),
+    "archives": Target(seeds.archives, _read_vocabularies, in_archive),
+    "frameworks": Target(seeds.other_frameworks, _read_by_any_rule),
 }

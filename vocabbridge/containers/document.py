@@ -17,14 +17,24 @@ Container = Literal[
     "json",
     "text",
     "object",
+    "torch7",
+    "fasttext",
+    "word2vec",
+    "folder",
+    "tar",
+    "zip",
 ]
+ARCHIVES = ("folder", "tar", "zip")
+# Only vocabularies are read from these, and no weights.
+WITHOUT_WEIGHTS = ("json", "text", "torch7", "fasttext", "word2vec")
 
 
 class Document(NamedTuple):
     """A file's content as records, with its tensors left in the file.
 
     The root of `safetensors`, `mxnet-params` and `npz` is a `Table` by name, and of `text` a `str`.
-    Elsewhere tensors stay spelled as they were pickled: see them with `arrays.as_tensor`.
+    That of a folder, tar or zip is an `Archive`. Elsewhere tensors stay spelled as they were
+    pickled: see them with `arrays.as_tensor`.
     """
 
     container: Container

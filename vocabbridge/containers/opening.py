@@ -16,7 +16,12 @@ from vocabbridge.containers import (
     text,
     torch_reading,
 )
-from vocabbridge.containers.compression import SIGNATURE_BYTES, compression_of, unpack
+from vocabbridge.containers.compression import (
+    SIGNATURE_BYTES,
+    compression_of,
+    unpack,
+    unpacked_chunks,
+)
 from vocabbridge.containers.document import Document
 from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.span import Source, Span
@@ -24,7 +29,13 @@ from vocabbridge.model.span import Source, Span
 # A smaller file is read whole and closed, so that it can be replaced or removed at once.
 _KEPT_OPEN_FROM_BYTES = 8 * 2**20
 _HEAD_BYTES = 1024
+_FIRST_PART_BYTES = 2**18
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
+_TAR = rb"(?s).{257}ustar(  )?\x00"
+# A table or an object, which is the first that is numbered.
+_TORCH7_STARTS = (b"\3\0\0\0\1\0\0\0", b"\4\0\0\0\1\0\0\0")
+# fastText with and without its magic number, or word2vec's numbers of rows and columns
+_MAYBE_WORD_LIST = rb"(?s)\xba\x16O/|..\0\0..\0\0|(\xef\xbb\xbf)?[0-9]+ [0-9]+\s"
 
 # Files that people mistake for a vocabulary: how each starts, what it is, and the way forward.
 _MISTAKEN = [
@@ -40,9 +51,14 @@ _MISTAKEN = [
         "download the file again, through the page's raw or download link.",
     ),
     (
-        rb"(?s).{257}ustar(  )?\x00",
+        _TAR,
         "it is a tar archive, or a checkpoint in torch's earliest (tar) layout, which is not read.",
         "unpack an archive first; save such a checkpoint again with a torch from 0.2 to 1.x.",
+    ),
+    (
+        rb"3\r?\n1\r?\n[0-9]+\r?\n(1\r?\n1\r?\n)?2\r?\n[0-9]+\r?\n.*\n[1-5]\r?\n",
+        "it is a Torch7 file that was saved as ASCII.",
+        "load it in Torch7, and save it again without 'ascii'.",
     ),
     (
         rb"\x89HDF\r\n",
@@ -86,15 +102,44 @@ def open_document(
 
 
 def read_document(span: Span, encoding: str | None = None, *, as_text: bool = False) -> Document:
-    encoding = checked_encoding(encoding)
+    return _read(span, checked_encoding(encoding), as_text=as_text, opens_archives=False)
+
+
+def read_any(span: Span, encoding: str | None, *, as_text: bool) -> Document:
+    """`read_document`, for finding vocabularies: a tar or a zip of other files is opened too."""
+    return _read(span, checked_encoding(encoding), as_text=as_text, opens_archives=True)
+
+
+def open_folder(path: str | os.PathLike[str], encoding: str | None) -> Document:
+    from vocabbridge.containers.archives import of_folder
+
+    return Document("folder", of_folder(os.fspath(path), checked_encoding(encoding), open_span))
+
+
+def _read(span: Span, encoding: str, *, as_text: bool, opens_archives: bool) -> Document:
     compression = compression_of(span.head(SIGNATURE_BYTES))
     if compression and not safetensors_file.recognise(span):
+        is_large = span.size >= _KEPT_OPEN_FROM_BYTES
+        if (
+            is_large
+            and not as_text
+            and (found := _read_word_list(span, first_part(span), encoding))
+        ):
+            return found._replace(compression=compression)
         span = unpack(span, compression)
     else:
         compression = None
-    if as_text:
+    if as_text and not has_signature(span, span.head(_HEAD_BYTES)):
         return Document("text", text.lines_text(span, encoding), compression=compression)
-    return _read_unpacked(span, encoding)._replace(compression=compression)
+    return _read_unpacked(span, encoding, opens_archives)._replace(compression=compression)
+
+
+def first_part(span: Span) -> bytes:
+    """The start of a file's content, for which the rest is neither read nor unpacked."""
+    compression = compression_of(span.head(SIGNATURE_BYTES))
+    if compression is None or safetensors_file.recognise(span):
+        return span.head(_FIRST_PART_BYTES)
+    return next(unpacked_chunks(span, compression), b"")[:_FIRST_PART_BYTES]
 
 
 def checked_encoding(encoding: str | None) -> str:
@@ -119,24 +164,52 @@ def has_signature(span: Span, unpacked_head: bytes) -> bool:
     return unpacked_head.startswith(starts) or safetensors_file.recognise(span)
 
 
-def _read_unpacked(span: Span, encoding: str) -> Document:
+def _read_unpacked(span: Span, encoding: str, opens_archives: bool) -> Document:
     head = span.head(_HEAD_BYTES)
     if safetensors_file.recognise(span):  # First, since its length field can look like anything.
         return safetensors_file.read(span)
     if head.startswith(_ZIP_STARTS):
-        return _read_zip(span, encoding)
+        return _read_zip(span, encoding, opens_archives)
     if head.startswith(npy.MAGIC):
         return Document("npy", npy.read(span, encoding))
     if head.startswith(mxnet_arrays.PARAMS_MAGIC):
         return Document("mxnet-params", mxnet_arrays.read_params(span))
     if torch_reading.is_stream(head):
         return Document("torch-stream", torch_reading.read_stream(span, encoding))
+    if head.startswith(_TORCH7_STARTS):
+        from vocabbridge.containers import torch7_file
+
+        return torch7_file.read(span, encoding)
+    if opens_archives and re.match(_TAR, head):
+        from vocabbridge.containers.archives import of_tar
+
+        archive = of_tar(span, encoding)
+        if "sys_info" not in archive:  # torch's earliest layout has this member.
+            return Document("tar", archive)
     refuse_mistaken(head)
-    return pickle_file.read_if_pickle(span, encoding) or text.read(span, encoding)
+    return (
+        pickle_file.read_if_pickle(span, encoding)
+        or _read_word_list(span, head, encoding)
+        or text.read(span, encoding)
+    )
 
 
-def _read_zip(span: Span, encoding: str) -> Document:
+def _read_word_list(span: Span, head: bytes, encoding: str) -> Document | None:
+    if not re.match(_MAYBE_WORD_LIST, head):
+        return None
+    from vocabbridge.containers.word_lists import read_if_word_list
+
+    return read_if_word_list(span, head, encoding)
+
+
+def _read_zip(span: Span, encoding: str, opens_archives: bool) -> Document:
     from vocabbridge.containers import zip_reading  # zipfile takes longer to import than we do.
 
     members = zip_reading.Members(span)
-    return torch_reading.read_zip(members, encoding) or npy.read_npz(members, encoding)
+    if checkpoint := torch_reading.read_zip(members, encoding):
+        return checkpoint
+    if opens_archives and not all(name.endswith(".npy") for name in members.names):
+        from vocabbridge.containers.archives import of_zip
+
+        return Document("zip", of_zip(members, encoding))
+    return npy.read_npz(members, encoding)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from vocabbridge.containers.document import Document
-from vocabbridge.containers.opening import open_document
+from vocabbridge.containers.document import ARCHIVES, Document
+from vocabbridge.containers.opening import open_folder, open_span
+from vocabbridge.conversion.first_part import open_file
 from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.rules import NO_RULE, Rule, checked_rule
 from vocabbridge.formats import table
 from vocabbridge.model.bundle import Bundle, choose, notes_about
-from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.errors import ArgumentError, VocabError, naming
 from vocabbridge.model.notes import issue_warnings
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
@@ -29,7 +30,7 @@ def load_all(
     columns: Iterable[str] | None = None,
     skip_lines: int = 0,
 ) -> Bundle:
-    """Every vocabulary in a file, by name. Nothing in the file is imported or run.
+    """Every vocabulary in a file, a folder or an archive, by name. Nothing is imported or run.
 
     The content decides what the file is. `format` settles what it cannot, such as whether a text
     file of tokens and counts is fairseq's. `encoding` is for text, JSON and Python 2 strings.
@@ -73,7 +74,10 @@ def open_for(
     path: str | os.PathLike[str], format: str | None, encoding: str | None, rule: Rule = NO_RULE
 ) -> Document:
     is_text_format = format is not None and table.named(format).is_only_text
-    return open_document(path, encoding, as_text=is_text_format or rule.states_layout)
+    if os.path.isdir(path):
+        return open_folder(path, encoding)
+    as_text = is_text_format or rule.states_layout
+    return open_file(open_span(path), encoding, as_text=as_text, is_named=format is not None)
 
 
 def read_bundle(
@@ -84,7 +88,15 @@ def read_bundle(
 
 
 def read_findings(document: Document, path: str | None, format: str | None, rule: Rule) -> Findings:
+    if rule.states_layout and document.container not in ("text", *ARCHIVES):
+        raise ArgumentError(
+            f"it is a {document.container} file, and --columns and --skip-lines are for text."
+        )
     findings = find_vocabs(document, path=path, asked=format, rule=rule)
+    if document.container in ARCHIVES and findings.bundle.format is None:
+        from vocabbridge.conversion.archive_search import search_archive
+
+        findings = search_archive(findings, path, format, rule)
     if findings.bundle.format is None:
         from vocabbridge.conversion.nothing_found import explanation
 

@@ -31,9 +31,9 @@ def explanation(document: Document) -> VocabError:
             "it holds a dataset shard (examples), not a vocabulary.",
             "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
         )
-    if view.class_path.startswith("pandas."):
+    if view.class_path.startswith("pandas.") and table_shapes.shape_of(root) is None:
         return VocabError(
-            "it holds a pandas object, which vocabbridge does not read.",
+            "it holds a pandas object that is no Series of tokens and ids.",
             "with pandas, save its tokens and ids by to_csv, and open that file.",
         )
     for node in (root, *map(unwrap_scalar, view.fields.values())):

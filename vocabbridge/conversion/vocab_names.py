@@ -60,6 +60,8 @@ def merged(found: Sequence[Found], passed_over: Sequence[VocabError]) -> Bundle:
     notes += [note for bundle in bundles for note in bundle.notes if note.vocab is None]
     formats = sorted((bundle.format for bundle in bundles), key=lambda name: name == "home-made")
     settings = {key: value for bundle in bundles for key, value in bundle.settings.items()}
+    # The files of an archive come with their oddities noted.
+    notes = list(dict.fromkeys(notes))
     return Bundle(vocabs, format=formats[0] if formats else None, notes=notes, settings=settings)
 
 

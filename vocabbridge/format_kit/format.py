@@ -74,6 +74,8 @@ class Format(NamedTuple):
     arrange: Callable[[Bundle], tuple[Bundle, list[Note]]] | None = None
     # The plain formats have no place for the unknown id, and are written with a note.
     is_plain: bool = False
+    # Inside something else, its tables are found by their shape, as home-made ones are.
+    is_shaped: bool = False
     # For `remap`: changes a node that `read` knew so that it stores the new vocabulary. Its tables
     # and the numbers beside them are changed by their shape first, unless it `rewrites_tables`.
     rewrite: Callable[[NodeView, Replacement], None] | None = None

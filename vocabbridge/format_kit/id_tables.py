@@ -177,6 +177,15 @@ def note_negative(negative: Mapping[Token, int], notes: list[Note]) -> int | Non
     return next((i for token, i in negative.items() if suggested_role(token) == "unk"), None)
 
 
+def hashed_unknown_notes(first: int, count: int) -> list[Note]:
+    """For a library that has `count` ids for unknown words, from `first` on."""
+    message = (
+        f"an unknown word got one of the ids {first} to {first + count - 1}, by its hash. Here it"
+        f" always gets {first}."
+    )
+    return [Note("hashed-unknown", message)] if count > 1 else []
+
+
 def in_id_order(table: IdTable, size: int = 0) -> list[Token]:
     """The tokens by id, in at least `size` slots. Where several share an id, one names it."""
     if table.ids and min(table.ids) < 0:
@@ -224,6 +233,13 @@ def reconcile(
     if missing and table_decides:
         aliases.update(_unreachable(missing, notes, unk_id, len(listed)))
     return Numbering(listed, aliases)
+
+
+def later_wins(tokens: Sequence[Token]) -> Numbering:
+    """As a program that fills a dict from a list numbers it: a repeated token has its last id."""
+    ids = [index for index, token in enumerate(tokens) if token is not None]
+    table = IdTable(tokens if len(ids) == len(tokens) else [tokens[i] for i in ids], ids)
+    return reconcile(tokens, table, [])
 
 
 def _agree(tokens: Sequence[Token], table: IdTable, ids: dict[Token, int]) -> bool:

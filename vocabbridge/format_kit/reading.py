@@ -89,6 +89,12 @@ class ReadContext:
         self._by_position.append(self.rule.around(tokens))
         return self._by_position[-1]
 
+    def with_appended(self, tokens: Sequence[Token]) -> tuple[Token, ...]:
+        """The same where a framework fixes the first ids, and a program could only add more."""
+        if self.rule.append and not self.rule.states_start:
+            return self.by_position(tokens)
+        return tuple(tokens)
+
     def is_by_position(self, vocab: Vocab) -> bool:
         return any(vocab.tokens is tokens for tokens in self._by_position)
 

@@ -25,8 +25,12 @@ class Rule(NamedTuple):
     skip_lines: int = 0
 
     @property
+    def states_start(self) -> bool:
+        return self.first_id is not None or bool(self.prepend)
+
+    @property
     def states_ids(self) -> bool:
-        return self.first_id is not None or bool(self.prepend or self.append)
+        return self.states_start or bool(self.append)
 
     @property
     def states_layout(self) -> bool:

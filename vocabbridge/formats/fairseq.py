@@ -63,10 +63,8 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
         tokens.append(row[1])
         known.add(row[1])
         counts[row[1]] = int(row[2])
-    numbering = kit.reconcile(tokens, kit.IdTable(tokens, range(len(tokens))), [])
-    vocab = Vocab(
-        tokens, unk_id=_UNK_ID, specials=_SPECIALS, aliases=numbering.aliases, counts=counts
-    )
+    numbering = kit.later_wins(context.with_appended(tokens))
+    vocab = numbering.vocab(unk_id=_UNK_ID, specials=_SPECIALS, counts=counts)
     return kit.lone(vocab, FORMAT.name)
 
 

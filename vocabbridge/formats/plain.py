@@ -6,6 +6,7 @@ from typing import Any
 
 from vocabbridge import format_kit as kit
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
+from vocabbridge.containers.pandas_records import is_series
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.format_kit.format import TORCH_SUFFIXES
 from vocabbridge.formats import plain_text
@@ -13,8 +14,16 @@ from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import Candidate, could_be_vocabulary
 from vocabbridge.guessing.row_tables import any_shape
 
+# spaCy stores each word's shape among its strings, with its own symbols and special cases.
+_WORD_SHAPES = ("xxxx", "x.", ":-d", "d.d")
+_SPACY_SYMBOLS = ("IS_ALPHA", "_SP", "Xxxxx", "<xxxx>")
+
 
 def read(view: NodeView, context: ReadContext) -> Bundle | None:
+    return read_as(None, view, context)
+
+
+def read_as(name: str | None, view: NodeView, context: ReadContext) -> Bundle | None:
     """A table that is the whole file. Deeper ones are judged beside their neighbours."""
     if (
         view.node is not unwrap_scalar(context.document.root)
@@ -31,12 +40,24 @@ def read(view: NodeView, context: ReadContext) -> Bundle | None:
         return None
     notes: list[Note] = []
     vocab = home_made.read(Candidate.of("", shape), {}, notes, context)
-    return kit.lone(vocab, "list" if shape.kind == "list" else "dict", notes)
+    if not is_asked and shape.kind == "list" and context.document.container == "json":
+        _refuse_spacy_strings(vocab)
+    return kit.lone(vocab, name or ("list" if shape.kind == "list" else "dict"), notes)
+
+
+def _refuse_spacy_strings(vocab: Vocab) -> None:
+    if all(shape in vocab for shape in _WORD_SHAPES) and any(s in vocab for s in _SPACY_SYMBOLS):
+        raise kit.NoVocabularyError(
+            "it is spaCy's strings.json, which has no ids: spaCy takes the hash of a string as its"
+            " id, and the place in the list means nothing.",
+            "if it is a list of tokens in id order after all, add --from list.",
+        )
 
 
 def _is_vocabulary(shape: table_shapes.Shape, context: ReadContext) -> bool:
     # A subclass of dict may keep its reverse in an attribute; the search pairs the two.
-    if any(map(table_shapes.shape_of, kit.attributes(shape.node).values())):
+    beside = {} if is_series(shape.node) else kit.attributes(shape.node)
+    if any(map(table_shapes.shape_of, beside.values())):
         return False
     # What a program hands over is meant as a vocabulary, even a few integers.
     if context.is_live and 0 in shape.table.ids and table_shapes.are_consecutive(shape.table.ids):

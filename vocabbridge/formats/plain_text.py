@@ -12,6 +12,7 @@ from vocabbridge.format_kit import (
     Format,
     IdTable,
     Note,
+    NoVocabularyError,
     ReadContext,
     Vocab,
     VocabError,
@@ -132,11 +133,13 @@ def _refuse_other_text(text: str, lines: Sequence[str]) -> None:
             "if it is UTF-16, add --encoding utf-16-le or utf-16-be.",
         )
     if lines[0].startswith("#version: "):
-        raise VocabError("it holds BPE merges, not a vocabulary.", "look for the file beside it.")
+        raise NoVocabularyError(
+            "it holds BPE merges, not a vocabulary.", "look for the file beside it."
+        )
     if re.match("```|// |# ", text) and is_surely_json(text.partition("\n")[2]):
         raise VocabError(f"it is JSON below the line {shown(lines[0])}.", "keep only the JSON.")
     if looks_like_vectors(lines):
-        raise VocabError(
+        raise NoVocabularyError(
             "it holds word vectors, not a vocabulary.",
             "attach them to one with 'convert --vectors FILE', or read them with load_vectors.",
         )
@@ -146,12 +149,12 @@ def _read_lines(text: str, context: ReadContext) -> Bundle:
     lines = lines_of(text)
     is_one_long_line = len(lines) == 1 and len(lines[0]) > thresholds.LONGEST_LONE_TOKEN
     if context.requested_format is None and (is_one_long_line or table_shapes.are_sentences(lines)):
-        raise VocabError(
+        raise NoVocabularyError(
             "it holds running text, not a token per line.",
             f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}",
         )
     if context.requested_format is None and looks_like_a_table(lines):
-        raise VocabError(
+        raise NoVocabularyError(
             f"it has columns, as in {shown(lines[1])}, but not just a token, its id and its count.",
             f"keep only those, split by tabs or spaces; {_AS_LINES}",
         )
@@ -185,9 +188,6 @@ def _doubts(lines: Sequence[str]) -> list[Note]:
     if _TITLE.fullmatch(lines[0]):
         message = f"its first line, {shown(lines[0])}, has id 0. If that is a header, remove it."
         notes.append(Note("possible-header", message))
-    if lines[0] == "@@UNKNOWN@@":
-        message = "AllenNLP left its padding token out of such a file: add --prepend @@PADDING@@."
-        notes.append(Note("implied-padding", message))
     return notes
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
+from vocabbridge.containers.pandas_records import series_table
 from vocabbridge.format_kit.id_tables import IdTable, as_ids, as_tokens
 from vocabbridge.format_kit.special_tokens import is_conventional, suggested_role
 from vocabbridge.model import thresholds
@@ -31,7 +32,7 @@ class Shape(NamedTuple):
 
 def shape_of(node: Any) -> Shape | None:
     node = unwrap_scalar(node)
-    table = as_table(node)
+    table = as_table(node) or series_table(node)
     if table is None:
         items = as_sequence(node)
         if not items:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
 from vocabbridge.containers.compression import check_unpacked_size
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.word_lists import checked_width
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.span import CHUNK_BYTES
 from vocabbridge.model.tensor import ITEM_SIZES, Tensor
 from vocabbridge.model.tokens import checked_tokens
 from vocabbridge.pickles.views import as_list, entries
-from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable, checked_width
+from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

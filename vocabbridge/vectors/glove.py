@@ -9,19 +9,18 @@ from itertools import chain, compress, islice, takewhile
 from typing import IO, TYPE_CHECKING, Any
 
 from vocabbridge.containers.streams import ENCODING_HINT, decoding
+from vocabbridge.containers.word_lists import checked_width, is_number
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import counted, shown
-from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable, checked_width
+from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
 
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_NOT_FINITE = re.compile(r"[-+]?(?:nan|inf)", re.IGNORECASE)
 _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 _BLOCK_CHARACTERS = 2**16
 _NUMBERS_PER_BATCH = 200_000
@@ -137,7 +136,8 @@ class _Rows:
     def _is_spare(self, fields: list[str], filled: list[int]) -> bool:
         """Whether the field before the vector is one number too many, not the end of a token."""
         before = fields[filled[-self._width - 1]]
-        return not self._width_is_certain and _NUMBER.fullmatch(before) is not None
+        # 'nan' and 'inf' are words too.
+        return not self._width_is_certain and is_number(before) and not before[-1].isalpha()
 
     def _ragged(self, number: int, numbers: int) -> VocabError:
         hint = "mend or remove that line; a download that was cut short ends in such a row."
@@ -169,10 +169,6 @@ class _Rows:
         if self._pending:
             self._convert_pending()
         return numpy.concatenate([numpy.empty((0, self._width), "float32"), *self._batches])
-
-
-def is_number(field: str) -> bool:
-    return bool(_NUMBER.fullmatch(field) or _NOT_FINITE.fullmatch(field))
 
 
 def _converted(rows: list[str]) -> NDArray[Any]:

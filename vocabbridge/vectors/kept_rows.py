@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vocabbridge.containers.streams import ENCODING_HINT
 from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import counted, examples
 
@@ -22,13 +21,6 @@ class VectorTable(NamedTuple):
     vectors: NDArray[Any]
     notes: list[Note]
     unknown_token: str | None = None
-
-
-def checked_width(width: int) -> int:
-    if width < 1:
-        raise VocabError("its vectors have no numbers.")
-    limits.VECTOR_WIDTH.check(width, f"a vector has {width:,} numbers")
-    return width
 
 
 class RowChooser:

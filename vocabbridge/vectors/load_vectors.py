@@ -14,6 +14,7 @@ from vocabbridge.containers.opening import (
     refuse_mistaken,
 )
 from vocabbridge.containers.streams import chunks_of, stream_of
+from vocabbridge.containers.word_lists import FASTTEXT_MAGIC, is_binary
 from vocabbridge.model.arguments import checked_integer
 from vocabbridge.model.attaching import Fallback
 from vocabbridge.model.errors import ArgumentError, VocabError, naming
@@ -24,9 +25,7 @@ from vocabbridge.model.wording import shown
 from vocabbridge.vectors.caches import read_cached_vectors
 from vocabbridge.vectors.glove import read_text_vectors
 from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable
-from vocabbridge.vectors.word2vec import is_binary, read_binary_vectors
-
-_FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
+from vocabbridge.vectors.word2vec import read_binary_vectors
 
 
 def load_vectors(
@@ -98,7 +97,7 @@ def read_vectors(
         span = open_span(path)
         with stream_of(chunks_of(span)) as stream:
             head = stream.peek()
-            if head.startswith(_FASTTEXT_MODEL):
+            if head.startswith(FASTTEXT_MAGIC):
                 raise VocabError("it is a fastText model.", "give the .vec file made with it.")
             if has_signature(span, head):
                 table = read_cached_vectors(read_document(span, encoding), only, duplicates)

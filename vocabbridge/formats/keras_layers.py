@@ -1,0 +1,255 @@
+"""Keras's TextVectorization and lookup layers: a config with its weights, or a `.keras` archive."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from vocabbridge import format_kit as kit
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
+from vocabbridge.containers.document import ARCHIVES
+from vocabbridge.containers.text import text_or_bytes
+from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Token, VocabError
+from vocabbridge.format_kit.format import about
+from vocabbridge.model import limits
+from vocabbridge.model.settings import FIX_LENGTH
+from vocabbridge.pickles.views import callee_path
+
+if TYPE_CHECKING:
+    from vocabbridge.containers.archives import Archive
+
+Config = Mapping[str, Any]
+_BESIDE_THE_CONFIG = 3
+_ASSET = "vocabulary.txt"
+
+
+def _is_config(fields: Config) -> bool:
+    if "standardize" in fields:
+        return "output_mode" in fields and "split" in fields
+    return "num_oov_indices" in fields and "mask_token" in fields
+
+
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    if context.document.container in ARCHIVES:
+        return _read_archive(view.node, context)
+    if (archive := _pickled_archive(view)) is not None:
+        return _read_archive(archive, context)
+    if _is_config(view.fields):
+        return _read_pickled(view.fields, [], context)
+    if "config" in view.fields and not view.class_path:
+        parts = [view.fields["config"], *(v for k, v in view.fields.items() if k != "config")]
+    elif type(view.node) in (tuple, list) and 1 < len(view.node) <= _BESIDE_THE_CONFIG:
+        parts = list(view.node)
+    else:
+        return None
+    config = kit.entries(parts[0], 100)
+    return _read_pickled(config, parts[1:], context) if _is_config(config) else None
+
+
+def _read_pickled(config: Config, beside: Sequence[Any], context: ReadContext) -> Bundle:
+    """People save `get_config()` with `get_weights()`, `get_vocabulary()` or both."""
+    lists = [items for items in map(as_sequence, beside) if items]
+    weights = next((items for items in lists if numpy_records.as_array(items[0])), None)
+    if weights is not None:
+        return _bundle(config, _from_weights(config, weights), context)
+    listed = [items for items in lists if type(unwrap_scalar(items[0])) in (str, bytes, int)]
+    stated = _stated_vocabulary(config)
+    # The config may have been saved beside other lists, such as the labels.
+    if stated is None and listed:
+        size = kit.integer(config.get("vocabulary_size"))
+        fitting = [items for items in listed if size in (None, len(_numbered(config, items)))]
+        stated = max(fitting, key=len, default=None)
+    if stated is None:
+        raise _lost(config)
+    return _bundle(config, _numbered(config, stated), context)
+
+
+def _lost(config: Config) -> VocabError:
+    if isinstance(path := config.get("vocabulary"), str):
+        return kit.NoVocabularyError(
+            f"its Keras layer holds no vocabulary: it read the file {kit.shown(path)}.",
+            "open that file, with --prepend for each of the layer's mask and unknown tokens.",
+        )
+    return kit.NoVocabularyError(
+        "its Keras layer holds no vocabulary: the config has none, and from Keras 3 on"
+        " get_weights() leaves it out.",
+        "look for a .keras model or the result of get_vocabulary(), or adapt the layer again on"
+        " the same text.",
+    )
+
+
+def _stated_vocabulary(config: Config) -> Sequence[Any] | None:
+    stated = config.get("vocabulary")
+    # In a .keras archive, an array or a tuple is wrapped.
+    wrapped = kit.entries(stated).get("config", stated)
+    return as_sequence(kit.entries(wrapped).get("value", wrapped)) or None
+
+
+def _decoded(nodes: Sequence[Any]) -> list[Token]:
+    tokens = kit.required_tokens(list(nodes), "vocabulary")
+    return [text_or_bytes(token) if isinstance(token, bytes) else token for token in tokens]
+
+
+def _specials(config: Config) -> tuple[list[Token], list[Token]]:
+    """The mask token, where it has an id, and the token of each id for unknown words."""
+    mask, unknown = _decoded([config.get("mask_token", ""), config.get("oov_token", "[UNK]")])
+    count = kit.integer(config.get("num_oov_indices", 1))
+    if count is None:
+        raise VocabError("its Keras layer's num_oov_indices is not a number.")
+    limits.HIGHEST_ID.check(count, f"it has {count:,} ids for unknown words")
+    has_mask = mask is not None and config.get("output_mode", "int") in ("int", None)
+    return [mask] if has_mask else [], [unknown] * count
+
+
+def _numbered(config: Config, words: Sequence[Any]) -> list[Token]:
+    """The token of each id, from a list that may or may not start with the specials."""
+    mask, unknown = _specials(config)
+    start, tokens = mask + unknown, _decoded(words)
+    return tokens if tokens[: len(start)] == start else start + tokens
+
+
+def _elements(node: Any) -> Sequence[Any]:
+    array = numpy_records.as_array(node)
+    return (array and numpy_records.elements(array)) or ()
+
+
+def _from_weights(config: Config, weights: Sequence[Any]) -> list[Token]:
+    first, second = map(_elements, (*weights, None)[:2])
+    # Up to TensorFlow 2.5 they are a hash table's keys and values, in no order.
+    keys, values = (second, first) if config.get("invert") is True else (first, second)
+    ids = kit.as_ids(values) if len(keys) == len(values) else None
+    if not ids:
+        if not first:
+            raise _lost(config)
+        return _numbered(config, first)
+    mask, unknown = _specials(config)
+    tokens = kit.in_id_order(kit.IdTable(_decoded(keys), ids), len(mask + unknown))
+    for index, special in enumerate(mask + unknown):
+        if tokens[index] is None:
+            tokens[index] = special
+    return tokens
+
+
+def _bundle(config: Config, tokens: Sequence[Token], context: ReadContext) -> Bundle:
+    mask, unknown = _specials(config)
+    # The ids for unknown words all decode to one token, and are none of its own.
+    first = len(mask) + len(unknown)
+    aliases = {token: i for i, token in enumerate(tokens[first:], first) if token in unknown[:1]}
+    length = kit.integer(config.get("output_sequence_length"))
+    vocab = kit.Vocab(
+        tokens,
+        unk_id=len(mask) if unknown else None,
+        aliases={token: index for token, index in aliases.items() if token is not None},
+        settings={FIX_LENGTH.key: length} if length else {},
+    )
+    vocab = kit.with_roles(vocab, {**dict(zip(["pad"], mask)), **dict(zip(["unk"], unknown))})
+    notes = kit.hashed_unknown_notes(len(mask), len(unknown))
+    return kit.lone(kit.with_guessed_roles(vocab, notes), FORMAT.name, notes)
+
+
+def _pickled_archive(view: NodeView) -> Archive | None:
+    """A pickled model, or in Keras 3 a layer, is the bytes of its `.keras` archive."""
+    node = view.node
+    if type(node) is not kit.Record or len(node.args) != 1:
+        return None
+    if view.class_path.endswith(".deserialize_model_from_bytecode"):
+        content = node.args[0]
+    elif callee_path(node.callee) == "builtins.getattr" and "_unpickle_model" in node.callee.args:
+        file = node.args[0]
+        content = (
+            next(iter(kit.as_list(file.state) or ()), None) if type(file) is kit.Record else None
+        )
+    else:
+        return None
+    span = numpy_records.span_of(content)
+    if span is None or span.head(2) != b"PK":
+        return None
+    from vocabbridge.containers import archives, zip_reading
+
+    return archives.of_zip(zip_reading.Members(span), "utf-8")
+
+
+def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
+    if "config.json" not in archive or "metadata.json" not in archive:
+        return None
+    if "keras_version" not in archive.text("metadata.json"):
+        return None
+    assets = [name for name in archive.names if name.endswith(f"/{_ASSET}")]
+    layers = list(_layers(kit.parse_json(archive.text("config.json")), (), 0))
+    vocabs: dict[str, kit.Vocab] = {}
+    notes: list[Note] = []
+    for path, config in layers:
+        name = base = str(config.get("name"))
+        while name in vocabs:
+            name = f"{base}_{len(vocabs)}" if name == base else f"{name}_"
+        words = _stated_vocabulary(config)
+        if words is None:
+            asset = _asset_of(path, assets, is_alone=len(layers) == 1)
+            if asset is None:
+                message = f"one part is passed over: no {_ASSET} is found for {kit.shown(name)}."
+                notes.append(Note("passed-over", message))
+                continue
+            words = _asset_words(archive.text(asset), config)
+        bundle = _bundle(config, _numbered(config, words), context)
+        vocabs[name] = kit.only(bundle)
+        notes += about(name, bundle.notes)
+        context.place(archive, vocabs[name], FORMAT.name)
+    if not vocabs:
+        raise kit.NoVocabularyError(
+            "it is a Keras model, and holds no TextVectorization or lookup layer's vocabulary.",
+            "look for a tokenizer or a vocabulary that was saved beside it.",
+        )
+    return Bundle(vocabs, format=FORMAT.name, notes=notes)
+
+
+def _layers(
+    node: Any, path: tuple[str, ...], depth: int
+) -> Iterator[tuple[tuple[str, ...], Config]]:
+    """Each lookup layer's config, with the folders that lead to its assets."""
+    limits.SETTINGS_NESTING.check(depth, "its layers are nested too deeply")
+    config = kit.entries(kit.entries(node).get("config"))
+    if _is_config(config):
+        yield path, config
+        return
+    # A layer's folder is named for its class and its place among those of that class.
+    seen: Counter[str] = Counter()
+    for layer in kit.as_list(config.get("layers")) or ():
+        kind = str(kit.entries(layer).get("class_name"))
+        folder = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", kind).lower()
+        numbered = f"{folder}_{seen[folder]}" if seen[folder] else folder
+        seen[folder] += 1
+        yield from _layers(layer, (*path, numbered), depth + 1)
+    # A layer of the user's own may keep another in an attribute.
+    for name, value in config.items():
+        if isinstance(value, dict):
+            yield from _layers(value, (*path, name), depth + 1)
+
+
+def _asset_of(path: tuple[str, ...], assets: Sequence[str], *, is_alone: bool) -> str | None:
+    if is_alone and len(assets) == 1:
+        return assets[0]
+    for asset in assets:
+        if tuple(part for part in asset.split("/")[1:-1] if part != "layers") == path:
+            return asset
+    return None
+
+
+def _asset_words(text: str, config: Config) -> Sequence[Token]:
+    # Nothing is escaped, so the token "\n" of a vocabulary of characters makes two empty lines.
+    limits.TOKENS.check(text.count("\n"), "it has too many lines")
+    words = re.findall(r"\n(\n(?=\n|\Z)|[^\n]*)", "\n" + text)
+    size = kit.integer(config.get("vocabulary_size"))
+    if size and size != len(words):
+        raise VocabError(
+            f"its layer {kit.shown(config.get('name'))} has {size:,} tokens, and its {_ASSET} has"
+            f" {len(words):,} lines: a token has a line break in it, or the file was changed."
+        )
+    if "int" in str(config.get("vocabulary_dtype")):
+        return kit.as_ids(words, from_text=True) or words
+    return words
+
+
+FORMAT = Format("keras-layer", "Keras's TextVectorization and StringLookup layers", _read)
