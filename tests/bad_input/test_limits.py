@@ -16,6 +16,7 @@ import vocabbridge as vb
 from tests.bad_input.hostile import MEBIBYTE, add_zeros, npy_header
 from tests.checkpoints.toys import save
 from tests.locations import DOCS, ROOT
+from tests.written import LuaNil, LuaObject, t7, zipped
 from vocabbridge.building.corpus import count_words
 from vocabbridge.checkpoints.migration.options_json import OptionsConverter
 from vocabbridge.cli.running_models import Lines
@@ -35,6 +36,7 @@ EARNED = {
     "highest id": limits.IDS_PER_ENTRY,
     "unpacked size": limits.UNPACKED_PER_PACKED_BYTE,
     "compressed pickle operations": limits.OPERATIONS_PER_PACKED_BYTE,
+    "Torch7 values": 1,
 }
 
 
@@ -90,6 +92,20 @@ def _broadcast(size, path):
     Tensor(Storage("uint8", Span.of(b"\0")), [size], [0])
 
 
+def _archive(size):
+    return zipped({"vocab.txt": b"a\nb\n", **{f"{n}.md": b"" for n in range(size - 1)}})
+
+
+def _nested_tables(size):
+    return t7(nested(None, size - 1, lambda held: {1: held}))
+
+
+def _compressed_nils(size):
+    # An object holds one value, and a table two for each entry.
+    last = LuaObject("Empty", None) if size % 2 else None
+    return gzip.compress(t7({**{LuaNil(): None for _ in range(size // 2 - 1)}, 1: last}))
+
+
 def _building(size, path):
     count_words(io.StringIO("w" * size))
 
@@ -133,6 +149,9 @@ TRIALS = {
     "LINE_LENGTH": (None, lambda size, path: [*Lines(io.BytesIO(b"w" * size), "", None).groups()]),
     "BEAM_SIZE": (None, lambda size, path: decoding_with({}, {"beam_size": size})),
     "THREADS": (None, lambda size, path: check_threads(size)),
+    "ARCHIVE_ENTRIES": (20, loading(_archive)),
+    "TORCH7_NESTING": (100, loading(_nested_tables, open_document)),
+    "TORCH7_VALUES": (10_000, loading(_compressed_nils, open_document)),
 }
 
 

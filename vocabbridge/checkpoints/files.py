@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Union
 
-from vocabbridge.containers.document import Document
+from vocabbridge.containers.document import WITHOUT_WEIGHTS, Document
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.output import refuse_replacing as refuse_replacing
 from vocabbridge.model.bundle import Bundle, as_bundle
@@ -34,7 +34,7 @@ def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:
 
 
 def refuse_other_containers(document: Document) -> None:
-    if document.container in ("json", "text"):
+    if document.container in WITHOUT_WEIGHTS:
         raise VocabError(
             f"it is a {document.container} file, and no checkpoint.",
             "to write a vocabulary in another format, use 'vocabbridge convert'.",

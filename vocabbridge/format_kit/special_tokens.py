@@ -72,6 +72,8 @@ _LOOSE = re.compile(
     r"(?:[_ -]?(?:token|tok|word|char|symbol))?[\W_]*"
 )
 _ABBREVIATIONS = ("unk", "oov", "pad", "bos", "sos", "eos")
+_UNKNOWN_CONSTANTS = ("UNK", "UNKNOWN", "OOV")
+_MISSPELLED_UNKNOWN = ("unknow", "unkown", "UNKNOW", "<unknow>", "<UNKNOW>", "<unkown>")
 _BRACKETED = re.compile(r"<[^<>]+>|\[[A-Z_]+\]")
 
 _SPELLINGS = {
@@ -130,7 +132,16 @@ def spelled_as(role: str, vocab: Vocab) -> list[Token]:
         return list(marked)
     near = filter(is_in_place, dict.fromkeys((*first, *last, "UNK")))
     loose = [t for t in near if t in ids and suggested_role(t) == role]
+    if role == "unk" and not loose:
+        return _unusual_unknown(vocab)
     return [t for t in loose if not (isinstance(t, str) and t.isalpha() and t.islower())] or loose
+
+
+def _unusual_unknown(vocab: Vocab) -> list[Token]:
+    """A constant's name near the start, such as CUSTOM_UNKNOWN, or a misspelling at the end."""
+    first = (t for t in vocab.tokens[: thresholds.NEAR_AN_END] if isinstance(t, str))
+    named = [t for t in first if t.isupper() and t.rpartition("_")[2] in _UNKNOWN_CONSTANTS]
+    return [*named, *(token for token in vocab.tokens[-1:] if token in _MISSPELLED_UNKNOWN)]
 
 
 def unknown_token(vocab: Vocab) -> Token:

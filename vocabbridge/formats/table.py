@@ -7,24 +7,34 @@ from collections.abc import Callable
 from vocabbridge.format_kit.format import Format
 from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.formats import (
+    allennlp,
     cotk,
     fairseq,
+    flair,
     gensim,
     gluonnlp,
     huggingface,
     keras,
+    keras_layers,
     mlbench,
     mxnet,
     native,
     opennmt_3,
     opennmt_fields,
+    pandas,
+    parlai,
     plain,
     plain_text,
+    ruled_lists,
     scikit_learn,
     sentencepiece,
+    tensor2tensor,
+    tfds,
+    torch7,
     torchtext_classic,
     torchtext_compiled,
     torchtext_field,
+    word_vectors,
 )
 from vocabbridge.guessing import home_made
 from vocabbridge.model.bundle import Bundle
@@ -52,9 +62,21 @@ FORMATS: tuple[Format, ...] = (
     cotk.FORMAT,
     mlbench.FORMAT,
     keras.FORMAT,
+    keras_layers.FORMAT,
     gensim.FORMAT,
     scikit_learn.FORMAT,
     sentencepiece.FORMAT,
+    tfds.FORMAT,
+    tensor2tensor.FORMAT,
+    parlai.FORMAT,
+    allennlp.FORMAT,
+    flair.FORMAT,
+    pandas.FORMAT,
+    torch7.FORMAT,
+    word_vectors.FASTTEXT,
+    word_vectors.WORD2VEC,
+    ruled_lists.POINTER_GENERATOR,
+    ruled_lists.OPENNMT_TF,
     plain.DICT,
     plain.LIST,
     plain_text.COUNTS,
@@ -94,5 +116,5 @@ def read_text(text: str, context: ReadContext) -> Bundle:
 
 def same_family(asked: str, found: str) -> bool:
     """Whether what was found answers a request: a `torchtext-field` does for `torchtext`."""
-    is_any_table = found == home_made.NAME and named(asked).is_plain
+    is_any_table = found == home_made.NAME and (named(asked).is_plain or named(asked).is_shaped)
     return is_any_table or asked.partition("-")[0] == found.partition("-")[0]

@@ -51,6 +51,12 @@ IDS_PER_ENTRY = 16
 UNPACKED_SIZE = Limit("unpacked size", 256 * 2**20)
 UNPACKED_PER_PACKED_BYTE = 50
 
+ARCHIVE_ENTRIES = Limit("archive entries", 10_000)
+# A graph of layers takes a few levels for each of its nodes.
+TORCH7_NESTING = Limit("Torch7 nesting", 20_000)
+# A value takes four bytes or more, so only a compressed file can have more values than bytes.
+TORCH7_VALUES = Limit("Torch7 values", 3_000_000)
+
 # A token with its id and count takes five to nine. A real pickle packs about one into a byte.
 PICKLE_OPERATIONS = Limit("pickle operations", 100_000_000)
 PACKED_OPERATIONS = Limit("compressed pickle operations", 3_000_000)
