@@ -1,0 +1,1 @@
+"""MXNet parameter files as a source of models, with gluonnlp's BERT among them."""
