@@ -42,8 +42,9 @@ OPENNMT = Row(
         "onnx": "opennmt.to_onnx:TARGET",
     },
 )
+MXNET = Row("gluon.source:SOURCE", {"pytorch": "gluon.to_pytorch:TARGET"})
 # Where several have a target of one name, the first that recognises the file is taken.
-SOURCES = [ANY, OPENNMT]
+SOURCES = [ANY, OPENNMT, MXNET]
 
 
 def target_names() -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from vocabbridge.checkpoints.migration.misfits import wrong_tensors
 from vocabbridge.checkpoints.opennmt.architecture import (
     ROTARY,
     Architecture,
@@ -110,26 +111,8 @@ def _misfits(checkpoint: Checkpoint, model: Architecture) -> Reasons:
         yield f"no -feat_vec_size gives its source features their sizes, {model.feature_sizes}."
     if model.share_embeddings and vocabs["src"] != vocabs["tgt"]:
         yield "it has -share_embeddings, and its src and tgt vocabularies differ."
-    yield from _wrong_tensors(checkpoint, expected_shapes(model, checkpoint))
-
-
-def _wrong_tensors(checkpoint: Checkpoint, expected: dict[str, tuple[int, ...]]) -> Reasons:
-    weights = checkpoint.weights
-    missing = [name for name in expected if name not in weights]
-    if missing:
-        yield f"it lacks {counted(len(missing), 'tensor')} of its layers: {examples(missing)}."
-    unknown = [name for name in weights if name not in expected]
-    if unknown:
-        yield f"it has {counted(len(unknown), 'tensor')} of no known layer: {examples(unknown)}."
-    for name, shape in expected.items():
-        if name in weights and weights[name].shape != shape:
-            yield (
-                f"{name} has the shape {weights[name].shape}, where its vocabularies and options "
-                f"call for {shape}."
-            )
-    types = {tensor.dtype for tensor in weights.values()}
-    for dtype in sorted(types - {"float16", "bfloat16", "float32", "float64"}):
-        yield f"weights of the type {dtype} are not supported."
+    expected = expected_shapes(model, checkpoint)
+    yield from wrong_tensors(checkpoint.weights, expected, "its vocabularies and options")
 
 
 def against_successors(model: Model) -> Reasons:
