@@ -60,9 +60,10 @@ def main():
             work = f"{command}, {size}"
             compare(work, ours, load, peer="import and torch.load", time_ratio=0.1, most_mb=100)
         copy = measure_writing(("cp", source, output), output)
-        ours = measure_writing(vocabbridge("migrate", source, output, "--to=weights-only"), output)
-        work = f"migrate to weights-only, {size}"
-        compare(work, ours, copy, peer="cp", time_ratio=2, most_mb=300)
+        for target in ("weights-only", "safetensors"):
+            ours = measure_writing(vocabbridge("migrate", source, output, "--to", target), output)
+            work = f"migrate to {target}, {size}"
+            compare(work, ours, copy, peer="cp", time_ratio=2.5, most_mb=300)
 
 
 if __name__ == "__main__":

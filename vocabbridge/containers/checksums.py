@@ -78,7 +78,7 @@ class Checked(Bytes):
             self.check()
             yield from self.data.part(start, size).chunks(step)
             return
-        summing = Summing(self.data, step)
+        summing = Summing(self.data, min(step, PIECE_BYTES))
         for piece in summing:
             if summing.is_whole:  # Before the last piece, since nobody need ask for what follows.
                 self._compare(summing.checksum)
