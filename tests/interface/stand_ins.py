@@ -10,10 +10,10 @@ _PACKAGES = {"gluonnlp": "gluonnlp", "mxnet": "gluonnlp.mxnet", "torchtext": "to
 _HOMES = ("vocabbridge", *_PACKAGES)
 # These stand in the same modules, and the real libraries have no such names.
 _OUR_HELPERS = {
-    *("CONTINUATION", "DOWNLOAD_ONLY", "MIRRORED", "RECIPES", "T", "ScriptableTable"),
+    *("CONTINUATION", "MIRRORED", "RECIPES", "T", "ScriptableTable"),
     *("as_ndarray", "as_numpy", "install_for_direct_import", "is_modern_state", "move_to_era"),
     *("named_fields", "read_splits", "refusing_classes", "resolve_vectors", "saved_as"),
-    "classic_class",
+    *("classic_class", "numbered_labels"),
 }
 
 
@@ -54,7 +54,7 @@ def _offered(module):
 def _is_own(module, value):
     if not (inspect.isfunction(value) or isinstance(value, type)):
         return False
-    if "__path__" in vars(module):
+    if "__path__" in vars(module) or "__file__" not in vars(module):
         return value.__module__.startswith(_HOMES)
     if inspect.isfunction(value):
         return value.__globals__ is vars(module)

@@ -6,10 +6,16 @@ from vocabbridge.compat.errors import DataError as DataError
 from vocabbridge.model.errors import VocabError
 
 
-def not_downloaded(path: str, what: str) -> DataError:
-    return DataError(
+class MissingFile(DataError, FileNotFoundError):
+    """Programs catch either of the built-in errors that torchtext raised for it."""
+
+
+def not_downloaded(path: str, what: str, place: str | None = None) -> DataError:
+    """`place` is where the download goes, if that is not `path` itself."""
+    where = "there" if place in (None, path) else f"at {place}"
+    return MissingFile(
         f"{path} is missing, and vocabbridge downloads nothing.",
-        f"fetch {what} yourself and put it there, or copy it from a machine that has it.",
+        f"fetch {what} yourself and put it {where}, or copy it from a machine that has it.",
     )
 
 

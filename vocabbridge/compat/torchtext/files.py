@@ -7,12 +7,14 @@ import gzip
 import os
 import shutil
 import tarfile
+import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vocabbridge.compat.torchtext.errors import not_downloaded
+from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 
 # The most that the csv module accepts on every platform.
 _LONGEST_CELL = 2**31 - 1
@@ -76,3 +78,29 @@ def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: str) -> None
     if content is not None:
         with content, open(path, "wb") as file:
             shutil.copyfileobj(content, file)
+
+
+def unpack_whole(archive: str) -> None:
+    """Put beside an archive the files that are not there yet, and none of them if it is damaged.
+
+    Anything else, such as a plain download or a file that is missing, is left alone.
+    """
+    if not archive.endswith((".gz", ".tgz", ".zip")) or not os.path.isfile(archive):
+        return
+    home = os.path.dirname(archive) or "."
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        try:
+            extract_archive(archive, scratch)
+        except (
+            tarfile.TarError,
+            zipfile.BadZipFile,
+            gzip.BadGzipFile,
+            zlib.error,
+            EOFError,
+        ) as error:
+            raise DataError(f"{archive} cannot be unpacked: {error}.", "fetch it again.") from None
+        for path in [each for each in Path(scratch).rglob("*") if each.is_file()]:
+            place = os.path.join(home, os.path.relpath(path, scratch))
+            if not os.path.exists(place):
+                os.makedirs(os.path.dirname(place), exist_ok=True)
+                os.replace(path, place)

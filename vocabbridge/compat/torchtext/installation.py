@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from vocabbridge.compat import torchtext
-from vocabbridge.compat.torchtext import legacy, pickle_names, releases, vocab
+from vocabbridge.compat.torchtext import datasets, legacy, pickle_names, releases, vocab
 from vocabbridge.compat.torchtext.vocab import classic, modern
 
 _SAME_PATHS = [
     *legacy.MIRRORED,
     *(f"legacy.{path}" for path in [*legacy.MIRRORED, "vocab"]),
+    *(f"datasets.{module}" for module in datasets._MADE_MODULES),
     "functional",
     "legacy",
     "transforms",

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from vocabbridge.compat.torchtext import pickle_names
+from vocabbridge.compat.torchtext.datasets import text_classification
 from vocabbridge.compat.torchtext.vocab import classic, vectors
 
 __path__: list[str] = []
@@ -36,10 +37,16 @@ MIRRORED = [
     "data.pipeline",
     "data.utils",
     "datasets",
+    "datasets.babi",
     "datasets.imdb",
     "datasets.language_modeling",
+    "datasets.nli",
     "datasets.sequence_tagging",
+    "datasets.sst",
+    "datasets.text_classification",
     "datasets.translation",
+    "datasets.trec",
+    "datasets.unsupervised_learning",
     "utils",
 ]
 
@@ -74,8 +81,14 @@ def _mirror(path: str, members: dict[str, Any]) -> None:
     setattr(sys.modules[parent], child, module if namesake is None else namesake.value)
 
 
+# Here these names have one meaning, whatever the call looks like.
+_SETTLED: dict[str, dict[str, Any]] = {
+    "datasets": text_classification.DATASETS,
+    "datasets.text_classification": {"LABELS": text_classification.numbered_labels(0)},
+}
 for _path in MIRRORED:
-    _mirror(_path, vars(importlib.import_module(f"..{_path}", __name__)))
+    _members = vars(importlib.import_module(f"..{_path}", __name__))
+    _mirror(_path, {**_members, **_SETTLED.get(_path, {})})
 _mirror(
     "vocab",
     {name: getattr(home, name) for home in (classic, vectors) for name in home.__all__},

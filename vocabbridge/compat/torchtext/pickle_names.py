@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from pickle import UnpicklingError
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -33,9 +34,11 @@ _MOVED: dict[str, list[Any]] = {
     "data.iterator": [data.Iterator, data.BucketIterator, data.BPTTIterator],
     "data.pipeline": [data.Pipeline],
     **{
-        f"datasets.{module}": [getattr(datasets, name) for name in vars(datasets)[module].__all__]
-        for module in ("imdb", "language_modeling", "sequence_tagging", "translation")
+        f"datasets.{module}": [getattr(home, name) for name in home.__all__]
+        for module, home in vars(datasets).items()
+        if isinstance(home, ModuleType) and "__all__" in vars(home)
     },
+    "datasets.text_classification": [datasets.TextClassificationDataset],
 }
 _STAYED: dict[str, list[Any]] = {
     "data.utils": [*_NAMED_TOKENIZERS, tokenizers._spacy_tokenize, shuffling.RandomShuffler],

@@ -13,13 +13,16 @@ class Era(Enum):
 
 
 _named_minor: int | None = None
+_named_patch: int | None = None
 _eras_shown: set[Era] = set()
 _legacy_shown = False
 
 
 def name_release(version: str) -> None:
-    global _named_minor
-    _named_minor = int(version.split(".")[1])
+    global _named_minor, _named_patch
+    _, minor, *patch = version.split(".")
+    _named_minor = int(minor)
+    _named_patch = int(patch[0]) if patch and patch[0].isdigit() else None
 
 
 def is_named() -> bool:
@@ -29,6 +32,11 @@ def is_named() -> bool:
 def before(minor: int) -> bool:
     """Whether the user named a release older than 0.`minor`."""
     return _named_minor is not None and _named_minor < minor
+
+
+def before_0_2_3() -> bool:
+    """Whether the user named 0.2.0 or 0.2.1. A plain `0.2` means the last of them, 0.2.3."""
+    return _named_minor == 2 and _named_patch in (0, 1)
 
 
 def since(minor: int) -> bool:

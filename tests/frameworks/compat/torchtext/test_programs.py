@@ -26,6 +26,10 @@ CASES = [
     ("repeated_specials", "0.11", ["torchtext0112"]),
     ("first_releases", "0.2", ["torchtext023"]),
     ("first_releases", "0.3", ["torchtext031"]),
+    ("classic_datasets", "0.6", ["torchtext060"]),
+    ("later_datasets", "0.11", ["torchtext0112"]),
+    ("later_datasets", "0.12", ["torchtext0120"]),
+    ("later_datasets", None, ["torchtext0180"]),
 ]
 
 

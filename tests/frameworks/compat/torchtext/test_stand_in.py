@@ -98,7 +98,7 @@ def test_what_would_be_downloaded_is_explained(tmp_path):
         (lambda: torchtext.utils.download_from_url("folder/a.zip"), ".data/a.zip"),
         (lambda: datasets.Multi30k.splits((".de", ".en"), (field, field)), ".data/multi30k"),
         (lambda: datasets.IMDB.splits(field, field, "here"), "here/imdb/aclImdb"),
-        (lambda: datasets.SST.splits(field, field), "SST"),
+        (lambda: datasets.SST.splits(field, field), ".data/sst/trees"),
         (lambda: datasets.AG_NEWS(split="train"), "AG_NEWS"),
         (lambda: datasets.Multi30k(language_pair=("de", "en")), "Multi30k"),
         (datasets.WikiText2, "WikiText2"),

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import csv
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from itertools import chain, islice
@@ -11,6 +12,7 @@ from typing import Any
 
 import torch.utils.data
 
+from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.example import Example, named_fields
 from vocabbridge.compat.torchtext.data.shuffling import (
     RandomShuffler,
@@ -165,6 +167,10 @@ class TabularDataset(Dataset):
             if dialect is None:
                 documents = filter(str.strip, islice(lines, bool(skip_header), None))
                 examples = [Example.fromJSON(document, fields) for document in documents]
+            elif kind == "tsv" and releases.before_0_2_3():
+                # Quotation marks were ordinary characters.
+                rows = unicode_csv_reader(lines, **dialect, quoting=csv.QUOTE_NONE)
+                examples = _examples_of_rows(rows, fields, skip_header)
             else:
                 rows = unicode_csv_reader(lines, **dialect, **(csv_reader_params or {}))
                 examples = _examples_of_rows(rows, fields, skip_header)

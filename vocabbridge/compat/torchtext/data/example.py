@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from vocabbridge.compat.torchtext.optional import import_optional
+# An opening bracket with its label, a closing one, or a word.
+_TREE_PARTS = re.compile(r"\(\s*([^\s()]*)|(\))|([^\s()]+)")
 
 
 class Example:
@@ -53,10 +55,30 @@ class Example:
     @classmethod
     def fromtree(cls, data: str, fields: Any, subtrees: bool = False) -> Example | list[Example]:
         """The words and the label of a bracketed tree, or of each of its subtrees."""
-        root = import_optional("nltk.tree").Tree.fromstring(data)
-        trees = root.subtrees() if subtrees else [root]
-        examples = [cls.fromlist([" ".join(tree.leaves()), tree.label()], fields) for tree in trees]
+        nodes = _nodes(data)
+        wanted = nodes if subtrees else nodes[:1]
+        examples = [cls.fromlist([" ".join(words), label], fields) for label, words in wanted]
         return examples if subtrees else examples[0]
+
+
+def _nodes(tree: str) -> list[tuple[str, list[str]]]:
+    """Each node's label and the words under it, parents first."""
+    nodes: list[tuple[str, list[str]]] = []
+    unclosed: list[list[str]] = []
+    for label, closing, word in _TREE_PARTS.findall(tree):
+        if not unclosed and (nodes or closing or word):
+            raise ValueError(f"{tree!r} has something outside its outer brackets.")
+        if closing:
+            unclosed.pop()
+        elif word:
+            for words in unclosed:
+                words.append(word)
+        else:
+            unclosed.append([])
+            nodes.append((label, unclosed[-1]))
+    if unclosed or not nodes:
+        raise ValueError(f"{tree!r} is not a whole bracketed tree.")
+    return nodes
 
 
 def named_fields(targets: Any) -> list[tuple[str, Any]]:

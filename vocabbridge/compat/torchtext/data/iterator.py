@@ -59,6 +59,8 @@ def pool(
     sort_within_batch: bool = False,
 ) -> abc.Iterator[list[T]]:
     """Batches cut from runs a hundred times their size. Each run is sorted and shuffled alone."""
+    if releases.before_0_2_3():
+        shuffle = sort_within_batch = True
     for run in batch(data, batch_size * _BATCHES_PER_POOL, batch_size_fn):
         if sort_within_batch:
             run.sort(key=key)
@@ -152,7 +154,9 @@ class Iterator:
         return math.ceil(len(self.dataset) / self.batch_size)
 
     @property
-    def epoch(self) -> int:
+    def epoch(self) -> float:
+        if releases.before_0_2_3():
+            return self.iterations / len(self)
         return self.iterations // len(self)
 
     def state_dict(self) -> dict[str, Any]:

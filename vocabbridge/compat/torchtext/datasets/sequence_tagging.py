@@ -5,13 +5,12 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterable
-from itertools import groupby, zip_longest
 from typing import Any
 
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.example import Example
-from vocabbridge.compat.torchtext.datasets.published import Published
+from vocabbridge.compat.torchtext.datasets.published import Published, addresses
+from vocabbridge.compat.torchtext.datasets.row_readers import tagged_sentences
 
 __all__ = ["UDPOS", "CoNLL2000Chunking", "SequenceTaggingDataset"]
 
@@ -20,12 +19,8 @@ class SequenceTaggingDataset(Dataset):
     def __init__(
         self, path: str, fields: Any, encoding: str = "utf-8", separator: str = "\t", **kwargs: Any
     ) -> None:
-        with open(path, encoding=encoding) as lines:
-            examples = [
-                Example.fromlist(_columns(sentence, separator), fields)
-                for has_words, sentence in groupby(map(str.strip, lines), key=bool)
-                if has_words
-            ]
+        sentences = tagged_sentences(path, separator, encoding)
+        examples = [Example.fromlist(columns, fields) for columns in sentences]
         super().__init__(examples, fields, **kwargs)
 
     @staticmethod
@@ -35,14 +30,10 @@ class SequenceTaggingDataset(Dataset):
         return len(columns[min(columns)]) if columns else 0
 
 
-def _columns(lines: Iterable[str], separator: str) -> list[list[str]]:
-    rows = (line.split(separator) for line in lines)
-    return [[cell for cell in column if cell is not None] for column in zip_longest(*rows)]
-
-
 class UDPOS(Published, SequenceTaggingDataset):
     name = "udpos"
     dirname = "en-ud-v2"
+    urls = addresses("UDPOS")
     _files = ("en-ud-tag.v2.train.txt", "en-ud-tag.v2.dev.txt", "en-ud-tag.v2.test.txt")
 
     @classmethod
@@ -52,6 +43,7 @@ class UDPOS(Published, SequenceTaggingDataset):
 
 class CoNLL2000Chunking(Published, SequenceTaggingDataset):
     name = "conll2000"
+    urls = addresses("CoNLL2000Chunking")
     _files = ("train.txt", None, "test.txt")
 
     @classmethod

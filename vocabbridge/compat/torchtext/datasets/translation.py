@@ -2,6 +2,9 @@
 
 # mypy: disable-error-code="override"
 
+# Programs mend dead links by assigning to items of `urls`.
+# ruff: noqa: RUF012
+
 from __future__ import annotations
 
 import os
@@ -59,11 +62,22 @@ class _PublishedPairs(Published, TranslationDataset):
 
 class Multi30k(_PublishedPairs):
     name = "multi30k"
+    urls = [
+        "http://www.quest.dcs.shef.ac.uk/wmt16_files_mmt/training.tar.gz",
+        "http://www.quest.dcs.shef.ac.uk/wmt16_files_mmt/validation.tar.gz",
+        "http://www.quest.dcs.shef.ac.uk/wmt17_files_mmt/mmt_task1_test2016.tar.gz",
+    ]
     _files = ("train", "val", "test2016")
 
 
 class WMT14(_PublishedPairs):
     name = "wmt14"
+    urls = [
+        (
+            "https://drive.google.com/uc?export=download&id=0B_bZck-ksdkpM25jRUN2X2UxMm8",
+            "wmt16_en_de.tar.gz",
+        )
+    ]
     _files = (
         "train.tok.clean.bpe.32000",
         "newstest2013.tok.bpe.32000",

@@ -1,0 +1,185 @@
+"""`NAME(root, split)`: find a published dataset's files, and serve their rows as a release did."""
+
+# mypy: allow-subclassing-any
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import torch.hub
+from torch.utils.data import IterableDataset, IterDataPipe
+
+from vocabbridge.compat.torchtext import releases
+from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
+from vocabbridge.compat.torchtext.errors import not_downloaded
+from vocabbridge.compat.torchtext.files import unpack_whole
+from vocabbridge.model.notes import VocabWarning
+
+_OLD_ROOTS = (".data", "~/.torchtext/cache")
+_LANGUAGES = ("de", "en")
+
+
+def open_splits(name: str, root: Any = None, split: Any = None, **options: Any) -> Any:
+    """The rows of one split, or a tuple with those of each of several."""
+    known = tuple(PUBLICATIONS[name].num_lines)
+    splits = (split,) if isinstance(split, str) else tuple(split or known)
+    if not set(splits) <= set(known):
+        raise TypeError(f"{name} has the splits {known}, and was asked for {splits}.")
+    endings = _language_endings(**options) if name == "Multi30k" else _no_ending(**options)
+    folders = _folders(name, root)
+    # A program often names a split that it never reads, so the error waits if any other is there.
+    if not any(_find_files(name, each, folders, endings) for each in splits):
+        raise _missing(name, splits[0], folders[0], endings[0])
+    if name == "IMDB" and not releases.is_named():
+        message = (
+            "IMDB's labels are 1 and 2, as from torchtext 0.14. Before that they were 'neg' and "
+            "'pos': for such a program, name its release, as in `run --torchtext 0.12`."
+        )
+        warnings.warn(message, VocabWarning, stacklevel=3)
+    parts = [_served(name, each, partial(_rows, name, each, folders, endings)) for each in splits]
+    return parts[0] if isinstance(split, str) else tuple(parts)
+
+
+def _language_endings(language_pair: Sequence[str] = _LANGUAGES) -> list[str]:
+    if tuple(sorted(language_pair)) != _LANGUAGES:
+        raise AssertionError("language_pair must be ('de', 'en') or ('en', 'de').")
+    return [f".{language}" for language in language_pair]
+
+
+def _no_ending() -> list[str]:
+    return [""]
+
+
+def _folders(name: str, root: Any) -> list[str]:
+    """The dataset's folder in the program's release, then its folders in the others."""
+    if root is not None:
+        roots = [root]
+    else:
+        roots = [*_OLD_ROOTS, os.path.join(torch.hub._get_torch_home(), "text")]
+        if not releases.before(11):
+            roots.insert(0, roots[1] if releases.before(13) else roots[2])
+    within = [os.path.join("datasets", name), name, PUBLICATIONS[name].classic_folder or name]
+    # Up to 0.11, CoNLL2000Chunking lay one folder further in.
+    within += [os.path.join(name, name.lower()), name.lower()]
+    if releases.before(13):
+        # 0.9 kept every dataset in the root itself, where `train.csv` could be anything else's.
+        within.insert(0, "" if releases.before(10) else name)
+    places = (os.path.join(os.path.expanduser(top), inner) for top in roots for inner in within)
+    return list(dict.fromkeys(places))
+
+
+def _find_files(name: str, split: str, folders: Sequence[str], endings: Sequence[str]) -> list[str]:
+    """A split's file for each ending, unpacked if need be, or nothing if they are not there."""
+    archives = dict.fromkeys([_download_name(name, split), PUBLICATIONS[name].archive or ""])
+    for folder in folders:
+        if found := _files_in(folder, name, split, endings):
+            return found
+        for archive in archives:
+            unpack_whole(os.path.join(folder, archive))
+        if found := _files_in(folder, name, split, endings):
+            return found
+    return []
+
+
+def _files_in(folder: str, name: str, split: str, endings: Sequence[str]) -> list[str]:
+    for file in _file_names(name, split):
+        paths = [os.path.join(folder, file + ending) for ending in endings]
+        if all(map(os.path.exists, paths)):
+            return paths
+    return []
+
+
+def _file_names(name: str, split: str) -> list[str]:
+    publication = PUBLICATIONS[name]
+    stem = publication.valid if split == "valid" else split
+    return [file.format(stem) for file in publication.files]
+
+
+def _url(name: str, split: str) -> str:
+    # Programs mend dead links by assigning to the module's constant.
+    url = sys.modules[f"{__package__}.{name.lower()}"].URL
+    return str(url[split] if isinstance(url, dict) else url)
+
+
+def _download_name(name: str, split: str) -> str:
+    publication = PUBLICATIONS[name]
+    if publication.archive and isinstance(publication.url, str):
+        return publication.archive
+    return os.path.basename(_url(name, split))
+
+
+def _missing(name: str, split: str, folder: str, ending: str) -> Exception:
+    path = os.path.join(folder, _file_names(name, split)[0] + ending)
+    download = os.path.join(folder, _download_name(name, split))
+    return not_downloaded(path, f"{name} from {_url(name, split)}", download)
+
+
+def _rows(name: str, split: str, folders: list[str], endings: list[str]) -> Iterator[Any]:
+    paths = _find_files(name, split, folders, endings)
+    if not paths:
+        raise _missing(name, split, folders[0], endings[0])
+    if name == "IMDB":
+        paths.append(split)  # One archive holds both.
+    yield from PUBLICATIONS[name].read(*paths)
+
+
+def _served(name: str, split: str, rows: Callable[[], Iterator[Any]]) -> Any:
+    if releases.before(12):
+        return OnePass(name, PUBLICATIONS[name].num_lines[split], rows())
+    # Where torchdata still has its pipes, importing them adds methods such as `rows2columnar`.
+    with contextlib.suppress(ImportError):
+        importlib.import_module("torchdata.datapipes")
+    pipe = Rows(rows)
+    if releases.before(13):
+        return pipe
+    # A DataLoader switches the shuffling on, and tells each worker its share.
+    return pipe.shuffle().set_shuffle(False).sharding_filter()
+
+
+class Rows(IterDataPipe):
+    """From 0.12: a pipe that reads the files anew for each pass."""
+
+    def __init__(self, rows: Callable[[], Iterator[Any]]) -> None:
+        self.rows = rows
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self.rows()
+
+    def __len__(self) -> int:
+        raise TypeError(
+            "a dataset of torchtext 0.12 or later has no length.\n"
+            "hint: if the program is older, name its release, as in `run --torchtext 0.11`."
+        )
+
+
+class OnePass(IterableDataset):
+    """0.9 to 0.11: an iterator, whose length is that of the published file."""
+
+    def __init__(self, description: str, num_lines: int, rows: Iterator[Any]) -> None:
+        self.description = description
+        self.num_lines = self.full_num_lines = num_lines
+        self.current_pos: int | None = None
+        self._numbered = enumerate(rows)
+
+    def __iter__(self) -> OnePass:
+        return self
+
+    def __next__(self) -> Any:
+        self.current_pos, row = next(self._numbered)
+        return row
+
+    def __len__(self) -> int:
+        return self.num_lines
+
+    def __str__(self) -> str:
+        return self.description
+
+    def pos(self) -> int | None:
+        return self.current_pos
