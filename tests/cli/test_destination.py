@@ -4,6 +4,7 @@ import os
 import pickle
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,8 @@ def _inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save("model", {"model": tables({"emb.weight": (20, 4)}), "vocab": words(20)})
     Path("words.txt").write_text(LINES)
-    Path("corpus.txt").write_text("the cat sat on the mat today\n")
+    Path("corpus.txt").write_text("the cat sat on the mat today\nand then it left\n" * 2)
+    Path("tagged.txt").write_text("cat\tnoun\nsat\tverb\n")
     Path("glove.txt").write_text("w0 0.5 0.25\nw1 0.1 0.2\n")
     Path("data.pkl").write_bytes(pickle.dumps({"itos": words(20), "train": [[1, 2, 3] * 50]}))
     Path("link").symlink_to("model")
@@ -46,6 +48,8 @@ def files():
         "convert data.pkl data.pkl --to dict",
         "convert two.json two.json --name src",
         "convert vectors.pkl vectors.pkl --to lines",
+        "convert tagged.txt tagged.txt --columns token,-",
+        "convert corpus.txt corpus.txt --to dict",
         "convert words.txt glove.txt --vectors glove.txt",
         "build words.txt corpus.txt ./corpus.txt --like fairseq",
         "build words.txt corpus.txt --like cotk --test corpus.txt",
@@ -123,6 +127,13 @@ def test_a_full_stdout_is_one_error(cli_process):
         streams = {"capture_output": False, "stdout": full, "stderr": subprocess.PIPE}
         result = cli_process("formats", env={**os.environ, "PYTHONUNBUFFERED": ""}, **streams)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+
+
+def test_a_library_that_does_not_load_is_one_error(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numpy", None)
+    result = cli("convert", "vectors.pkl", "out.safetensors")
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "numpy" in result.stderr
 
 
 def test_running_out_of_memory_is_no_finding(cli, monkeypatch):

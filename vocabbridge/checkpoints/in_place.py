@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from vocabbridge.checkpoints.files import FilePath
 from vocabbridge.checkpoints.weights import find_weights, view_of
+from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import descriptor_named, refuse_replacing
 from vocabbridge.conversion.loading import open_for
 from vocabbridge.conversion.round_trip import checked
 from vocabbridge.conversion.saving import writer_for
 from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.format import Format
+from vocabbridge.format_kit.rules import Rule
 from vocabbridge.model.bundle import Bundle, distinct
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import left_out
+from vocabbridge.model.settings import SPLITTING
 from vocabbridge.model.vocab import vector_shape
 from vocabbridge.pickles.walking import SCALARS, children
 
@@ -28,8 +32,10 @@ def refuse_losing_input(
     destination: FilePath,
     bundle: Bundle,
     format: Format,
+    *,
     source_format: str | None,
     encoding: str | None,
+    rule: Rule,
 ) -> None:
     """Refuse to write `bundle` as `format` over a source that holds more than that."""
     is_in_place = os.path.isfile(destination) and os.path.samefile(source, destination)
@@ -37,23 +43,41 @@ def refuse_losing_input(
         refuse_replacing(source, destination)
         return
     with naming(source):
-        document = open_for(source, source_format, encoding)
-        findings = find_vocabs(document, path=os.fspath(source), asked=source_format)
-        writer = writer_for(format, Path(destination).suffix.lower())
-        dropped = [note.code for note in checked(bundle, format, writer, strict=False)[2]]
-        more = ["word vectors"] if "dropped-vectors" in dropped else []
-        if _has_weights(document.root, findings):
-            more.append("weights")
-        elif left_out(findings.bundle.notes) or _has_other_data(findings):
-            more.append("other data")
-        if len(distinct(findings.bundle)) > len(distinct(bundle)):
-            more.append("other vocabularies")
+        more = list(_dropped(bundle, format, Path(destination).suffix.lower()))
+        if "-" in (rule.columns or ()):
+            more.append("other columns")
+        elif not rule.states_layout:
+            document = open_for(source, source_format, encoding)
+            more += _unread(document, bundle, os.fspath(source), source_format)
     if more:
         raise VocabError(
             f"writing {os.fspath(destination)} would replace the input, which also holds "
             f"{' and '.join(more)}.",
             "give the output a name of its own.",
         )
+
+
+def _dropped(bundle: Bundle, format: Format, suffix: str) -> Iterator[str]:
+    """What the format has no place for, and that cannot be stated again as a role or a flag."""
+    notes = checked(bundle, format, writer_for(format, suffix), strict=False).notes
+    codes = {note.code for note in notes}
+    if "dropped-vectors" in codes:
+        yield "word vectors"
+    if "dropped-settings" in codes and any(map(SPLITTING.of, bundle.values())):
+        yield "a tokenizer"
+    # A corpus reads as a list of tokens, one to a line.
+    if "dropped-ids" in codes and any(" " in str(t) for vocab in bundle.values() for t in vocab):
+        yield "repeated lines of text"
+
+
+def _unread(document: Document, bundle: Bundle, path: str, format: str | None) -> Iterator[str]:
+    findings = find_vocabs(document, path=path, asked=format)
+    if _has_weights(document.root, findings):
+        yield "weights"
+    elif left_out(findings.bundle.notes) or _has_other_data(findings):
+        yield "other data"
+    if len(distinct(findings.bundle)) > len(distinct(bundle)):
+        yield "other vocabularies"
 
 
 def _has_weights(root: object, findings: Findings) -> bool:
