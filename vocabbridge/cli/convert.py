@@ -57,8 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.destination,
         bundle,
         format,
-        arguments.source_format,
-        arguments.encoding,
+        source_format=arguments.source_format,
+        encoding=arguments.encoding,
+        rule=options.rule_of(arguments),
     )
     notes = bundle.notes
     if arguments.vectors:

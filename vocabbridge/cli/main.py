@@ -90,6 +90,9 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
         raise
     except OSError as error:
         failure = VocabError(f"{error}.")
+    except ImportError as error:  # A library's code is mapped into memory, which may be full.
+        reason = str(error).strip().rpartition("\n")[2]
+        failure = VocabError(f"a library cannot be loaded: {reason}")
     except MemoryError:
         failure = _OUT_OF_MEMORY
     finally:

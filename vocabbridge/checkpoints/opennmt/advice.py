@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST, RELEASES
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import LOWER, TRUNCATE
+from vocabbridge.model.shell import shell_line
 from vocabbridge.model.wording import examples, printable, shown
 
 # These choose or disturb training examples, and leave the text to translate as it is.
@@ -137,7 +137,7 @@ def shell_command(program: list[str], result: Path, settings: Mapping[str, objec
     """`program` ends with the flag that takes the model."""
     path = f"./{result}" if str(result).startswith("-") else str(result)
     flags = [word for name, value in settings.items() for word in (f"-{name}", str(value))]
-    return shlex.join([*program, path, "-src", "input.txt", "-output", "output.txt", *flags])
+    return shell_line(*program, path, "-src", "input.txt", "-output", "output.txt", *flags)
 
 
 def decoding_note(command: str, inline_features: list[str]) -> Note:

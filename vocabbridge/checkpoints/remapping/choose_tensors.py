@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
@@ -20,6 +19,7 @@ from vocabbridge.checkpoints.layer_names import (
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, view_of
 from vocabbridge.model.errors import VocabError, refusal
+from vocabbridge.model.shell import shell_line
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, printable, shown
 
@@ -257,7 +257,7 @@ def _flags_for(tables: Chosen) -> str:
     # A bias follows its matrix, unless that is tied and stored under another layer's name.
     layers = {layer_of(weight) for weight in tables if not is_bias(weight)}
     names = [w.name for w in tables if not is_bias(w) or layer_of(w) not in layers]
-    flags = " ".join(f"--tensor {printable(shlex.quote(name))}" for name in names)
+    flags = " ".join(f"--tensor {printable(shell_line(name))}" for name in names)
     return f"name each tensor that has a row for each token, perhaps: {flags}"
 
 
