@@ -106,3 +106,9 @@ def test_nothing_to_compare_is_an_error(tmp_path):
         vb.check(save(tmp_path / "model", tables(LANGUAGE_MODEL)))
     with pytest.raises(vb.VocabError, match="no embedding or output tensor"):
         vb.check(FIXTURES / "opennmt-0.4.1" / "rnn.vocab.pt")
+
+
+def test_a_folder_without_a_model_is_an_error(tmp_path):
+    (tmp_path / "src.txt").write_text("a b")
+    with pytest.raises(vb.VocabError, match="holds no model for eole, transformers"):
+        vb.check(tmp_path)

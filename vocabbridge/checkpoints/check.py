@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from vocabbridge.checkpoints.files import FilePath, Vocabs, given_bundle
 from vocabbridge.checkpoints.layer_names import (
@@ -16,18 +18,16 @@ from vocabbridge.checkpoints.layer_names import (
     side_of,
     side_of_weight,
 )
-from vocabbridge.checkpoints.model_folders import open_folder
+from vocabbridge.checkpoints.model_folders import KINDS, model_folder
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
-from vocabbridge.containers.opening import open_document
+from vocabbridge.containers.opening import open_document, open_folder
 from vocabbridge.conversion.search import find_vocabs
 from vocabbridge.model.bundle import Bundle, choose
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted, printable
-
-_Tables = Mapping[str, list[Weight]]
 
 ORDER_UNPROVEN = Note(
     "order-unproven",
@@ -51,38 +51,55 @@ def check(
     """
     given = None if vocab is None else given_bundle(vocab, encoding)
     with naming(checkpoint):
-        layers, own, tables = _contents(checkpoint, encoding)
-        if not layers:
+        model = _model_in(checkpoint, encoding)
+        if not model.layers:
             raise VocabError(
                 "it holds no embedding or output tensor.", "give the file with the model's weights."
             )
-        bundle = own if given is None else given
+        bundle = model.vocabs if given is None else given
         if not bundle:
             raise VocabError("it holds no vocabulary.", "give one with --vocab FILE.")
         vocabs = dict(bundle)
         if name is not None and given is not None and len(given) == 1:
             # The stored ones still tell which tensors are another vocabulary's.
-            stored = own if name in own else {}
+            stored = model.vocabs if name in model.vocabs else {}
             vocabs = {**stored, name: choose(given, None)}
         elif name is not None:
             choose(bundle, name)
-    comparison = _Comparison(layers, vocabs, tables)
+    comparison = _Comparison(model, vocabs)
     notes = [note for each in ([name] if name else vocabs) for note in comparison.notes_on(each)]
     reading = [note._replace(level="info") for note in bundle.notes if note.level == "warning"]
     return [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
 
 
-def _contents(checkpoint: FilePath, encoding: str | None) -> tuple[list[Weight], Bundle, _Tables]:
-    """The layers that may have a row for each token, the vocabularies, and their known tables."""
-    folder = open_folder(checkpoint)
-    if folder is None:
+class _Model(NamedTuple):
+    # Those that may have a row for each token.
+    layers: list[Weight]
+    vocabs: Bundle
+    # The layers that are known to be a vocabulary's, by its name.
+    tables: Mapping[str, list[Weight]] = {}
+    # The number of rows that every table is filled up to, if there is one.
+    padded_to: int | None = None
+
+
+def _model_in(checkpoint: FilePath, encoding: str | None) -> _Model:
+    if not os.path.isdir(checkpoint):
         document = open_document(checkpoint, encoding)
         findings = find_vocabs(document)
-        weights, vocabs, tables = find_weights(document.root, findings.places), findings.bundle, {}
-    else:
-        weights, vocabs, tables = folder.weights, folder.vocabs, folder.tables()
-    known = [weight for each in tables.values() for weight in each]
-    return known or list(filter(_may_have_token_rows, weights)), vocabs, tables
+        weights = find_weights(document.root, findings.places)
+        return _Model(list(filter(_may_have_token_rows, weights)), findings.bundle)
+    folder = model_folder(open_folder(checkpoint, encoding))
+    if folder is None:
+        raise VocabError(
+            f"it is a folder, and holds no model for {', '.join(kind.name for kind in KINDS)}.",
+            "give the file with the model's weights.",
+        )
+    weights, vocabs = folder.weights(), folder.vocabs()
+    tables = folder.tables(weights, vocabs)
+    if not tables or not all(tables.values()):  # Such as a model of another architecture
+        return _Model(list(filter(_may_have_token_rows, weights)), vocabs)
+    padded_to = max(map(len, vocabs.values())) if folder.kind.has_one_size else None
+    return _Model([weight for own in tables.values() for weight in own], vocabs, tables, padded_to)
 
 
 def _may_have_token_rows(weight: Weight) -> bool:
@@ -95,8 +112,9 @@ def _rows(weight: Weight) -> int:
 
 
 class _Comparison:
-    def __init__(self, layers: list[Weight], vocabs: Mapping[str, Vocab], known: _Tables) -> None:
-        self._known = known
+    def __init__(self, model: _Model, vocabs: Mapping[str, Vocab]) -> None:
+        layers = model.layers
+        self._model = model
         self._vocabs = vocabs
         self._layers = layers
         self._embeddings = [weight for weight in layers if role_of(weight) == "embedding"]
@@ -108,17 +126,24 @@ class _Comparison:
     def notes_on(self, name: str) -> Iterator[Note]:
         vocab = self._vocabs[name]
         tokens = counted(len(vocab), "token")
-        weights = self._known.get(name) or self._by_name(name) or self._by_size(name)
+        weights = self._model.tables.get(name) or self._by_name(name) or self._by_size(name)
         self._compared.update(weights)
         for weight in weights:
             if _rows(weight) == len(vocab):
                 yield Note("size-fits", f"{weight} fits the {tokens}.", "info", name)
+            elif self._is_padded(weight, name):
+                fact = f"{weight} fits the {tokens}, and is filled up to the other side's size."
+                yield Note("size-fits", fact, "info", name)
             else:
                 fact = f"{weight} has {_rows(weight):,} rows for {tokens}"
                 cause = self._swap(name) or likely_cause(_rows(weight), vocab)
                 yield Note("size-mismatch", f"{fact}. Likely cause: {cause}.", "warning", name)
         if not weights:
             yield Note("no-tensor", f"no tensor was found for its {tokens}.", "info", name)
+
+    def _is_padded(self, weight: Weight, name: str) -> bool:
+        own = self._model.vocabs.get(name, ())
+        return _rows(weight) == self._model.padded_to and len(own) == len(self._vocabs[name])
 
     def notes_on_the_rest(self) -> Iterator[Note]:
         for weight in self._layers:

@@ -4,108 +4,99 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
-from vocabbridge.checkpoints.files import FilePath
+from vocabbridge.checkpoints.layer_names import side_of
 from vocabbridge.checkpoints.opennmt import onnx_folder
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers import ctranslate2_file
-from vocabbridge.containers.opening import open_document, open_span
-from vocabbridge.conversion.loading import load_all
-from vocabbridge.format_kit.opennmt_sides import feature_names
+from vocabbridge.containers.archives import Archive
+from vocabbridge.containers.document import ARCHIVES, Document
+from vocabbridge.containers.opening import read_document
+from vocabbridge.conversion.loading import read_bundle
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Storage, Tensor
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import printable
 
 
 class Kind(NamedTuple):
+    """Each `str` but the name is a regular expression."""
+
     name: str
-    # The pattern of the files that hold its weights, and how to list one file's.
     weight_files: str
-    read_weights: Callable[[Path], list[Weight]]
-    # The pattern of the files that hold its vocabularies, and how to read them all.
+    # Lists the tensors of one of those files, which it is given with its name.
+    read_weights: Callable[[str, Span], list[Weight]]
+    # Files in other places, such as eole's earlier steps, belong to other weights.
     vocab_files: str
-    read_vocabs: Callable[[Path, list[Path]], Bundle]
-    # The patterns of the names of each side's tables. In the source's, `{}` is 0 for the words,
-    # and then counts their features. Without them, tables are found by their names and sizes.
-    source_tables: str = ""
-    target_tables: str = ""
+    # The names of each side's tables. In the source's, `{}` is 0 for the words, and then counts
+    # their features. Where none matches, tables are found by their names and sizes.
+    source_tables: str
+    target_tables: str
+    # Whether both sides' tables have as many rows as the larger vocabulary.
+    has_one_size: bool = False
 
 
 class ModelFolder(NamedTuple):
     kind: Kind
-    weights: list[Weight]
-    vocabs: Bundle
+    document: Document
 
-    def tables(self) -> dict[str, list[Weight]]:
+    def files(self, pattern: str) -> list[str]:
+        return list(filter(re.compile(pattern).fullmatch, self.document.root.names))
+
+    def weights(self) -> list[Weight]:
+        weights = []
+        for name in self.files(self.kind.weight_files):
+            with naming(printable(name)):
+                weights += self.kind.read_weights(name, self.document.root.span(name))
+        return weights
+
+    def vocabs(self) -> Bundle:
+        """Those that `load_all` finds in the model's own files."""
+        whole = self.document.root
+        own = [(name, partial(whole.span, name)) for name in self.files(self.kind.vocab_files)]
+        if not own:
+            return Bundle({})
+        return read_bundle(self.document._replace(root=Archive(own, whole.encoding)))
+
+    def tables(self, weights: list[Weight], vocabs: Bundle) -> dict[str, list[Weight]]:
         """The tensors that are known to have a row for each token, by the vocabulary's name."""
-        columns = enumerate(["src", *feature_names(self.vocabs, "src")])
-        patterns = {name: self.kind.source_tables.format(column) for column, name in columns}
+        sources = [name for name in vocabs if side_of(name) != "target"]
+        patterns = {name: [self.kind.source_tables.format(n)] for n, name in enumerate(sources)}
+        # A vocabulary that both sides share may be stored once.
+        for name in [name for name in vocabs if name not in sources] or sources[:1]:
+            patterns.setdefault(name, []).append(self.kind.target_tables)
         return {
-            name: [weight for weight in self.weights if re.fullmatch(pattern, weight.name)]
-            for name, pattern in {**patterns, "tgt": self.kind.target_tables}.items()
-            if name in self.vocabs
+            name: [weight for weight in weights if re.fullmatch("|".join(own), weight.name)]
+            for name, own in patterns.items()
         }
 
 
-def kind_of(path: FilePath) -> Kind | None:
-    """The first kind whose weights and vocabularies the folder has."""
-    folder = Path(path)
-    kinds = KINDS if folder.is_dir() else ()
-    fitting = (
-        k for k in kinds if all(any(folder.glob(p)) for p in (k.weight_files, k.vocab_files))
-    )
-    return next(fitting, None)
+def model_folder(document: Document) -> ModelFolder | None:
+    """A folder, or a zip or tar of its files, as the first kind whose weights it has."""
+    kinds = KINDS if document.container in ARCHIVES else ()
+    folders = (ModelFolder(kind, document) for kind in kinds)
+    return next((folder for folder in folders if folder.files(folder.kind.weight_files)), None)
 
 
-def open_folder(path: FilePath) -> ModelFolder | None:
-    """A folder's tensors, unread, and its vocabularies, or None if it is of no known kind."""
-    folder, kind = Path(path), kind_of(path)
-    if kind is None:
-        return None
-    weights = []
-    for file in sorted(folder.glob(kind.weight_files)):
-        with naming(file):
-            weights += kind.read_weights(file)
-    return ModelFolder(
-        kind, weights, kind.read_vocabs(folder, sorted(folder.glob(kind.vocab_files)))
-    )
+def _stored_weights(name: str, span: Span) -> list[Weight]:
+    return find_weights(read_document(span).root)
 
 
-def _weights_in(file: Path) -> list[Weight]:
-    return find_weights(open_document(file).root)
-
-
-def _vocabs_in(folder: Path, files: list[Path]) -> Bundle:
-    return load_all(files[0])
-
-
-def _ctranslate2_weights(file: Path) -> list[Weight]:
-    tensors = ctranslate2_file.read(open_span(file))
+def _ctranslate2_weights(name: str, span: Span) -> list[Weight]:
+    tensors = ctranslate2_file.read(span)
     # Its settings are stored as tensors without an axis.
-    return [Weight("", name, tensor, "model") for name, tensor in tensors.items() if tensor.shape]
+    return [Weight("", key, tensor, "model") for key, tensor in tensors.items() if tensor.shape]
 
 
-def _ctranslate2_vocabs(folder: Path, files: list[Path]) -> Bundle:
-    bundles = {file.name.partition("_vocabulary")[0]: load_all(file) for file in files}
-    vocabs: dict[str, Vocab] = {}
-    for stem, bundle in bundles.items():
-        number = stem.removeprefix("source_")
-        is_feature = number.isdecimal() and int(number) > 1
-        names = {"shared": ["src", "tgt"], "target": ["tgt"]}.get(stem, ["src"])
-        for name in [f"src_feat_{int(number) - 2}"] if is_feature else names:
-            vocabs[name] = next(iter(bundle.values()))
-    return Bundle(vocabs, format=bundle.format)
-
-
-def _onnx_weights(file: Path) -> list[Weight]:
+def _onnx_weights(file: str, span: Span) -> list[Weight]:
     """Its constants are only numbered, so the tables are named here by what reads them."""
     onnx = onnx_folder.required("onnx")
+    data = span.read()
     try:
-        graph = onnx.load_model_from_string(file.read_bytes()).graph
+        graph = onnx.load_model_from_string(data).graph
     except Exception as error:  # protobuf has errors of its own.
         raise VocabError("it is cut off or damaged, or is no ONNX model.") from error
     shapes = {constant.name: tuple(constant.dims) for constant in graph.initializer}
@@ -121,7 +112,7 @@ def _onnx_weights(file: Path) -> list[Weight]:
         Tensor(Storage("float32", Span.of(bytes(4))), s, [0] * len(s)) for s in shapes.values()
     )
     return [
-        Weight(file.stem, names.get(name, name), tensor, "model")
+        Weight(file.removesuffix(".onnx"), names.get(name, name), tensor, "model")
         for name, tensor in zip(shapes, unread)
         if tensor.elements > 1
     ]
@@ -129,30 +120,36 @@ def _onnx_weights(file: Path) -> list[Weight]:
 
 EOLE = Kind(
     "eole",
-    "model.[0-9]*.safetensors",
-    _weights_in,
-    "vocab.json",
-    _vocabs_in,
+    r"model\.\d+\.safetensors",
+    _stored_weights,
+    r"vocab\.json",
     r"src_emb\.embeddings\.weight",
     r"(tgt_emb\.embeddings|generator)\.(weight|bias)",
 )
 KINDS = (
     EOLE,
     Kind(
+        "transformers",
+        r"model(-\d+-of-\d+)?\.safetensors",
+        _stored_weights,
+        r"(target/)?(tokenizer\.json|vocab\.txt)",
+        r"model\.(shared|encoder\.embed_tokens)\.weight",
+        r"model\.decoder\.embed_tokens\.weight|final_logits_bias|lm_head\.weight",
+        has_one_size=True,
+    ),
+    Kind(
         "ctranslate2",
-        "model.bin",
+        r"model\.bin",
         _ctranslate2_weights,
-        "*_vocabulary.*",
-        _ctranslate2_vocabs,
+        r"((source(_\d+)?|target|shared)_)?vocabulary\.(json|txt)",
         "encoder/embeddings_{}/weight",
         "decoder/(embeddings|projection)/(weight|bias)",
     ),
     Kind(
         "onnx",
-        "??coder.onnx",
+        "|".join(map(re.escape, onnx_folder.GRAPHS)),
         _onnx_weights,
-        onnx_folder.VOCABS,
-        _vocabs_in,
+        re.escape(onnx_folder.VOCABS),
         r"encoder\.table_{}",
         r"decoder\.(table_0|last_layer)",
     ),

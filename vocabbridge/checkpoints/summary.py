@@ -7,9 +7,8 @@ from typing import Any
 
 from vocabbridge.checkpoints.migration import table
 from vocabbridge.checkpoints.migration.contract import reasons_against
-from vocabbridge.checkpoints.model_folders import ModelFolder
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
-from vocabbridge.containers.document import Document
+from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.format_kit.name_patterns import VECTORS_FILE_KEY
 from vocabbridge.model.errors import VocabError
 
@@ -20,11 +19,15 @@ _MODEL_CONTAINERS = (
     "pickle",
     "mxnet-params",
     "safetensors",
+    "npz",
+    "joblib",
 )
 
 
 def summarise(document: Document) -> dict[str, Any] | None:
     """JSON data on what `migrate` would find in a file, or None. No weights are read."""
+    if document.container in ARCHIVES and (summary := _summarise_folder(document)):
+        return summary
     sizes = _sizes(document)
     facts, targets, refused = {}, [], {}
     for row in table.SOURCES:
@@ -42,10 +45,14 @@ def summarise(document: Document) -> dict[str, Any] | None:
     return summary
 
 
-def summarise_folder(folder: ModelFolder) -> dict[str, Any]:
-    """The same for a folder, which `migrate` does not take."""
-    sizes = {"tensors": len(folder.weights), "parameters": _count_parameters(folder.weights)}
-    return {**sizes, "targets": []}
+def _summarise_folder(document: Document) -> dict[str, Any] | None:
+    """Such a folder is a result of `migrate`, and no target takes it."""
+    from vocabbridge.checkpoints.model_folders import model_folder
+
+    folder = model_folder(document)
+    if folder is None:
+        return None
+    return {"made_for": folder.kind.name, **_sizes_of(folder.weights()), "targets": []}
 
 
 def summarise_as(row: table.Row, document: Document) -> dict[str, Any] | None:
@@ -78,6 +85,18 @@ def _sizes(document: Document) -> dict[str, int]:
     is_params = document.container == "mxnet-params"
     if not any(is_params or not VECTORS_FILE_KEY.fullmatch(weight.key) for weight in weights):
         return {}
+    # These also hold a vocabulary's counts, and any other arrays.
+    if document.container in ("npz", "joblib") and not any(map(_is_layer, weights)):
+        return {}
+    return _sizes_of(weights)
+
+
+def _is_layer(weight: Weight) -> bool:
+    is_float = weight.tensor is not None and "float" in weight.tensor.dtype
+    return is_float and len(weight.shape) > 1 and not VECTORS_FILE_KEY.fullmatch(weight.key)
+
+
+def _sizes_of(weights: list[Weight]) -> dict[str, int]:
     return {"tensors": len(weights), "parameters": _count_parameters(weights)}
 
 

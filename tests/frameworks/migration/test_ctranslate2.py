@@ -70,3 +70,11 @@ def test_a_full_disk_leaves_nothing():
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(Path().iterdir()) == [source]
+
+
+def test_a_model_file_that_is_cut_off_is_named():
+    vb.migrate(SCORED["3.0.4-rot"].path, "result", to="ctranslate2")
+    weights = Path("result/model.bin")
+    weights.write_bytes(weights.read_bytes()[:-100])
+    with pytest.raises(vb.VocabError, match=r"model\.bin: the file is cut off"):
+        vb.check("result")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress
-from vocabbridge.checkpoints.model_folders import EOLE
+from vocabbridge.checkpoints.model_folders import EOLE, model_folder
 from vocabbridge.checkpoints.remapping import write_remapped
 from vocabbridge.containers import json_file
 from vocabbridge.containers.document import Document
-from vocabbridge.containers.opening import open_document
+from vocabbridge.containers.opening import open_document, open_folder
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
@@ -33,9 +33,15 @@ class EoleFolder(NamedTuple):
 
 def read(path: FilePath) -> EoleFolder:
     folder, files = Path(path), {}
+    model = model_folder(open_folder(path, None))
+    if model is None or model.kind is not EOLE:
+        raise VocabError(
+            "it is a folder, and not one of eole's.",
+            "remap the checkpoint in it, or the one that it was migrated from.",
+        )
     containers = {EOLE.weight_files: "safetensors", EOLE.vocab_files: "json", _OPTIMIZER: "torch"}
     for pattern, container in containers.items():
-        for file in sorted(folder.glob(pattern)):
+        for file in map(folder.joinpath, model.files(pattern)):
             with naming(file):
                 files[file.name] = open_document(file)
                 if not files[file.name].container.startswith(container):

@@ -15,7 +15,6 @@ from vocabbridge.checkpoints.files import (
     refuse_replacing,
     rewriting,
 )
-from vocabbridge.checkpoints.model_folders import EOLE, kind_of
 from vocabbridge.checkpoints.remapping import (
     choose_tensors,
     eole_folder,
@@ -93,18 +92,12 @@ def apply_change(
     encoding: str | None,
     progress: Progress,
 ) -> list[Note]:
-    kind = kind_of(source)
-    if kind is EOLE:
+    if os.path.isdir(source):
         refuse_replacing(source, destination)
         with naming(source):
             folder = eole_folder.read(source)
             notes = _remap_document(folder.document, change, in_order=True)
         return notes + eole_folder.write(folder, destination, progress)
-    if kind is not None:
-        raise VocabError(
-            f"{os.fspath(source)} is a folder for {kind.name}, and remap takes only eole's.",
-            "remap the checkpoint that it was made from, and migrate the result.",
-        )
     with rewriting(source, destination, encoding) as document:
         write_remapped.refuse_unwritable(document)
         numpy_mode = write_remapped.needs_numpy_mode(document)
