@@ -133,6 +133,4 @@ def _options(document: Document, findings: Findings, notes: list[Note]) -> dict[
     return {OPTIONS_KEY: json.dumps(options, separators=(",", ":"))}
 
 
-TARGET: Target[Document] = Target(
-    _write, is_suggested=lambda document: document.container != "safetensors"
-)
+TARGET: Target[Document] = Target(_write)

@@ -106,6 +106,4 @@ def _vocabulary_notes(
             yield Note("vocab-changed", fact, vocab=name)
 
 
-TARGET: Target[Document] = Target(
-    _write, is_suggested=lambda document: document.container != "mxnet-params"
-)
+TARGET: Target[Document] = Target(_write)
