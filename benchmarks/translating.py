@@ -1,0 +1,156 @@
+"""`translate` on an onnx folder, beside OpenNMT-py 2.3.0, onmt-runner and CTranslate2.
+
+Each figure is the CPU time of a whole process. The models have random weights and never end a
+line, so that every program takes the same number of steps.
+"""
+
+import random
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import measure, measure_in_turns, python_of, report
+
+BEAM, BATCH = "5", "30"
+OLD = "OpenNMT-py 2.3.0"
+
+
+class Case(NamedTuple):
+    name: str
+    options: str
+    words: int
+    lines: int
+    # onmt-runner decodes one hypothesis at a time, so it gets fewer.
+    lines_for_others: int
+    # The mean length of a source line, and the length of each translation.
+    length: int
+    at_most: float
+
+
+LSTM = "-encoder_type brnn -layers 2"
+TRANSFORMER = "-encoder_type transformer -decoder_type transformer -position_encoding -layers 6"
+CASES = [
+    Case("character LSTM", f"{LSTM} -rnn_size 128 -word_vec_size 64", 60, 3000, 300, 10, 0.7),
+    Case("size-500 LSTM", f"{LSTM} -rnn_size 500 -word_vec_size 500", 30_000, 240, 10, 20, 1.0),
+    Case("base transformer", f"{TRANSFORMER} -rnn_size 512 -word_vec_size 512", 30_000, 120, 60, 20, 1.0),
+]
+ONE_SENTENCE_AT_MOST = 0.35
+
+WRITE = """
+import sys, collections, torch, onmt
+from onmt.model_builder import build_base_model
+from onmt.utils.parse import ArgumentParser
+path, words, options = sys.argv[1], int(sys.argv[2]), sys.argv[3].split()
+parser = ArgumentParser()
+onmt.opts.train_opts(parser)
+opt = parser.parse_args([*options, "-data", "x", "-src_vocab", "x", "-param_init", "0.1"])
+ArgumentParser.update_model_opts(opt)
+fields = onmt.inputters.get_fields("text", None, None)
+for side, specials in [("src", ["<unk>", "<blank>"]), ("tgt", ["<unk>", "<blank>", "<s>", "</s>"])]:
+    field = fields[side].base_field
+    field.vocab = field.vocab_cls(collections.Counter(f"w{n}" for n in range(words)), specials=specials)
+torch.manual_seed(0)
+model = build_base_model(opt, fields, gpu=False)
+model.generator[0].bias.data[:4] = -1e4
+weights = {name: x for name, x in model.state_dict().items() if not name.startswith("generator")}
+parts = {"model": weights, "generator": model.generator.state_dict(), "vocab": fields, "opt": opt}
+torch.save({**parts, "optim": None}, path)
+"""
+ONMT_RUNNER = """
+import sys, onmt_runner
+model, beam, batch, length = sys.argv[1], *map(int, sys.argv[2:])
+translator, lines = onmt_runner.Translator.load(model), sys.stdin.read().splitlines()
+for start in range(0, len(lines), batch):
+    found = translator.translate_many(lines[start:start + batch], beam_size=beam, max_length=length)
+    print(*found, sep="\\n")
+"""
+CTRANSLATE2 = """
+import os, sys
+sys.modules["torch"] = None  # It would import one that is installed, for its converters.
+import ctranslate2
+model, beam, batch, length = sys.argv[1], *map(int, sys.argv[2:])
+translator = ctranslate2.Translator(model, intra_threads=int(os.environ["OMP_NUM_THREADS"]))
+options = dict(beam_size=beam, max_batch_size=batch, max_decoding_length=length, length_penalty=0)
+for found in translator.translate_batch([line.split() for line in sys.stdin], **options):
+    print(*found.hypotheses[0])
+"""
+
+
+def vocabbridge(environment, *words):
+    return (python_of(environment), "-m", "vocabbridge", *words)
+
+
+def prepare(case, folder):
+    model = folder / "model.pt"
+    measure(python_of("onmt230"), "-c", WRITE, model, str(case.words), case.options, repeats=1)
+    measure(*vocabbridge("onnx", "migrate", model, folder / "onnx", "--to=onnx"), repeats=1)
+    if "transformer" in case.options:
+        command = vocabbridge("onmt351", "migrate", model, folder / "ct2", "--to=ctranslate2")
+        measure(*command, repeats=1)
+
+
+def write_source(case, lines, path):
+    rng = random.Random(0)
+    lengths = [rng.randint(case.length // 2, case.length * 3 // 2) for _ in range(lines)]
+    rows = [[f"w{rng.randrange(case.words)}" for _ in range(length)] for length in lengths]
+    path.write_text("".join(" ".join(row) + "\n" for row in rows))
+
+
+def commands(case, folder, threads):
+    """Each program, ours first, with the source as its stdin."""
+    length, source = str(case.length), folder / "source.txt"
+    search = ["beam-size", BEAM, "batch-size", BATCH, "max-length", length]
+    ours = [f"--{word}" if "-" in word else word for word in search]
+    theirs = [f"-{word.replace('-', '_')}" if "-" in word else word for word in search]
+    theirs += ["-model", folder / "model.pt", "-src", source, "-output", folder / "old.txt"]
+    programs = {
+        "ours": vocabbridge("onnx", "translate", folder / "onnx", "--threads", threads, *ours),
+        OLD: (python_of("onmt230"), "-m", "onmt.bin.translate", *theirs),
+    }
+    if "transformer" in case.options:
+        program = (python_of("onmt351"), "-c", CTRANSLATE2, folder / "ct2")
+        programs["CTranslate2"] = (*program, BEAM, BATCH, length)
+    else:
+        program = (python_of("onmt230"), "-c", ONMT_RUNNER, folder / "model.pt")
+        programs["onmt-runner"] = (*program, BEAM, BATCH, length)
+    settings = [f"{name}_NUM_THREADS={threads}" for name in ("OMP", "MKL", "OPENBLAS")]
+    shell = ("sh", "-c", 'exec "$@" < "$0" 2> /dev/null', source)
+    prefix = (*shell, "env", *settings, "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1")
+    return {name: (*prefix, *program) for name, program in programs.items()}
+
+
+def measured(programs, repeats):
+    return measure_in_turns(*programs, repeats=repeats, key=lambda run: run.cpu)
+
+
+def compare(case, folder, lines, at_most, repeats):
+    write_source(case, lines, folder / "source.txt")
+    for threads in ("1", "2"):
+        programs = commands(case, folder, threads)
+        ours, old = measured([programs["ours"], programs[OLD]], repeats)
+        same = sum(map(str.__eq__, ours.printed.split("\n"), (folder / "old.txt").read_text().splitlines()))
+        work = f"{case.name}, threads: {threads}, same lines: {same:,} of {lines:,}"
+        report(work, ours.cpu, old.cpu, unit="s", peer=OLD, at_most=at_most)
+
+
+def compare_others(case, folder, repeats):
+    write_source(case, case.lines_for_others, folder / "source.txt")
+    programs = commands(case, folder, "1")
+    runs = measured(programs.values(), repeats)
+    times = ", ".join(f"{name} {run.cpu:.2f} s" for name, run in zip(programs, runs))
+    print(f"{case.name}, threads: 1, {case.lines_for_others} lines: {times}")
+
+
+def main(repeats=2):
+    for case in CASES:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            prepare(case, folder)
+            compare(case, folder, 1, ONE_SENTENCE_AT_MOST, repeats)
+            compare(case, folder, case.lines, case.at_most, repeats)
+            compare_others(case, folder, repeats=1)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
