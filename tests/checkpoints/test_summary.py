@@ -11,7 +11,7 @@ from vocabbridge.containers.opening import open_document
 def test_each_target_that_works_is_listed(container, tmp_path):
     path = tmp_path / "model.npz"
     if container == "npz":
-        numpy.savez(path, embedding=numpy.ones((5, 2), "float32"))
+        numpy.savez(path, **{"embedding.weight": numpy.ones((5, 2), "float32")})
     else:
         save(path, tables({"embedding.weight": (5, 2)}), container)
     targets = summarise(open_document(path))["targets"]
