@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,10 @@ def _inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save("model", {"model": tables({"emb.weight": (20, 4)}), "vocab": words(20)})
     Path("words.txt").write_text(LINES)
-    Path("corpus.txt").write_text("the cat sat on the mat today\nand then it left\n" * 2)
+    Path("corpus.txt").write_text("the cat sat on the mat today\n")
+    with zipfile.ZipFile("files.zip", "w") as archive:
+        archive.writestr("vocab.txt", LINES)
+        archive.writestr("weights.bin", bytes(100))
     Path("tagged.txt").write_text("cat\tnoun\nsat\tverb\n")
     Path("glove.txt").write_text("w0 0.5 0.25\nw1 0.1 0.2\n")
     Path("data.pkl").write_bytes(pickle.dumps({"itos": words(20), "train": [[1, 2, 3] * 50]}))
@@ -49,7 +53,7 @@ def files():
         "convert two.json two.json --name src",
         "convert vectors.pkl vectors.pkl --to lines",
         "convert tagged.txt tagged.txt --columns token,-",
-        "convert corpus.txt corpus.txt --to dict",
+        "convert files.zip files.zip --to dict",
         "convert words.txt glove.txt --vectors glove.txt",
         "build words.txt corpus.txt ./corpus.txt --like fairseq",
         "build words.txt corpus.txt --like cotk --test corpus.txt",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vocabbridge.checkpoints.files import FilePath
 from vocabbridge.checkpoints.weights import find_weights, view_of
-from vocabbridge.containers.document import Document
+from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.containers.output import descriptor_named, refuse_replacing
 from vocabbridge.conversion.loading import open_for
 from vocabbridge.conversion.round_trip import checked
@@ -25,6 +25,7 @@ from vocabbridge.pickles.walking import SCALARS, children
 
 # A home-made vocabulary has a name, a size and a few special tokens beside its tables.
 _MOST_OTHER_VALUES = 20
+_READ_IN_PART = (*ARCHIVES, "torch7", "fasttext", "word2vec")
 
 
 def refuse_losing_input(
@@ -65,12 +66,12 @@ def _dropped(bundle: Bundle, format: Format, suffix: str) -> Iterator[str]:
         yield "word vectors"
     if "dropped-settings" in codes and any(map(SPLITTING.of, bundle.values())):
         yield "a tokenizer"
-    # A corpus reads as a list of tokens, one to a line.
-    if "dropped-ids" in codes and any(" " in str(t) for vocab in bundle.values() for t in vocab):
-        yield "repeated lines of text"
 
 
 def _unread(document: Document, bundle: Bundle, path: str, format: str | None) -> Iterator[str]:
+    if document.container in _READ_IN_PART:
+        yield "other data"
+        return
     findings = find_vocabs(document, path=path, asked=format)
     if _has_weights(document.root, findings):
         yield "weights"
