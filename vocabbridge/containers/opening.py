@@ -94,7 +94,15 @@ def open_document(
     path: str | os.PathLike[str], encoding: str | None = None, *, as_text: bool = False
 ) -> Document:
     """A file as records. Call it under `errors.naming(path)`, so that errors name the file."""
-    document = read_document(open_span(path), encoding, as_text=as_text)
+    return with_side_files(
+        read_document(open_span(path), encoding, as_text=as_text), path, encoding
+    )
+
+
+def with_side_files(
+    document: Document, path: str | os.PathLike[str], encoding: str | None
+) -> Document:
+    """The document of the file at `path`, with the arrays that joblib 0.9 kept beside it."""
     if document.container == "joblib":
         name, codec = os.fspath(path), checked_encoding(encoding)
         joblib_side_files.fill_in(document.root, name, codec, open_span)

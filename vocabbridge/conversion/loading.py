@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 
 from vocabbridge.containers.document import ARCHIVES, Document
-from vocabbridge.containers.opening import open_folder, open_span
+from vocabbridge.containers.opening import open_folder, open_span, with_side_files
 from vocabbridge.conversion.first_part import open_file
 from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.rules import NO_RULE, Rule, checked_rule
@@ -77,7 +77,8 @@ def open_for(
     if os.path.isdir(path):
         return open_folder(path, encoding)
     as_text = is_text_format or rule.states_layout
-    return open_file(open_span(path), encoding, as_text=as_text, is_named=format is not None)
+    document = open_file(open_span(path), encoding, as_text=as_text, is_named=format is not None)
+    return with_side_files(document, path, encoding)
 
 
 def read_bundle(
