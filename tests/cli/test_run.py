@@ -1,6 +1,7 @@
 """`vocabbridge run` behaves as `python` does, which each test runs beside it."""
 
 import py_compile
+import subprocess
 import sys
 import zipapp
 
@@ -131,3 +132,11 @@ def test_a_known_error_gets_one_more_line(source, tmp_path):
     *before, hint = found.stderr.splitlines()
     assert (before, found.returncode) == (expected.stderr.splitlines(), expected.returncode)
     assert hint.startswith("hint: this is Python 2")
+
+
+def test_the_hint_is_last_in_a_log_of_both_streams(tmp_path, monkeypatch):
+    write_files(tmp_path, {"train.py": "print('epoch 1'); xrange"})
+    command = [sys.executable, *RUN, tmp_path / "train.py"]
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    log = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
+    assert log.startswith(b"epoch 1") and log.splitlines()[-1].startswith(b"hint: ")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import functools
 import os
 import sys
@@ -70,6 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         start()
     except SystemExit as stop:
         if stop.code:
+            _flush_output()
             _report_hint(stop)
         raise
     except BaseException as error:
@@ -132,6 +134,7 @@ def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
 
 def _report_failure(error: BaseException, place: str | None = None) -> int:
     """Hand the error to the program's own hook, without the frames that started the program."""
+    _flush_output()
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__") in _LAUNCHERS:
         frames = frames.tb_next
@@ -145,6 +148,14 @@ def _report_failure(error: BaseException, place: str | None = None) -> int:
         terminal.err_line(f"error: {place}")
     _report_hint(error)
     return _EXIT_PROGRAM_FAILED
+
+
+def _flush_output() -> None:
+    """As Python does, so that in a log of both streams the error comes last."""
+    with contextlib.suppress(
+        AttributeError, OSError, ValueError
+    ):  # The program may have closed it.
+        sys.stdout.flush()
 
 
 def _report_hint(error: BaseException) -> None:
