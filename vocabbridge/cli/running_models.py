@@ -48,7 +48,13 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def engine_for(arguments: argparse.Namespace) -> Engine:
-    engine = Engine(arguments.model, threads=arguments.threads, encoding=arguments.encoding)
+    engine = Engine(
+        arguments.model,
+        tokenizer=arguments.tokenizer,
+        target_tokenizer=arguments.target_tokenizer,
+        threads=arguments.threads,
+        encoding=arguments.encoding,
+    )
     terminal.report_notes(engine.notes)
     return engine
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vocabbridge.checkpoints.opennmt import onnx_folder
 from vocabbridge.copy_attention.batch import CopyBatch
 from vocabbridge.copy_attention.vocab import CopyVocab
 from vocabbridge.model import limits
@@ -18,6 +19,9 @@ from vocabbridge.translating.network import Batch, Drift
 from vocabbridge.translating.opening import open_model
 from vocabbridge.translating.search import ForcedSearch, Hypothesis, Search, forced_log_probs
 from vocabbridge.translating.sentences import Sentence, Sentences, cased_for
+
+if TYPE_CHECKING:
+    from vocabbridge.tokenizing.specs import Specs
 
 BATCH_SIZE = 30
 
@@ -35,13 +39,17 @@ class Engine:
         self,
         model: str | os.PathLike[str],
         *,
+        tokenizer: Specs | None = None,
+        target_tokenizer: Specs | None = None,
         threads: int | None = None,
         encoding: str | None = None,
     ) -> None:
         check_threads(threads)
-        self.config, self.vocabs, self._sessions = open_model(model, threads, encoding)
-        self.sentences = Sentences(self.config, self.vocabs)
+        self.config, vocabs, self._sessions = open_model(model, threads, encoding)
         self.notes = [Note(*note) for note in self.config.notes]
+        self.vocabs = onnx_folder.with_tokenizers(vocabs, tokenizer, target_tokenizer, self.notes)
+        self.notes += onnx_folder.about_missing_tokenizer(self.vocabs["src"])
+        self.sentences = Sentences(self.config, self.vocabs)
         self._target = self.vocabs["tgt"]
         self._unk_id = self._target.unk_id or 0
 

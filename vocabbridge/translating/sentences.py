@@ -15,8 +15,9 @@ from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.settings import LOWER
 from vocabbridge.model.subwords import as_text
 from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.vocab import Vocab, text_handling
 from vocabbridge.model.wording import counted, shown
+from vocabbridge.tokenizing.stored import stored_tokenizer
 
 _FEATURE_MARK = "￨"
 
@@ -34,17 +35,18 @@ class Sentences:
         self.target_vocab = vocabs["tgt"]
         self._cut = config.source_cut or None
         self._splits_at_spaces = config.search != "2.3"
+        self._tokenizes_source = _has_tokenizer(vocabs["src"])
+        self._tokenizes_target = _has_tokenizer(self.target_vocab)
 
     def source(self, line: str) -> Sentence:
-        rows = [self._columns(word) for word in self._split(line)][: self._cut]
-        _check_length(len(rows))
-        ids = numpy.empty((len(rows), len(self.source_vocabs)), numpy.int64)
-        for column, (vocab, tokens) in enumerate(zip(self.source_vocabs, zip(*rows))):
-            ids[:, column] = vocab.encode(cased_for(vocab, tokens))
-        return Sentence([row[0] for row in rows], ids)
+        columns = [column[: self._cut] for column in self._source_columns(_checked(line))]
+        _check_length(len(columns[0]))
+        ids = [vocab.encode(cased_for(vocab, c)) for vocab, c in zip(self.source_vocabs, columns)]
+        return Sentence(columns[0], numpy.array(ids, numpy.int64).T)
 
     def target(self, line: str) -> list[str]:
-        words = self._split(line)
+        split = self.target_vocab.tokenize if self._tokenizes_target else self._split
+        words = split(_checked(line))
         _check_length(len(words) + 1)  # The start token takes a position too.
         return words
 
@@ -54,19 +56,29 @@ class Sentences:
         return ids.count(self.source_vocabs[0].unk_id), len(ids)
 
     def text(self, tokens: Sequence[Token]) -> str:
+        if self._tokenizes_target:  # Unlike `detokenize`, this leaves <unk> in.
+            return text_handling(self.target_vocab).joined(tokens, None, ())
         return " ".join(map(as_text, tokens))
 
     def _split(self, line: str) -> list[str]:
-        if not isinstance(line, str):
-            raise ArgumentError(f"a line must be a str, not a {type(line).__name__}.")
         if self._splits_at_spaces:  # In version 3 a token may hold a no-break space.
             return [word for word in line.strip().split(" ") if word]
         return line.split()
 
-    def _columns(self, word: str) -> list[str]:
+    def _source_columns(self, line: str) -> list[list[str]]:
+        """The tokens, then each feature of them. Each piece of a word has the word's features."""
+        tokenize = self.source_vocabs[0].tokenize
+        if len(self.source_vocabs) == 1:
+            return [tokenize(line) if self._tokenizes_source else self._split(line)]
+        rows = [
+            [token, *features]
+            for word, *features in map(self._with_features, self._split(line))
+            for token in (tokenize(word) if self._tokenizes_source else [word])
+        ]
+        return [[row[column] for row in rows] for column in range(len(self.source_vocabs))]
+
+    def _with_features(self, word: str) -> list[str]:
         features = len(self.source_vocabs) - 1
-        if not features:
-            return [word]
         columns = word.split(_FEATURE_MARK)
         if len(columns) != 1 + features:
             raise VocabError(
@@ -86,3 +98,20 @@ def cased_for(vocab: Vocab, words: Sequence[str]) -> Sequence[str]:
 def _check_length(tokens: int) -> None:
     hint = "split it into sentences."
     limits.SENTENCE_LENGTH.check(tokens, f"it has {tokens:,} tokens", hint=hint)
+
+
+def _checked(line: object) -> str:
+    """A blank line is empty, even to a tokenizer that keeps spaces."""
+    if not isinstance(line, str):
+        raise ArgumentError(f"a line must be a str, not a {type(line).__name__}.")
+    return line.rstrip("\r\n") if line.strip() else ""
+
+
+def _has_tokenizer(vocab: Vocab) -> bool:
+    """Without one, text comes and goes as tokens with spaces between, as in OpenNMT-py."""
+    if not stored_tokenizer(vocab):
+        return False
+    from vocabbridge.tokenizing.tokenizer import tokenizer_of
+
+    kinds = {step["kind"] for step in tokenizer_of(vocab).steps}
+    return "missing" not in kinds and not kinds <= {"whitespace", "lower"}

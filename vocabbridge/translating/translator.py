@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.notes import Note, issue_warnings
 from vocabbridge.model.wording import counted
 from vocabbridge.translating.engine import BATCH_SIZE, Engine, Translation
+
+if TYPE_CHECKING:
+    from vocabbridge.tokenizing.specs import Specs
 
 Read = TypeVar("Read")
 
@@ -26,15 +29,23 @@ class Translator:
         self,
         model: str | os.PathLike[str],
         *,
+        tokenizer: Specs | None = None,
+        target_tokenizer: Specs | None = None,
         threads: int | None = None,
         encoding: str | None = None,
     ) -> None:
-        self._engine = Engine(model, threads=threads, encoding=encoding)
+        self._engine = Engine(
+            model,
+            tokenizer=tokenizer,
+            target_tokenizer=target_tokenizer,
+            threads=threads,
+            encoding=encoding,
+        )
         issue_warnings(self.notes)
 
     @property
     def notes(self) -> list[Note]:
-        """Where the release that trained the model may have said something else."""
+        """Where the release that trained it may have differed, and doubts about a tokenizer."""
         return list(self._engine.notes)
 
     def translate(

@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab, marking_in_use
+from vocabbridge.tokenizing.stored import stored_tokenizer
+
+if TYPE_CHECKING:
+    from vocabbridge.tokenizing.specs import Specs
 
 CONFIG, VOCABS, README = "config.json", "vocab.json", "README.md"
 GRAPHS = ("encoder.onnx", "decoder.onnx")
@@ -35,6 +42,38 @@ class Config(NamedTuple):
     searches_at_position_0: bool
     # Each as [code, message, level].
     notes: list[list[Any]]
+
+
+def with_tokenizers(
+    vocabs: Bundle, tokenizer: Specs | None, target_tokenizer: Specs | None, notes: list[Note]
+) -> Bundle:
+    """The target's tokenizer defaults to the source's. A poor fit is added to `notes`."""
+    if tokenizer is None and target_tokenizer is None:
+        return vocabs
+    from vocabbridge.tokenizing.specs import with_specs
+
+    sides = dict(vocabs)
+    given = {"src": tokenizer, "tgt": tokenizer if target_tokenizer is None else target_tokenizer}
+    for side, specs in given.items():
+        if specs is not None:
+            found: list[Note] = []
+            sides[side] = with_specs(vocabs[side], specs, found)
+            notes += [note._replace(vocab=side) for note in found]
+    return Bundle(sides, settings=vocabs.settings)
+
+
+def about_missing_tokenizer(source: Vocab) -> list[Note]:
+    if stored_tokenizer(source):
+        from vocabbridge.tokenizing.tokenizer import shortcomings
+
+        return shortcomings(source)
+    if mark := marking_in_use(source).mark:
+        message = (
+            f"the input must be split into subwords ({mark}) already, as for OpenNMT-py. To give "
+            "raw text, name the subword model with --tokenizer."
+        )
+        return [Note("subwords", message, "info")]
+    return []
 
 
 def required(package: str) -> Any:

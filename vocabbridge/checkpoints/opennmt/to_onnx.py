@@ -119,7 +119,10 @@ def _write(model: Model, request: Request) -> list[Note]:
 
     onnx_folder.required("onnx")
     notes, config = list(model.checkpoint.notes), config_of(model)
-    vocabs = _bare(model.checkpoint.vocabs)
+    vocabs = onnx_folder.with_tokenizers(
+        _bare(model.checkpoint.vocabs), request.tokenizer, request.target_tokenizer, notes
+    )
+    notes += onnx_folder.about_missing_tokenizer(vocabs["src"])
     graphs = graphs_of(model)
     described = {"format": onnx_folder.FORMAT, "version": onnx_folder.VERSION, **config._asdict()}
     with replacing_folder(request.destination) as folder:
@@ -157,4 +160,4 @@ def _command(model: Model, request: Request) -> Note:
     return advice.decoding_note(command, model.checkpoint.feature_names)
 
 
-TARGET = Target(_write, _refusals, _differences, _command)
+TARGET = Target(_write, _refusals, _differences, _command, takes=("tokenizer", "target_tokenizer"))
