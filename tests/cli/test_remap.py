@@ -106,8 +106,8 @@ def test_the_notes_of_both_inputs_are_shown(cli, command):
 
 def test_added_words_go_after_the_stored_ones(cli, command):
     save("in", {**numbered(9), "vocab": words(9)})
-    Path("more.txt").write_bytes(b"\xef\xbb\xbfokapi\r\nw3\r\nquokka\r\n")
-    assert cli("remap", "in", "out", "--add", "more.txt").returncode == 0
+    Path("more.txt").write_bytes(b"\xef\xbb\xbfokapi 9\r\nw3 7\r\nquokka 7\r\n")
+    assert "warning" not in cli("remap", "in", "out", "--add", "more.txt").stderr
     assert list(vb.load("out")) == [*words(9), "okapi", "quokka"]
     assert sources() == [*range(9), 4, 4]
 

@@ -13,6 +13,7 @@ from vocabbridge.checkpoints.layer_names import (
     is_bias,
     is_word_output,
     layer_of,
+    names_words,
     owner_of,
     role_of,
     side_of,
@@ -126,12 +127,13 @@ class _Comparison:
     def notes_on(self, name: str) -> Iterator[Note]:
         vocab = self._vocabs[name]
         tokens = counted(len(vocab), "token")
-        weights = self._model.tables.get(name) or self._by_name(name) or self._by_size(name)
+        own = self._own_name(name)
+        weights = self._model.tables.get(own) or self._by_name(name) or self._by_size(name)
         self._compared.update(weights)
         for weight in weights:
             if _rows(weight) == len(vocab):
                 yield Note("size-fits", f"{weight} fits the {tokens}.", "info", name)
-            elif self._is_padded(weight, name):
+            elif _rows(weight) == self._model.padded_to and self._has_own_size(own, vocab):
                 fact = f"{weight} fits the {tokens}, and is filled up to the other side's size."
                 yield Note("size-fits", fact, "info", name)
             else:
@@ -141,9 +143,17 @@ class _Comparison:
         if not weights:
             yield Note("no-tensor", f"no tensor was found for its {tokens}.", "info", name)
 
-    def _is_padded(self, weight: Weight, name: str) -> bool:
-        own = self._model.vocabs.get(name, ())
-        return _rows(weight) == self._model.padded_to and len(own) == len(self._vocabs[name])
+    def _own_name(self, name: str) -> str:
+        """What the model calls a given vocabulary, going by its name's side or else by its size."""
+        names = list(self._model.tables)
+        if name in names or not names:
+            return name
+        if names_words(name):
+            return next((own for own in names if side_of(own) == side_of(name)), names[0])
+        return next((own for own in names if self._has_own_size(own, self._vocabs[name])), name)
+
+    def _has_own_size(self, own: str, vocab: Vocab) -> bool:
+        return own in self._model.vocabs and len(self._model.vocabs[own]) == len(vocab)
 
     def notes_on_the_rest(self) -> Iterator[Note]:
         for weight in self._layers:

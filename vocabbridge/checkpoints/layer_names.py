@@ -104,9 +104,9 @@ def owner_of(weight: Weight, names: Iterable[str]) -> str | None:
     side = side_of_weight(weight)
     if number := feature_number(weight):
         # Features are listed in the order of their tables, after the words that they go with.
-        features = [name for name in names if not _is_words(name) and side_of(name) != "target"]
+        features = [name for name in names if not names_words(name) and side_of(name) != "target"]
         return features[number - 1] if side == "source" and number <= len(features) else None
-    owners = [name for name in names if _is_words(name) and side_of(name) == side]
+    owners = [name for name in names if names_words(name) and side_of(name) == side]
     return owners[0] if len(owners) == 1 else None
 
 
@@ -114,5 +114,6 @@ def side_of_weight(weight: Weight) -> Side | None:
     return "target" if role_of(weight) == "output" else side_of(weight.name)
 
 
-def _is_words(name: str) -> bool:
+def names_words(name: str) -> bool:
+    """Whether a vocabulary's name is that of one side's words, and not of their features."""
     return side_of(name) is not None and "feat" not in name.lower()

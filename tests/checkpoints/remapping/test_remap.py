@@ -11,6 +11,7 @@ from vocabbridge.checkpoints.remapping import rows
 from vocabbridge.checkpoints.weights import find_weights
 from vocabbridge.containers import opening, torch_writing
 from vocabbridge.model.tensor import Tensor
+from vocabbridge.pickles.records import instance
 
 OLD = vb.Vocab(words(21), unk_id=0, specials={"unk": "<unk>", "pad": "<pad>"})
 NEW = vb.Vocab(["<unk>", "<pad>", "fresh", *reversed(OLD.tokens[2:]), "last"], unk_id=0)
@@ -78,6 +79,13 @@ def test_what_is_tied_to_the_embedding_gets_the_vectors_too(remapped, container)
     content = dict.fromkeys(["lm_head.weight", "wte.weight"], table(21, 4))
     _, after, _ = remapped(content, WITH_VECTORS, container=container, init="vectors")
     assert [array[NEW["fresh"]].tolist() for array in after.values()] == [[1, 2, 3, 4]] * 2
+
+
+def test_a_stored_vocabulary_keeps_the_new_words_vectors(remapped, tmp_path):
+    stored = {"itos": list(OLD), "stoi": {token: OLD[token] for token in OLD}}
+    vocab = instance("torchtext.vocab.Vocab", {**stored, "freqs": {}, "vectors": table(21, 4)})
+    remapped({"model": tables(MODEL), "vocab": vocab}, WITH_VECTORS, old=OLD, init="vectors")
+    assert vb.load(tmp_path / "out").vectors[NEW["fresh"]].tolist() == [1, 2, 3, 4]
 
 
 def test_vectors_must_be_there_and_fit(remapped):

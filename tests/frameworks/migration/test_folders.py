@@ -30,6 +30,8 @@ def test_it_fits_its_own_vocabularies_and_none_that_is_a_token_short(toy, target
     sizes = {len(vocab) for vocab in vb.load_all(source).values()}
     notes = vb.check("folder")
     assert not [note for note in notes if note.level == "warning" or note.code == "no-tensor"]
+    for given in (source, vb.load(source, "src"), vb.load(source, "tgt")):
+        assert {note.level for note in vb.check("folder", given)} == {"info"}
     report = json.loads(cli("inspect", "folder", "--json").stdout)
     assert report["checkpoint"]["made_for"] == target
     assert {vocab["size"] for vocab in report["vocabs"].values()} == sizes

@@ -39,7 +39,8 @@ def about_old_faults(model: Model) -> Iterator[Note]:
             "cnn-attention-changed",
             "it is a CNN of OpenNMT-py 0.2 to 0.5, whose attention took its softmax over the "
             "batch, and not over the source words. 0.6 corrected that, so the result gives other "
-            "scores and translations at any batch size: train it further before you use it.",
+            "scores and translations at any batch size. Train it further, or use --to onnx, which "
+            "repeats what it gave at beam 1 and batch size 1.",
         )
 
 

@@ -134,10 +134,7 @@ def _remap_document(document: Document, change: Change, *, in_order: bool) -> li
             moved = {**_moved(own, {weight: axis}, "zeros", rows), **moved}
     module_settings = module_sizes.module_settings(document.root, moved, matching)
     notes = [
-        *_reading_notes("the old vocabulary", change.old, change.name),
-        *_reading_notes(
-            "the new words" if change.appends else "the new vocabulary", change.new, change.name
-        ),
+        *_reading_notes(change),
         *_tensor_notes(weights, chosen, moved, matching),
         *matching.notes,
         *(vectors.notes() if vectors else ()),
@@ -159,9 +156,15 @@ def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
         ) from None
 
 
-def _reading_notes(what: str, bundle: Bundle | None, name: str | None) -> list[Note]:
-    notes = notes_about(bundle, old_vocab.pick(bundle, name)) if bundle else []
-    return [note._replace(message=f"{what}: {note.message}", vocab=None) for note in notes]
+def _reading_notes(change: Change) -> Iterator[Note]:
+    new = "the new words" if change.appends else "the new vocabulary"
+    for what, bundle in [("the old vocabulary", change.old), (new, change.new)]:
+        if bundle is None:
+            continue
+        for note in notes_about(bundle, old_vocab.pick(bundle, change.name)):
+            # Words to add get their ids here, whatever their file meant.
+            if bundle is change.old or not change.appends or note.code != "ids-from-line-order":
+                yield note._replace(message=f"{what}: {note.message}", vocab=None)
 
 
 def _moved(
