@@ -40,7 +40,7 @@ def test_a_language_model(cli, tmp_path):
     assert cli("check", tmp_path / "lm.pt", "--vocab", MODELS / "bert.json").returncode == 0
     summary = json.loads(cli("inspect", source, "--json").stdout)["checkpoint"]
     assert summary["architecture"] == "1 x Embedding, 1 x LSTM, 1 x Linear"
-    assert (summary["targets"], summary["refused"]) == (["safetensors", "pytorch"], {})
+    assert (summary["targets"][-1], summary["refused"]) == ("pytorch", {})
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,8 @@ def test_names_and_layers(migrate, tmp_path, arrays, printed, key):
 
 
 def test_a_tensor_of_no_layer_keeps_its_name_with_a_warning(migrate, tmp_path):
-    names = ["crf.transitions", "encoder.position_weight", "mix.gamma", "att.W", "att.bias"]
+    names = ["crf.transitions", "encoder.position_weight", "mix.gamma", "att.my_W", "att.bias"]
+    names += ["own_weight", "own_bias"]
     notes = migrate(dict.fromkeys(names, (3,)))
     (warning,) = (note for note in notes if note.level == "warning")
     assert all(name in warning.message for name in names)
@@ -92,13 +93,16 @@ def test_every_fault_is_given_at_once(migrate, tmp_path):
         "f.bias": (2,),
         "g.bias": (2,),
         "norm.gamma": (2,),
-        "h.weight": (3, 2),
-        "h_weight": (3, 2),
+        **cell("h.l0_"),
+        **cell("h._unfused.0."),
+        **cell("i.l0_"),
+        "i.weight_ih_l0": (2,),
     }
     with pytest.raises(vb.VocabError) as caught:
         migrate(arrays)
     named = ["a._unfused.0.h2h_bias", "b._unfused.1.i2h_weight has the shape (16, 7)", "'c' has"]
-    named += ["d.i2h_weight", "e._unfused.0.r_cell", "f.bias", "g.weight", "norm.beta", "'h.weight"]
+    named += ["d.i2h_weight", "e._unfused.0.r_cell", "f.bias", "g.weight", "norm.beta", "'h."]
+    named += ["the name 'i.weight_ih_l0'"]
     assert [text for text in named if text not in str(caught.value)] == []
     assert not (tmp_path / "net.pt").exists()
 

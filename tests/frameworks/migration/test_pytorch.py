@@ -142,8 +142,9 @@ def test_cells_that_only_a_whole_layer_of_torch_has(make):
         (lambda: [nn.Conv1D(4, 3), nn.BatchNorm(), nn.PReLU(), nn.LayerNorm()], (2, 3, 7)),
         (lambda: [nn.Conv2D(4, (2, 3), use_bias=False), nn.Conv2DTranspose(2, 2)], (2, 3, 5, 6)),
         (lambda: [nn.Conv3D(2, 2), nn.Dense(3, flatten=False, use_bias=False)], (1, 3, 4, 4, 4)),
+        (lambda: [nn.Conv1DTranspose(6, 2, groups=2, in_channels=4)], (2, 4, 5)),
     ],
-    ids=["1d", "2d", "3d"],
+    ids=["1d", "2d", "3d", "grouped"],
 )
 def test_convolutions_and_norms(make, shape, scheme):
     net = nn.HybridSequential()

@@ -6,6 +6,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,13 +19,10 @@ from vocabbridge.model.wording import printable, shown
 PARAMETER = "Parameter"
 
 _RECURRENT = re.compile(
-    r"(?:(?P<block>.*?)[._])??"
-    r"(?P<part>(?:_unfused\.\d+\.)?(?:[lr]_cell\.)?(?:[lr]\d+_)?(?:i2h|h2h|h2r)_(?:weight|bias))"
+    r"(?:^|[._])"
+    r"((?:_unfused\.\d+\.)?(?:[lr]_cell\.)?(?:[lr]\d+_)?(?:i2h|h2h|h2r)_(?:weight|bias))\Z"
 )
-_PLAIN = re.compile(
-    r"(?:(?P<block>[^.]*?)_|(?P<path>.*)\.)??"
-    r"(?P<part>weight|bias|gamma|beta|alpha|(?:running|moving)_(?:mean|var))"
-)
+_PLAIN = r"(weight|bias|gamma|beta|alpha|(?:running|moving)_(?:mean|var))\Z"
 _CELLS = {4: "LSTM", 3: "GRU", 1: "RNN"}
 _CELL_PARTS = {
     "i2h_weight": "weight_ih",
@@ -72,21 +70,24 @@ class _Group(NamedTuple):
 def find_layers(tensors: Mapping[str, Tensor]) -> list[Layer]:
     """In the order of the file. An array that belongs to no layer stands as a `Parameter`."""
     groups: dict[tuple[str, str], _Group] = {}
+    separator = "." if any("." in name for name in tensors) else "_"
     for name, tensor in tensors.items():
-        family, part = _family_and_part(name)
+        family, part = _family_and_part(name, separator)
         prefix = name.removesuffix(part)
         group = groups.setdefault((prefix, family), _Group(prefix[:-1], prefix, {}))
         group.tensors[part] = tensor
     # A block of the user's own may keep a `bias` beside arrays of any name.
-    own_blocks = {re.sub(r"[^._]*$", "", name) for name, family in groups if family == "other"}
+    loose = [name for name, family in groups if family == "other"]
     layers = []
     for (prefix, family), group in groups.items():
         if family == "recurrent":
             layers += _recurrent(group)
         elif family == "norm":
             layers += _norm(group)
-        elif family == "weighted" and ("weight" in group.tensors or prefix not in own_blocks):
+        elif family == "weighted" and "weight" in group.tensors:
             layers += _weighted(group)
+        elif family == "weighted" and prefix and not any(n.startswith(prefix) for n in loose):
+            layers.append(group.unfit(f"has a bias, and lacks {printable(prefix)}weight."))
         elif family == "slope" and len(group.shape("alpha")) == 1:
             call = f"nn.PReLU({group.shape('alpha')[0]})"
             layers.append(Layer(group.block, "PReLU", call, {f"{prefix}alpha": "weight"}, []))
@@ -95,13 +96,13 @@ def find_layers(tensors: Mapping[str, Tensor]) -> list[Layer]:
     return layers
 
 
-def _family_and_part(name: str) -> tuple[str, str]:
-    if found := _RECURRENT.fullmatch(name):
-        return "recurrent", found["part"]
-    if not (found := _PLAIN.fullmatch(name)):
+def _family_and_part(name: str, separator: str) -> tuple[str, str]:
+    if found := _RECURRENT.search(name):
+        return "recurrent", found[1]
+    if not (found := re.search(rf"(?:^|[{separator}]){_PLAIN}", name)):
         return "other", ""
     families = {"weight": "weighted", "bias": "weighted", "alpha": "slope"}
-    return families.get(found["part"], "norm"), found["part"]
+    return families.get(found[1], "norm"), found[1]
 
 
 def _parameters(group: _Group) -> list[Layer]:
@@ -113,8 +114,6 @@ def _parameters(group: _Group) -> list[Layer]:
 
 
 def _weighted(group: _Group) -> list[Layer]:
-    if "weight" not in group.tensors:
-        return [group.unfit(f"has a bias, and lacks {printable(group.prefix)}weight.")]
     shape, has_bias = group.shape("weight"), "bias" in group.tensors
     if not 2 <= len(shape) <= 5:
         return _parameters(group)
@@ -123,8 +122,11 @@ def _weighted(group: _Group) -> list[Layer]:
     if kernel:
         # Both libraries put a transposed convolution's inputs first, and a plain one's outputs.
         kind, sizes = f"Conv{len(kernel)}d", f"{columns}, {rows}"
-        if group.shape("bias") == (columns,) != (rows,):
-            kind, sizes, rows = f"ConvTranspose{len(kernel)}d", f"{rows}, {columns}", columns
+        outputs = math.prod(group.shape("bias")) if has_bias else rows
+        groups = outputs // columns if columns and outputs % columns == 0 else 0
+        if outputs != rows and groups and rows % groups == 0:
+            kind, sizes, rows = f"ConvTranspose{len(kernel)}d", f"{rows}, {outputs}", outputs
+            ending = f", groups={groups})" if groups > 1 else ending
         call = f"nn.{kind}({sizes}, {tuple(kernel)}{ending}"
     else:
         kind, call = _table(group.block, rows, columns, ending, has_bias)

@@ -27,7 +27,8 @@ _DEFAULTS = {
     "file, and channels are taken to come first. A transposed one with no bias, or with as many "
     "inputs as outputs, has the shapes of a plain one.",
     "LayerNorm": "epsilon is 1e-5 in both libraries, and 1e-12 in gluonnlp's BERT. An InstanceNorm "
-    "has the same shapes: in torch it needs affine=True.",
+    "looks the same, and in torch needs affine=True. So does a GroupNorm, whose gain and bias "
+    "MXNet keeps for each group, and torch for each channel.",
     "BatchNorm": "MXNet's momentum=0.9 is torch's momentum=0.1, and in training torch keeps the "
     "unbiased variance. Epsilon is 1e-5 in torch and Gluon, and 1e-3 in mx.sym.BatchNorm.",
     "RNN": "gluon.rnn.RNN uses relu unless told otherwise, and nn.RNN uses tanh: pass "
