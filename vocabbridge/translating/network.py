@@ -49,8 +49,9 @@ class Session:
         # Shapes change at every step, so a plan of the memory would never be used again.
         options.enable_mem_pattern = False
         if weights:
-            values = list(map(runtime.OrtValue.ortvalue_from_numpy, weights.values()))
-            options.add_external_initializers(list(weights), values)
+            # Kept, since not every release of onnxruntime copies them.
+            self._weights = list(map(runtime.OrtValue.ortvalue_from_numpy, weights.values()))
+            options.add_external_initializers(list(weights), self._weights)
         try:
             self._session = runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its errors have no base class of their own.

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import onmt
 import pytest
+import torch
 from onmt.bin import translate
 
 import vocabbridge as vb
@@ -82,11 +83,6 @@ def real_results(model, lines, options):
     return judging.read_output()[0], [score for best in scores for score in best]
 
 
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.mark.parametrize(
     ("name", "options"), CASES, ids=[f"{name}{''.join(flags(o))}" for name, o in CASES]
 )
@@ -118,3 +114,18 @@ def test_a_cnn_says_what_it_says_at_batch_size_1(beam_size):
     results = vb.Translator(model, threads=1).translate(toy.source_lines(), **options)
     assert [best.text for (best,) in results] == texts
     assert [best.score for (best,) in results] == pytest.approx(scores, abs=1e-3)
+
+
+@pytest.mark.env("onmt230")
+@pytest.mark.parametrize("name", ["rnn", "copy"])
+def test_a_field_lowers_and_cuts_the_source_as_it_did(name):
+    toy, options = Toy("2.3.0", name, make_unsure), {"n_best": 3, "replace_unk": True}
+    checkpoint = torch.load(toy.copied_to(Path()))
+    field = checkpoint["vocab"]["src"].base_field
+    field.lower = True
+    field.tokenize.keywords["truncate"] = 3
+    torch.save(checkpoint, "model.pt")
+    lines = [line.upper() for line in toy.source_lines()[:10]]
+    texts, _ = real_results("model.pt", lines, options)
+    results = vb.Translator("model.pt", threads=1).translate(lines, **options)
+    assert [result.text for best in results for result in best] == texts
