@@ -111,3 +111,9 @@ def test_score_prints_each_pairs_log_probability_and_the_perplexity(cli):
         in cli("score", scored.path, "source", "target").stderr
     )
     assert "error: absent: " in cli("score", scored.path, "source", "absent").stderr
+
+
+def test_inspect_ends_with_a_command_that_translates(cli):
+    model = RNN.copied_to(Path()).rename("-old model.pt")
+    last_line = cli("inspect", "--", model).stdout.splitlines()[-1]
+    assert last_line == "  vocabbridge translate './-old model.pt' < input.txt"
