@@ -4,7 +4,16 @@ import argparse
 import subprocess
 import sys
 
-NAMES = ["loading", "encoding", "vectors", "scaling", "copy_attention", "checkpoints", "iterators"]
+NAMES = [
+    "loading",
+    "encoding",
+    "vectors",
+    "scaling",
+    "copy_attention",
+    "checkpoints",
+    "iterators",
+    "translating",
+]
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

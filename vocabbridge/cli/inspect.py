@@ -51,9 +51,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if len(reports) == len(arguments.files) else 2
 
 
+def _as_argument(path: str) -> str:
+    return os.path.join(".", path) if path.startswith("-") else path
+
+
 def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
-    path = report["file"]
-    source = os.path.join(".", path) if path.startswith("-") else path
+    path, source = report["file"], _as_argument(report["file"])
     stem = os.path.splitext(os.path.basename(path))[0].lstrip("-") or "vocab"
     if not report["vocabs"]:
         return terminal.command_line("check", source, "--vocab", "VOCABULARY")
@@ -98,6 +101,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield from _note_lines(report, None)
     yield from ("", "To get it out:" if report["vocabs"] else "To see whether one fits it:")
     yield f"  {report['command']}"
+    if "onnx" in (report["checkpoint"] or {}).get("targets", ()):
+        yield "To translate with it:"
+        yield f"  {terminal.command_line('translate', _as_argument(report['file']))} < input.txt"
 
 
 def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
