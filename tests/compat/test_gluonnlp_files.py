@@ -108,7 +108,7 @@ def test_a_models_vocabulary_comes_from_the_cache_folder_or_not_at_all(tmp_path)
             except vocabbridge.VocabError as error:
                 print(error.message)
         try:
-            import gluonnlp.model.bert
+            import gluonnlp.model.bart
         except ImportError as error:
             print(error)
     """
@@ -118,7 +118,7 @@ def test_a_models_vocabulary_comes_from_the_cache_folder_or_not_at_all(tmp_path)
     assert found == "['b', 'one-0123abcd'] own"
     assert "models/two-4567abcd.vocab are versions of one vocabulary" in two
     assert three.startswith("models/three-CHECKSUM.vocab is missing")
-    assert model.endswith("has no gluonnlp.model.bert.")
+    assert model.endswith("has no gluonnlp.model.bart.")
 
 
 def test_an_npz_file_runs_no_code(tmp_path):

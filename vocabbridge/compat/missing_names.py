@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import opcode
 import sys
+from abc import ABCMeta
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from typing import Any, NoReturn
 
 from vocabbridge.model.errors import VocabError
@@ -20,22 +24,34 @@ def not_provided(full_name: str) -> VocabError:
     )
 
 
+class _Refusing(ABCMeta):
+    def __getattr__(cls, name: str) -> NoReturn:
+        raise AttributeError(str(not_provided(f"{cls.__module__}.{cls.__name__}.{name}")))
+
+
+@functools.cache
+def _refusing_class(old_module: str, name: str) -> type:
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise not_provided(f"{old_module}.{name}")
+
+    return _Refusing(name, (), {"__new__": refuse, "__module__": old_module})
+
+
 def refusing_classes(old_module: str, names: str) -> dict[str, type]:
     """Classes that raise when they are called, so that an unused import stops no program."""
-
-    def refusing(name: str) -> type:
-        def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-            raise not_provided(f"{old_module}.{name}")
-
-        return type(name, (), {"__new__": refuse, "__module__": old_module})
-
-    return {name: refusing(name) for name in names.split()}
+    return {name: _refusing_class(old_module, name) for name in names.split()}
 
 
-def explaining_getattr(old_name: str) -> Callable[[str], NoReturn]:
-    """A `__getattr__` for the module that stands in for `old_name`."""
+def explaining_getattr(old_name: str, importable: str = "") -> Callable[[str], type]:
+    """A `__getattr__` for the module that stands in for `old_name`.
 
-    def explain(name: str) -> NoReturn:
+    The names in `importable` are given as refusing classes, and `*` there stands for every name.
+    """
+    listed = importable.split()
+
+    def explain(name: str) -> type:
+        if name in listed or (importable == "*" and not name.startswith("_")):
+            return _refusing_class(old_name, name)
         caller = sys._getframe(1)
         message = str(not_provided(f"{old_name}.{name}"))
         # `from module import name` would replace an AttributeError's message with its own.
@@ -44,3 +60,13 @@ def explaining_getattr(old_name: str) -> Callable[[str], NoReturn]:
         raise AttributeError(message)
 
     return explain
+
+
+def hollow_modules(package: str, children: str) -> dict[str, str]:
+    """Rows for a stand-in's `MODULES`: modules whose every name imports, and fails when used."""
+    rows = {f"{package}.{child}": f"{__name__}.{package}.{child}" for child in children.split()}
+    for old_name, our_name in rows.items():
+        module = module_from_spec(ModuleSpec(our_name, None, is_package=True))
+        vars(module)["__getattr__"] = explaining_getattr(old_name, "*")
+        sys.modules[our_name] = module
+    return rows

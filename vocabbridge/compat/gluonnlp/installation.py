@@ -6,8 +6,8 @@ import sys
 from collections import OrderedDict
 from typing import Any
 
-from vocabbridge.compat.gluonnlp import data, embedding, vocab
-from vocabbridge.compat.gluonnlp.data import dataset, tokens, transforms, word_pieces
+from vocabbridge.compat.gluonnlp import data, embedding, left_out, vocab
+from vocabbridge.compat.gluonnlp.data import batchify, dataset, tokens, transforms, word_pieces
 from vocabbridge.compat.gluonnlp.mxnet import ndarray
 
 MODULES = {
@@ -17,6 +17,8 @@ MODULES = {
         "._constants": ".base",
         ".base": ".base",
         ".data": ".data",
+        ".data.batchify": ".data.batchify",
+        ".data.batchify.batchify": ".data.batchify",
         ".data.dataset": ".data.dataset",
         ".data.fast_bert_tokenizer": ".data.word_pieces",
         ".data.transforms": ".data.transforms",
@@ -30,10 +32,11 @@ MODULES = {
         ".vocab.bert": ".vocab.bert",
         ".vocab.vocab": ".vocab.vocab",
     }.items()
-}
+} | left_out.MODULES
 
 # Where the real library defines each class and function, which is how a pickle names it.
 _DEFINED_IN: dict[str, list[Any]] = {
+    "gluonnlp.data.batchify.batchify": [getattr(batchify, name) for name in batchify.__all__],
     "gluonnlp.data.dataset": [getattr(data, name) for name in dataset.__all__],
     "gluonnlp.data.fast_bert_tokenizer": [
         word_pieces.BasicTokenizer,

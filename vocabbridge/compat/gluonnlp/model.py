@@ -4,5 +4,5 @@ from vocabbridge.compat.gluonnlp.vocab import pretrained as utils
 
 __all__ = ["utils"]
 
-# As a package, so that importing a model's module reaches the finder that explains its absence.
+# As a package, so that importing a module that it never had reaches the finder that says so.
 __path__: list[str] = []

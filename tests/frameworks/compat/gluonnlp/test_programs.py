@@ -12,7 +12,7 @@ import pytest
 ENVIRONMENTS = ["gluonnlp", "py313", "torch"]
 
 PROGRAMS = Path(__file__).parent / "programs"
-NAMES = ["vocabularies", "embeddings", "preprocessing", "kobert"]
+NAMES = ["vocabularies", "embeddings", "preprocessing", "kobert", "batches"]
 
 
 def assert_prints_as_recorded(name, folder, *launcher):

@@ -37,3 +37,20 @@ def test_a_training_program_saves_loads_and_uses_workers(tmp_path):
         "[[[1, 6, 5, 2, 4], [1, 5, 0, 2, 4]], [4, 4]]",
         "refused",
     ]
+
+
+def test_a_tokenizer_that_knows_its_model_s_file_stands_for_the_path(tmp_path):
+    program = """
+        import types, gluonnlp as nlp, sentencepiece
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(["영화가 정말 최고였다"] * 20), model_prefix="k", vocab_size=30,
+            hard_vocab_limit=False, minloglevel=2,
+        )
+        for model in ("k.model", types.SimpleNamespace(vocab_file="k.model")):
+            print(*nlp.data.BERTSPTokenizer(model, None, lower=False)("영화가 정말"))
+    """
+    done = run_program(tmp_path, program)
+    by_path, by_object = done.stdout.splitlines()
+    assert by_path == by_object
+    assert by_path.replace(" ", "") == "▁영화가▁정말"
+    assert not done.stderr

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import functools
+import logging
 import os
+import unicodedata
 from typing import Any
 
 from vocabbridge.compat.gluonnlp.data import word_pieces
+
+_told_of_accents = False
 
 
 class _SentencepieceModel:
@@ -19,7 +23,8 @@ class _SentencepieceModel:
                 "hint: pip install sentencepiece"
             ) from error
         self._processor = sentencepiece.SentencePieceProcessor()
-        self._processor.Load(os.fspath(path))
+        # KoBERT's notebooks pass a Hugging Face tokenizer, which knows its model's file.
+        self._processor.Load(os.fspath(getattr(path, "vocab_file", path)))
 
     def __len__(self) -> int:
         return len(self._processor)
@@ -50,6 +55,24 @@ class SentencepieceDetokenizer(_SentencepieceModel):
         return self._processor.DecodePieces(sample)
 
 
+def _tell_of_accents(text: str, *, by_letter: bool = False) -> None:
+    """Say so at the first cased text that gluonnlp 0.8 split otherwise.
+
+    WordPiece goes `by_letter`, so it also sees Hangul come apart. SentencePiece puts that together.
+    """
+    global _told_of_accents
+    if _told_of_accents or text.isascii():
+        return
+    apart = unicodedata.normalize("NFD", text)
+    if "Mn" in map(unicodedata.category, apart) or (by_letter and apart != text):
+        _told_of_accents = True
+        # Not a warning, which would stop a program for 0.10 that turns warnings into errors.
+        logging.getLogger("gluonnlp").warning(
+            "warning: BERT's tokenizer takes accents off letters although lower=False, as from "
+            "gluonnlp 0.9. Up to 0.8 it kept them, so a model of that time had other ids here."
+        )
+
+
 class BERTBasicTokenizer:
     """Text to words and punctuation marks."""
 
@@ -61,6 +84,8 @@ class BERTBasicTokenizer:
         self.tokenizer = word_pieces.BasicTokenizer(lower)
 
     def __call__(self, sample: str) -> list[str]:
+        if not self.tokenizer.lower:
+            _tell_of_accents(sample)
         return self.tokenizer.tokenize(sample)
 
 
@@ -93,6 +118,8 @@ class BERTTokenizer(_SubwordTokenizer):
 
     def __call__(self, sample: str) -> list[str]:
         pieces_of = getattr(self, "_remembered_pieces", self.wordpiece_tokenizer.tokenize)
+        if not self.basic_tokenizer.lower:
+            _tell_of_accents(sample, by_letter=True)
         words = self.basic_tokenizer.tokenize(sample)
         return [piece for word in words for piece in pieces_of(word)]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from vocabbridge.compat.gluonnlp.mxnet import gluon, ndarray
+from vocabbridge.compat.gluonnlp.mxnet import context, gluon, ndarray
+from vocabbridge.compat.missing_names import explaining_getattr, hollow_modules
 
 MODULES = {
     "mxnet": __package__,
@@ -13,7 +14,22 @@ MODULES = {
     "mxnet.ndarray": ndarray.__name__,
     "mxnet.ndarray.ndarray": ndarray.__name__,
     "mxnet.ndarray.utils": ndarray.__name__,
+    "mxnet.context": context.__name__,
+    **hollow_modules(
+        "mxnet",
+        """
+        autograd base gluon.block gluon.contrib gluon.loss gluon.model_zoo gluon.nn gluon.parameter
+        gluon.rnn gluon.utils init initializer io lr_scheduler metric optimizer random sym symbol
+        """,
+    ),
 }
+vars(gluon)["__getattr__"] = explaining_getattr(
+    "mxnet.gluon",
+    """
+    ArrayDataset BatchSampler Block Constant DataLoader HybridBlock Parameter ParameterDict
+    RandomSampler Sampler SequentialSampler SymbolBlock Trainer
+    """,
+)
 
 
 def prepare(version: str | None = None) -> None:
