@@ -14,8 +14,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import torch.hub
+
+from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 
+OLD_CACHE = "~/.torchtext/cache"
 # The most that the csv module accepts on every platform.
 _LONGEST_CELL = 2**31 - 1
 
@@ -24,6 +28,15 @@ def unicode_csv_reader(unicode_csv_data: Iterable[str], **kwargs: Any) -> Iterat
     """`csv.reader`, for cells as long as a whole document."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     return csv.reader(unicode_csv_data, **kwargs)
+
+
+def cache_folder() -> str:
+    """Where the program's release kept its downloads, from 0.9 on."""
+    if releases.before(11):
+        return ".data"
+    if releases.before(13):
+        return os.path.expanduser(OLD_CACHE)
+    return os.path.join(torch.hub._get_torch_home(), "text")
 
 
 def download_from_url(
@@ -69,6 +82,8 @@ def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: str) -> None
     """As `filter="data"`, which Python before 3.9.17 and 3.11.4 lacks. A link becomes a copy."""
     path = Path(folder, member.name).resolve()
     if not path.is_relative_to(Path(folder).resolve()):
+        if hasattr(tarfile, "OutsideDestinationError"):
+            raise tarfile.OutsideDestinationError(member, str(path))
         raise tarfile.TarError(f"{member.name!r} would be unpacked outside {folder!r}.")
     (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vocabbridge.compat import torchtext
+from vocabbridge.compat.missing_names import hollow_modules
 from vocabbridge.compat.torchtext import datasets, legacy, pickle_names, releases, vocab
 from vocabbridge.compat.torchtext.vocab import classic, modern
 
@@ -20,8 +21,16 @@ _SAME_PATHS = [
 MODULES = {
     "torchtext": torchtext.__name__,
     **{f"torchtext.{path}": f"{torchtext.__name__}.{path}" for path in _SAME_PATHS},
-    "torchtext._torchtext": f"{torchtext.__name__}.vocab.token_table",
+    "torchtext._torchtext": f"{torchtext.__name__}.encoders",
     "torchtext.vocab.vocab": modern.__name__,
+    **hollow_modules(
+        "torchtext",
+        """
+        data.datasets_utils experimental experimental.datasets experimental.functional
+        experimental.transforms experimental.vectors experimental.vocab models nn nn.modules
+        prototype prototype.generate prototype.models prototype.transforms
+        """,
+    ),
 }
 
 

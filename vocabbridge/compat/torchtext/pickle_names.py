@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from vocabbridge.compat.torchtext import data, datasets, releases, transforms
+from vocabbridge.compat.torchtext import data, datasets, encoders, releases, transforms
 from vocabbridge.compat.torchtext.data import shuffling, tokenizers
 from vocabbridge.compat.torchtext.vocab import classic, modern, token_table, vectors
 
@@ -42,7 +42,15 @@ _MOVED: dict[str, list[Any]] = {
 }
 _STAYED: dict[str, list[Any]] = {
     "data.utils": [*_NAMED_TOKENIZERS, tokenizers._spacy_tokenize, shuffling.RandomShuffler],
-    "transforms": [*_PLAIN_TRANSFORMS, transforms.LabelToIndex],
+    "transforms": [
+        *_PLAIN_TRANSFORMS,
+        transforms.LabelToIndex,
+        transforms.BERTTokenizer,
+        transforms.GPT2BPETokenizer,
+        transforms.RegexTokenizer,
+        transforms.SentencePieceTokenizer,
+    ],
+    "_torchtext": [getattr(encoders, name) for name in encoders.__all__],
     "vocab": [
         classic._default_unk_index,
         vectors.CharNGram,
@@ -80,7 +88,6 @@ def take_old_names() -> None:
     classic.Vocab.__module__ = "torchtext.vocab" if releases.before(10) else f"{home}.vocab"
     is_flat = releases.since(10) and releases.before(11)
     modern.Vocab.__module__ = "torchtext.vocab" if is_flat else "torchtext.vocab.vocab"
-    token_table.Vocab.__module__ = "torchtext._torchtext"
 
 
 def follow_legacy_use() -> None:

@@ -1,4 +1,4 @@
-"""The torch modules that turn tokens into a tensor. `torch.jit.script` accepts each of them."""
+"""The torch modules that turn text into a tensor. `torch.jit.script` accepts each of them."""
 
 # TorchScript cannot return a comprehension as `Any` unless it has a name first.
 # ruff: noqa: RET504
@@ -12,12 +12,22 @@ import torch
 
 from vocabbridge.compat.missing_names import refusing_classes
 from vocabbridge.compat.torchtext import functional
+from vocabbridge.compat.torchtext.text_transforms import (
+    BERTTokenizer,
+    GPT2BPETokenizer,
+    RegexTokenizer,
+    SentencePieceTokenizer,
+)
 from vocabbridge.compat.torchtext.vocab import modern, token_table
 
 __all__ = [
     "AddToken",
+    "BERTTokenizer",
+    "GPT2BPETokenizer",
     "LabelToIndex",
     "PadTransform",
+    "RegexTokenizer",
+    "SentencePieceTokenizer",
     "Sequential",
     "StrToIntTransform",
     "ToTensor",
@@ -25,10 +35,7 @@ __all__ = [
     "VocabTransform",
 ]
 
-_NOT_INCLUDED = """
-    BERTTokenizer CharBPETokenizer CLIPTokenizer GPT2BPETokenizer MaskTransform RegexTokenizer
-    SentencePieceTokenizer
-"""
+_NOT_INCLUDED = "CharBPETokenizer CLIPTokenizer MaskTransform"
 globals().update(refusing_classes("torchtext.transforms", _NOT_INCLUDED))
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from tests.compat.programs import RUN, python
 
-ENVIRONMENTS = ["torch", "torchtext023", "torchtext031", "torchtext060", "torchtext0112",
-                "torchtext0120", "torchtext0180"]  # fmt: skip
+ENVIRONMENTS = ["torch", "torchtext021", "torchtext023", "torchtext031", "torchtext060",
+                "torchtext0112", "torchtext0120", "torchtext0180", "transformers"]  # fmt: skip
 
 PROGRAMS = Path(__file__).parent / "programs"
 # The program, the release that it needs named, if any, and where the real library runs it.
@@ -22,10 +22,12 @@ CASES = [
     ("text_functions", None, ["torchtext060", "torchtext0120"]),
     ("modern", None, ["torchtext0120", "torchtext0180"]),
     ("last_release", None, ["torchtext0180"]),
+    ("subwords", None, ["torchtext0180"]),
     ("legacy", None, ["torchtext0112"]),
     ("repeated_specials", "0.11", ["torchtext0112"]),
     ("first_releases", "0.2", ["torchtext023"]),
     ("first_releases", "0.3", ["torchtext031"]),
+    ("earliest_release", "0.2.1", ["torchtext021"]),
     ("classic_datasets", "0.6", ["torchtext060"]),
     ("later_datasets", "0.11", ["torchtext0112"]),
     ("later_datasets", "0.12", ["torchtext0120"]),
@@ -53,8 +55,17 @@ def test_the_real_library(name, release, tmp_path):
     assert printed_by(name, tmp_path) == recording(name, release).read_text(encoding="utf-8")
 
 
-@pytest.mark.env("torch")
-@pytest.mark.parametrize(("name", "release"), [case[:2] for case in CASES])
+# GPT-2's tokenizer runs on the tokenizers package.
+ENGINES = {"subwords": "transformers"}
+
+
+@pytest.mark.parametrize(
+    ("name", "release"),
+    [
+        pytest.param(name, release, marks=pytest.mark.env(ENGINES.get(name, "torch")))
+        for name, release, _ in CASES
+    ],
+)
 def test_the_stand_in(name, release, tmp_path):
     options = ["--torchtext", release] if release else []
     printed = printed_by(name, tmp_path, *RUN, *options)

@@ -113,15 +113,18 @@ def test_what_would_be_downloaded_is_explained(tmp_path):
 def test_a_name_that_we_lack_is_explained(tmp_path):
     installed()
     from torchtext.legacy.data import SubwordField
-    from torchtext.transforms import RegexTokenizer
+    from torchtext.models import XLMR_BASE_ENCODER, RobertaBundle
+    from torchtext.transforms import CLIPTokenizer
 
-    for unused_so_far in (SubwordField, RegexTokenizer):
+    for unused_so_far in (SubwordField, CLIPTokenizer, RobertaBundle):
         with pytest.raises(vb.VocabError, match=rf"has no torchtext.*{unused_so_far.__name__}"):
             unused_so_far()
     with pytest.raises(ImportError, match=r"has no torchtext\.legacy\.vocab\.SubwordVocab"):
         from torchtext.legacy.vocab import SubwordVocab  # noqa: F401
-    with pytest.raises(ImportError, match=r"has no torchtext\.models"):
-        import torchtext.models  # noqa: F401
+    with pytest.raises(AttributeError, match=r"has no torchtext\.models\.XLMR_BASE_ENCODER"):
+        XLMR_BASE_ENCODER.transform()
+    with pytest.raises(ImportError, match=r"has no torchtext\.modelz"):
+        import torchtext.modelz  # noqa: F401
 
 
 @in_own_process

@@ -13,16 +13,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import torch.hub
 from torch.utils.data import IterableDataset, IterDataPipe
 
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
 from vocabbridge.compat.torchtext.errors import not_downloaded
-from vocabbridge.compat.torchtext.files import unpack_whole
+from vocabbridge.compat.torchtext.files import OLD_CACHE, cache_folder, unpack_whole
 from vocabbridge.model.notes import VocabWarning
 
-_OLD_ROOTS = (".data", "~/.torchtext/cache")
 _LANGUAGES = ("de", "en")
 
 
@@ -59,12 +57,7 @@ def _no_ending() -> list[str]:
 
 def _folders(name: str, root: Any) -> list[str]:
     """The dataset's folder in the program's release, then its folders in the others."""
-    if root is not None:
-        roots = [root]
-    else:
-        roots = [*_OLD_ROOTS, os.path.join(torch.hub._get_torch_home(), "text")]
-        if not releases.before(11):
-            roots.insert(0, roots[1] if releases.before(13) else roots[2])
+    roots = [cache_folder(), OLD_CACHE, ".data"] if root is None else [root]
     within = [os.path.join("datasets", name), name, PUBLICATIONS[name].classic_folder or name]
     # Up to 0.11, CoNLL2000Chunking lay one folder further in.
     within += [os.path.join(name, name.lower()), name.lower()]

@@ -1,0 +1,171 @@
+"""The tokenizers that torchtext wrote in C++, on our engines, and pickled as it pickled them.
+
+Their oddities are kept, since a trained model's ids depend on them.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from vocabbridge.compat.torchtext import re2_syntax
+from vocabbridge.compat.torchtext.optional import import_optional
+from vocabbridge.compat.torchtext.vocab.token_table import Vocab
+from vocabbridge.model.subwords import BYTE_CHARACTERS
+from vocabbridge.tokenizing import word_pieces
+
+# This module is also `torchtext._torchtext`, where pickles look for these.
+__all__ = ["BERTEncoder", "GPT2BPEEncoder", "RegexTokenizer", "SentencePiece", "Vocab"]
+
+_LONGEST_WORD_IN_BYTES = 100
+_SPACE = r"\t\n\v\f\r "
+# GPT-2's pattern, but white space is ASCII's alone, and after two spaces `'s` stays whole.
+_GPT2_WORDS = (
+    rf"(?:(?<=[{_SPACE}]) )?'(?:s|t|re|ve|m|ll|d)| ?\p{{L}}+| ?\p{{N}}+"
+    rf"| ?[^{_SPACE}\p{{L}}\p{{N}}]+|[{_SPACE}]+(?![^{_SPACE}])|[{_SPACE}]+"
+)
+
+
+class _Rebuilt:
+    """Pickled as the arguments that made it."""
+
+    _state: Any
+
+    def __getstate__(self) -> Any:
+        return self._state
+
+    def __setstate__(self, state: Any) -> None:
+        type(self).__init__(self, *state)
+
+
+class SentencePiece:
+    def __init__(self, content: bytes) -> None:
+        processor = import_optional("sentencepiece").SentencePieceProcessor
+        self._processor = processor(model_proto=content)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._processor, name)
+
+    def __getstate__(self) -> Any:
+        return self._processor.serialized_model_proto()
+
+    def __setstate__(self, content: bytes) -> None:
+        SentencePiece.__init__(self, content)
+
+
+class RegexTokenizer(_Rebuilt):
+    def __init__(self, patterns: list[str], replacements: list[str], to_lower: bool) -> None:
+        self._state = (patterns, replacements, to_lower)
+        self.patterns_, self.replacements_, self.to_lower_ = self._state
+        self._steps = list(map(re2_syntax.replacing, patterns, replacements))
+
+    def forward(self, line: str) -> list[str]:
+        text = line.encode().lower().decode() if self.to_lower_ else line
+        for step in self._steps:
+            text = step(text)
+        return [token for token in text.split(" ") if token]
+
+
+class BERTEncoder(_Rebuilt):
+    def __init__(
+        self, lower: bool, strip_accents: bool | None, never_split: list[str], tokens: list[str]
+    ) -> None:
+        self._state = (lower, strip_accents, never_split, tokens)
+        self._lower, self._never_split = lower, set(never_split)
+        # torchtext only asks whether `strip_accents` was given, so False strips them too.
+        self._strips = lower or strip_accents is not None
+        self._vocab = Vocab(tokens, None)
+
+    def tokenize(self, text: str) -> list[str]:
+        return [piece for word in self._words(text) for piece in self._pieces(word)]
+
+    def encode(self, text: str) -> list[int]:
+        return self._vocab.lookup_indices(self.tokenize(text))
+
+    def _words(self, text: str) -> Iterator[str]:
+        for run in text.split(" "):
+            is_kept = run in self._never_split
+            characters = unicodedata.normalize("NFD", run) if self._strips else run
+            spelled = (_spelling(each, self._lower, self._strips, is_kept) for each in characters)
+            yield from filter(None, "".join(spelled).split(" "))
+
+    def _pieces(self, word: str) -> list[str]:
+        if len(word.encode()) > _LONGEST_WORD_IN_BYTES:
+            return ["[UNK]"]
+        return word_pieces.pieces_of(word, self._vocab.ids, len(word)) or ["[UNK]"]
+
+
+@functools.cache
+def _spelling(character: str, lower: bool, strips: bool, is_kept: bool) -> str:
+    """What stands for a character in the text that is then split at spaces."""
+    category = unicodedata.category(character)
+    if word_pieces.is_whitespace(character):
+        return " "
+    if category.startswith("C") or character == "\N{REPLACEMENT CHARACTER}":
+        return ""
+    if any(first <= ord(character) <= last for first, last in word_pieces.IDEOGRAPHS):
+        return f" {character} "
+    if is_kept:
+        return character
+    if word_pieces.is_punctuation(character):
+        return f" {character} "
+    if strips and category == "Mn":
+        return ""
+    return character.lower() if lower else character
+
+
+class GPT2BPEEncoder(_Rebuilt):
+    def __init__(self, ids: dict[str, int], ranks: dict[str, int], separator: str, *_: Any) -> None:
+        self._state = (ids, ranks, separator, dict(enumerate(BYTE_CHARACTERS)), True)
+        self.bpe_encoder_, self.bpe_merge_ranks_, self.seperator_ = dict(ids), ranks, separator
+        self._specials: list[str] = []
+
+    def add_special_tokens(self, tokens: Iterable[str]) -> int:
+        """The number of them that were new to the table, and so got an id."""
+        size = len(self.bpe_encoder_)
+        for token in tokens:
+            self._specials.append(token)
+            self.bpe_encoder_.setdefault(token, len(self.bpe_encoder_))
+        return len(self.bpe_encoder_) - size
+
+    def tokenize(self, text: str) -> list[str]:
+        if not self._specials:
+            return self._split(text)
+        # A special token takes one character of white space from each side.
+        specials = "|".join(map(re.escape, self._specials))
+        parts = re.split(f"[{_SPACE}]?({specials})[{_SPACE}]?", text)
+        runs = ([part] if place % 2 else self._split(part) for place, part in enumerate(parts))
+        return [token for run in runs for token in run]
+
+    def encode(self, text: str) -> list[int]:
+        return [self.bpe_encoder_[token] for token in self.tokenize(text)]
+
+    def decode(self, ids: list[int]) -> str:
+        token_of = {index: token for token, index in self.bpe_encoder_.items()}
+        parts: list[str] = []
+        for is_special, run in groupby(map(token_of.__getitem__, ids), self._specials.__contains__):
+            if is_special:
+                parts += run
+            else:
+                parts.append(bytes(map(BYTE_CHARACTERS.index, "".join(run))).decode())
+        return " ".join(parts)
+
+    @functools.cached_property
+    def _split(self) -> Callable[[str], list[str]]:
+        from vocabbridge.tokenizing import byte_level, engines, merge_files, pipeline
+
+        merges = sorted(self.bpe_merge_ranks_, key=self.bpe_merge_ranks_.__getitem__)
+        halves = (merge.partition(self.seperator_) for merge in merges)
+        pairs = [(left, right) for left, _, right in halves if right]
+        table = pipeline.numbered([*BYTE_CHARACTERS, *merge_files.symbols_in(pairs)])
+        description = byte_level.gpt2_description(table, pairs)
+        words = {"pattern": {"Regex": _GPT2_WORDS}, "behavior": "Isolated", "invert": False}
+        steps = [{"type": "Split", **words}, {**description["pre_tokenizer"], "use_regex": False}]
+        description["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
+        return engines.splitting_by(description)
