@@ -24,7 +24,11 @@ EVERY_WRITER = pytest.mark.parametrize(
 
 
 def path_for(folder, writer):
-    return folder / f"out{writer.suffixes[0] if writer.suffixes else ''}"
+    return folder / f"{writer.kind}{writer.suffixes[0] if writer.suffixes else ''}"
+
+
+def content_of(path):
+    return path.read_bytes() if path.is_file() else tuple(map(content_of, sorted(path.glob("*"))))
 
 
 def fitting(format, **extras):
@@ -60,11 +64,13 @@ def assert_ids_come_back(format, writer, folder):
     @settings(max_examples=40)
     @given(vocabularies(format.name))
     def attempt(vocab):
-        path.write_bytes(b"before")
+        if writer.kind != "folder":
+            path.write_bytes(b"before")
+        before = content_of(path)
         try:
             codes = {note.code for note in vb.save(vocab, path, format=format.name)}
         except vb.VocabError:
-            assert path.read_bytes() == b"before"
+            assert content_of(path) == before
             return
         written.append(vocab)
         for again in vb.load_all(path, format=format.name).values():
@@ -96,7 +102,7 @@ def test_the_same_input_gives_the_same_bytes_and_touches_no_module(format, write
     vocab, path, written = fitting(format, **extras), path_for(tmp_path, writer), set()
     for copy in (vocab, pickle.loads(pickle.dumps(vocab))):
         vb.save(copy, path, format=format.name)
-        written.add(path.read_bytes())
+        written.add(content_of(path))
     assert len(written) == 1
     assert not {"torch", "torchtext", "onmt", "gluonnlp", "mxnet"} & sys.modules.keys()
 

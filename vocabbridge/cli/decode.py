@@ -12,6 +12,7 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.subwords import MARKINGS, as_text
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import printable, shown
+from vocabbridge.tokenizing.from_settings import is_keras
 
 # Ids are often pasted as a printed list or a row of a table.
 _FIELD = re.compile(r"[^\s,;\[\]]+")
@@ -54,10 +55,13 @@ class _Decoder:
         self.has_escaped = False
         self._vocab = vocab
         self._arguments = arguments
+        self._pads_with_zero = is_keras(vocab) and vocab.tokens[:1] == (None,)
         self._on_terminal = sys.stdout.isatty()
 
     def decode(self, line: str) -> str:
         ids = _parsed_ids(line)
+        if self._pads_with_zero:
+            ids = [index for index in ids if index != 0]
         tokens = self._vocab.decode(ids, stop_at_eos=self._arguments.stop_at_eos)
         ids = ids[: len(tokens)]
         if None in tokens:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from vocabbridge.cli import filtering, options, terminal
 from vocabbridge.model import settings
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import as_text
-from vocabbridge.model.vocab import Vocab, id_table, marking_in_use, replace
+from vocabbridge.model.vocab import Vocab, marking_in_use, replace
 from vocabbridge.model.wording import examples, shown
+from vocabbridge.tokenizing import from_settings, specs
+from vocabbridge.tokenizing.stored import stored_steps, stored_tokenizer
+from vocabbridge.tokenizing.text_handling import TextEncoder, TokenLookup
 
 # Each is applied, or has a note of its own.
 _HANDLED = (
@@ -22,11 +24,18 @@ _HANDLED = (
     settings.TOKENIZER,
     settings.TOKENIZER_LANGUAGE,
     settings.PREPROCESSING,
+    settings.SPLITTING,
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     filtering.add_arguments(parser)
+    parser.add_argument(
+        "--tokenize",
+        action="store_true",
+        help="split raw text with the vocabulary's own tokenizer (default: at whitespace)",
+    )
+    options.add_tokenizer(parser)
     parser.add_argument("--bos", action="store_true", help="begin each line with the start token")
     parser.add_argument("--eos", action="store_true", help="finish each line with the end token")
     parser.add_argument(
@@ -41,52 +50,76 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     vocab = options.load_one(arguments.vocab, arguments)
+    notes: list[Note] = []
     with naming(arguments.vocab):
-        encoder = _Encoder(_as_used(vocab, arguments.frequent_only), arguments)
-    terminal.report_notes(_unrepeatable_steps(vocab))
+        if arguments.frequent_only:
+            vocab = _frequent_part(vocab)
+        if arguments.tokenizer:
+            vocab = specs.with_specs(vocab, arguments.tokenizer, notes, arguments.lower)
+        elif arguments.tokenize and arguments.lower is not None:
+            vocab = specs.with_lower_casing(vocab, arguments.lower)
+        if arguments.tokenize or arguments.tokenizer:
+            text_encoder = TextEncoder(vocab)
+            notes += text_encoder.notes
+            encoder = _Encoder(vocab, text_encoder.tokenize, arguments)
+        else:
+            notes += _unrepeatable_steps(vocab)
+            encoder = _Encoder(vocab, _at_whitespace(vocab, arguments.lower), arguments)
+    if length := settings.FIX_LENGTH.of(vocab):
+        message = f"the original cut or padded each sentence to {length} ids; these are left whole."
+        notes.append(Note("fixed-length", message, "info"))
+    terminal.report_notes(notes)
     filtering.filter_lines(arguments, encoder.encode)
     filtering.report_unknown(encoder.unknown, encoder.total)
     return 0
 
 
-def _as_used(vocab: Vocab, frequent_only: bool) -> Vocab:
-    """The part of the vocabulary that lookups reached, with every token reachable from text."""
-    vocab = replace(vocab, vectors=None)
-    if frequent_only and settings.FREQUENT_SIZE.of(vocab) is None:
+def _frequent_part(vocab: Vocab) -> Vocab:
+    if settings.FREQUENT_SIZE.of(vocab) is None:
         raise VocabError("--frequent-only is for a cotk vocabulary, and this has no rare words.")
-    if frequent_only:
-        vocab = vocab.truncated()
-    if size := settings.NUM_WORDS.of(
-        vocab
-    ):  # Keras indexes every word and uses only this many ids.
-        vocab = vocab.truncated(size)
-    spelled = {
-        as_text(token): index
-        for token, index in id_table(vocab).items()
-        if isinstance(token, (int, bytes)) and as_text(token) not in vocab
-    }
-    return replace(vocab, aliases={**vocab.aliases, **spelled}) if spelled else vocab
+    return replace(vocab, vectors=None).truncated()
+
+
+def _at_whitespace(vocab: Vocab, lower: bool | None) -> Callable[[str], list[str]]:
+    """For text that is split already, or for a label on each line."""
+    lowers = settings.LOWER.of(vocab) if lower is None else lower
+    stop_words = frozenset(from_settings.stop_words(vocab))
+    is_label = not settings.SEQUENTIAL.of(vocab)
+
+    def split(line: str) -> list[str]:
+        line = line.lower() if lowers else line
+        if is_label:
+            label = line if line in vocab else line.strip()
+            return [label] if label else []
+        words = line.split()
+        return [word for word in words if word not in stop_words] if stop_words else words
+
+    return split
 
 
 def _unrepeatable_steps(vocab: Vocab) -> Iterator[Note]:
     tokenizer = settings.TOKENIZER.of(vocab)
+    if not stored_tokenizer(vocab).get("implied") and tokenizer == settings.TOKENIZER.default:
+        kinds = [step.get("kind") for step in stored_steps(vocab)]
+        tokenizer = next((k for k in kinds if k not in ("lower", "stop_words")), tokenizer)
     if tokenizer != settings.TOKENIZER.default and settings.SEQUENTIAL.of(vocab):
         message = (
             f"the original split text with the tokenizer {shown(tokenizer)}, and this splits on "
-            "whitespace. Tokenize the input the same way first, or the ids will be wrong."
+            "whitespace. Add --tokenize, or split the input the same way first."
         )
         yield Note("other-tokenizer", message)
     elif mark := marking_in_use(vocab).mark:
-        yield Note("subwords", f"the input must be split into subwords ({mark}) already.", "info")
+        yield Note(
+            "subwords",
+            f"the input must be split into subwords ({mark}) already; --tokenize does that.",
+            "info",
+        )
     elif ignored := _ignored_settings(vocab):
         message = f"these settings change ids, and are not applied: {examples(ignored, 12)}."
         yield Note("ignored-settings", message)
     if step := settings.PREPROCESSING.of(vocab):
         message = f"the original also passed the words through {shown(step)}, which is not run."
         yield Note("preprocessing", message)
-    if length := settings.FIX_LENGTH.of(vocab):
-        message = f"the original cut or padded each sentence to {length} ids; these are left whole."
-        yield Note("fixed-length", message, "info")
 
 
 def _ignored_settings(vocab: Vocab) -> list[str]:
@@ -95,29 +128,25 @@ def _ignored_settings(vocab: Vocab) -> list[str]:
 
 
 class _Encoder:
-    def __init__(self, vocab: Vocab, arguments: argparse.Namespace) -> None:
+    def __init__(
+        self, vocab: Vocab, split: Callable[[str], list[str]], arguments: argparse.Namespace
+    ) -> None:
         self.unknown = self.total = 0
-        self._vocab = vocab
-        self._is_known = id_table(vocab).__contains__
-        self._marks = {role: getattr(arguments, role) for role in ("bos", "eos")}
-        for role, is_wanted in self._marks.items():
-            if is_wanted and role not in vocab.specials:
+        self._split = split
+        self._look_up = TokenLookup(vocab)
+        for role in ("bos", "eos"):
+            if getattr(arguments, role) and role not in vocab.specials:
                 raise VocabError(f"it names no {role!r} token.", f"leave out --{role}.")
-        self._lower = settings.LOWER.of(vocab) if arguments.lower is None else arguments.lower
-        self._is_label = not settings.SEQUENTIAL.of(vocab)
-        self._stop_words = frozenset(map(str, settings.STOP_WORDS.of(vocab) or ()))
+        self._start = vocab.encode((), bos=arguments.bos)
+        self._end = vocab.encode((), eos=arguments.eos)
+        # A subword tokenizer gives the unknown token in place of what it cannot spell.
+        is_raw = arguments.tokenize or arguments.tokenizer
+        self._stand_in = vocab.specials.get("unk") if is_raw else None
 
     def encode(self, line: str) -> str:
-        words = self._words(line.lower() if self._lower else line)
+        words = self._split(line)
         self.total += len(words)
-        self.unknown += len(words) - sum(map(self._is_known, words))
-        return " ".join(map(str, self._vocab.encode(words, **self._marks)))
-
-    def _words(self, line: str) -> list[str]:
-        if self._is_label:
-            label = line if self._is_known(line) else line.strip()
-            return [label] if label else []
-        words = line.split()
-        return (
-            [word for word in words if word not in self._stop_words] if self._stop_words else words
-        )
+        self.unknown += len(words) - sum(map(self._look_up.table.__contains__, words))
+        if self._stand_in is not None:
+            self.unknown += words.count(str(self._stand_in))
+        return " ".join(map(str, self._start + self._look_up(words) + self._end))

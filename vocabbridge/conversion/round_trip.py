@@ -115,7 +115,7 @@ def _encoded(records: Any, kind: FileKind) -> bytes:
     if kind == "text":
         # What UTF-8 cannot hold comes back altered, and is refused by name.
         file.write(records.encode(errors="replace"))
-    elif kind == "json":
+    elif kind in ("json", "folder"):  # A folder is read as one object of its JSON files.
         json_file.write(records, file)
     elif kind == "pickle":
         pickle_file.write(records, file)
@@ -215,6 +215,11 @@ def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
 
 def _lost_settings(old: Vocab | Bundle, new: Vocab | Bundle, format: Format) -> list[Note]:
     lost = settings.lost(old.settings, new.settings)
+    if settings.SPLITTING in lost and isinstance(old, Vocab) and isinstance(new, Vocab):
+        from vocabbridge.tokenizing.tokenizer import splits_alike
+
+        if splits_alike(old, new):
+            lost.remove(settings.SPLITTING)
     # Only the first few are shown, and those that change ids matter most.
     keys = [setting.key for setting in sorted(lost, key=lambda setting: not setting.changes_ids)]
     return _dropped("dropped-settings", "settings", keys, format)

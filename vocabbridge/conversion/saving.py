@@ -6,8 +6,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from vocabbridge.containers.output import naming_output, replacing_file
-from vocabbridge.conversion.round_trip import checked, is_recognised
+from vocabbridge.containers import json_file
+from vocabbridge.containers.output import naming_output, replacing_file, replacing_folder
+from vocabbridge.conversion.round_trip import checked, is_recognised, refuse_losses
 from vocabbridge.format_kit.format import Format, Writer, only
 from vocabbridge.formats import native, table
 from vocabbridge.model.bundle import as_bundle
@@ -33,15 +34,33 @@ def save(
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
     with naming_output(path):
         writer = writer_for(chosen, Path(path).suffix.lower())
-        _, content, notes = checked(bundle, chosen, writer, strict=strict)
+        records, content, notes = checked(bundle, chosen, writer, strict=strict)
+        if chosen is native.FORMAT and Path(path).name == "tokenizer.json":
+            message = (
+                "it is in vocabbridge's own format, which tokenizers cannot load. --to huggingface"
+                " was probably meant."
+            )
+            notes.append(Note("misleading-name", message))
+            if strict:
+                refuse_losses(notes)
         if chosen.is_plain and not is_recognised(content, only(bundle)):
             message = (
                 f"its content could pass for something else: read it with --from {chosen.name}."
             )
             notes.append(Note("needs-format", message, "warning"))
-    with replacing_file(path) as file:
-        file.write(content)
+    if writer.kind == "folder":
+        _write_folder(records, path)
+    else:
+        with replacing_file(path) as file:
+            file.write(content)
     return notes
+
+
+def _write_folder(files: Mapping[str, object], path: str | os.PathLike[str]) -> None:
+    with replacing_folder(path) as folder:
+        for name, records in files.items():
+            with open(folder / name, "wb") as file:
+                json_file.write(records, file)
 
 
 def format_for(path: str | os.PathLike[str], name: str | None) -> Format:

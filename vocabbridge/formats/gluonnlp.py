@@ -13,6 +13,7 @@ from vocabbridge.model.settings import (
     WORDPIECE_PREFIX,
 )
 from vocabbridge.model.subwords import has_continuations
+from vocabbridge.tokenizing.stored import GLUONNLP, lower_casing_note, with_steps
 
 _ROLES = {word: ROLE_OF_WORD[word] for word in ("unknown", "padding")}
 # `from_json` adds a token for each of these that a file leaves out, so absent ones are stated.
@@ -38,6 +39,8 @@ def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[N
     vocab = kit.with_reserved(vocab, named.get("_reserved_tokens", named.get("reserved_tokens")))
     if set(_BERT_ROLES) <= set(vocab.specials) and has_continuations(vocab.tokens):
         vocab = kit.relabelled(vocab, settings={**vocab.settings, WORDPIECE_PREFIX.key: "##"})
+        vocab = with_steps(vocab, [{"kind": "bert", "version": GLUONNLP}], implied=True)
+        notes.append(lower_casing_note(vocab))
     return kit.lone(vocab, format, notes)
 
 

@@ -10,23 +10,33 @@ from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.format_kit.oddities import gaps
 from vocabbridge.model.settings import (
+    DECLARED,
     LOWER,
+    NESTED,
+    POSTPROCESSING,
+    RESERVED,
     TOKENIZER,
     VERBATIM_TOKENS,
     WORDPIECE_PREFIX,
+    Setting,
 )
 from vocabbridge.model.span import Span
 from vocabbridge.model.subwords import has_continuations
 from vocabbridge.pickles.views import callee_path, name_of
+from vocabbridge.tokenizing.pipeline import FINAL_SIGMA, LOWERCASE, SEPARATORS, WHITESPACE_SPLIT
+from vocabbridge.tokenizing.stored import lower_casing_note, stored_steps, with_steps
 
 _CLASS = "tokenizers.Tokenizer"
-_LONGEST_WORD = 100
-# Python lower-cases a word's last sigma to its final form, and Hugging Face does not.
-_FINAL_SIGMA = {
-    "type": "Replace",
-    "pattern": {"Regex": "(?<=\\p{L})Σ(?!\\p{L})"},
-    "content": "ς",
-}
+# Whatever these say, the written file does, or a warning of the writer's own says that it cannot.
+_TEXT_SETTINGS = [
+    s for s in DECLARED.values() if s.changes_ids and s not in (NESTED, POSTPROCESSING)
+]
+_AS_PYTHON = (FINAL_SIGMA, SEPARATORS)
+_FOR_WHITESPACE = (
+    [SEPARATORS],
+    [SEPARATORS, FINAL_SIGMA, LOWERCASE],
+    [FINAL_SIGMA, LOWERCASE, SEPARATORS],
+)
 
 
 def is_word_pieces(lines: Sequence[str]) -> bool:
@@ -38,6 +48,8 @@ def read_vocab_txt(lines: Sequence[kit.Token], notes: list[Note]) -> Bundle:
     numbering = kit.reconcile(lines, kit.IdTable(lines, range(len(lines))), notes)
     settings = {WORDPIECE_PREFIX.key: "##"} if has_continuations(lines) else {}
     vocab = numbering.vocab(settings=settings)
+    if settings:
+        notes.append(lower_casing_note(vocab))
     return kit.lone(kit.with_guesses(vocab, notes), FORMAT.name, notes)
 
 
@@ -59,6 +71,11 @@ def _pickled_json(node: Any) -> Span | None:
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if (pickled := _pickled_json(view.node)) is not None:
         view = NodeView.of(kit.parse_json(pickled.read().decode(errors="replace")))
+    return read_whole(view, FORMAT.name, {})
+
+
+def read_whole(view: NodeView, format: str, roles: Mapping[str, Any]) -> Bundle | None:
+    """The content of a `tokenizer.json`, with any `roles` that another file states."""
     model = kit.entries(view.fields.get("model")) if view.has("added_tokens") else {}
     if "vocab" not in model:
         return None
@@ -86,13 +103,31 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         r.removesuffix("_token"): t
         for r, t in kit.entries(view.fields.get("role_to_token")).items()
     }
-    vocab = kit.with_roles(vocab, {**stated, "unk": model.get("unk_token")})
+    vocab = kit.with_roles(vocab, {**stated, **roles, "unk": model.get("unk_token")})
     # An `unk_token` that the model's own table lacks makes an unknown word an error.
     has_unknown = "unk" in vocab.specials and vocab.specials["unk"] in table.tokens
     unk_id = vocab[vocab.specials["unk"]] if has_unknown else kit.integer(model.get("unk_id"))
-    return kit.lone(
-        kit.with_guessed_roles(kit.relabelled(vocab, unk_id=unk_id), notes), FORMAT.name, notes
-    )
+    vocab = kit.relabelled(vocab, unk_id=unk_id)
+    if any(roles.values()):
+        vocab = kit.with_roles(vocab, {**roles, **vocab.specials})
+    else:
+        vocab = kit.with_guessed_roles(vocab, notes)
+    whole = view.node if type(view.node) is dict else kit.json_data(view.node)
+    return kit.lone(_with_tokenizer(vocab, whole), format, notes)
+
+
+def _with_tokenizer(vocab: Vocab, whole: dict[str, Any]) -> Vocab:
+    from vocabbridge.tokenizing import tokenizer_json
+
+    extras = any(whole.get(part) for part in ("post_processor", "truncation", "padding"))
+    only_looks_up = tokenizer_json.model_type(whole["model"]) == "WordLevel" and not extras
+    is_plain = only_looks_up and whole.get("pre_tokenizer") == WHITESPACE_SPLIT
+    # What we write for whitespace needs no library when it comes back.
+    is_ours = _steps(whole.get("normalizer"), "normalizers") in _FOR_WHITESPACE
+    if is_plain and is_ours and not whole["added_tokens"] and not whole.get("decoder"):
+        return vocab
+    step = tokenizer_json.step_for(whole, has_own_table=True)
+    return with_steps(vocab, [step], implied=is_plain)
 
 
 def _added_table(added: Sequence[Mapping[str, Any]], model: kit.IdTable) -> kit.IdTable:
@@ -112,7 +147,9 @@ def _steps(node: Any, key: str) -> list[dict[str, Any]]:
 
 def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    normalizers = [s for s in _steps(fields.get("normalizer"), "normalizers") if s != _FINAL_SIGMA]
+    normalizers = [
+        s for s in _steps(fields.get("normalizer"), "normalizers") if s not in _AS_PYTHON
+    ]
     if any(
         step.get("type") == "Lowercase" or step.get("lowercase") is True for step in normalizers
     ):
@@ -129,65 +166,50 @@ def _settings(fields: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, 
     return settings
 
 
-def _to_records(vocab: Vocab, notes: list[Note]) -> dict[str, Any]:
-    ids = kit.id_table(vocab)
-    # The key is required. Naming no token is how a file says that an unknown word is an error.
-    unknown = kit.unknown_token(vocab)
-    if vocab.unk_id is None:
-        unknown = "<no unknown token>"
-        while unknown in ids:
-            unknown += "!"
-    model = {"type": "WordLevel", "vocab": dict(ids), "unk_token": unknown}
-    if isinstance(prefix := WORDPIECE_PREFIX.of(vocab), str):
-        model.update(type="WordPiece", continuing_subword_prefix=prefix)
-        model["max_input_chars_per_word"] = max(
-            [_LONGEST_WORD, *(len(str(token)) for token in ids)]
-        )
-    if spaced := [token for token in ids if str(token).split() != [token]]:
-        message = (
-            f"{kit.counted(len(spaced), 'token')} ({kit.examples(spaced)}) keep their ids, but"
-            " text cannot reach them: it is split at whitespace."
-        )
-        notes.append(Note("unreachable-tokens", message))
-    if gaps(vocab):
+def reasons_to_refuse(vocab: Vocab) -> list[str]:
+    return [reason for rule in REFUSES if (reason := rule.broken_by(vocab))]
+
+
+def described(vocab: Vocab, notes: list[Note]) -> tuple[dict[str, Any], Vocab]:
+    """The content of the file, and the vocabulary as it is spelled there."""
+    from vocabbridge.tokenizing import describing
+
+    whole, written = describing.described(vocab, notes)
+    if gaps(written):
         message = "it has unused ids, so a token added to it later can collide with another's id."
         notes.append(Note("gaps", message))
-    # tokenizers 1.0 reads version 1.0 too, while 0.x refuses 2.0.
-    return {
-        "version": "1.0",
-        "added_tokens": _added_tokens(vocab),
-        "normalizer": _normalizer(vocab),
-        "pre_tokenizer": {"type": "WhitespaceSplit"},
-        **dict.fromkeys(("post_processor", "decoder", "truncation", "padding")),
-        "model": model,
-    }
+    return whole, written
 
 
-def _added_tokens(vocab: Vocab) -> list[dict[str, Any]]:
-    """Only those that the source had: an added token is matched even inside a word."""
-    verbatim = VERBATIM_TOKENS.of(vocab)
-    if not isinstance(verbatim, list):
-        return []
-    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-    return [
-        {"id": vocab[token], "content": token, **flags, "special": True}
-        for token in verbatim
-        if isinstance(token, str) and token in vocab
-    ]
+def holding(whole: dict[str, Any], vocab: Vocab, kept: Sequence[Setting] = ()) -> Vocab:
+    """The vocabulary with the file as its tokenizer, in place of the settings that went into it."""
+    from vocabbridge.tokenizing import tokenizer_json
+
+    done = {setting.key for setting in (*_TEXT_SETTINGS, *kept)}
+    others = {key: value for key, value in vocab.settings.items() if key not in done}
+    # In a tokenizer.json the reserved tokens are tokens like the rest, which changes no id.
+    others.pop(RESERVED.key, None)
+    step = tokenizer_json.step_for(whole)
+    return with_steps(kit.relabelled(vocab, settings=others), [step], implied=True)
 
 
-def _normalizer(vocab: Vocab) -> dict[str, Any] | None:
-    if not LOWER.of(vocab):
-        return None
-    if not any("ς" in str(token) for token in vocab.tokens):
-        return {"type": "Lowercase"}
-    return {"type": "Sequence", "normalizers": [_FINAL_SIGMA, {"type": "Lowercase"}]}
+def _arrange(bundle: Bundle) -> tuple[Bundle, list[Note]]:
+    ((name, vocab),) = bundle.items()
+    if reasons_to_refuse(vocab):
+        return bundle, []
+    notes: list[Note] = []
+    return Bundle({name: holding(*described(vocab, notes))}), notes
+
+
+def to_records(vocab: Vocab, notes: list[Note]) -> Any:
+    """For a vocabulary that `holding` gave."""
+    return kit.parse_json(stored_steps(vocab)[0]["json"])
 
 
 _LAST_GAP = refusals.without(
     "an unused last id", lambda vocab: [len(vocab) - 1] if vocab.tokens[-1:] == (None,) else []
 )
-_REFUSES = (
+REFUSES = (
     refusals.NOT_TEXT,
     _LAST_GAP,
     refusals.DUPLICATES,
@@ -200,5 +222,6 @@ FORMAT = Format(
     "Hugging Face's tokenizer.json (and vocab.txt, to read)",
     _read,
     _read_text,
-    (kit.Writer("json", kit.of_one(_to_records), _REFUSES),),
+    (kit.Writer("json", kit.of_one(to_records), REFUSES),),
+    arrange=_arrange,
 )

@@ -8,12 +8,14 @@ from typing import Any
 from vocabbridge import format_kit as kit
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext
 from vocabbridge.model.settings import (
+    ANALYZER,
     FILTERS,
     LOWER,
     NUM_WORDS,
     SPLIT,
     TOKENIZER,
 )
+from vocabbridge.tokenizing.stored import with_stored
 
 
 def _state(view: NodeView) -> Mapping[str, Any]:
@@ -42,12 +44,14 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         TOKENIZER.key: "characters" if state["char_level"] is True else "keras",
         **{setting.key: kit.json_data(state.get(setting.key)) for setting in (FILTERS, SPLIT)},
     }
+    if state.get("analyzer") is not None:
+        settings[ANALYZER.key] = kit.json_data(state["analyzer"])
     limit = kit.integer(state.get("num_words", state.get("nb_words")))
     if limit and limit < len(numbering.tokens):
         settings[NUM_WORDS.key] = limit
         message = (
-            f"Keras gave out only the ids below num_words={limit}, and took the other words as"
-            f" unknown. All are kept here: vocab.truncated({limit}) gives what the model saw."
+            f"Keras gave out only the ids below num_words={limit}, as encode_text does. Looking a"
+            " token up gives its id even where that is higher, and the model never saw it."
         )
         notes.append(Note("num-words", message))
     counts = kit.counts_of(state["word_counts"])
@@ -60,8 +64,11 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     )
     if "unk" in vocab.specials:
         vocab = kit.relabelled(vocab, unk_id=vocab[vocab.specials["unk"]])
+        # A rare word got the unknown id from the release that added `index_word`, and before none.
+        if limit and vocab[vocab.specials["unk"]] >= limit and "index_word" in state:
+            vocab = with_stored(vocab, {"skips_rare": False, "implied": True})
     else:
-        message = "Keras left unknown words out of a sequence; here looking one up is an error."
+        message = "Keras skipped unknown words, as encode_text does. Looking one up is an error."
         notes.append(Note("unknown-skipped", message, "info"))
     return kit.lone(kit.with_guessed_roles(vocab, notes), FORMAT.name, notes)
 

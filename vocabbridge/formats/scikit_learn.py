@@ -16,8 +16,10 @@ from vocabbridge.model.settings import (
     TOKEN_PATTERN,
     TOKENIZER,
 )
+from vocabbridge.pickles.views import as_set
 
 _LABEL_ENCODERS = ("LabelEncoder", "LabelBinarizer", "MultiLabelBinarizer")
+_ANALYZERS = ("word", "char", "char_wb")
 # The attributes have the settings' names.
 _OPTIONS = (ANALYZER, TOKEN_PATTERN, NGRAM_RANGE, STRIP_ACCENTS, PREPROCESSOR, STOP_WORDS)
 
@@ -28,21 +30,40 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     is_vectoriser = view.class_path.startswith("sklearn.") or view.has(
         "token_pattern", "ngram_range"
     )
-    # One that was given its vocabulary needs no fitting, and copies it only when first used.
-    is_given = kit.as_table(view.fields.get("vocabulary")) and not view.has("vocabulary_")
-    name = "vocabulary" if is_given else "vocabulary_"
-    if not is_vectoriser or not view.has(name):
+    table = _table(view) if is_vectoriser else None
+    if table is None:
         return None
     notes: list[Note] = []
-    numbering = kit.reconcile(None, kit.required_table(view.fields[name], name), notes)
+    numbering = kit.reconcile(None, table, notes)
+    # A function in either place does all the preparing, so `lowercase` is ignored.
+    is_prepared = (
+        view.fields.get("preprocessor") is None
+        and view.fields.get("analyzer", "word") in _ANALYZERS
+    )
     settings = {
-        LOWER.key: view.fields.get("lowercase") is True,
+        LOWER.key: is_prepared and bool(view.fields.get("lowercase")),
         TOKENIZER.key: kit.json_data(view.fields.get("tokenizer")) or "scikit-learn",
         **{s.key: kit.json_data(view.fields[s.key]) for s in _OPTIONS if view.fields.get(s.key)},
     }
-    message = "scikit-learn ignored unknown words; here looking one up is an error."
+    message = "scikit-learn skipped unknown words, as encode_text does. Looking one up is an error."
     notes.append(Note("unknown-skipped", message, "info"))
     return kit.lone(numbering.vocab(settings=settings), FORMAT.name, notes)
+
+
+def _table(view: NodeView) -> kit.IdTable | None:
+    if view.has("vocabulary_"):
+        return kit.required_table(view.fields["vocabulary_"], "vocabulary_")
+    # One that was given its vocabulary needs no fitting, and numbers it only when first used.
+    given = view.fields.get("vocabulary")
+    if given is None:
+        return None
+    if kit.as_table(given) is not None:
+        return kit.required_table(given, "vocabulary")
+    members = as_set(given)
+    tokens = kit.required_tokens(given if members is None else list(members), "vocabulary")
+    if members is not None:
+        tokens = tuple(sorted(tokens, key=str))
+    return kit.IdTable(tokens, range(len(tokens)))
 
 
 def _read_labels(view: NodeView) -> Bundle:

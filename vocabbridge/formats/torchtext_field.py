@@ -30,6 +30,7 @@ from vocabbridge.model.settings import (
     TOKENIZER_LANGUAGE,
     TRUNCATE_FIRST,
 )
+from vocabbridge.tokenizing.stored import stored_steps
 
 ROLE_ATTRIBUTES = {"unk": "unk_token", "pad": "pad_token", "bos": "init_token", "eos": "eos_token"}
 # A Field's attributes have the settings' names.
@@ -135,6 +136,21 @@ def field_to_records(**state: Any) -> kit.Record:
     return kit.instance("torchtext.data.field.Field", {**defaults, **state})
 
 
+def _tokenizer_to_write(vocab: Vocab) -> tuple[str, str]:
+    """Its name and language. torchtext hands the language to spaCy, which imports it."""
+    from vocabbridge.tokenizing.languages import is_spacy_name
+
+    name, language = str(TOKENIZER.of(vocab)), TOKENIZER_LANGUAGE.of(vocab)
+    given = [
+        step for step in stored_steps(vocab) if step.get("kind") not in ("lower", "stop_words")
+    ]
+    if len(given) == 1:
+        name, language = str(given[0].get("kind")), given[0].get("language")
+    if is_spacy_name(language):
+        return name, language
+    return TOKENIZER.default if name == "spacy" else name, TOKENIZER_LANGUAGE.default
+
+
 def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
     state: dict[str, Any] = {flag.key: bool(flag.of(vocab)) for flag in _FLAGS}
     state.update({name: vocab.specials.get(role) for role, name in ROLE_ATTRIBUTES.items()})
@@ -145,9 +161,9 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
         state["stop_words"] = kit.call("__builtin__.set", words)
     if DTYPE.of(vocab) in _DTYPES:
         state["dtype"] = DTYPE.of(vocab)
-    tokenizer = str(TOKENIZER.of(vocab))
+    tokenizer, language = _tokenizer_to_write(vocab)
     if tokenizer in _NAMED_TOKENIZERS:
-        state.update(tokenize=None, tokenizer_args=(tokenizer, TOKENIZER_LANGUAGE.of(vocab)))
+        state.update(tokenize=None, tokenizer_args=(tokenizer, language))
     elif tokenizer in _TOKENIZERS:
         state["tokenize"] = kit.Name.of(_TOKENIZERS[tokenizer])
     if state["sequential"] and state["pad_token"] is None:

@@ -41,6 +41,18 @@ class FrozenSettings(NamedTuple):
         return FrozenDict(settings)
 
 
+def abridged(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """For a report: each of a tokenizer's models is replaced by its size and hash."""
+    import hashlib
+
+    frozen = FrozenSettings.of(settings)
+    models = []
+    for position, key, value in frozen.models:
+        digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()
+        models.append((position, key, f"{len(value):,} characters, SHA-256 {digest[:16]}"))
+    return dict(FrozenSettings(frozen.text, tuple(models)).thawed())
+
+
 def _steps(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
     tokenizer = settings.get(SPLITTING.key)
     steps = tokenizer.get("steps") if isinstance(tokenizer, dict) else None

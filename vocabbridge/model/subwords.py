@@ -15,7 +15,15 @@ from vocabbridge.model.wording import shown
 
 class Marking(NamedTuple):
     style: Literal[
-        "none", "suffix", "prefix", "sentencepiece", "mlbench", "bytes", "word-end", "characters"
+        "none",
+        "suffix",
+        "prefix",
+        "sentencepiece",
+        "mlbench",
+        "bytes",
+        "word-end",
+        "characters",
+        "joiner",
     ]
     mark: str
 
@@ -97,6 +105,8 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
         return text if mark == MARKINGS["bytes"].mark else text.replace(mark, " ").removesuffix(" ")
     if style == "word-end":
         return "".join(pieces).replace(mark, " ").removesuffix(" ")
+    if style == "joiner":
+        return re.sub(f" ?{re.escape(mark)} ?", "", " ".join(pieces))
     if style == "characters":
         return "".join(pieces)
     if style == "suffix":

@@ -23,8 +23,8 @@ from vocabbridge.tokenizing.pipeline import (
     document,
     replacing,
 )
+from vocabbridge.tokenizing.stored import GLUONNLP, is_uncased
 
-GLUONNLP = "gluonnlp"
 _LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
 _UNKNOWN = "[UNK]"
 _SPECIALS = ("[PAD]", _UNKNOWN, "[CLS]", "[SEP]", "[MASK]")
@@ -32,20 +32,6 @@ _PRE_TOKENIZER = {"type": "BertPreTokenizer"}
 _DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": True}
 # BertNormalizer's own cleaning would drop the private-use characters too.
 _CONTROLS = replacing(r"(?![\t\n\r])[\p{Cc}\p{Cf}\x{fffd}]", "")
-
-
-def is_uncased(vocab: Vocab) -> bool:
-    """Whether no token has a capital letter, other than those in brackets."""
-    words = "".join(t for t in vocab.tokens if isinstance(t, str) and t[:1] not in "[<")
-    return words == words.lower()
-
-
-def lower_casing_note(vocab: Vocab) -> Note:
-    if is_uncased(vocab):
-        guess = "no word has a capital, so BERT's tokenizer is taken to lower-case text."
-    else:
-        guess = "some words have capitals, so BERT's tokenizer is taken to keep case."
-    return Note("guessed-case", f"{guess} with_tokenizer('bert', lower=...) overrides it.", "info")
 
 
 def _normalizer(lower: bool, strip_accents: bool | None, *, clean: bool = True) -> Part:
@@ -58,7 +44,7 @@ def _normalizer(lower: bool, strip_accents: bool | None, *, clean: bool = True) 
     }
 
 
-def _model(unknown: str, longest_word: int) -> Part:
+def word_piece_model(unknown: str = _UNKNOWN, longest_word: int = _LONGEST_WORD) -> Part:
     return {
         "type": "WordPiece",
         "unk_token": unknown,
@@ -78,7 +64,7 @@ def bert_description(
 ) -> Part:
     """The `tokenizer.json` of Google's version. The `kept` tokens are never split."""
     return document(
-        {**_model(unknown, longest_word), "vocab": dict(table)},
+        {**word_piece_model(unknown, longest_word), "vocab": dict(table)},
         added_tokens=[added_token(token, table[token]) for token in kept if token in table],
         normalizer=_normalizer(lower, strip_accents),
         pre_tokenizer=_PRE_TOKENIZER,
@@ -122,7 +108,7 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
         longest = _LONGEST_WORD
     pipeline.pre_tokenizers.append(_PRE_TOKENIZER)
     if not step.get("words_only"):
-        pipeline.model, pipeline.rest["decoder"] = _model(_UNKNOWN, longest), _DECODER
+        pipeline.model, pipeline.rest["decoder"] = word_piece_model(_UNKNOWN, longest), _DECODER
 
 
 KIND = Kind(

@@ -30,10 +30,13 @@ def _pieces(step: Step) -> list[str]:
     return [s.removesuffix(WORD_END) if s.endswith(WORD_END) else s + _MARK for s in symbols]
 
 
+def codes_text(step: Step) -> str:
+    version = "0.1" if step.get("version") == "0.1" else "0.2"
+    return "\n".join([f"#version: {version}", *map(" ".join, pairs_in(step["merges"]))]) + "\n"
+
+
 def _splitter(step: Step, *_: object) -> Split:
-    version = "0.1" if step["version"] == "0.1" else "0.2"
-    lines = [f"#version: {version}", *map(" ".join, pairs_in(step["merges"]))]
-    codes = required("subword_nmt.apply_bpe").BPE(io.StringIO("\n".join(lines)))
+    codes = required("subword_nmt.apply_bpe").BPE(io.StringIO(codes_text(step)))
     # It wrote text, which the model's own program split at whitespace.
     return rejoined(lambda text: codes.segment(text).split())
 

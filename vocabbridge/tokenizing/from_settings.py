@@ -8,10 +8,12 @@ from vocabbridge.model import settings
 from vocabbridge.model.subwords import marking_of
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import shown
+from vocabbridge.tokenizing import bert, tokenizer_json
 from vocabbridge.tokenizing.english_stop_words import ENGLISH_STOP_WORDS
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import is_spacy_name
 from vocabbridge.tokenizing.missing import missing
+from vocabbridge.tokenizing.pipeline import WHITESPACE_SPLIT, document
 from vocabbridge.tokenizing.words import compiled_pattern
 
 WHITESPACE: Step = {"kind": "whitespace"}
@@ -26,7 +28,7 @@ _NAMED: dict[str, Step] = {
     "subword": {"kind": "revtok", "decap": True},
     "nltk.tokenize.word_tokenize": {"kind": "nltk"},
 }
-_WITHOUT_LINE_END: Step = {"kind": "replace", "pattern": r"\n+\Z", "by": ""}
+WITHOUT_LINE_END: Step = {"kind": "replace", "pattern": r"\n+\Z", "by": ""}
 _SUBWORD_MODELS = {
     "sentencepiece": missing("a SentencePiece model", "FILE.model"),
     "suffix": missing("BPE codes", "CODES_FILE"),
@@ -43,6 +45,12 @@ def is_keras(vocab: Vocab) -> bool:
 
 def is_scikit_learn(vocab: Vocab) -> bool:
     return settings.ANALYZER.key in vocab.settings and not is_keras(vocab)
+
+
+def is_field(vocab: Vocab) -> bool:
+    """A torchtext Field always states both, and no file but these three does."""
+    states_both = {settings.LOWER.key, settings.TOKENIZER.key} <= vocab.settings.keys()
+    return states_both and not is_keras(vocab) and not is_scikit_learn(vocab)
 
 
 def derived_steps(vocab: Vocab) -> list[Step]:
@@ -68,19 +76,28 @@ def _named(vocab: Vocab) -> list[Step]:
     if name == "spacy" and not is_spacy_name(language):
         return [missing(f"the spaCy model {shown(language)}", "spacy:LANG")]
     if name == "spacy":
-        return [_WITHOUT_LINE_END, {"kind": "spacy", "language": language}]
+        return [WITHOUT_LINE_END, {"kind": "spacy", "language": language}]
     if name == "characters":
-        return [_WITHOUT_LINE_END, _NAMED[name]]
+        return [WITHOUT_LINE_END, _NAMED[name]]
     if name in _NAMED:
         return [_NAMED[name]]
     style, mark = marking_of(vocab.tokens, vocab.settings)
     if style in _SUBWORD_MODELS:
         return [_SUBWORD_MODELS[style]]
-    if mark == "##":
+    if style == "prefix" and mark != "##":
+        return [_word_pieces(mark)]
+    if style == "prefix" and (settings.WORDPIECE_PREFIX.of(vocab) or not is_field(vocab)):
         return [{"kind": "bert", "lower": True} if settings.LOWER.of(vocab) else {"kind": "bert"}]
+    if style == "prefix":
+        return [missing("a WordPiece tokenizer", "bert")]
     if name != settings.TOKENIZER.default:
         return [missing(f"the tokenizer {shown(name)}")]
     return [WHITESPACE]
+
+
+def _word_pieces(prefix: str) -> Step:
+    model = {**bert.word_piece_model(), "continuing_subword_prefix": prefix}
+    return tokenizer_json.step_for(document(model, pre_tokenizer=WHITESPACE_SPLIT))
 
 
 def _keras(vocab: Vocab) -> list[Step]:

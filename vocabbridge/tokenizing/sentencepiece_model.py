@@ -33,7 +33,7 @@ def _from_file(content: bytes) -> Step | None:
     return step_for(content) if sentencepiece_file.recognise(content[:1024]) else None
 
 
-def _content(step: Step) -> bytes:
+def content_of(step: Step) -> bytes:
     try:
         return base64.b64decode(step["model"])
     except ValueError:
@@ -45,12 +45,12 @@ def _texts(model: Model, *types: PieceType) -> list[str]:
 
 
 def _pieces(step: Step) -> list[str]:
-    return _texts(sentencepiece_file.parse(_content(step)), *_GIVEN_TO_TEXT, PieceType.BYTE)
+    return _texts(sentencepiece_file.parse(content_of(step)), *_GIVEN_TO_TEXT, PieceType.BYTE)
 
 
 def _splitter(step: Step, *_: object) -> Split:
     try:
-        processor = required("sentencepiece").SentencePieceProcessor(model_proto=_content(step))
+        processor = required("sentencepiece").SentencePieceProcessor(model_proto=content_of(step))
     except (RuntimeError, OSError, ValueError) as error:
         raise VocabError(f"sentencepiece refuses the model: {printable(str(error))}") from None
     controls = {processor.id_to_piece(i) for i in range(len(processor)) if processor.is_control(i)}
@@ -114,7 +114,7 @@ def _describe_spaces(model: Model, pipeline: Pipeline) -> None:
 
 
 def _describe(step: Step, pipeline: Pipeline) -> None:
-    model = sentencepiece_file.parse(_content(step))
+    model = sentencepiece_file.parse(content_of(step))
     if model.character_map:
         # Precompiled looks at too few bytes to compose a Hangul syllable.
         composing = [{"type": "NFC"}] if "nfkc" in model.normalization else []

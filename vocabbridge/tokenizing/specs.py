@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Union
 
 from vocabbridge.model import settings
@@ -13,11 +13,21 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.subwords import MARKINGS, marking_of
 from vocabbridge.model.vocab import Vocab, id_table, relabelled
 from vocabbridge.model.wording import examples, printable, shown
-from vocabbridge.tokenizing import bert, from_settings, tokenizer_json
+from vocabbridge.tokenizing import bert, from_settings, opennmt_tokenizer, tokenizer_json
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import check_language
-from vocabbridge.tokenizing.stored import stored_tokenizer, with_stored
+from vocabbridge.tokenizing.stored import (
+    GLUONNLP,
+    is_uncased,
+    lower_casing_note,
+    stored_steps,
+    stored_tokenizer,
+    with_steps,
+    with_stored,
+)
 from vocabbridge.tokenizing.table import KINDS, kind_of
+from vocabbridge.tokenizing.text_handling import TextEncoder
+from vocabbridge.tokenizing.tokenizer import tokenizer_of
 from vocabbridge.tokenizing.words import compiled_pattern
 
 Spec = Union[str, "os.PathLike[str]"]
@@ -35,7 +45,11 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     if not listed:
         raise ArgumentError("the list of tokenizers is empty.")
     steps = [_step_for(spec) for spec in listed]
-    notes += _misfits(vocab, steps[-1], listed[-1])
+    options = [step["options"] for step in stored_steps(vocab) if "options" in step]
+    if options and len(steps) == 1 and opennmt_tokenizer.takes(steps[0]):
+        steps = [{**steps[0], "kind": opennmt_tokenizer.KIND.name, "options": options[0]}]
+    else:
+        notes += _misfits(vocab, steps[-1], listed[-1])
     if lower is not None:
         vocab = relabelled(vocab, settings={**vocab.settings, settings.LOWER.key: bool(lower)})
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):
@@ -46,6 +60,26 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     steps[first:first] = from_settings.earlier_steps(vocab)
     kept = {key: value for key, value in stored_tokenizer(vocab).items() if key != "implied"}
     return with_stored(vocab, {**kept, "steps": steps + from_settings.later_steps(vocab)})
+
+
+def with_lower_casing(vocab: Vocab, lower: bool) -> Vocab:
+    """A copy whose own tokenizer lower-cases, or does not."""
+    steps = [step for step in tokenizer_of(vocab).steps if step["kind"] != "lower"]
+    if not lower and any(map(_lowers_itself, steps)):
+        raise VocabError("its tokenizer.json lower-cases by itself.", "leave out --no-lower.")
+    return with_stored(
+        vocab, {**stored_tokenizer(vocab), "steps": _with_case(vocab, steps, lower, [])}
+    )
+
+
+def corpus_splitter(specs: Specs, lower: bool, notes: list[Note]) -> Callable[[str], list[str]]:
+    """Splits text that is being counted, when there is no vocabulary yet."""
+    empty = Vocab([])
+    steps = tokenizer_of(with_specs(empty, specs, [], lower)).steps
+    steps = [{**step, "words_only": True} if step["kind"] == "bert" else step for step in steps]
+    encoder = TextEncoder(with_steps(empty, steps))
+    notes += encoder.notes
+    return encoder.tokenize
 
 
 def bundle_with_specs(bundle: Bundle, specs: Specs, notes: list[Note]) -> Bundle:
@@ -117,15 +151,12 @@ def _with_case(
 
 
 def _bert_step(vocab: Vocab, lower: bool | None, notes: list[Note], *, is_last: bool) -> Step:
-    own = stored_tokenizer(vocab).get("steps")
     step: Step = {"kind": bert.KIND.name}
-    if isinstance(own, list) and any(
-        s.get("version") == bert.GLUONNLP for s in own if isinstance(s, dict)
-    ):
-        step["version"] = bert.GLUONNLP
+    if any(own.get("version") == GLUONNLP for own in stored_steps(vocab)):
+        step["version"] = GLUONNLP
     if lower is None:
-        notes.append(bert.lower_casing_note(vocab))
-    step["lower"] = bert.is_uncased(vocab) if lower is None else bool(lower)
+        notes.append(lower_casing_note(vocab))
+    step["lower"] = is_uncased(vocab) if lower is None else bool(lower)
     # Before a subword model it only finds the words, as in gluonnlp's BERTSPTokenizer.
     return step if is_last else {**step, "words_only": True}
 

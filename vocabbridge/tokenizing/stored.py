@@ -5,13 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import SPLITTING
 from vocabbridge.model.vocab import Vocab, relabelled
+
+# The version of BERT's tokenizer that a BERTVocab was used with.
+GLUONNLP = "gluonnlp"
 
 
 def stored_tokenizer(vocab: Vocab) -> dict[str, Any]:
     stored = SPLITTING.of(vocab)
     return stored if isinstance(stored, dict) else {}
+
+
+def stored_steps(vocab: Vocab) -> list[dict[str, Any]]:
+    steps = stored_tokenizer(vocab).get("steps")
+    return [step for step in steps if isinstance(step, dict)] if isinstance(steps, list) else []
 
 
 def with_steps(vocab: Vocab, steps: Iterable[Mapping[str, Any]], **flags: bool) -> Vocab:
@@ -21,3 +30,17 @@ def with_steps(vocab: Vocab, steps: Iterable[Mapping[str, Any]], **flags: bool) 
 
 def with_stored(vocab: Vocab, tokenizer: Mapping[str, Any]) -> Vocab:
     return relabelled(vocab, settings={**vocab.settings, SPLITTING.key: dict(tokenizer)})
+
+
+def is_uncased(vocab: Vocab) -> bool:
+    """Whether no token has a capital letter, other than those in brackets."""
+    words = "".join(t for t in vocab.tokens if isinstance(t, str) and t[:1] not in "[<")
+    return words == words.lower()
+
+
+def lower_casing_note(vocab: Vocab) -> Note:
+    if is_uncased(vocab):
+        guess = "no word has a capital, so BERT's tokenizer is taken to lower-case text."
+    else:
+        guess = "some words have capitals, so BERT's tokenizer is taken to keep case."
+    return Note("guessed-case", f"{guess} with_tokenizer('bert', lower=...) overrides it.", "info")

@@ -15,8 +15,7 @@ from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.model.wording import shown
 from vocabbridge.tokenizing import from_settings
-from vocabbridge.tokenizing.kind import Step
-from vocabbridge.tokenizing.stored import stored_tokenizer
+from vocabbridge.tokenizing.stored import stored_steps
 from vocabbridge.tokenizing.table import kind_of
 from vocabbridge.tokenizing.tokenizer import lookup_of, tokenizer_of
 
@@ -31,9 +30,8 @@ class TextHandling:
         self._vocab = vocab
         # Keras pads with 0, which is no token's id.
         self.pads_with_unused_id = from_settings.is_keras(vocab)
-        steps = stored_tokenizer(vocab).get("steps")
         # One that the plain settings imply joins by its marks alone, and so needs no library.
-        self._stored_steps: list[Step] = steps if isinstance(steps, list) else []
+        self._stored_steps = stored_steps(vocab)
 
     @cached_property
     def encoder(self) -> TextEncoder:

@@ -8,6 +8,7 @@ from vocabbridge.model import settings
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import printable
 from vocabbridge.tokenizing import from_settings, missing
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.stored import stored_tokenizer
@@ -52,3 +53,37 @@ def shortcomings(vocab: Vocab) -> list[Note]:
     """A warning for each step that the file lacks, found without running any."""
     steps = tokenizer_of(vocab).steps
     return [missing.note_on(step) for step in steps if step["kind"] == missing.KIND.name]
+
+
+def splits_alike(old: Vocab, new: Vocab) -> bool:
+    """Whether nothing is lost with `old`'s stored tokenizer, beyond its other settings."""
+    if stored_tokenizer(old).get("implied"):
+        return True
+    return lookup_of(old) == lookup_of(new) and _for_a_line(old) == _for_a_line(new)
+
+
+def _for_a_line(vocab: Vocab) -> list[Step]:
+    """Its steps, less the differences that make none to a line of text."""
+    steps = [step for step in tokenizer_of(vocab).steps if step != from_settings.WITHOUT_LINE_END]
+    if steps[:2] == [from_settings.LOWER, from_settings.WHITESPACE]:
+        steps[:2] = reversed(steps[:2])
+    return steps
+
+
+def summary(vocab: Vocab) -> str | None:
+    """Its steps in a few words, for `inspect`. Whitespace goes without saying."""
+    try:
+        steps = tokenizer_of(vocab).steps
+    except VocabError as error:
+        return error.message
+    if all(step["kind"] in ("whitespace", "lower") for step in steps):
+        return None
+    return printable(", then ".join(map(_in_words, steps)))
+
+
+def _in_words(step: Step) -> str:
+    if step["kind"] == missing.KIND.name:
+        return f"{step['what']} (not in the file)"
+    kind = kind_of(step)
+    arguments = [step[key] for key in kind.keys] if kind.spec else []
+    return ":".join([kind.name, *arguments])

@@ -96,6 +96,8 @@ def _with_table(step: Step, vocab: Vocab) -> Part:
         if all(index >= len(table) - len(outside) for t, index in table.items() if t in outside):
             table = {token: index for token, index in table.items() if token not in outside}
         whole["model"]["vocab"] = table
+        if vocab.unk_id is not None and 0 <= vocab.unk_id < len(vocab):
+            whole["model"]["unk_token"] = vocab.tokens[vocab.unk_id]
     return whole
 
 

@@ -16,7 +16,8 @@ from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.wording import examples, printable, shown
-from vocabbridge.pickles.views import as_list, attributes, entries
+from vocabbridge.pickles.views import attributes, entries
+from vocabbridge.tokenizing.opennmt_transforms import named_transforms
 
 Value = TypeVar("Value")
 
@@ -108,14 +109,8 @@ def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> 
             checkpoint.options[name] = option_value(node)
         except TypeError:
             checkpoint.omitted_options.append(name)
-    checkpoint.transforms = _transforms(stored_options(parts))
+    checkpoint.transforms = named_transforms(stored_options(parts))
     return checkpoint
-
-
-def _transforms(options: dict[str, Any]) -> list[str]:
-    corpora = map(entries, entries(options.get("data")).values())
-    lists = (as_list(each.get("transforms")) or () for each in (options, *corpora))
-    return list(dict.fromkeys(name for names in lists for name in names if type(name) is str))
 
 
 def _weights(parts: dict[str, Any]) -> dict[str, Tensor]:

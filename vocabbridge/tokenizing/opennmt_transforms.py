@@ -1,0 +1,90 @@
+"""The transforms that an OpenNMT-py checkpoint's options name, from 2.0 on.
+
+The options give a model's path on the machine that trained it. That is shown, and never opened.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.notes import Note
+from vocabbridge.model.vocab import Vocab
+from vocabbridge.model.wording import printable
+from vocabbridge.pickles.views import as_list, entries
+from vocabbridge.tokenizing.kind import Step
+from vocabbridge.tokenizing.missing import missing
+from vocabbridge.tokenizing.opennmt_tokenizer import KIND, safe_options
+from vocabbridge.tokenizing.stored import stored_tokenizer, with_steps
+
+_MODELS = {"sentencepiece": "the SentencePiece model", "bpe": "the BPE codes"}
+_PYONMTTOK = "onmt_tokenize"
+_LONGEST_OPTIONS = 2000
+
+
+def named_transforms(options: Mapping[str, Any]) -> list[str]:
+    """Those for all the data, and those of each corpus."""
+    corpora = [entries(corpus) for corpus in entries(options.get("data")).values()]
+    lists = (as_list(each.get("transforms")) or () for each in (options, *corpora))
+    return list(dict.fromkeys(n for names in lists for n in names if isinstance(n, str)))
+
+
+def with_transforms(bundle: Bundle, options: Mapping[str, Any]) -> Bundle:
+    """Gives `src` and `tgt` the tokenizer that `options`, as they are stored, say."""
+    name = next((n for n in named_transforms(options) if n in (*_MODELS, _PYONMTTOK)), None)
+    if name is None:
+        return bundle
+    made: dict[int, Vocab] = {}
+    notes = bundle.notes
+    for side in ("src", "tgt"):
+        vocab = bundle.get(side)
+        if vocab is None or id(vocab) in made or stored_tokenizer(vocab):
+            continue
+        sides = [other for other in ("src", "tgt") if bundle.get(other) is vocab]
+        step = _step(name, options, sides)
+        made[id(vocab)] = with_steps(vocab, [step], implied=True)
+        if "what" in step:
+            message = printable(f"its text was split with {step['what']}: give it as --tokenizer.")
+            notes.append(Note("needs-tokenizer", message, "info", side))
+    vocabs = {key: made.get(id(vocab), vocab) for key, vocab in bundle.items()}
+    return Bundle(vocabs, format=bundle.format, notes=notes, settings=bundle.settings)
+
+
+def _step(transform: str, options: Mapping[str, Any], sides: Sequence[str]) -> Step:
+    side = sides[0]
+    model = options.get(f"{side}_subword_type") if transform == _PYONMTTOK else transform
+    words = safe_options(_keywords(options.get(f"{side}_onmttok_kwargs")))
+    if not isinstance(model, str) or model not in _MODELS:
+        return {"kind": KIND.name, "options": words}
+    paths = [options.get(f"{each}_subword_model") for each in sides]
+    files = " and ".join(
+        dict.fromkeys(repr(path[-200:]) for path in paths if isinstance(path, str))
+    )
+    what = f"{_MODELS[model]} {files}".strip()
+    if (
+        (threshold := options.get(f"{side}_vocab_threshold"))
+        and type(threshold) is int
+        and threshold < 2**63
+    ):
+        what += f" (less the pieces seen under {threshold} times, which we do not repeat)"
+    step = missing(what, "FILE")
+    # `with_tokenizer` gives the model to pyonmttok, with these options.
+    return {**step, "options": words} if transform == _PYONMTTOK else step
+
+
+def _keywords(stored: Any) -> dict[str, Any]:
+    """A dict, or before the options were checked its text."""
+    if isinstance(stored, str) and len(stored) <= _LONGEST_OPTIONS:
+        try:
+            stored = ast.literal_eval(stored)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return {}
+    keywords: dict[str, Any] = {}
+    for key, value in entries(stored).items():
+        if isinstance(value, (str, bool)):
+            keywords[key] = value
+        elif (items := as_list(value)) is not None:
+            keywords[key] = [item for item in items if isinstance(item, str)]
+    return keywords
