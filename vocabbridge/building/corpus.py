@@ -42,15 +42,19 @@ def read_counts(
     name: str | None,
     encoding: str | None,
     progress: Progress,
+    split: Callable[[str], list[str]] | None = None,
 ) -> Counted:
-    """The counts in an open file or pipe. Without `kind`, its start decides what it holds."""
+    """The counts in an open file or pipe. Without `kind`, its start decides what it holds.
+
+    `split` gives the tokens of a line of text, where those are not its words.
+    """
     encoding = checked_encoding(encoding)
     chunks = _chunks(file, progress)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
     if kind == "text" or (kind is None and _is_running_text(head, encoding)):
         with io.TextIOWrapper(stream_of(chunks), encoding) as text, decoding(encoding):
-            return Counted(count_words(text), "text", [])
+            return Counted(_count_tokens(text, split) if split else count_words(text), "text", [])
     notes = [] if kind else [Note("read-as-counts", "it was read as counts.", "info")]
     document = read_document(Span.of(b"".join(chunks)), encoding)
     return Counted(saved_counts(document, name, notes), "counts", notes)
@@ -91,6 +95,14 @@ def _is_running_text(head: bytes, encoding: str) -> bool:
         return False
     lines = document.root.split("\n")
     return not is_table(lines[:-1] if len(head) > _SAMPLE_BYTES else lines)
+
+
+def _count_tokens(text: IO[str], split: Callable[[str], list[str]]) -> Counter[Token]:
+    counts: Counter[Token] = Counter()
+    for number, line in enumerate(text):
+        line = line.removeprefix("\ufeff") if number == 0 else line
+        counts.update(split(line.removesuffix("\n")))
+    return counts
 
 
 def count_words(text: IO[str]) -> Counter[Token]:

@@ -6,7 +6,7 @@ import argparse
 import re
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import IO, Any
 
@@ -21,6 +21,7 @@ from vocabbridge.model.settings import LOWER
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import relabelled
 from vocabbridge.model.wording import counted
+from vocabbridge.tokenizing.specs import corpus_splitter, with_specs
 
 _ROLE_AND_TOKEN = re.compile(r"([a-z_]+)=(.*)", re.DOTALL)
 
@@ -49,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", dest="kind", choices=("text", "counts"), help="what each INPUT holds")
     add("--encoding", help="the encoding of each INPUT (default: UTF-8)")
     options.add_name(parser)
+    options.add_tokenizer(parser)
     options.add_strict(parser)
     options.add_force(parser)
 
@@ -73,6 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     vocab = build(counts, test_counts=test_counts, **choices)
     if arguments.lower:
         vocab = relabelled(vocab, settings={**vocab.settings, LOWER.key: True})
+    if arguments.tokenizer:
+        vocab = with_specs(vocab, arguments.tokenizer, [], arguments.lower)
     notes = save(vocab, arguments.destination, format=arguments.to, strict=arguments.strict)
     if vocab.unk_id is None:
         message = (
@@ -107,11 +111,16 @@ def _specials(given: list[str] | None) -> list[str] | dict[str, str | None] | No
 def _total_counts(paths: list[str], recipe: Recipe, arguments: argparse.Namespace) -> Any:
     total: Any = Counter()
     has_text = False
+    split = None
+    if arguments.tokenizer:
+        notes: list[Note] = []
+        split = corpus_splitter(arguments.tokenizer, arguments.lower, notes)
+        terminal.report_notes(notes)
     for path in paths:
-        counts, is_text = _counts_in(path, arguments)
+        counts, is_text = _counts_in(path, split, arguments)
         if is_text:
             has_text = True
-        if arguments.lower:
+        if arguments.lower and not (split and is_text):
             for word, count in counts.items():
                 total[word.lower() if isinstance(word, str) else word] += count
         else:
@@ -127,7 +136,9 @@ def _total_counts(paths: list[str], recipe: Recipe, arguments: argparse.Namespac
     return total
 
 
-def _counts_in(path: str, arguments: argparse.Namespace) -> tuple[Mapping[Token, float], bool]:
+def _counts_in(
+    path: str, split: Callable[[str], list[str]] | None, arguments: argparse.Namespace
+) -> tuple[Mapping[Token, float], bool]:
     """A file's counts, and whether they come from counting its text."""
     with naming(path), _opened(path) as file, terminal.progress(path) as progress:
         counts, kind, notes = read_counts(
@@ -136,6 +147,7 @@ def _counts_in(path: str, arguments: argparse.Namespace) -> tuple[Mapping[Token,
             name=arguments.name,
             encoding=arguments.encoding,
             progress=progress,
+            split=split,
         )
     # A blank line takes no id here, so what a table's reader says of those does not apply.
     relevant = (note for note in notes if note.code != "blank-lines")

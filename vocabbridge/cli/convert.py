@@ -15,10 +15,12 @@ from vocabbridge.model.notes import Note, left_out
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted
 
+_ON_THE_OLD_TOKENIZER = ("guessed-case", "needs-tokenizer", "dropped-scores")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="IN", help="a vocabulary file or a checkpoint")
-    parser.add_argument("destination", metavar="OUT", help="the file to write")
+    parser.add_argument("destination", metavar="OUT", help="the file or folder to write")
     parser.add_argument(
         "--to",
         metavar="FORMAT",
@@ -27,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_reading(parser)
     options.add_name(parser)
     options.add_rule(parser)
+    options.add_tokenizer(parser)
     parser.add_argument(
         "--vectors",
         metavar="FILE",
@@ -50,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.name is not None:
             vocab = bundle[arguments.name]
             notes = notes_about(bundle, vocab)
-            bundle = Bundle({arguments.name: vocab}, notes=notes, settings=bundle.settings)
+            bundle = Bundle(
+                {arguments.name: vocab}, format=bundle.format, notes=notes, settings=bundle.settings
+            )
         check_number(bundle, format)
     refuse_losing_input(
         arguments.source,
@@ -65,10 +70,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.vectors:
         attached = {n: _with_vectors(v, arguments, notes) for n, v in distinct(bundle)}
         vocabs = {name: attached[first] for name, first in first_names(bundle).items()}
-        bundle = Bundle(vocabs, settings=bundle.settings)
+        bundle = Bundle(vocabs, format=bundle.format, settings=bundle.settings)
+    doubts: list[Note] = []
+    if arguments.tokenizer:
+        from vocabbridge.tokenizing.specs import bundle_with_specs
+
+        bundle = bundle_with_specs(bundle, arguments.tokenizer, doubts)
+        notes = [note for note in notes if note.code not in _ON_THE_OLD_TOKENIZER] + doubts
     if arguments.strict:
         with naming(arguments.source):
-            refuse_losses(left_out(notes))
+            refuse_losses(left_out(notes) + doubts)
     notes += save(bundle, arguments.destination, format=arguments.to, strict=arguments.strict)
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
     sizes = ", ".join(f"{name} ({counted(len(vocab), 'token')})" for name, vocab in bundle.items())

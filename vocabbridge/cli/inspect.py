@@ -12,6 +12,7 @@ from vocabbridge.cli import options, terminal
 from vocabbridge.cli.inspection import inspection
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
+from vocabbridge.model.settings import SPLITTING
 from vocabbridge.model.tokens import tokens_from_json
 from vocabbridge.model.wording import counted, shown
 
@@ -120,6 +121,7 @@ def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
             "first tokens": " ".join(first),
             "unknown word": unknown,
             "specials": ", ".join(specials) or "none",
+            "tokenizer": vocab["tokenizer"],
             "settings": _settings(vocab["settings"]),
             "counts": "yes" if vocab["has_counts"] else None,
             "vectors": " x ".join(map(str, vocab["vectors"] or ())),
@@ -140,7 +142,8 @@ def _rows(values: dict[str, Any]) -> Iterator[str]:
 
 
 def _settings(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={_shortened(repr(value))}" for name, value in settings.items())
+    listed = {name: value for name, value in settings.items() if name != SPLITTING.key}
+    return ", ".join(f"{name}={_shortened(repr(value))}" for name, value in listed.items())
 
 
 def _shortened(text: str) -> str:

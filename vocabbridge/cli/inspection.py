@@ -12,9 +12,11 @@ from vocabbridge.format_kit.rules import NO_RULE, Rule
 from vocabbridge.formats import cotk, table
 from vocabbridge.model.bundle import Bundle, first_names, notes_about
 from vocabbridge.model.errors import naming
+from vocabbridge.model.frozen_settings import abridged
 from vocabbridge.model.tokens import tokens_to_json
 from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
 from vocabbridge.pickles.views import class_path
+from vocabbridge.tokenizing.tokenizer import summary
 
 _FIRST_TOKENS = 8
 
@@ -75,7 +77,8 @@ def _vocab_facts(vocab: Vocab, format: str | None) -> dict[str, Any]:
             for role, token in vocab.specials.items()
         },
         "first_tokens": tokens_to_json(vocab.tokens[:_FIRST_TOKENS]),
-        "settings": dict(vocab.settings),
+        "settings": abridged(vocab.settings),
+        "tokenizer": summary(vocab),
         "has_counts": has_counts(vocab),
         "vectors": vector_shape(vocab),
         "fingerprint": vocab.fingerprint,

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from vocabbridge.comparing.diff_causes import likely_causes
 from vocabbridge.format_kit.oddities import is_one_to_one
 from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.frozen_settings import abridged
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token, prefetched
 from vocabbridge.model.vocab import Vocab, id_table
@@ -66,7 +67,7 @@ def diff(a: Vocab, b: Vocab) -> Diff:
             verdict = "extended"
         elif not added and _has_room(b, a, removed):
             verdict = "truncated"
-    first, second = a.settings, b.settings
+    first, second = abridged(a.settings), abridged(b.settings)
     return Diff(
         verdict=verdict,
         sizes=(len(a), len(b)),

@@ -14,6 +14,7 @@ Container = Literal[
     "npz",
     "safetensors",
     "mxnet-params",
+    "sentencepiece",
     "json",
     "text",
     "object",

@@ -13,6 +13,7 @@ from vocabbridge.containers import (
     npy,
     pickle_file,
     safetensors_file,
+    sentencepiece_file,
     text,
     torch_reading,
 )
@@ -64,11 +65,6 @@ _MISTAKEN = [
         rb"\x89HDF\r\n",
         "it is an HDF5 file, such as a Keras model.",
         "look for the tokenizer's pickle or JSON file that was saved beside it.",
-    ),
-    (
-        rb"(?s)\n[\x0b-\x14]\n[\x02-\x0b].{2,11}\x15\x00\x00\x00\x00\x18",
-        "it is a SentencePiece model.",
-        "open the .vocab file that was written beside it.",
     ),
     (
         rb"\x04\x22\x4d\x18|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
@@ -184,6 +180,8 @@ def _read_unpacked(span: Span, encoding: str, opens_archives: bool) -> Document:
         return Document("mxnet-params", mxnet_arrays.read_params(span))
     if torch_reading.is_stream(head):
         return Document("torch-stream", torch_reading.read_stream(span, encoding))
+    if sentencepiece_file.recognise(head):
+        return Document("sentencepiece", {"model": span.read()})
     if head.startswith(_TORCH7_STARTS):
         from vocabbridge.containers import torch7_file
 

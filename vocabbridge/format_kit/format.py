@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
 TORCH_SUFFIXES = (".pt", ".pth")
-FileKind = Literal["json", "pickle", "torch", "text", "safetensors"]
+# The records of a folder are its JSON files, by name.
+FileKind = Literal["json", "pickle", "torch", "text", "safetensors", "folder"]
 
 
 class Refusal(NamedTuple):

@@ -34,6 +34,7 @@ from vocabbridge.formats import (
     torchtext_classic,
     torchtext_compiled,
     torchtext_field,
+    transformers,
     word_vectors,
 )
 from vocabbridge.guessing import home_made
@@ -58,6 +59,7 @@ FORMATS: tuple[Format, ...] = (
     gluonnlp.JSON,
     mxnet.FORMAT,
     huggingface.FORMAT,
+    transformers.FORMAT,
     fairseq.FORMAT,
     cotk.FORMAT,
     mlbench.FORMAT,
@@ -66,6 +68,7 @@ FORMATS: tuple[Format, ...] = (
     gensim.FORMAT,
     scikit_learn.FORMAT,
     sentencepiece.FORMAT,
+    sentencepiece.MODEL,
     tfds.FORMAT,
     tensor2tensor.FORMAT,
     parlai.FORMAT,
