@@ -20,8 +20,8 @@ _PARTS = ("train", "validation", "test")
 
 def addresses(name: str) -> list[str]:
     """The `urls` of a class whose files stayed where they were for the later form."""
-    url = PUBLICATIONS[name].url
-    return [url] if isinstance(url, str) else list(url.values())
+    url, splits = PUBLICATIONS[name].url, PUBLICATIONS[name].num_lines
+    return [url] if isinstance(url, str) else [url[split] for split in splits]
 
 
 class _EitherForm(type):

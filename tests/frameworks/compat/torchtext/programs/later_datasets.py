@@ -2,6 +2,8 @@
 
 import hashlib
 import importlib
+import os
+import tempfile
 from pathlib import Path
 
 import torch
@@ -13,6 +15,10 @@ from torchtext import datasets
 
 MINOR = int(torchtext.__version__.split(".")[1])
 TWO, THREE = ("train", "test"), ("train", "valid", "test")
+
+# 0.11 looks for a split's name in a file's whole path, and pytest's folders have "test" in theirs.
+FOLDER = tempfile.TemporaryDirectory()
+os.chdir(FOLDER.name)
 
 
 def text(word):
