@@ -74,12 +74,12 @@ def test_mxnet_is_served_only_beside_gluonnlp(tmp_path):
 def test_a_name_that_we_lack_is_explained(tmp_path):
     program = """
         import gluonnlp
-        assert not hasattr(gluonnlp, "loss")
-        for line in ["import gluonnlp.loss.loss", "from gluonnlp import loss", "gluonnlp.loss"]:
+        assert not hasattr(gluonnlp, "lost")
+        for line in ["import gluonnlp.lost.lost", "from gluonnlp import lost", "gluonnlp.lost"]:
             try:
                 exec(line)
             except Exception as error:
-                assert "stand-in for gluonnlp has no gluonnlp.loss.\\nhint: " in str(error)
+                assert "stand-in for gluonnlp has no gluonnlp.lost.\\nhint: " in str(error)
                 print(type(error).__name__)
     """
     errors = run_program(tmp_path, program).stdout.split()

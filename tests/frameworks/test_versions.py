@@ -13,7 +13,7 @@ ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext0
                 "torchtext040", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180",
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
                 "tokenizers1", "cotk", "gensim", "mlbench", "fairseq", "transformers", "gluonhf",
-                "bertbase", "onnx"]  # fmt: skip
+                "bertbase", "onnx", "torchtext021"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
@@ -22,6 +22,7 @@ GLUONNLP = {"gluonnlp": "0.10.0", "mxnet": "1.9.1"}
 EXPECTED = {
     **{f"py3{minor}": (minor, {}) for minor in range(9, 14)},
     "torch": (11, TORCH),
+    "torchtext021": (11, {**TORCH, "torchtext": "0.2.1"}),
     "torchtext023": (11, {**TORCH, "torchtext": "0.2.3"}),
     "torchtext031": (11, {**TORCH, "torchtext": "0.3.1"}),
     "torchtext040": (11, {**TORCH, "torchtext": "0.4.0"}),
