@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from vocabbridge.checkpoints.layer_names import side_of
+from vocabbridge.checkpoints.migration.transformers_folder import TARGET_SIDE
 from vocabbridge.checkpoints.opennmt import onnx_folder
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers import ctranslate2_file
@@ -15,7 +16,7 @@ from vocabbridge.containers.archives import Archive
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.containers.opening import read_document
 from vocabbridge.conversion.loading import read_bundle
-from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.bundle import Bundle, choose
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Storage, Tensor
@@ -55,8 +56,19 @@ class ModelFolder(NamedTuple):
 
     def vocabs(self) -> Bundle:
         """Those that `load_all` finds in the model's own files."""
+        names = self.files(self.kind.vocab_files)
+        target = [name for name in names if name.startswith(TARGET_SIDE)]
+        if not target or target == names:
+            return self._vocabs_in(names)
+        sides = {"src": [name for name in names if name not in target], "tgt": target}
+        return Bundle(
+            {side: choose(self._vocabs_in(own), None) for side, own in sides.items()},
+            format=self.kind.name,
+        )
+
+    def _vocabs_in(self, names: list[str]) -> Bundle:
         whole = self.document.root
-        own = [(name, partial(whole.span, name)) for name in self.files(self.kind.vocab_files)]
+        own = [(name.removeprefix(TARGET_SIDE), partial(whole.span, name)) for name in names]
         if not own:
             return Bundle({})
         return read_bundle(self.document._replace(root=Archive(own, whole.encoding)))
@@ -132,7 +144,7 @@ KINDS = (
         "transformers",
         r"model(-\d+-of-\d+)?\.safetensors",
         _stored_weights,
-        r"(target/)?(tokenizer\.json|vocab\.txt)",
+        rf"({TARGET_SIDE})?(tokenizer(_config)?\.json|vocab\.txt)",
         r"model\.(shared|encoder\.embed_tokens)\.weight",
         r"model\.decoder\.embed_tokens\.weight|final_logits_bias|lm_head\.weight",
         has_one_size=True,

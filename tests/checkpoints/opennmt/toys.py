@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tests.checkpoints.opennmt import editing
 from tests.locations import FIXTURES
 
-TARGETS = ("opennmt-2", "opennmt-3", "eole", "ctranslate2")
+TARGETS = ("opennmt-2", "opennmt-3", "eole", "ctranslate2", "transformers")
 AFTER_2 = TARGETS[1:]
 
 # A word in a model's name or version, the targets that must refuse it, and what they must say.
@@ -16,13 +16,14 @@ REFUSALS = [
     ("copy", AFTER_2, "-copy_attn"),
     ("sparse_output", AFTER_2, "-generator_function"),
     ("both_positions", AFTER_2, "-max_relative_positions"),
-    ("features", ["eole"], "source features"),
-    ("average", ["eole", "ctranslate2"], "-self_attn_type"),
-    ("cnn", AFTER_2, "-encoder_type cnn"),
-    ("relative", ["eole"], "-max_relative_positions"),
+    ("features", ["eole", "transformers"], "source features"),
+    ("average", AFTER_2[1:], "-self_attn_type"),
+    ("cnn", AFTER_2, "-encoder_type"),
+    ("relative", ["eole", "transformers"], "-max_relative_positions"),
     ("positioned_rnn", ["eole"], "-position_encoding"),
     ("sparse_attention", ["eole"], "-global_attention_function"),
-    ("rotary", ["ctranslate2"], "-max_relative_positions -1"),
+    ("rotary", ["ctranslate2", "transformers"], "-max_relative_positions -1"),
+    ("rms", ["transformers"], "-layer_norm 'rms'"),
     ("1.2.0/bridge", ["eole"], "-bridge"),
 ]
 TRANSFORMERS = (
@@ -83,8 +84,9 @@ class Toy(NamedTuple):
     def refusals(self, target):
         """What the refusal of a target must mention. With nothing to mention, it must accept."""
         words = [say for word, targets, say in REFUSALS if word in str(self) and target in targets]
-        if target == "ctranslate2" and not any(word in self.name for word in TRANSFORMERS):
-            words.append("only transformers")
+        only = {"ctranslate2": "only transformers", "transformers": "-encoder_type"}
+        if target in only and not any(word in self.name for word in TRANSFORMERS):
+            words.append(only[target])
         return words
 
 

@@ -1,0 +1,133 @@
+"""What a gluonnlp BERT's folder holds, and what is refused, with no framework."""
+
+import json
+import shutil
+
+import numpy
+import pytest
+
+import vocabbridge as vb
+from tests.checkpoints.gluon.editing import MODELS, arrays_of, saved
+from tests.locations import FIXTURES
+
+VOCAB = MODELS / "bert.json"
+CELL = "encoder.transformer_cells.1."
+
+
+@pytest.fixture
+def migrate(tmp_path):
+    """Gives the config, and the codes of the warnings."""
+
+    def run(source, **options):
+        if isinstance(source, dict):
+            source = saved(source, tmp_path / "net.params")
+        options = {"vocab": VOCAB, "heads": 4, **options}
+        notes = vb.migrate(source, tmp_path / "out", to="transformers", **options)
+        config = json.loads((tmp_path / "out" / "config.json").read_text())
+        return config, [note.code for note in notes if note.level == "warning"]
+
+    return run
+
+
+def test_inspect_describes_it(cli):
+    summary = json.loads(cli("inspect", MODELS / "classifier.params", "--json").stdout)
+    checkpoint = summary["checkpoint"]
+    assert checkpoint["architecture"] == "BERT, 2 layers, size 16, 25 tokens, pooler, classifier"
+    assert checkpoint["targets"][-2:] == ["transformers", "pytorch"]
+
+
+def test_the_folder_keeps_the_ids_and_opens(migrate, cli, tmp_path):
+    config, warnings = migrate(MODELS / "bert.params")
+    vocab = vb.load(VOCAB)
+    assert (config["pad_token_id"], warnings) == (vocab["[PAD]"], [])
+    assert vb.load(tmp_path / "out" / "tokenizer.json").tokens == vocab.tokens
+    table = arrays_of(tmp_path / "out" / "model.safetensors")
+    old = arrays_of(MODELS / "bert.params")["word_embed.0.weight"]
+    assert (table["bert.embeddings.word_embeddings.weight"] == old).all()
+    assert "fits the 25 tokens" in cli("check", tmp_path / "out").stdout
+    assert cli("inspect", tmp_path / "out").returncode == 0
+
+
+def test_without_heads_there_is_one_for_each_64_units(migrate):
+    wide = {
+        name: tuple(128 if size == 16 else size for size in array.shape)
+        for name, array in arrays_of(MODELS / "bert.params").items()
+    }
+    config, warnings = migrate(wide, heads=None)
+    assert (config["num_attention_heads"], warnings) == (2, ["guessed-heads"])
+
+
+@pytest.mark.parametrize("release", ["0.8.3", "0.9.2", "0.10.0"])
+def test_an_exports_graph_gives_the_heads(migrate, release):
+    source = FIXTURES / f"gluonnlp-{release}" / "models" / "export-0000.params"
+    config, warnings = migrate(source, heads=None)
+    assert (config["num_attention_heads"], config["hidden_act"], warnings) == (4, "gelu", [])
+    with pytest.raises(vb.VocabError, match=r"--heads is 2, and export-symbol\.json has 4 heads"):
+        migrate(source, heads=2)
+
+
+@pytest.mark.parametrize("graph", [b"", b"[]", b'{"nodes": [1]}', b'{"nodes": []}', b"\xff"])
+def test_a_damaged_graph_is_named(migrate, tmp_path, graph):
+    (tmp_path / "export-symbol.json").write_bytes(graph)
+    with pytest.raises(vb.VocabError, match=r"export-symbol\.json: "):
+        migrate(shutil.copy(MODELS / "export-0000.params", tmp_path))
+
+
+def test_every_fault_is_given_at_once(migrate, tmp_path):
+    arrays = arrays_of(MODELS / "bert.params")
+    del arrays[f"{CELL}ffn.ffn_2.bias"], arrays["encoder.position_weight"]
+    arrays.update({f"{CELL}layer_norm.gamma": (15,), f"{CELL}extra.weight": (2, 2)})
+    arrays["pooler.bias"] = numpy.zeros(16, "int8")
+    vb.save(vb.load(VOCAB).extended(["one", "two"]), tmp_path / "longer.json")
+    with pytest.raises(vb.VocabError) as caught:
+        migrate(arrays, heads=3, vocab=tmp_path / "longer.json")
+    named = ["ffn_2.bias", "position_weight", "gamma has the shape (15,)", "extra.weight", "int8"]
+    named += ["among 3 heads", "25 rows for 27 tokens"]
+    assert [text for text in named if text not in str(caught.value)] == []
+    assert str(caught.value).count("has the shape") == 1
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "said"),
+    [
+        ("bert", {"vocab": None}, "--vocab FILE"),
+        ("bert", {"heads": 0}, "among 0 heads"),
+        ("bert", {"heads": "4"}, "must be an integer"),
+        ("bert", {"vocab": "absent.json"}, "absent.json"),
+        ("bert", {"target_tokenizer": "bert"}, "no use for --target-tokenizer"),
+        ("language_model", {}, "no gluonnlp BERT.*\nhint: use --to pytorch"),
+    ],
+)
+def test_refusals(migrate, name, options, said):
+    with pytest.raises(vb.VocabError, match=said):
+        migrate(MODELS / f"{name}.params", **options)
+
+
+def test_two_berts_are_refused(migrate):
+    arrays = arrays_of(MODELS / "bert.params")
+    with pytest.raises(vb.VocabError, match="2 BERTs"):
+        migrate({side + name: a for side in ("query.", "passage.") for name, a in arrays.items()})
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"lstm.weight": (16, 16)},
+        {"classifier.1.weight": (3, 48)},
+        {"classifier.3.weight": (3, 16), "classifier.3.bias": (3,)},
+    ],
+    ids=["another layer", "another input", "two layers"],
+)
+def test_a_classifier_that_is_not_gluonnlps_is_kept_beside_the_model(migrate, tmp_path, more):
+    arrays = {**arrays_of(MODELS / "classifier.params"), **more}
+    config, warnings = migrate(arrays)
+    assert (config["architectures"], warnings) == (["BertModel"], ["own-head"])
+    kept = arrays_of(tmp_path / "out" / "head.safetensors")
+    assert set(kept) == {name for name in arrays if not name.startswith("bert.")}
+
+
+def test_the_vocabulary_is_never_replaced(migrate, tmp_path):
+    migrate(MODELS / "bert.params")
+    with pytest.raises(vb.VocabError, match="would replace the input"):
+        migrate(MODELS / "bert.params", vocab=tmp_path / "out" / "tokenizer.json")
