@@ -39,10 +39,14 @@ OPENNMT = Row(
         "opennmt-3": "opennmt.to_opennmt:VERSION_3",
         "eole": "opennmt.to_eole:TARGET",
         "ctranslate2": "opennmt.to_ctranslate2:TARGET",
+        "transformers": "opennmt.to_transformers:TARGET",
         "onnx": "opennmt.to_onnx:TARGET",
     },
 )
-MXNET = Row("gluon.source:SOURCE", {"pytorch": "gluon.to_pytorch:TARGET"})
+MXNET = Row(
+    "gluon.source:SOURCE",
+    {"transformers": "gluon.to_transformers:TARGET", "pytorch": "gluon.to_pytorch:TARGET"},
+)
 # Where several have a target of one name, the first that recognises the file is taken.
 SOURCES = [ANY, OPENNMT, MXNET]
 
