@@ -6,12 +6,18 @@ from fixtures.asking import UNSEEN, attempt
 from tests.locations import FIXTURES
 
 
+def _byte(value):
+    return bytes([value["byte"]]) if list(value) == ["byte"] else value
+
+
 def recorded(pattern="*", root=FIXTURES):
     """The path of each fixture in the matching folders, and what its library said of it."""
     return {
         listing.parent / name: entry
         for listing in sorted(root.glob(f"{pattern}/answers.json"))
-        for name, entry in json.loads(listing.read_bytes()).get("files", {}).items()
+        for name, entry in json.loads(listing.read_bytes(), object_hook=_byte)
+        .get("files", {})
+        .items()
     }
 
 
@@ -34,6 +40,10 @@ def assert_keeps_all(vocab, answer):
         assert [[token, counts.get(token)] for token, _ in answer["counts"]] == answer["counts"]
         assert set(counts) - set(vocab.tokens) <= {token for token, _ in answer["counts"]}
     assert (None if vocab.vectors is None else vocab.vectors.tolist()) == answer["vectors"]
+    for text, ids in answer.get("texts", ()):
+        assert vocab.encode_text(text) == ids
+    for (_, ids), text in zip(answer.get("texts", ()), answer.get("decoded", ())):
+        assert vocab.detokenize(ids) == text
 
 
 def assert_as_recorded(bundle, entry):

@@ -29,7 +29,7 @@ from vocabbridge.model.wording import examples, printable
 
 _VOCABULARY_FILE = re.compile(
     r"(?i)vocab|lexicon|alphabet|itos|stoi|(?<!pre)(?<!state_)dict|tokenizer|piece|2id|id2|idx2"
-    r"|(^|[._-])(words|tokens|subwords|chars|labels|classes|tags|units|vec)($|[._-])"
+    r"|(^|[._-])(words|tokens|subwords|chars|labels|classes|tags|units|vec|strings)($|[._-])"
 )
 _OTHER_FILE = re.compile(
     r"(?i)config|added_tokens|special_tokens|stop_?words|readme|license"

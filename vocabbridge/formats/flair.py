@@ -46,7 +46,7 @@ def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
     ids = kit.id_table(replacement.new)
     kit.assign(view.node, {"idx2item": list(map(_encoded, replacement.new.tokens))})
     fill(view.fields["item2idx"], {_encoded(token): index for token, index in ids.items()})
-    # A cache, which flair fills again when it finds it missing, but not when it finds it empty.
+    # A cache of the same, which flair keeps once it has made it.
     fill(view.fields.get("item2idx_not_encoded"), ids)
 
 

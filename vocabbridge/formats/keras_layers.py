@@ -17,6 +17,7 @@ from vocabbridge.format_kit.format import about
 from vocabbridge.model import limits
 from vocabbridge.model.settings import FIX_LENGTH
 from vocabbridge.pickles.views import callee_path
+from vocabbridge.tokenizing.stored import with_steps
 
 if TYPE_CHECKING:
     from vocabbridge.containers.archives import Archive
@@ -24,6 +25,18 @@ if TYPE_CHECKING:
 Config = Mapping[str, Any]
 _BESIDE_THE_CONFIG = 3
 _ASSET = "vocabulary.txt"
+# TensorFlow's lower-casing, punctuation and whitespace are ASCII's.
+_LOWER = {"kind": "lower", "ascii_only": True}
+_NO_PUNCTUATION = {"kind": "replace", "pattern": r"[!-/:-@\[-`{-~]", "by": ""}
+_STANDARDIZING: dict[str, list[Config]] = {
+    "lower": [_LOWER],
+    "strip_punctuation": [_NO_PUNCTUATION],
+    "lower_and_strip_punctuation": [_LOWER, _NO_PUNCTUATION],
+}
+_SPLITTING: dict[str, list[Config]] = {
+    "whitespace": [{"kind": "regex", "pattern": r"[^ \t\n\r\f\v]+"}],
+    "character": [{"kind": "characters"}],
+}
 
 
 def _is_config(fields: Config) -> bool:
@@ -51,12 +64,12 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
 
 def _read_pickled(config: Config, beside: Sequence[Any], context: ReadContext) -> Bundle:
     """People save `get_config()` with `get_weights()`, `get_vocabulary()` or both."""
-    lists = [items for items in map(as_sequence, beside) if items]
+    lists = [items for items in map(_sequence, beside) if items]
     weights = next((items for items in lists if numpy_records.as_array(items[0])), None)
     if weights is not None:
         return _bundle(config, _from_weights(config, weights), context)
     listed = [items for items in lists if type(unwrap_scalar(items[0])) in (str, bytes, int)]
-    stated = _stated_vocabulary(config)
+    stated = _sequence(config.get("vocabulary"))
     # The config may have been saved beside other lists, such as the labels.
     if stated is None and listed:
         size = kit.integer(config.get("vocabulary_size"))
@@ -81,9 +94,10 @@ def _lost(config: Config) -> VocabError:
     )
 
 
-def _stated_vocabulary(config: Config) -> Sequence[Any] | None:
-    stated = config.get("vocabulary")
-    # In a .keras archive, an array or a tuple is wrapped.
+def _sequence(stated: Any) -> Sequence[Any] | None:
+    """A list in a config. In a .keras archive, an array or a tuple is wrapped."""
+    if kit.class_name(stated) in ("ListWrapper", "_TupleWrapper") and stated.args:
+        return as_sequence(stated.args[0])  # TensorFlow's, round any list that a layer keeps
     wrapped = kit.entries(stated).get("config", stated)
     return as_sequence(kit.entries(wrapped).get("value", wrapped)) or None
 
@@ -117,7 +131,9 @@ def _elements(node: Any) -> Sequence[Any]:
 
 
 def _from_weights(config: Config, weights: Sequence[Any]) -> list[Token]:
-    first, second = map(_elements, (*weights, None)[:2])
+    # A tf-idf layer has its frequencies among them, and their place varies with the release.
+    arrays = (items for items in map(_elements, weights) if items and type(items[0]) is not float)
+    first, second = next(arrays, ()), next(arrays, ())
     # Up to TensorFlow 2.5 they are a hash table's keys and values, in no order.
     keys, values = (second, first) if config.get("invert") is True else (first, second)
     ids = kit.as_ids(values) if len(keys) == len(values) else None
@@ -146,8 +162,29 @@ def _bundle(config: Config, tokens: Sequence[Token], context: ReadContext) -> Bu
         settings={FIX_LENGTH.key: length} if length else {},
     )
     vocab = kit.with_roles(vocab, {**dict(zip(["pad"], mask)), **dict(zip(["unk"], unknown))})
+    if "standardize" in config:
+        vocab = with_steps(vocab, _steps(config))
     notes = kit.hashed_unknown_notes(len(mask), len(unknown))
     return kit.lone(kit.with_guessed_roles(vocab, notes), FORMAT.name, notes)
+
+
+def _steps(config: Config) -> Iterator[Mapping[str, Any]]:
+    """What TextVectorization does to text before it looks the tokens up."""
+    from vocabbridge.tokenizing.missing import missing
+
+    for key, named in (("standardize", _STANDARDIZING), ("split", _SPLITTING)):
+        value = kit.json_data(config[key])
+        if isinstance(value, str) and value in named:
+            yield from named[value]
+        elif value is not None:
+            name = value.get("config") if isinstance(value, dict) else value
+            yield missing(f"the function {kit.shown(name)}", splits=key == "split")
+    stated = config.get("ngrams")
+    if longest := kit.integer(stated):
+        limits.WORD_LENGTH.check(longest, f"its n-grams have {longest:,} words")
+        yield {"kind": "ngrams", "sizes": list(range(1, longest + 1))}
+    elif sizes := kit.as_ids(_sequence(stated) or ()):
+        yield {"kind": "ngrams", "sizes": list(sizes)}
 
 
 def _pickled_archive(view: NodeView) -> Archive | None:
@@ -185,7 +222,7 @@ def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
         name = base = str(config.get("name"))
         while name in vocabs:
             name = f"{base}_{len(vocabs)}" if name == base else f"{name}_"
-        words = _stated_vocabulary(config)
+        words = _sequence(config.get("vocabulary"))
         if words is None:
             asset = _asset_of(path, assets, is_alone=len(layers) == 1)
             if asset is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vocabbridge import format_kit as kit
 from vocabbridge.format_kit import Bundle, Format, ReadContext
+from vocabbridge.tokenizing.stored import with_steps
 
 # Later releases end these two as they end a word.
 _STARTS = ("'<pad>'\n'<EOS>'\n", "'<pad>_'\n'<EOS>_'\n")
@@ -18,7 +19,7 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
         return None
     tokens = context.with_appended([_unquoted(line.rstrip()) for line in kit.lines_of(text)])
     vocab = kit.later_wins(tokens).vocab(specials=dict(zip(("pad", "eos"), tokens)))
-    return kit.lone(vocab, FORMAT.name)
+    return kit.lone(with_steps(vocab, [{"kind": "tensor2tensor"}]), FORMAT.name)
 
 
 FORMAT = Format("tensor2tensor", "tensor2tensor's subwords", read_text=_read_text)

@@ -9,6 +9,7 @@ from vocabbridge import format_kit as kit
 from vocabbridge.format_kit import Bundle, Format, Note, ReadContext, Vocab, VocabError
 from vocabbridge.model import limits
 from vocabbridge.model.settings import LOWER
+from vocabbridge.tokenizing.stored import with_steps
 
 _METADATA = "### Metadata: "
 
@@ -19,7 +20,7 @@ def _subwords(
     # Each stands between quotes, with nothing escaped. What is then empty took no id.
     subwords = [line[1:-1] for line in lines if len(line) > 2]
     tokens = [None, *subwords, *(bytes([byte]) for byte in range(256))]
-    return kit.later_wins(context.with_appended(tokens)).vocab()
+    return with_steps(kit.later_wins(context.with_appended(tokens)).vocab(), [{"kind": "tfds"}])
 
 
 def _tokens(
@@ -34,10 +35,22 @@ def _tokens(
     ids = {word: index for index, word in enumerate(words, 1)}
     tokens = context.with_appended([None, *words, *[unknown] * buckets])
     vocab = Vocab(tokens, aliases=ids, settings={LOWER.key: is_lower})
+    lower = [{"kind": "lower"}] if is_lower else []
+    vocab = with_steps(vocab, [*lower, _word_step(words, metadata)])
     if buckets < 1:
         return vocab
     notes += kit.hashed_unknown_notes(len(words) + 1, buckets)
     return kit.relabelled(vocab, unk_id=len(words) + 1, specials={"unk": unknown})
+
+
+def _word_step(words: Sequence[str], metadata: Mapping[str, Any]) -> dict[str, Any]:
+    from vocabbridge.tokenizing.longest_match import kept_whole
+    from vocabbridge.tokenizing.missing import missing
+
+    if metadata.get("has_tokenizer"):
+        return missing("the Tokenizer in its .tokenizer file")
+    whole = kept_whole(words)
+    return {"kind": "regex", "pattern": rf"{whole}|(?:(?!{whole})\w)+" if whole else r"\w+"}
 
 
 _ENCODERS = {"### SubwordTextEncoder": _subwords, "### TokenTextEncoder": _tokens}

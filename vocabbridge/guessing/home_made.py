@@ -83,7 +83,7 @@ def read(
     if forward and unk_id is None:
         note_unread_factory(forward.node, vocab.unk_id, notes)
     if len(candidate.shapes) == 1:
-        notes += _open_questions(candidate, vocab)
+        notes += _open_questions(candidate, vocab, context)
     return vocab
 
 
@@ -149,7 +149,7 @@ def _is_word_id(value: Any, vocab: Vocab) -> bool:
     return type(value) is int and not is_special
 
 
-def _open_questions(candidate: Candidate, vocab: Vocab) -> list[Note]:
+def _open_questions(candidate: Candidate, vocab: Vocab, context: ReadContext) -> list[Note]:
     """What a table without its reverse leaves to a guess."""
     (shape,) = candidate.shapes
     if shape.kind != "numbered":
@@ -167,7 +167,9 @@ def _open_questions(candidate: Candidate, vocab: Vocab) -> list[Note]:
         return [Note("ambiguous-synonyms", message)]
     ids = shape.table.ids
     is_few = len(ids) < thresholds.LEAST_SIZE_BEYOND_CHANCE
-    is_like_counts = is_few and min(ids) > 0 and list(ids) != sorted(ids)
+    # Lua counts from 1, and its tables have no order.
+    in_order = sorted(ids) if context.document.container == "torch7" else list(ids)
+    is_like_counts = is_few and min(ids) > 0 and in_order != sorted(ids)
     if is_like_counts and not VOCABULARY_NAME.search(candidate.name):
         return [Note("guessed-ids", "its few numbers are taken as ids, but could be counts.")]
     return []

@@ -1,0 +1,93 @@
+"""The layouts of Keras's lookup layers that its current releases no longer write."""
+
+import json
+
+import numpy
+import pytest
+
+import vocabbridge as vb
+from tests.written import zipped
+
+CONFIG = {"name": "v", "standardize": "lower", "split": "whitespace", "output_mode": "int"}
+LOOKUP = {"num_oov_indices": 1, "mask_token": None, "oov_token": "[UNK]"}
+TOKENS = ("", "[UNK]", "the", "cät")
+
+
+def words(*tokens):
+    return numpy.array([token.encode() for token in tokens], object)
+
+
+class ListWrapper(list):
+    def __reduce_ex__(self, protocol):
+        return type(self), (list(self),)
+
+
+def shout(text):
+    return text.upper()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        {"config": CONFIG, "weights": [words("cät", "", "the"), numpy.array([3, 0, 2])]},
+        {"config": CONFIG, "weights": [words("cät", "the"), numpy.array([3, 2])]},
+        {"weights": [words("the", "cät")], "labels": ["a", "b", "c"], "config": CONFIG},
+        (CONFIG, [words("the", "cät")]),
+        {"config": {**CONFIG, "vocabulary": ListWrapper(TOKENS)}, "weights": []},
+        {"config": {**CONFIG, "vocabulary_size": 4}, "labels": [*"abcde"], "vocab": TOKENS},
+    ],
+    ids=["hashed", "hashed without mask", "beside labels", "tuple", "wrapped", "by its size"],
+)
+def test_each_way_of_saving_gives_the_layers_ids(load_pickled, saved):
+    vocab = load_pickled(saved)["vocab"]
+    assert (vocab.tokens, vocab.encode_text("THE dog cät")) == (TOKENS, [2, 1, 3])
+
+
+def test_several_ids_for_unknown_words_move_the_words(load_pickled):
+    bundle = load_pickled({"config": {**LOOKUP, "num_oov_indices": 2}, "weights": [words("a")]})
+    assert bundle["vocab"].encode(["a", "unseen"]) == [2, 0]
+    assert "hashed-unknown" in [note.code for note in bundle.notes if note.level == "warning"]
+
+
+def test_a_function_is_named_when_text_is_split(load_pickled):
+    config = {**CONFIG, "standardize": shout, "output_sequence_length": 3}
+    vocab = load_pickled({"config": config, "weights": [words("the")]})["vocab"]
+    with pytest.warns(vb.VocabWarning, match="shout"):
+        assert vocab.encode_text("the") == [2]
+    assert vocab.encode_batch([["the"]])[0].tolist() == [[2, 0, 0]]
+
+
+def test_a_vocabulary_in_another_file_is_named(load_pickled):
+    with pytest.raises(vb.VocabError, match=r"'words\.txt'"):
+        load_pickled({"config": {**LOOKUP, "vocabulary": "words.txt"}, "weights": []})
+
+
+def model(layers, assets):
+    config = {
+        "config": {"layers": [{"class_name": "TextVectorization", "config": c} for c in layers]}
+    }
+    return zipped(
+        {"metadata.json": '{"keras_version": "2"}', "config.json": json.dumps(config), **assets}
+    )
+
+
+def test_an_archive_from_windows(load_text):
+    assets = {
+        r"assets/_layer_checkpoint_dependencies\text_vectorization\vocabulary.txt": (
+            "\r\n".join(TOKENS).encode("cp1252")
+        )
+    }
+    assert load_text(model([CONFIG], assets), encoding="cp1252")["v"].tokens == TOKENS
+
+
+def test_an_asset_of_another_size_than_its_layer_is_refused(load_text):
+    archive = model(
+        [{**CONFIG, "vocabulary_size": 3}], {"assets/vocabulary.txt": "\n".join(TOKENS)}
+    )
+    with pytest.raises(vb.VocabError, match=r"has 3 tokens.* 4 lines"):
+        load_text(archive)
+
+
+def test_a_model_without_such_a_layer_says_so(load_text):
+    with pytest.raises(vb.VocabError, match="Keras model, and holds no TextVectorization"):
+        load_text(model([], {}))
