@@ -24,6 +24,7 @@ class Marking(NamedTuple):
         "word-end",
         "characters",
         "joiner",
+        "tfds",
     ]
     mark: str
 
@@ -95,6 +96,10 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
         for special in dropped:
             text = text.replace(as_text(special), "")
         return text.strip()
+    if style == "tfds":
+        # It pads with the unused id 0, and a byte is never a mark.
+        kept = [token for token in tokens if token is not None and token not in dropped]
+        return b"".join(_spaced_bytes(token, mark) for token in kept).decode(errors="replace")
     pieces = [as_text(token) for token in tokens if token not in dropped]
     if style == "sentencepiece":
         text = _BYTE_PIECES.sub(_decoded_bytes, "".join(pieces).replace(mark, " "))
@@ -115,6 +120,13 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
         spaced = (p[len(mark) :] if p.startswith(mark) and p != mark else f" {p}" for p in pieces)
         return "".join(spaced).removeprefix(" ")
     return " ".join(pieces)
+
+
+def _spaced_bytes(token: Token, mark: str) -> bytes:
+    if isinstance(token, bytes):
+        return token
+    text = str(token)
+    return (text.removesuffix(mark) + " " if text.endswith(mark) else text).encode(errors="replace")
 
 
 def from_byte_characters(pieces: Iterable[str]) -> str:
