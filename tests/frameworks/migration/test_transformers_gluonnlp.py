@@ -95,7 +95,8 @@ def test_a_sentencepiece_bert_whose_ids_are_not_the_models(splits_words_first, m
     if splits_words_first:
         tokenizer = gluonnlp.data.BERTSPTokenizer("pieces.model", vocab, lower=False)
         specs = ["bert", *specs]
-    weights = old.write_bert("net", old.bert(vocab), vocab, tokenizer)
+    pairs = [("The cats sat.", "Dogs ran!"), ("A zebra,", "猫")]
+    weights = old.write_bert("net", old.bert(vocab), vocab, tokenizer, pairs=pairs)
     assert_same_outputs(weights, "BertModel", tokenizer=specs)
 
 
