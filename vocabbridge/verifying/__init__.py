@@ -1,0 +1,1 @@
+"""`verify`: whether a model still says what it said."""
