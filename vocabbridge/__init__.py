@@ -37,6 +37,7 @@ if _typing.TYPE_CHECKING:
     from vocabbridge.translating.translator import Translator as Translator
     from vocabbridge.vectors.glove import NotANumberError as NotANumberError
     from vocabbridge.vectors.load_vectors import load_vectors as load_vectors
+    from vocabbridge.verifying.verify import verify as verify
 
 __version__ = "0.1.0"
 
@@ -73,6 +74,7 @@ _HOMES = {
     "remap": "checkpoints.remapping.remap",
     "save": "conversion.saving",
     "to_object": "conversion.live",
+    "verify": "verifying.verify",
 }
 __all__ = sorted(_HOMES)
 

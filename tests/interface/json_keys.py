@@ -9,6 +9,8 @@ from pathlib import Path
 import vocabbridge as vb
 from tests.locations import FIXTURES
 from vocabbridge.cli.main import main
+from vocabbridge.cli.verify import as_data
+from vocabbridge.verifying.verification import Finding, Verification
 
 _NAMED_BY_THE_FILE = {"vocabs", "specials", "roles", "settings", "refused"}
 _INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-format-1/bundle.json"]
@@ -18,7 +20,10 @@ def lines():
     with tempfile.TemporaryDirectory() as folder:
         commands = [("inspect", FIXTURES / name) for name in _INSPECTED] + _diffs(Path(folder))
         found = {f"json {words[0]} {key}" for words in commands for key in _keys(_printed(words))}
-    return sorted(found)
+    # Running `verify` takes onnxruntime, which the core suite lacks.
+    finding = Finding("line", "")
+    verification = Verification([finding], [finding], notes=[vb.Note("", "")])
+    return sorted(found | {f"json verify {key}" for key in _keys(as_data(verification))})
 
 
 def _diffs(folder):

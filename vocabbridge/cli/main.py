@@ -26,6 +26,7 @@ _COMMANDS = {
     "migrate": "rewrite a checkpoint for a newer framework",
     "translate": "translate lines with an OpenNMT-py model, without torch",
     "score": "score pairs of lines with an OpenNMT-py model",
+    "verify": "check that an OpenNMT-py model still says the same",
     "remap": "move a model to a new vocabulary",
     "run": "run an old torchtext or gluonnlp program",
 }

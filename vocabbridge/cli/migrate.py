@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
+from vocabbridge.checkpoints.migration.contract import PROOF_CODE
 from vocabbridge.checkpoints.migration.migrate import migrate
 from vocabbridge.checkpoints.migration.table import target_names
 from vocabbridge.cli import options, terminal
@@ -42,6 +43,6 @@ def run(arguments: argparse.Namespace) -> int:
             tokenizer=arguments.tokenizer,
             target_tokenizer=arguments.target_tokenizer,
         )
-    terminal.report_notes(notes)
+    terminal.report_notes(sorted(notes, key=lambda note: note.code == PROOF_CODE))
     terminal.out(f"wrote {destination} ({arguments.to})")
     return 0

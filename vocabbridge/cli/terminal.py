@@ -88,7 +88,7 @@ def command_line(*words: str) -> str:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress(description: str, *, in_bytes: bool = True) -> Iterator[Callable[[int, int], None]]:
     """Yield `report(bytes_done, bytes_in_all)`, which draws a bar if stderr is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
@@ -97,7 +97,8 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
 
     label = TextColumn("{task.description}", markup=False)
-    columns = (label, BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    amount = [DownloadColumn()] if in_bytes else []
+    columns = (label, BarColumn(), *amount, TimeRemainingColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(printable(description), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)

@@ -95,13 +95,17 @@ class Engine:
         targets: Sequence[Sequence[str]],
         batch_size: int = BATCH_SIZE,
         progress: Callable[[int], None] = lambda sentences: None,
+        *,
+        as_searched: bool = False,
     ) -> list[list[float]]:
+        at_0 = as_searched and self.config.searches_at_position_0
         results: list[list[float]] = [[] for _ in sources]
         done = 0
         for numbers in _batches(sources, batch_size):
             batch = self._batch([sources[number] for number in numbers])
-            ids = [self._target_ids(sources[number], targets[number]) for number in numbers]
-            for number, found in zip(numbers, forced_log_probs(batch, self.config.start_id, ids)):
+            ids = [self.target_ids(sources[number], targets[number]) for number in numbers]
+            scores = forced_log_probs(batch, self.config.start_id, ids, at_position_0=at_0)
+            for number, found in zip(numbers, scores):
                 results[number] = found
             done += len(numbers)
             progress(done)
@@ -115,22 +119,22 @@ class Engine:
             return -math.inf
         narrow = decoding._replace(beam_size=1, n_best=1)
         search = ForcedSearch(self._batch([source]), self.config, narrow, self._target)
-        return search.score(self._target_ids(source, words))
+        return search.score(self.target_ids(source, words))
 
     @property
-    def _copies(self) -> bool:
+    def copies(self) -> bool:
         return "probs" in self._sessions[1].outputs
 
     def _batch(self, sources: Sequence[Sentence], drift: Drift | None = None) -> Batch:
         copies = None
-        if self._copies:
+        if self.copies:
             vocabs = [CopyVocab(source.words) for source in sources]
             copies = CopyBatch(vocabs, self._target, batch_first=True)
         return Batch(self._sessions, [source.ids for source in sources], copies, drift)
 
-    def _target_ids(self, source: Sentence, words: Sequence[str]) -> list[int]:
+    def target_ids(self, source: Sentence, words: Sequence[str]) -> list[int]:
         ids = self._target.encode(cased_for(self._target, words))
-        if self._copies:
+        if self.copies:
             copy_ids = CopyVocab(source.words).alignment(words)[1:]
             ids = [
                 len(self._target) + copy_id if copy_id and index == self._unk_id else index

@@ -213,7 +213,7 @@ def best_extensions(
 
 
 def forced_log_probs(
-    batch: Batch, start_id: int, targets: Sequence[list[int]]
+    batch: Batch, start_id: int, targets: Sequence[list[int]], *, at_position_0: bool = False
 ) -> list[list[float]]:
     """The log-probability of each id of each target, given those before it."""
     lengths = numpy.array([len(target) for target in targets])
@@ -224,7 +224,7 @@ def forced_log_probs(
     parents = numpy.arange(len(targets), dtype=numpy.int64)
     for step in range(lengths.max()):
         sentences = batch.sentences
-        log_probs, _ = batch.step(ids[sentences, step], parents, step)
+        log_probs, _ = batch.step(ids[sentences, step], parents, 0 if at_position_0 else step)
         rows = numpy.arange(len(sentences), dtype=numpy.int64)
         found[sentences, step] = log_probs[rows, ids[sentences, step + 1]]
         goes_on = lengths[sentences] > step + 1

@@ -35,11 +35,15 @@ class Sentences:
         self.target_vocab = vocabs["tgt"]
         self._cut = config.source_cut or None
         self._splits_at_spaces = config.search != "2.3"
-        self._tokenizes_source = _has_tokenizer(vocabs["src"])
-        self._tokenizes_target = _has_tokenizer(self.target_vocab)
+        self._tokenizes_source = has_tokenizer(vocabs["src"])
+        self._tokenizes_target = has_tokenizer(self.target_vocab)
 
     def source(self, line: str) -> Sentence:
-        columns = [column[: self._cut] for column in self._source_columns(_checked(line))]
+        return self.of_columns(self._source_columns(_checked(line)))
+
+    def of_columns(self, columns: list[list[str]]) -> Sentence:
+        """From its tokens, then each feature of them."""
+        columns = [column[: self._cut] for column in columns]
         _check_length(len(columns[0]))
         ids = [vocab.encode(cased_for(vocab, c)) for vocab, c in zip(self.source_vocabs, columns)]
         return Sentence(columns[0], numpy.array(ids, numpy.int64).T)
@@ -107,7 +111,7 @@ def _checked(line: object) -> str:
     return line.rstrip("\r\n") if line.strip() else ""
 
 
-def _has_tokenizer(vocab: Vocab) -> bool:
+def has_tokenizer(vocab: Vocab) -> bool:
     """Without one, text comes and goes as tokens with spaces between, as in OpenNMT-py."""
     if not stored_tokenizer(vocab):
         return False

@@ -92,7 +92,7 @@ class Translator:
                 "ban_unk_token": ban_unk_token,
             }
         )
-        sources = _each(self._engine.sentences.source, lines, "line")
+        sources = read_each(self._engine.sentences.source, lines, "line")
         return self._engine.translate(sources, decoding, batch_size)
 
     def score(
@@ -104,8 +104,8 @@ class Translator:
         source is empty has no scores.
         """
         sentences = self._engine.sentences
-        read_sources = _each(sentences.source, sources, "source")
-        read_targets = _each(sentences.target, targets, "target")
+        read_sources = read_each(sentences.source, sources, "source")
+        read_targets = read_each(sentences.target, targets, "target")
         if len(read_sources) != len(read_targets):
             raise ArgumentError(
                 f"{counted(len(read_sources), 'source')} cannot be paired with "
@@ -114,7 +114,7 @@ class Translator:
         return self._engine.score(read_sources, read_targets, batch_size)
 
 
-def _each(read: Callable[[str], Read], lines: Iterable[str], what: str) -> Sequence[Read]:
+def read_each(read: Callable[[str], Read], lines: Iterable[str], what: str) -> Sequence[Read]:
     if isinstance(lines, (str, bytes)) or not isinstance(lines, Iterable):
         raise ArgumentError(
             f"the {what}s must be a list of str, not a {type(lines).__name__}.",

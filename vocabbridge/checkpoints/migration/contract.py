@@ -13,6 +13,8 @@ from vocabbridge.model.notes import Note
 
 # Whatever a source reads a checkpoint into. Only that source and its targets look inside.
 Model = TypeVar("Model")
+# The code of the note that `Source.proof` gives.
+PROOF_CODE = "verify-command"
 
 
 class Request(NamedTuple):
@@ -43,6 +45,8 @@ class Source(Generic[Model]):
     refusals: Callable[[Model], Iterable[str]] = lambda model: ()
     # What every target needs done first and `inspect` does not, such as computing with weights.
     prepare: Callable[[Model], None] = lambda model: None
+    # How the user can prove any of its targets' results.
+    proof: Callable[[Request], Note] | None = None
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,8 @@ def _write(document: Document, request: Request) -> list[Note]:
         raise refusal(f"it cannot go to {request.to}", reasons, _way_forward(row, model))
     source.prepare(model)
     notes = [*target.write(model, request), *target.cautions(model)]
+    if source.proof:
+        notes.append(source.proof(request))
     if target.command:
         notes.append(target.command(model, request))
     return notes

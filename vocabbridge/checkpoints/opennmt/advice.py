@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from vocabbridge.checkpoints.migration.contract import PROOF_CODE, Request
 from vocabbridge.checkpoints.opennmt.architecture import Model
 from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST, RELEASES
@@ -136,7 +137,7 @@ def decoding_defaults(checkpoint: Checkpoint) -> dict[str, object]:
 
 def shell_command(program: list[str], result: Path, settings: Mapping[str, object]) -> str:
     """`program` ends with the flag that takes the model."""
-    path = f"./{result}" if str(result).startswith("-") else str(result)
+    path = _as_argument(result)
     flags = [word for name, value in settings.items() for word in (f"-{name}", str(value))]
     return shell_line(*program, path, "-src", "input.txt", "-output", "output.txt", *flags)
 
@@ -148,3 +149,14 @@ def decoding_note(command: str, inline_features: list[str]) -> Note:
         layout = f" (write each word as {'￨'.join(['word', *inline_features])})"
     message = f"to decode as the old version did{layout}, run: {command}"
     return Note("decoding-command", printable(message), "info")
+
+
+def verifying_note(request: Request) -> Note:
+    paths = map(_as_argument, (request.source, request.destination))
+    flags = [f"--encoding={request.encoding}"] if request.encoding else []
+    command = shell_line("vocabbridge", "verify", *paths, *flags)
+    return Note(PROOF_CODE, printable(f"to check that it says the same, run: {command}"), "info")
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.checkpoints.migration.contract import Request, Source
-from vocabbridge.checkpoints.opennmt import support, upgrades, vocabularies
+from vocabbridge.checkpoints.opennmt import advice, support, upgrades, vocabularies
 from vocabbridge.checkpoints.opennmt.architecture import Architecture, Model, architecture_of
 from vocabbridge.checkpoints.opennmt.checkpoint import is_checkpoint, read_checkpoint
 from vocabbridge.checkpoints.opennmt.versions import possible_versions
@@ -60,4 +60,5 @@ SOURCE = Source(
     _describe,
     support.against_every_target,
     prepare,
+    advice.verifying_note,
 )

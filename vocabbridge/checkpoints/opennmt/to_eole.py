@@ -53,6 +53,11 @@ def _cautions(model: Model) -> Iterator[Note]:
             "eole does not mask padding in an RNN encoder, so this model says what it did only at "
             "batch size 1. Its config.json makes that the default; do not raise -batch_size.",
         )
+    if model.architecture.encoder_type == "mean":
+        yield Note(
+            "eole-one-word",
+            "with -encoder_type mean, eole crashes on a batch whose sources all have one word.",
+        )
     yield from advice.about_n_best(model, "eole")
     yield from advice.about_beam_search(model, "eole")
     yield from advice.about_fields(model, "eole")

@@ -79,14 +79,14 @@ def _as_lists(checkpoint: Checkpoint) -> Bundle:
     if any(has_counts(vocab) or vector_shape(vocab) for vocab in vocabs.values()):
         message = "the vocabularies' counts and vectors were left out: the model does not use them."
         notes.append(Note("drop-counts", message, "info"))
-    made = {name: _without_duplicates(name, vocab, notes) for name, vocab in distinct(vocabs)}
+    made = {name: without_duplicates(name, vocab, notes) for name, vocab in distinct(vocabs)}
     kept = {
         k: v for k, v in vocabs.settings.items() if k in (FEATURES.key, DECODER_START_TOKEN.key)
     }
     return Bundle({name: made[first] for name, first in first_names(vocabs).items()}, settings=kept)
 
 
-def _without_duplicates(name: str, vocab: Vocab, notes: list[Note]) -> Vocab:
+def without_duplicates(name: str, vocab: Vocab, notes: list[Note]) -> Vocab:
     """pyonmttok would drop each repeat, and shift every later id."""
     repeated, renamed = duplicates(vocab), _new_names(vocab)
     if renamed:
