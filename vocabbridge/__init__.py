@@ -39,7 +39,7 @@ if _typing.TYPE_CHECKING:
     from vocabbridge.vectors.load_vectors import load_vectors as load_vectors
     from vocabbridge.verifying.verify import verify as verify
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported at first use, so that a lookup does not pay for the migration code.
 _HOMES = {

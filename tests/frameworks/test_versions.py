@@ -13,14 +13,14 @@ ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext0
                 "torchtext040", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180",
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
                 "tokenizers1", "cotk", "gensim", "mlbench", "fairseq", "transformers", "gluonhf",
-                "bertbase", "onnx", "torchtext021"]  # fmt: skip
+                "bertbase", "onnx", "torchtext021", "py314", "programs", "extras"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
 TRANSFORMERS = {**TORCH, "tokenizers": "0.23.3", "transformers": "5.27.1"}
 GLUONNLP = {"gluonnlp": "0.10.0", "mxnet": "1.9.1"}
 EXPECTED = {
-    **{f"py3{minor}": (minor, {}) for minor in range(9, 14)},
+    **{f"py3{minor}": (minor, {}) for minor in range(9, 15)},
     "torch": (11, TORCH),
     "torchtext021": (11, {**TORCH, "torchtext": "0.2.1"}),
     "torchtext023": (11, {**TORCH, "torchtext": "0.2.3"}),
@@ -42,6 +42,8 @@ EXPECTED = {
     "gluonhf": (11, {**TRANSFORMERS, **GLUONNLP}),
     "bertbase": (11, {**TRANSFORMERS, **GLUONNLP}),
     "onnx": (11, {}),
+    "extras": (11, {}),
+    "programs": (11, TRANSFORMERS),
     "cotk": (11, {"cotk": "0.1.0"}),
     "gensim": (11, {"gensim": "4.4.0"}),
     "mlbench": (11, {**TORCH, "mlbench_core": "3.0.0"}),

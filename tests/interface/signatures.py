@@ -4,7 +4,7 @@ import argparse
 import inspect
 
 import vocabbridge as vb
-from vocabbridge.cli import main
+from vocabbridge.cli import commands
 from vocabbridge.formats.table import FORMATS
 
 
@@ -41,10 +41,10 @@ def python_interface():
 
 
 def command_interface():
-    for name in main._COMMANDS:
-        parser = main._parser([name])
-        (commands,) = (a for a in parser._actions if isinstance(a, argparse._SubParsersAction))
-        for action in commands.choices[name]._actions[1:]:
+    for name in commands.COMMANDS:
+        parser = commands.parser(name)
+        (chooser,) = (a for a in parser._actions if isinstance(a, argparse._SubParsersAction))
+        for action in chooser.choices[name]._actions[1:]:
             choices = f" {'|'.join(action.choices)}" if action.choices else ""
             yield f"vocabbridge {name} {' '.join(action.option_strings) or action.dest}{choices}"
     yield from (f"format {format.name}" for format in FORMATS)
