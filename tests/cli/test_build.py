@@ -100,6 +100,8 @@ def test_lower_is_applied_and_recorded(build):
         (["--specials", "<pad>", "<unk>"], "<pad> <unk> cat"),
         (["--specials", "<pad>,<unk>", "--specials-last"], "cat <pad> <unk>"),
         (["--specials", ","], ", cat"),
+        (["--specials", "<pad>, <unk>"], "<pad> <unk> cat"),
+        (["--specials", "BOS=<s>"], "<unk> <pad> <s> cat"),
         (["--specials"], "cat"),
         (["--specials", "eos=</s>", "pad=", "--reserved", "<r>"], "<unk> </s> <r> cat"),
         (["--pad-to-multiple", 4], "<unk> <pad> cat madeupword0000"),
@@ -177,3 +179,39 @@ def test_an_existing_output_is_kept(build):
     first = build(TEXT).vocab
     result = build("other words here")
     assert (result.returncode, result.vocab) == (2, first)
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (TABLE + f"Total\t{sum(COUNTS.values())}\n", []),
+        ("word,share,count\n" + TABLE.replace("\t", ",5%,"), []),
+        (TABLE.replace("\t", " : "), []),
+        ("x\n" + TABLE.replace("\t", "\tNN\t"), ["--skip-lines", 1, "--columns=token,-,count"]),
+        ("a title\n" + TEXT, ["--skip-lines", 1]),
+    ],
+)
+def test_tables_are_read_as_convert_reads_them(build, content, flags):
+    assert build(content, *flags).vocab.counts == COUNTS
+
+
+def test_ids_from_one_are_counts_only_on_request(build):
+    ids = json.dumps({f"w{number}": number for number in range(1, 11)})
+    assert "ids and not counts" in build(ids).stderr
+    assert "ids and not counts" in build("token,id\na,1\nb,2\n").stderr
+    assert build(ids, "--from", "counts").vocab.counts["w3"] == 3
+
+
+@pytest.mark.parametrize("start", ["[ 1 , 2 ] see\n", "<?xml version='1.0'?>\n"])
+def test_text_that_starts_as_something_else(build, start):
+    assert "--from text" in build(start + TEXT).stderr
+    assert build(start + TEXT, "--from", "text").vocab.counts["cat"] == 2
+
+
+def test_a_formula_is_not_compressed_data(build):
+    assert build("x^2 + é\n" + TEXT).vocab.counts["x^2"] == 1
+
+
+@pytest.mark.parametrize("typed", [["['<unk>','<pad>']"], ["<unk> <pad>"], ["<unk>,", "<pad>"]])
+def test_specials_copied_from_a_script_get_a_warning(build, typed):
+    assert "warning: --specials takes" in build(TEXT, "--specials", *typed).stderr

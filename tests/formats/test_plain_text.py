@@ -159,7 +159,12 @@ def test_counts_are_read_literally_unless_a_framework_is_named(load_text):
         ('```json\n["a", "b"]\n```\n', "JSON below"),
         ('// exported\n{"a": 0}\n', "JSON below"),
         ("a,0,NN,x\nb,1,VB,y\nc,2,NN,z\nd,3,DT,w\n", "has columns"),
-        ('"a"\t"9"\n"b"\t"8"\n"c"\t"8"\n"d"\t"1"\n', "has columns"),
+        ("a,b,c,d\n0,1,2,3\n", "a row of tokens"),
+        ("404: Not Found", "download"),
+        ("Entry not found\n", "download"),
+        ("/annex/objects/SHA256E-s12--ab.txt\n", "git-annex"),
+        ("a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> main\n", "merge conflict, from line 2"),
+        ("\ufffd\x04\ufffd" + "words and more\n" * 9, "saved again as text"),
     ],
 )
 def test_other_text_is_refused_for_what_it_is(text, said, load_text):
@@ -192,7 +197,7 @@ def test_yaml_quotes_are_not_part_of_a_token(load_text):
 def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
     bundle = load_text(f"{header}\n" + "".join(map(row.format, range(20))))
     assert list(bundle["vocab"]) == [f"w{number}" for number in range(20)]
-    assert codes(bundle) == {"header": "warning"}
+    assert codes(bundle) == {"header": "warning" if header.isdigit() else "info"}
 
 
 @pytest.mark.parametrize(

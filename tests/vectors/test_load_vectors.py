@@ -126,7 +126,9 @@ def test_more_rows_than_one_batch_or_buffer(load):
         ("2 3\na 1 2\nb 1 2 3\n", "line 2 ends in 2 numbers, but the header says 3"),
         ("a 1 2 3\nb 1  2\n", "line 2 has 2 numbers"),
         ("a 1 2 3\nb 1 x 3\n", "line 2 has 'x'"),
-        ("a,1,2,3\n", "spaces or tabs"),
+        ("a|1|2|3\n", "spaces or tabs"),
+        ("0.25\t0.5\t1.5\n-0.75\t0.5\t1.5\n", "no words"),
+        ("a,0.5,1.5\nb,0.5,1.5\nc,d,0.5,1.5\n", "line 3 has 'd'"),
         ("\n", "no vectors"),
         ("1 999999999999\n", "vector width limit"),
         (binary(ROWS)[:-1], "cut off or damaged at row 3"),
@@ -186,3 +188,17 @@ def test_a_damaged_file_gives_a_result_or_a_vocab_error(load, name):
             except vb.VocabError:
                 refused += 1
     assert refused
+
+
+@pytest.mark.filterwarnings("error")
+def test_quotes_in_the_words_of_glove_stay(load):
+    words = ["the", ",", '"', '""""', '"a"', "1,000"]
+    assert list(load("".join(f"{word} 0.5 1.5\n" for word in words))) == words
+
+
+def test_convert_reads_vectors_in_the_encoding_given(cli, tmp_path):
+    (tmp_path / "words").write_bytes("é\nthe\n".encode("latin-1"))
+    (tmp_path / "vectors").write_bytes(TEXT.encode("latin-1"))
+    flags = ["--vectors", tmp_path / "vectors", "--encoding", "latin-1"]
+    cli("convert", tmp_path / "words", tmp_path / "out.safetensors", *flags)
+    assert vb.load(tmp_path / "out.safetensors").vectors[0].tolist() == ROWS["é"]

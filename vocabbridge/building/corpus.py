@@ -9,15 +9,16 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Literal, NamedTuple
 
-from vocabbridge.building.saved_counts import is_table, saved_counts
+from vocabbridge.building.saved_counts import AS_TEXT, is_table, saved_counts
 from vocabbridge.containers.compression import compression_of
-from vocabbridge.containers.opening import checked_encoding, read_document
+from vocabbridge.containers.opening import checked_encoding, has_signature, read_document
 from vocabbridge.containers.streams import ENCODING_HINT, chunks_of, decoding, stream_of
+from vocabbridge.format_kit.rules import Rule
 from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
+from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.span import CHUNK_BYTES, Source, Span
 from vocabbridge.model.tokens import Token
@@ -41,6 +42,7 @@ def read_counts(
     kind: CorpusKind | None,
     name: str | None,
     encoding: str | None,
+    rule: Rule,
     progress: Progress,
     split: Callable[[str], list[str]] | None = None,
 ) -> Counted:
@@ -52,12 +54,23 @@ def read_counts(
     chunks = _chunks(file, progress)
     head = next(chunks, b"")
     chunks = chain([head], chunks)
-    if kind == "text" or (kind is None and _is_running_text(head, encoding)):
+    is_announced = kind is None and rule.columns is None
+    if kind == "text" or (is_announced and _is_running_text(head, encoding, rule.skip_lines)):
+        if rule.columns is not None:
+            raise ArgumentError("--columns is for a table of counts, and not for --from text.")
         with io.TextIOWrapper(stream_of(chunks), encoding) as text, decoding(encoding):
+            for _ in islice(text, rule.skip_lines):
+                pass
             return Counted(_count_tokens(text, split) if split else count_words(text), "text", [])
-    notes = [] if kind else [Note("read-as-counts", "it was read as counts.", "info")]
-    document = read_document(Span.of(b"".join(chunks)), encoding)
-    return Counted(saved_counts(document, name, notes), "counts", notes)
+    notes = [Note("read-as-counts", "it was read as counts.", "info")] if is_announced else []
+    try:
+        document = read_document(Span.of(b"".join(chunks)), encoding, as_text=rule.states_layout)
+    except VocabError as error:
+        if is_announced and not has_signature(Span.of(head), head):
+            error.hint = f"{error.hint} Or, {AS_TEXT}" if error.hint else AS_TEXT
+        raise
+    counts = saved_counts(document, name, rule, notes, is_asked=kind is not None)
+    return Counted(counts, "counts", notes)
 
 
 def _chunks(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
@@ -84,17 +97,23 @@ class _Reported(Source):
         return super().read(start, size)
 
 
-def _is_running_text(head: bytes, encoding: str) -> bool:
+def _is_running_text(head: bytes, encoding: str, skip_lines: int) -> bool:
     """Whether a file starts as neither a table nor a pickle, JSON or any other container."""
+    if has_signature(Span.of(head), head):
+        return False
     try:
-        sample = codecs.getincrementaldecoder(encoding)().decode(head[:_SAMPLE_BYTES])
-        document = read_document(Span.of((sample or "\n").encode(encoding)), encoding)
+        # Text in another encoding is still text, and counting it will say so at once.
+        sample = codecs.getincrementaldecoder(encoding)("replace").decode(head[:_SAMPLE_BYTES])
+        if "\0" in sample and "\ufffd" in sample:
+            return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        sample = "".join(sample.split("\n", skip_lines)[skip_lines:]) or "\n"
+        document = read_document(Span.of(sample.encode(errors="replace")))
     except (UnicodeError, VocabError):
         return False
     if document.container != "text":
         return False
-    lines = document.root.split("\n")
-    return not is_table(lines[:-1] if len(head) > _SAMPLE_BYTES else lines)
+    is_cut = len(head) > _SAMPLE_BYTES
+    return not is_table(document.root.rpartition("\n")[0] if is_cut else document.root)
 
 
 def _count_tokens(text: IO[str], split: Callable[[str], list[str]]) -> Counter[Token]:

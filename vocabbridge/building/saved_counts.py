@@ -8,42 +8,54 @@ from typing import Any
 from vocabbridge.containers.arrays import unwrap_scalars
 from vocabbridge.containers.document import Document
 from vocabbridge.conversion.loading import read_bundle
-from vocabbridge.format_kit.text_columns import find_columns, lines_of
-from vocabbridge.model.bundle import choose
+from vocabbridge.format_kit.id_tables import as_ids
+from vocabbridge.format_kit.rules import Rule
+from vocabbridge.format_kit.text_columns import WHOLE_LINES, below
+from vocabbridge.guessing.table_shapes import are_consecutive
+from vocabbridge.guessing.text.layout import find_layout
+from vocabbridge.guessing.text.misreadings import refuse_conflict
+from vocabbridge.guessing.text.table import read_table
+from vocabbridge.model import thresholds
+from vocabbridge.model.bundle import choose, notes_about
 from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
+from vocabbridge.model.notes import Note, left_out
 from vocabbridge.model.tokens import Token, checked_tokens
 from vocabbridge.pickles.views import as_list, as_table, table_of_pairs
 
-_AS_TEXT = "if it is text whose words are to be counted, add --from text."
+AS_TEXT = "if it is text whose words are to be counted, add --from text."
+_CONVERT = "it is a vocabulary already: use 'vocabbridge convert'."
 
 
-def is_table(lines: Sequence[str]) -> bool:
+def is_table(text: str) -> bool:
     """Whether a file's first lines are counts, and not text whose words are to be counted."""
-    # Sentences can end in a number or a label too, but most have more words than a row has.
-    filled = [fields for fields in map(str.split, lines) if fields]
-    if 2 * sum(len(fields) > 3 for fields in filled) > len(filled):
+    layout = find_layout(text, None, is_asked=False)
+    if layout is None:
         return False
-    try:
-        columns = find_columns(lines, [], asked=False)
-    except VocabError:
-        return True  # A table with a broken row, which reading it will name.
-    return columns is not None and 2 * sum(" " in t for t in columns.tokens) < len(columns.tokens)
+    if layout.is_named and "count" in layout.names:
+        return True
+    # Sentences can end in a number or a label too, but most have several words.
+    data = list(filter(None, map(layout.data, layout.dialect.rows(text))))
+    words = [place for place, name in enumerate(layout.names) if name in ("token", "text")]
+    return 2 * sum(any(" " in row[p].strip() for p in words) for row in data) < len(data)
 
 
-def saved_counts(document: Document, name: str | None, notes: list[Note]) -> Mapping[Token, float]:
-    pairs = _rows(document.root, notes) if document.container == "text" else _items(document.root)
-    if pairs is None:
-        kept = choose(read_bundle(document), name).counts
-        if not kept:
-            raise VocabError("it holds a vocabulary without counts.", _AS_TEXT)
-        return kept
+def saved_counts(
+    document: Document, name: str | None, rule: Rule, notes: list[Note], *, is_asked: bool
+) -> Mapping[Token, float]:
+    """`is_asked` says that the user has called them counts."""
+    if document.container == "text":
+        pairs = _rows(below(document.root, rule.skip_lines), rule, notes)
+    elif (items := _items(document.root)) is not None:
+        pairs = items
+    else:
+        bundle = read_bundle(document)
+        vocab = choose(bundle, name)
+        if not vocab.counts:
+            raise VocabError("it holds a vocabulary without counts.", AS_TEXT)
+        notes += left_out(notes_about(bundle, vocab))
+        return vocab.counts
     words, numbers = pairs
-    if len(numbers) > 1 and sorted(numbers) == list(range(len(numbers))):
-        raise VocabError(
-            "its numbers run from 0 without a gap, so they are ids and not counts.",
-            "it is a vocabulary already: use 'vocabbridge convert'.",
-        )
+    _refuse_ids(numbers, is_asked=is_asked or "count" in (rule.columns or ()))
     # Tables of several shards are often joined, so a repeated word's counts are added.
     counts: dict[Token, float] = dict.fromkeys(words, 0)
     for word, number in zip(words, numbers):
@@ -51,15 +63,33 @@ def saved_counts(document: Document, name: str | None, notes: list[Note]) -> Map
     return counts
 
 
-def _rows(text: str, notes: list[Note]) -> tuple[Sequence[Token], Sequence[float]] | None:
+def _refuse_ids(numbers: Sequence[Any], *, is_asked: bool) -> None:
+    if len(numbers) < 2 or as_ids(numbers) is None or not are_consecutive(numbers):
+        return
+    first = min(numbers)
+    if first == 0 or (len(numbers) >= thresholds.LEAST_SIZE_BEYOND_CHANCE and not is_asked):
+        raise VocabError(
+            f"its numbers run from {first} without a gap, so they are ids and not counts.",
+            _CONVERT if first == 0 else f"{_CONVERT} If they are counts, add --from counts.",
+        )
+
+
+def _rows(text: str, rule: Rule, notes: list[Note]) -> tuple[Sequence[Token], Sequence[float]]:
+    refuse_conflict(text)
     try:
-        columns = find_columns(lines_of(text), notes, asked=True)
+        table = read_table(text, notes, rule, lone_number="count")
     except VocabError as error:
-        error.hint = f"mend or remove that line or, {_AS_TEXT}"
+        if error.hint:
+            error.hint = error.hint.replace(WHOLE_LINES, "count its words with --from text")
         raise
-    if columns is None:
-        raise VocabError("its lines are not each a word and a count.", _AS_TEXT)
-    return (columns.tokens, columns.numbers[0]) if len(columns.numbers) == 1 else None
+    if table is None:
+        raise VocabError("its lines are not each a word and a count.", AS_TEXT)
+    if table.counts is None:
+        raise VocabError(
+            "it has ids and not counts." if table.ids else "it has no column of counts.",
+            _CONVERT if table.ids else "name the columns, as in --columns=token,count.",
+        )
+    return table.tokens, [count or 0 for count in table.counts]
 
 
 def _items(root: Any) -> tuple[Sequence[Token], Sequence[float]] | None:

@@ -14,16 +14,20 @@ from vocabbridge.building.build import build
 from vocabbridge.building.corpus import read_counts
 from vocabbridge.building.recipes import RECIPES, Order, Recipe
 from vocabbridge.cli import options, terminal
+from vocabbridge.conversion.round_trip import refuse_losses
 from vocabbridge.conversion.saving import save
+from vocabbridge.format_kit.rules import checked_rule
 from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
+from vocabbridge.model.notes import Note, left_out
 from vocabbridge.model.settings import LOWER
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import relabelled
-from vocabbridge.model.wording import counted
+from vocabbridge.model.wording import counted, examples
 from vocabbridge.tokenizing.specs import corpus_splitter, with_specs
 
-_ROLE_AND_TOKEN = re.compile(r"([a-z_]+)=(.*)", re.DOTALL)
+_ROLE_AND_TOKEN = re.compile(r"([A-Za-z_]+)=(.*)", re.DOTALL)
+# Special tokens as a script has them: in a list, in quotes, or several in one word
+_COPIED = re.compile(r"""[\[(]?u?['"].+['"][,\])]*|\[<.*|.*>\]|.+[>\]] *,|.+[>\]],? +[<\[].+""")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--to", metavar="FORMAT", help="the format to write (default: by OUT's suffix)")
     add("--from", dest="kind", choices=("text", "counts"), help="what each INPUT holds")
     add("--encoding", help="the encoding of each INPUT (default: UTF-8)")
+    options.add_layout(parser)
     options.add_name(parser)
     options.add_tokenizer(parser)
     options.add_strict(parser)
@@ -96,8 +101,15 @@ def _specials(given: list[str] | None) -> list[str] | dict[str, str | None] | No
     if given is None:
         return None
     if len(given) == 1 and all(given[0].split(",")):
-        given = given[0].split(",")
+        given = re.split(", *", given[0])
     matches = [match for match in map(_ROLE_AND_TOKEN.fullmatch, given) if match]
+    tokens = [match[2] for match in matches] or given
+    if copied := list(filter(_COPIED.fullmatch, tokens)):
+        message = (
+            f"--specials takes {examples(copied)} as written, with any quotes, brackets, commas and"
+            " spaces. For a script's list, give each token alone: --specials '<unk>' '<pad>'."
+        )
+        terminal.report_notes([Note("specials-as-written", message)])
     if not matches:
         return [token for token in given if token]
     if len(matches) < len(given):
@@ -105,7 +117,7 @@ def _specials(given: list[str] | None) -> list[str] | dict[str, str | None] | No
             "--specials takes either tokens or ROLE=TOKEN pairs, and was given both.",
             "give each a role, or put those without one after --reserved.",
         )
-    return {match[1]: match[2] or None for match in matches}
+    return {match[1].lower(): match[2] or None for match in matches}
 
 
 def _total_counts(paths: list[str], recipe: Recipe, arguments: argparse.Namespace) -> Any:
@@ -146,9 +158,12 @@ def _counts_in(
             kind=arguments.kind,
             name=arguments.name,
             encoding=arguments.encoding,
+            rule=checked_rule(None, (), (), None, arguments.columns, arguments.skip_lines),
             progress=progress,
             split=split,
         )
+        if arguments.strict:
+            refuse_losses(left_out(notes))
     # A blank line takes no id here, so what a table's reader says of those does not apply.
     relevant = (note for note in notes if note.code != "blank-lines")
     terminal.report_notes(note._replace(message=f"{path}: {note.message}") for note in relevant)

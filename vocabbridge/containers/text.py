@@ -86,15 +86,17 @@ def lines_text(span: Span, encoding: str) -> str:
     """The text, with LF for each line ending."""
     if span.size > _HEAD_BYTES:
         decode(span.head(_HEAD_BYTES), encoding, is_whole=False)  # Refuses without reading it all.
-    return _with_line_feeds(decode(span.read(), encoding))
+    text = _with_line_feeds(decode(span.read(), encoding))
+    # Windows' copy ends the files that it joins with Ctrl-Z.
+    return text[:-1] if text.endswith("\n\x1a") else text
 
 
 def _with_line_feeds(text: str) -> str:
     if "\r" not in text:
         return text
     # csv.writer's CRLF, through a file that Windows had opened as text
-    if text.count("\r\r\n") == text.count("\n") > 0:
-        return text.replace("\r\r\n", "\n")
+    if 2 * text.count("\r\r\n") > text.count("\n") == text.count("\r\n"):
+        text = text.replace("\r\r\n", "\r\n")
     # A lone CR inside a token stays, unless CR is the file's only line ending.
     return text.replace("\r\n" if "\n" in text else "\r", "\n")
 

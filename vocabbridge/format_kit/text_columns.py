@@ -1,56 +1,112 @@
-"""Splits a text file into lines, and finds columns of numbers beside its tokens."""
+"""Splits text into lines, and the lines of a table into cells. Nothing here guesses."""
 
 from __future__ import annotations
 
 import csv
 import json
+import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from vocabbridge.model import limits, thresholds
 from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.wording import counted, shown
 
-_NUMBER = re.compile(
-    rf"[-+]?[0-9]{{1,{thresholds.MOST_DIGITS}}}(\.[0-9]{{0,{thresholds.MOST_DECIMALS}}})?"
-    rf"([eE][-+]?[0-9]{{1,{thresholds.MOST_EXPONENT_DIGITS}}})?"
+_DIGITS = f"[0-9]{{1,{thresholds.MOST_DIGITS}}}"
+_DECIMALS = f"[0-9]{{0,{thresholds.MOST_DECIMALS}}}"
+_EXPONENT = f"([eE][-+]?[0-9]{{1,{thresholds.MOST_EXPONENT_DIGITS}}})?"
+NUMBER = re.compile(rf" *[-+]?{_DIGITS}(\.{_DECIMALS})?{_EXPONENT} *")
+# As a spreadsheet shows a number: with its thousands set apart, or with a decimal comma.
+GROUPED = re.compile(r" *[1-9][0-9]{0,2}([,.' \xa0\u202f][0-9]{3}){1,5} *")
+SHOWN_NUMBER = re.compile(
+    rf"{NUMBER.pattern}|{GROUPED.pattern}| *-?{_DIGITS},[0-9]{_DECIMALS}{_EXPONENT} *"
 )
-_SEPARATORS = "\t ,;:"
-# How many numbers stand before and after the token, the fuller layouts first.
-_LAYOUTS = ((0, 2), (1, 1), (2, 0), (0, 1), (1, 0))
-_Row = tuple[str, Sequence[str]]
-
-
-class Columns(NamedTuple):
-    tokens: list[str]
-    numbers: list[list[float]]
-    # The names of the number columns, where the file has a header.
-    titles: Sequence[str]
+SPACES = " "
+WHOLE_LINES = "take each whole line as a token with --from lines"
+_BLOCK_CHARACTERS = 2**16
 
 
 def lines_of(text: str) -> list[str]:
     """The lines, less the blank ones at the end. Only LF ends one: U+2028 can be a token."""
-    limits.TOKENS.check(text.count("\n"), "it has too many lines")
+    check_lines(text)
     body = text.rstrip("\n")
     return body.split("\n") if body else []
 
 
-def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
-    if separator in ",;":
-        try:
-            cells = next(csv.reader([line], delimiter=separator))
-        except csv.Error:
-            return []
-        # Some programs end every row with the separator.
-        return cells[:-1] if cells[before + 1 + after :] == [""] else cells
-    if separator == ":":
-        return _colon_cells(line, before) if before + after == 1 else []
-    if separator == "\t":
-        *leading, rest = line.split("\t", before)
-        return [*leading, *(rest.rstrip("\t") if after else rest).rsplit("\t", after)]
-    # Spaces and tabs in any number, as in a file aligned by hand. A token may hold spaces too.
+def check_lines(text: str) -> None:
+    limits.TOKENS.check(text.count("\n"), "it has too many lines")
+
+
+def below(text: str, lines: int) -> str:
+    """The text after its first lines."""
+    parts = text.split("\n", lines)
+    if lines and (len(parts) <= lines or not parts[-1].strip()):
+        raise VocabError(f"nothing is left of it after --skip-lines {lines}.")
+    return parts[-1]
+
+
+def each_line(text: str) -> Iterator[str]:
+    """`lines_of`, without holding them all."""
+    return chain.from_iterable(_blocks_of_lines(text))
+
+
+def _blocks_of_lines(text: str) -> Iterator[list[str]]:
+    start = 0
+    while (end := text.find("\n", start + _BLOCK_CHARACTERS)) >= 0:
+        yield text[start:end].split("\n")
+        start = end + 1
+    yield lines_of(text[start:])
+
+
+class Dialect(NamedTuple):
+    """How cells are set apart. `SPACES` means spaces and tabs in any number."""
+
+    separator: str
+    has_quoting: bool = False
+
+    def rows(self, text: str) -> Iterator[list[str]]:
+        if not self.has_quoting:
+            return map(str.split, each_line(text), repeat(self.separator))
+        return _csv_rows(text, self.separator)
+
+    def cells(self, row: list[str]) -> list[str]:
+        """A row's cells, before it is known which is the token."""
+        if self.separator != SPACES or self.has_quoting:
+            return row
+        return re.findall("[^ \t]+", " ".join(row))
+
+    def fitted(self, row: list[str], before: int, after: int) -> list[str] | None:
+        """A row as so many cells round its token, which has any separators that are left over."""
+        if self.separator == SPACES and not self.has_quoting:
+            return _aligned(" ".join(row), before, after)
+        end = len(row)
+        while after and end > before + 1 + after and not row[end - 1].strip():
+            end -= 1
+        spare = end - (before + 1 + after)
+        if spare < 0 or (spare and self.has_quoting):
+            return None
+        token = self.separator.join(row[before : end - after])
+        return [*row[:before], token, *row[end - after : end]]
+
+    @property
+    def number(self) -> re.Pattern[str]:
+        return NUMBER if self.separator == SPACES else SHOWN_NUMBER
+
+
+def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
+    lines = map(operator.add, each_line(text), repeat("\n"))
+    reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=len(separator) > 1)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise VocabError(
+            f"it has quoted cells, and line {reader.line_num:,} is not valid CSV ({error}).",
+            f"mend or remove that line, or {WHOLE_LINES}.",
+        ) from None
+
+
+def _aligned(line: str, before: int, after: int) -> list[str] | None:
     left: list[str] = []
     right: list[str] = []
     rest = line
@@ -60,25 +116,39 @@ def _cells(line: str, separator: str, before: int, after: int) -> list[str]:
     for _ in range(after):
         head, space, cell = rest.rstrip(" \t").replace("\t", " ").rpartition(" ")
         if not space:
-            return []
+            return None
         rest = rest[: len(head)]
         right.insert(0, cell)
+    if not rest and not after:
+        return None
     return [*left, rest.strip(" \t") or rest, *right]
 
 
-def _colon_cells(line: str, before: int) -> list[str]:
-    """`token:3` or `3:token`. With a space after the colon it is YAML, which may quote a token."""
-    left, colon, right = line.partition(":") if before else line.rpartition(":")
-    token = right.removeprefix(" ") if before else left
-    if right.startswith(" ") and is_quoted(token):
-        token = _unquoted(token)
-    if not colon:
-        return []
-    return [left, token] if before else [token, right]
+def has_csv_quoting(text: str, separator: str) -> bool:
+    """Whether its double quotes are a CSV writer's. With no separator, it has one column."""
+    mark = separator[:1]
+    if '"' not in text or separator not in ("", "\t", " ", ",", ";", ", ", "; "):
+        return False
+    opening = f'"(?<![^{separator}\n]")'
+    # A cell may hold a line break, but what runs on through other rows is two tokens with a quote.
+    broken = f'[^"{mark}]*(?:""[^"{mark}]*)*' if mark else r"\s+"
+    cell = rf'{opening}([^"\n]*(?:""[^"\n]*)*|{broken})"(?![^{mark}\n])'
+    rest, quoted = re.subn(cell, "", text)
+    if mark in (",", ";"):
+        return quoted > 0 and not re.search(opening, rest)
+    if '"' in rest:
+        return False
+    # Most such files are not CSV, so a writer must have had a reason, or have quoted every row.
+    if quoted >= max(text.strip("\n").count("\n"), thresholds.LEAST_LINES_FOR_A_PATTERN):
+        return True
+    return any(re.search(f'[",;\n{mark}]', match[1]) for match in re.finditer(cell, text))
 
 
-def is_quoted(text: str) -> bool:
-    return len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+def without_yaml_quotes(tokens: Sequence[str]) -> list[str]:
+    """YAML quotes a token that starts with a quote, so one that is left open shows other text."""
+    if any(len(t) < 2 or t[-1] != t[0] for t in tokens if t.startswith(("'", '"'))):
+        return list(tokens)
+    return [_unquoted(token) if token.startswith(("'", '"')) else token for token in tokens]
 
 
 def _unquoted(text: str) -> str:
@@ -93,94 +163,3 @@ def _unquoted(text: str) -> str:
 
 def _json_escape(match: re.Match[str]) -> str:
     return r"\u00" if match[1] == "x" else match[0]
-
-
-def _splitter(separator: str, before: int, after: int) -> Callable[[str], _Row | None]:
-    def split(line: str) -> _Row | None:
-        cells = _cells(line, separator, before, after)
-        if len(cells) != before + 1 + after or (before and not after and not cells[before]):
-            return None
-        token = cells.pop(before)
-        return token, [cell.strip(" ") for cell in cells]
-
-    return split
-
-
-def _is_data(row: _Row | None) -> bool:
-    return row is not None and all(map(_NUMBER.fullmatch, row[1]))
-
-
-def mostly(answers: Sequence[bool]) -> bool:
-    if len(answers) < thresholds.LEAST_LINES_FOR_A_PATTERN:
-        return False
-    return sum(answers) > thresholds.MOST_SHARE_WITHOUT_A_PATTERN * len(answers)
-
-
-def _best_splitter(sample: Sequence[str], asked: bool) -> Callable[[str], _Row | None] | None:
-    best, most = None, thresholds.MOST_SHARE_OF_CHANCE_ROWS * len(sample)
-    for separator in _SEPARATORS:
-        for before, after in _LAYOUTS:
-            split = _splitter(separator, before, after)
-            tokens = [row[0] for row in map(split, sample) if row and _is_data(row)]
-            # Labels such as "class 1" and numbers such as "1,000" are tokens, not columns.
-            is_varied = asked or len(set(tokens)) > len(tokens) * thresholds.MOST_VARIETY_OF_LABELS
-            has_words = separator in "\t " or not all(map(_NUMBER.fullmatch, tokens))
-            # In "the, 5" the comma separates, and the space only follows it.
-            is_cut_late = separator == " " and mostly([t[-1:] in (",", ";", ":") for t in tokens])
-            if len(tokens) > most and is_varied and has_words and not is_cut_late:
-                best, most = split, len(tokens)
-    return best
-
-
-def find_columns(lines: Sequence[str], notes: list[Note], *, asked: bool) -> Columns | None:
-    """The columns, or None for a token per line. A line that breaks their pattern is an error."""
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
-    split = _best_splitter([line for _, line in filled[: thresholds.COLUMN_SAMPLE]], asked)
-    if split is None:
-        return None
-    rows = [split(line) for _, line in filled]
-    titles: Sequence[str] = ()
-    blank = len(lines) - len(filled)
-    if not _is_data(rows[0]) and _is_header(filled[0][1], rows[0]):
-        notes.append(header_note(filled[0][1]))
-        titles, rows, filled = rows[0][1] if rows[0] else (), rows[1:], filled[1:]
-    for (number, line), row in zip(filled, rows):
-        if not _is_data(row):
-            raise VocabError(
-                f"most of its lines have a token and a number, but line {number} is {shown(line)}.",
-                "mend or remove that line, or take each whole line as a token with --from lines.",
-            )
-    if blank:
-        message = f"{counted(blank, 'blank line')} between its rows took no id."
-        notes.append(Note("blank-lines", message, "info"))
-    cells = zip(*(row[1] for row in rows if row))
-    return Columns([row[0] for row in rows if row], [list(map(_value, c)) for c in cells], titles)
-
-
-def _is_header(line: str, row: _Row | None) -> bool:
-    """The columns' names, which pandas leaves blank for its index, or one number: a size."""
-    if row is None:
-        return line.isdigit()
-    names = row[1][1:] if line[0] in ",\t" and not row[1][0] else row[1]
-    return line.isdigit() or all(name[:1].isalpha() for name in names)
-
-
-def header_note(line: str) -> Note:
-    return Note("header", f"its first line, {shown(line)}, is taken as a header.")
-
-
-def _value(cell: str) -> float:
-    return int(cell) if cell.lstrip("+-").isdigit() else float(cell)
-
-
-def looks_like_a_table(lines: Sequence[str]) -> bool:
-    """Whether the lines after the first have cells, of which some are numbers and some not."""
-    rows = [re.split("[\t,;]|: ", line) for line in lines[1 : thresholds.COLUMN_SAMPLE]]
-    kinds = [{bool(_NUMBER.fullmatch(cell.strip('" '))) for cell in row} for row in rows]
-    return mostly([len(found) == 2 for found in kinds])
-
-
-def looks_like_vectors(lines: Sequence[str]) -> bool:
-    """Whether the last line ends in several fractions, as a line of word vectors does."""
-    cells, width = lines[-1].split(), thresholds.LEAST_VECTOR_WIDTH
-    return len(cells) > width and all(_NUMBER.fullmatch(c) and "." in c for c in cells[-width:])

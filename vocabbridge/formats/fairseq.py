@@ -16,6 +16,7 @@ from vocabbridge.format_kit import (
     VocabError,
     refusals,
 )
+from vocabbridge.guessing.text.table import read_table
 
 _SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 _UNK_ID = 3
@@ -47,25 +48,39 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
         return None
     tokens: list[kit.Token] = list(_SPECIALS.values())
     known, counts = set(tokens), {}
-    for number, line in enumerate(kit.lines_of(text), 1):
-        row = _ROW.fullmatch(line.rstrip(" \t"))
-        if row is None:
+    notes: list[Note] = []
+    for number, (token, count, overwrites) in enumerate(_rows(text, context, notes), 1):
+        if token in known and not overwrites:
             raise VocabError(
-                f"line {number} is {kit.shown(line)}, and fairseq needs a token and its count.",
-                "mend or remove that line.",
-            )
-        if row[1] in known and not row[3]:
-            raise VocabError(
-                f"line {number} repeats {kit.shown(row[1])}, so fairseq would not load it.",
+                f"row {number} repeats {kit.shown(token)}, so fairseq would not load it.",
                 "fairseq adds its four specials itself; if the file lists every token, add"
                 " --from counts.",
             )
-        tokens.append(row[1])
-        known.add(row[1])
-        counts[row[1]] = int(row[2])
+        tokens.append(token)
+        known.add(token)
+        counts[token] = count
     numbering = kit.later_wins(context.with_appended(tokens))
     vocab = numbering.vocab(unk_id=_UNK_ID, specials=_SPECIALS, counts=counts)
-    return kit.lone(vocab, FORMAT.name)
+    return kit.lone(vocab, FORMAT.name, notes)
+
+
+def _rows(text: str, context: ReadContext, notes: list[Note]) -> list[tuple[str, int, bool]]:
+    """Each token, its count, and whether it may repeat one. A spreadsheet's table will do too."""
+    lines = kit.lines_of(text)
+    rows = [_ROW.fullmatch(line.rstrip(" \t")) for line in lines]
+    if all(rows) and context.rule.columns is None:
+        return [(row[1], int(row[2]), bool(row[3])) for row in rows if row]
+    table = None
+    if _OVERWRITE not in text:
+        table = read_table(text, notes, context.rule, lone_number="count", is_literal=True)
+    if table is not None and table.ids is None and table.counts is not None:
+        return [(token, count, False) for token, count in zip(table.tokens, table.counts)]
+    place = rows.index(None) if None in rows else 0
+    raise VocabError(
+        f"line {context.rule.skip_lines + place + 1} is {kit.shown(lines[place])}, and fairseq"
+        " needs a token and its count.",
+        "mend or remove that line.",
+    )
 
 
 def _count(vocab: Vocab, token: kit.Token) -> int:
@@ -133,4 +148,5 @@ FORMAT = Format(
             "pickle", kit.of_one(_to_pickle), (refusals.NOT_TEXT, _NO_UNKNOWN), kit.PICKLE_SUFFIXES
         ),
     ),
+    takes_columns=True,
 )

@@ -9,10 +9,10 @@ from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
 from vocabbridge.containers.pandas_records import is_series
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.format_kit.format import TORCH_SUFFIXES
-from vocabbridge.formats import plain_text
 from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import Candidate, could_be_vocabulary
 from vocabbridge.guessing.row_tables import any_shape
+from vocabbridge.guessing.text.table import read_vocab
 
 # spaCy stores each word's shape among its strings, with its own symbols and special cases.
 _WORD_SHAPES = ("xxxx", "x.", ":-d", "d.d")
@@ -84,11 +84,17 @@ def _format(
         pickle,
         kit.Writer("torch", pickle.to_records, refuses, TORCH_SUFFIXES),
     )
-    read_text = plain_text.read_ids if name == "dict" else None
-    return Format(name, summary, read, read_text, writers, kit.Live(None, pickle), is_plain=True)
+    return Format(name, summary, read, None, writers, kit.Live(None, pickle), is_plain=True)
 
 
-DICT = _format("dict", "Token to id: JSON, or a pickle by suffix", _to_dict, (), refusals.NOT_TEXT)
+def _read_ids(text: str, context: ReadContext) -> Bundle | None:
+    """A table whose one number the user has said to be the id."""
+    return read_vocab(text, context) if context.requested_format == "dict" else None
+
+
+DICT = _format(
+    "dict", "Token to id: JSON, or a pickle by suffix", _to_dict, (), refusals.NOT_TEXT
+)._replace(read_text=_read_ids, takes_columns=True)
 LIST = _format(
     "list",
     "Tokens in id order: JSON, or a pickle by suffix",

@@ -15,6 +15,7 @@ from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import counted, shown
 from vocabbridge.vectors.kept_rows import Duplicates, RowChooser, VectorTable
+from vocabbridge.vectors.saved_tables import SavedTable
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -39,13 +40,22 @@ def read_text_vectors(
     dim: int | None = None,
     separator: str = " ",
     max_rows: int | None = None,
+    may_be_saved_table: bool = False,
 ) -> VectorTable:
-    """The rows of `only` as float32. The others are checked for width, and never converted."""
+    """The rows of `only` as float32. The others are checked for width, and never converted.
+
+    The old libraries knew no header of names and no quoting, which `may_be_saved_table` allows.
+    """
     encoding = encoding or "utf-8"
+    notes: list[Note] = []
     # Real files have a few words that were cut inside a character, which must not stop the rest.
     with io.TextIOWrapper(stream, encoding, errors="surrogateescape") as text, decoding(encoding):
         lines = _numbered_lines(text)
         declared_rows, declared_width, start = _read_header(list(islice(lines, 2)))
+        saved = None
+        if may_be_saved_table and start and declared_rows is None:
+            saved = SavedTable([line for _, line in start], notes)
+            separator, start = saved.separator, start[1:] if saved.has_header else start
         if separator == " " and start and "\t" in start[0][1]:
             separator = "\t"
         rows = _Rows(
@@ -53,12 +63,16 @@ def read_text_vectors(
         )
         chooser = RowChooser(only, duplicates)
         for number, line in islice(chain(start, lines), max_rows):
-            token, values = rows.split(number, line)
+            if saved and (saved.is_irregular or line[0] == '"') and (cut := saved.cut(line)):
+                token, values = cut[0], rows.numbers(number, cut[1])
+            else:
+                token, values = rows.split(number, line)
             if not token.isascii() and _ESCAPED_BYTE.search(token):
                 chooser.skip_undecodable(token.encode(encoding, "surrogateescape"))
             elif chooser.takes(token):
                 rows.keep(number, values)
     table = chooser.table(rows.array())
+    table.notes.extend(notes + saved.doubts() if saved else notes)
     if declared_rows not in (None, rows.seen) and rows.seen != max_rows:
         message = f"its header promises {declared_rows:,} rows, and it has {rows.seen:,}."
         table.notes.append(Note("vector-count", message))
@@ -113,6 +127,15 @@ class _Rows:
             token, _, values = line.partition(" ")
             return token, values
         return self._split_irregular(number, line)
+
+    def numbers(self, number: int, cells: str) -> str:
+        """The vector of a row whose word has been cut off."""
+        rest, values = self.split(number, f"word{self._separator}{cells}")
+        if rest != "word":
+            raise NotANumberError(
+                f"line {number:,} has {shown(rest.partition(' ')[2])} where a number should be."
+            )
+        return values
 
     def _split_irregular(self, number: int, line: str) -> tuple[str, str]:
         """The first row, a token with spaces, extra spaces, or a mistake."""

@@ -108,7 +108,12 @@ def read_vectors(
             else:
                 refuse_mistaken(head)
                 table = read_text_vectors(
-                    stream, only=only, duplicates=duplicates or "first", encoding=encoding, dim=dim
+                    stream,
+                    only=only,
+                    duplicates=duplicates or "first",
+                    encoding=encoding,
+                    dim=dim,
+                    may_be_saved_table=True,
                 )
         if dim not in (None, table.vectors.shape[1]):
             raise VocabError(f"its vectors have {table.vectors.shape[1]:,} numbers, not {dim:,}.")
