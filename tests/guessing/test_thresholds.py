@@ -421,6 +421,16 @@ def size_above_lines(load, n):
     return "header" in load.lines([str(n), *words(n)]).codes
 
 
+@case("MOST_TITLE_LINES", yes=10, no=11)
+def titles_above_a_header(load, n):
+    return load.lines([*words(n, "title"), "word count", *rows(50)]).format == "counts"
+
+
+@case("MOST_STRAY_LINES", yes=3, no=4)
+def lines_above_the_padding(load, n):
+    return "possible-header" in load.lines([*words(n, "title"), "<pad>", *words(50)]).codes
+
+
 @case("LEAST_VECTOR_WIDTH", yes=2, no=1)
 def fractions_after_each_token(load, n):
     return "word vectors" in load.lines(word + " 0.5" * n for word in words(5)).error

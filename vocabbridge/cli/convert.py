@@ -93,7 +93,7 @@ def _with_vectors(vocab: Vocab, arguments: argparse.Namespace, notes: list[Note]
 
     sources = []
     for path in arguments.vectors:
-        source, remarks = vectors_and_notes(path, only=vocab.tokens)
+        source, remarks = vectors_and_notes(path, only=vocab.tokens, encoding=arguments.encoding)
         notes += [*remarks, coverage_note(vocab, source, path)]
         sources.append(source)
     return vocab.with_vectors(*sources)

@@ -40,6 +40,10 @@ def add_rule(parser: argparse.ArgumentParser) -> None:
             help=f"a token that came {place} the file's own; give the option once for each",
         )
     group.add_argument("--unk-id", type=int, metavar="N", help="the id of an unknown word")
+    add_layout(group)
+
+
+def add_layout(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         "--columns",
         metavar="LIST",

@@ -31,7 +31,18 @@ _IN_MEMORY_BYTES = 64 * 2**20
 
 
 def compression_of(head: bytes) -> str | None:
+    if head.startswith(b"x^") and _is_only_text(head[:SIGNATURE_BYTES]):
+        return None
     return next((name for name, pattern in _SIGNATURES.items() if re.match(pattern, head)), None)
+
+
+def _is_only_text(head: bytes) -> bool:
+    """A formula can start as zlib's data does."""
+    try:
+        zlib.decompressobj().decompress(head)
+    except zlib.error:
+        return "\ufffd" not in head.decode(errors="replace")[:-1]
+    return False
 
 
 def check_unpacked_size(unpacked: int, packed: int) -> None:

@@ -25,6 +25,7 @@ _START = re.compile(
 )
 _WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x00-\x08\x80]*\r\n")
 _HEAD_BYTES = 512
+_LINE_END_SAMPLE_BYTES = 2**16
 
 
 def _starts_a_pickle(head: bytes) -> bool:
@@ -39,7 +40,13 @@ def read_if_pickle(span: Span, encoding: str) -> Document | None:
     if _WINDOWS_TEXT_MODE.match(head):
         # Python 2 on Windows wrote protocol 0 to files opened as text.
         span = Span.of(span.read().replace(b"\r\n", b"\n"))
-    return _Pickles(span, encoding, unpickler).read()
+    try:
+        return _Pickles(span, encoding, unpickler).read()
+    except VocabError as error:
+        start = span.head(_LINE_END_SAMPLE_BYTES)
+        if head.startswith(SIGNATURES) and start.count(b"\r\n") == start.count(b"\n") > 0:
+            error.hint = "its line ends were made CRLF, as in text mode; copy it again as binary."
+        raise
 
 
 def _read_if_whole_pickle(span: Span, encoding: str) -> Document | None:

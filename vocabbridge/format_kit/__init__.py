@@ -42,7 +42,7 @@ from vocabbridge.format_kit.special_tokens import (
     with_reserved,
     with_roles,
 )
-from vocabbridge.format_kit.text_columns import find_columns, lines_of
+from vocabbridge.format_kit.text_columns import lines_of
 from vocabbridge.model import settings
 from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError

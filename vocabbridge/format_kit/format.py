@@ -81,6 +81,8 @@ class Format(NamedTuple):
     # and the numbers beside them are changed by their shape first, unless it `rewrites_tables`.
     rewrite: Callable[[NodeView, Replacement], None] | None = None
     rewrites_tables: bool = False
+    # Whether `read_text` follows the user's `columns`.
+    takes_columns: bool = False
 
     @property
     def is_only_text(self) -> bool:

@@ -9,6 +9,7 @@ from vocabbridge import format_kit as kit
 from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.format_kit.oddities import gaps
+from vocabbridge.guessing.text.lines import word_pieces
 from vocabbridge.model.settings import (
     DECLARED,
     LOWER,
@@ -21,10 +22,9 @@ from vocabbridge.model.settings import (
     Setting,
 )
 from vocabbridge.model.span import Span
-from vocabbridge.model.subwords import has_continuations
 from vocabbridge.pickles.views import callee_path, name_of
 from vocabbridge.tokenizing.pipeline import FINAL_SIGMA, LOWERCASE, SEPARATORS, WHITESPACE_SPLIT
-from vocabbridge.tokenizing.stored import lower_casing_note, stored_steps, with_steps
+from vocabbridge.tokenizing.stored import stored_steps, with_steps
 
 _CLASS = "tokenizers.Tokenizer"
 # Whatever these say, the written file does, or a warning of the writer's own says that it cannot.
@@ -39,24 +39,10 @@ _FOR_WHITESPACE = (
 )
 
 
-def is_word_pieces(lines: Sequence[str]) -> bool:
-    return "[UNK]" in lines and has_continuations(lines)
-
-
-def read_vocab_txt(lines: Sequence[kit.Token], notes: list[Note]) -> Bundle:
-    # Of two duplicates, every Hugging Face reader takes the last.
-    numbering = kit.reconcile(lines, kit.IdTable(lines, range(len(lines))), notes)
-    settings = {WORDPIECE_PREFIX.key: "##"} if has_continuations(lines) else {}
-    vocab = numbering.vocab(settings=settings)
-    if settings:
-        notes.append(lower_casing_note(vocab))
-    return kit.lone(kit.with_guesses(vocab, notes), FORMAT.name, notes)
-
-
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != FORMAT.name:
         return None
-    return read_vocab_txt(context.by_position([line.rstrip() for line in kit.lines_of(text)]), [])
+    return word_pieces(context.by_position([line.rstrip() for line in kit.lines_of(text)]), [])
 
 
 def _pickled_json(node: Any) -> Span | None:

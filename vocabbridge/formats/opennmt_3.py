@@ -25,6 +25,7 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
+from vocabbridge.guessing.text.table import read_table
 from vocabbridge.model.settings import (
     DATA_TASK,
     DECODER_START_TOKEN,
@@ -149,13 +150,12 @@ def eole_to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != TEXT.name:
         return None
-    lines = kit.lines_of(text)
     notes: list[Note] = []
-    columns = kit.find_columns(lines, notes, asked=True)
-    words = columns.tokens if columns else lines
+    table = read_table(text, notes, context.rule, lone_number="count", is_literal=True)
+    words = table.tokens if table else kit.lines_of(text)
     # A special that the file lists keeps its place there, and a repeated word gets no second id.
     tokens = [*(t for t in SPECIALS.values() if t not in words), *dict.fromkeys(words)]
-    counts = dict(zip(words, columns.numbers[0])) if columns else None
+    counts = table.counted_tokens() if table else None
     message = "if training limited or padded the vocabulary, the checkpoint's own copy says how."
     notes.append(Note("size-not-stored", message, "info"))
     vocab = Vocab(tokens, unk_id=tokens.index("<unk>"), specials=SPECIALS, counts=counts)
@@ -219,7 +219,10 @@ EOLE = Format(
     arrange=_arranger(()),
 )
 TEXT = Format(
-    "opennmt-text", "A counts file as OpenNMT-py 3 numbers it, specials first", read_text=_read_text
+    "opennmt-text",
+    "A counts file as OpenNMT-py 3 numbers it, specials first",
+    read_text=_read_text,
+    takes_columns=True,
 )
 PYONMTTOK = Format(
     "pyonmttok",

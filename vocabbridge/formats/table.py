@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from vocabbridge.format_kit.format import Format
 from vocabbridge.format_kit.reading import NodeView, ReadContext
+from vocabbridge.format_kit.text_columns import below
 from vocabbridge.formats import (
     allennlp,
     cotk,
@@ -105,8 +106,15 @@ def readers(asked: str | None) -> list[Callable[[NodeView, ReadContext], Bundle 
 def read_text(text: str, context: ReadContext) -> Bundle:
     if not text.strip("\n" if context.requested_format else None):
         raise VocabError("the file is empty, or holds only blank lines.")
+    text = below(text, context.rule.skip_lines)
+    formats = [f for f in FORMATS if f.takes_columns or context.rule.columns in (None, ("token",))]
+    if context.requested_format and named(context.requested_format) not in formats:
+        raise ArgumentError(
+            f"the {context.requested_format!r} format has no use for --columns.",
+            "leave one of the two out.",
+        )
     # The plain formats take almost any text, so they come last wherever a new row is put.
-    for format in sorted(FORMATS, key=lambda format: format.is_plain):
+    for format in sorted(formats, key=lambda format: format.is_plain):
         if format.read_text and context.requested_format in (None, format.name):
             bundle = format.read_text(text, context)
             if bundle is not None:

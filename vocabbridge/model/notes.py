@@ -26,6 +26,7 @@ class Note(NamedTuple):
 # The notes with which a reader says that a file held something that the result lacks.
 _LEFT_OUT = frozenset(
     {
+        "dropped-columns",
         "duplicate-vectors",
         "negative-ids",
         "passed-over",
@@ -41,7 +42,7 @@ _LEFT_OUT = frozenset(
 
 def left_out(notes: Iterable[Note]) -> list[Note]:
     """The losses among a reading's notes. A guess is no loss."""
-    return [note for note in notes if note.code in _LEFT_OUT]
+    return [note._replace(level="warning") for note in notes if note.code in _LEFT_OUT]
 
 
 class VocabWarning(UserWarning):

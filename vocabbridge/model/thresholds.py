@@ -133,6 +133,10 @@ LINE_SAMPLE = 100
 LEAST_LINES_FOR_SPACED_PARTS = 100
 # A first line that counts so many lines below it is a header. Above fewer, it may be a token.
 LEAST_LINES_BELOW_A_SIZE = 10
+# A header may have so many lines of title above it. Further down it is a broken row.
+MOST_TITLE_LINES = 10
+# So many lines above a list's special tokens may be a title. More are its first words.
+MOST_STRAY_LINES = 3
 # One fraction after a token may be its score. So many are a word vector.
 LEAST_VECTOR_WIDTH = 2
 # A file of one longer line is running text.
