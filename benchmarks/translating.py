@@ -5,7 +5,6 @@ line, so that every program takes the same number of steps.
 """
 
 import random
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -32,13 +31,15 @@ LSTM = "-encoder_type brnn -layers 2"
 TRANSFORMER = "-encoder_type transformer -decoder_type transformer -position_encoding -layers 6"
 CASES = [
     Case("character LSTM", f"{LSTM} -rnn_size 128 -word_vec_size 64", 60, 3000, 300, 10, 0.7),
-    Case("size-500 LSTM", f"{LSTM} -rnn_size 500 -word_vec_size 500", 30_000, 240, 10, 20, 1.0),
-    Case("base transformer", f"{TRANSFORMER} -rnn_size 512 -word_vec_size 512", 30_000, 120, 60, 20, 1.0),
+    Case("size-500 LSTM", f"{LSTM} -rnn_size 500 -word_vec_size 500", 30_000, 180, 10, 20, 1.0),
+    Case("base transformer", f"{TRANSFORMER} -rnn_size 512 -word_vec_size 512", 30_000, 120, 30, 20, 1.0),
 ]
 ONE_SENTENCE_AT_MOST = 0.35
 
 WRITE = """
-import sys, collections, torch, onmt
+import sys, collections, warnings
+warnings.simplefilter("ignore")
+import torch, onmt
 from onmt.model_builder import build_base_model
 from onmt.utils.parse import ArgumentParser
 path, words, options = sys.argv[1], int(sys.argv[2]), sys.argv[3].split()
@@ -129,28 +130,29 @@ def compare(case, folder, lines, at_most, repeats):
     for threads in ("1", "2"):
         programs = commands(case, folder, threads)
         ours, old = measured([programs["ours"], programs[OLD]], repeats)
-        same = sum(map(str.__eq__, ours.printed.split("\n"), (folder / "old.txt").read_text().splitlines()))
+        old_lines = (folder / "old.txt").read_text().splitlines()
+        same = sum(map(str.__eq__, ours.printed.splitlines(), old_lines))
         work = f"{case.name}, threads: {threads}, same lines: {same:,} of {lines:,}"
         report(work, ours.cpu, old.cpu, unit="s", peer=OLD, at_most=at_most)
 
 
-def compare_others(case, folder, repeats):
+def compare_others(case, folder):
     write_source(case, case.lines_for_others, folder / "source.txt")
     programs = commands(case, folder, "1")
-    runs = measured(programs.values(), repeats)
+    runs = measured(programs.values(), repeats=1)
     times = ", ".join(f"{name} {run.cpu:.2f} s" for name, run in zip(programs, runs))
     print(f"{case.name}, threads: 1, {case.lines_for_others} lines: {times}")
 
 
-def main(repeats=2):
+def main():
     for case in CASES:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             prepare(case, folder)
-            compare(case, folder, 1, ONE_SENTENCE_AT_MOST, repeats)
-            compare(case, folder, case.lines, case.at_most, repeats)
-            compare_others(case, folder, repeats=1)
+            compare(case, folder, 1, ONE_SENTENCE_AT_MOST, repeats=2)
+            compare(case, folder, case.lines, case.at_most, repeats=1)
+            compare_others(case, folder)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
