@@ -32,7 +32,15 @@ TRANSFORMER = "-encoder_type transformer -decoder_type transformer -position_enc
 CASES = [
     Case("character LSTM", f"{LSTM} -rnn_size 128 -word_vec_size 64", 60, 3000, 300, 10, 0.7),
     Case("size-500 LSTM", f"{LSTM} -rnn_size 500 -word_vec_size 500", 30_000, 180, 10, 20, 1.0),
-    Case("base transformer", f"{TRANSFORMER} -rnn_size 512 -word_vec_size 512", 30_000, 120, 30, 20, 1.0),
+    Case(
+        "base transformer",
+        f"{TRANSFORMER} -rnn_size 512 -word_vec_size 512",
+        30_000,
+        120,
+        30,
+        20,
+        1.0,
+    ),
 ]
 ONE_SENTENCE_AT_MOST = 0.35
 
