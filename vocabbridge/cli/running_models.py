@@ -93,7 +93,10 @@ def decoding_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 class Lines:
-    """A stream's lines, in the groups in which they arrive, so that none waits for a later one."""
+    """A stream's lines, in the groups in which they arrive, so that none waits for a later one.
+
+    As in OpenNMT-py a CR inside a line does not end it, which would shift all the later lines.
+    """
 
     def __init__(self, stream: Any, name: str, encoding: str | None) -> None:
         self._stream, self._name = stream, name
@@ -109,8 +112,7 @@ class Lines:
             return 0
 
     def groups(self) -> Iterator[list[str]]:
-        characters = codecs.getincrementaldecoder(self._encoding)()
-        decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+        decoder = codecs.getincrementaldecoder(self._encoding)()
         rest, count, has_ended = "", 0, False
         while not has_ended:
             data = self._stream.read1(_CHUNK_BYTES)
@@ -124,14 +126,14 @@ class Lines:
                     "name its encoding with --input-encoding.",
                 ) from None
             *lines, rest = (text if count else text.removeprefix("\ufeff")).split("\n")
-            if has_ended and rest:
-                lines.append(rest)
+            if has_ended and rest:  # A file with no LF at all may end its lines with CR.
+                lines += [rest] if count else rest.removesuffix("\r").split("\r")
             # A chunk is shorter than the limit, so only its first line can be past it.
             with self.naming_line(count + 1):
                 length = len(lines[0] if lines else rest)
                 limits.LINE_LENGTH.check(length, f"it has {length:,} characters or more")
             count += len(lines)
-            yield lines
+            yield [line.rstrip("\r") for line in lines]
 
     @contextmanager
     def naming_line(self, number: int) -> Iterator[None]:

@@ -36,7 +36,7 @@ def _from_checkpoint(
     from vocabbridge.checkpoints.migration.contract import reasons_against
     from vocabbridge.checkpoints.opennmt.graphs.assembly import graphs_of
     from vocabbridge.checkpoints.opennmt.source import SOURCE
-    from vocabbridge.checkpoints.opennmt.to_onnx import TARGET, config_of
+    from vocabbridge.checkpoints.opennmt.to_onnx import TARGET, config_of, vocabs_of
     from vocabbridge.containers.opening import open_document
 
     document = open_document(path, encoding)
@@ -50,7 +50,7 @@ def _from_checkpoint(
     for graph in graphs_of(model):
         weights = {name: weight for name, (_, weight) in graph.external_weights().items()}
         sessions.append(Session(graph.serialized(), threads, weights))
-    return Opened(config_of(model), model.checkpoint.vocabs, sessions)
+    return Opened(config_of(model), vocabs_of(model), sessions)
 
 
 def _from_folder(folder: Path, threads: int | None) -> Opened:

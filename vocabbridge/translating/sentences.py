@@ -118,4 +118,7 @@ def has_tokenizer(vocab: Vocab) -> bool:
     from vocabbridge.tokenizing.tokenizer import tokenizer_of
 
     kinds = {step["kind"] for step in tokenizer_of(vocab).steps}
+    # OpenNMT-py too applies a transform of the training only when it is asked to.
+    if "pyonmttok" in kinds and stored_tokenizer(vocab).get("implied"):
+        return False
     return "missing" not in kinds and not kinds <= {"whitespace", "lower"}

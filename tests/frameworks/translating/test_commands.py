@@ -45,6 +45,11 @@ def test_lines_come_back_in_order_however_they_arrive(start, end, encoding, tran
     assert result.returncode == 0
 
 
+def test_a_stray_carriage_return_shifts_no_line(translate):
+    stray = LINES[0].replace(" ", "\r", 1)
+    assert translate(f"{stray}\r\r\n{LINES[1]}\n").stdout.splitlines() == EXPECTED[:2]
+
+
 def test_a_cnn_drifts_through_the_whole_stream(translate, monkeypatch):
     toy = Toy("1.2.0", "cnn")
     monkeypatch.setattr(running_models, "_CHUNK_BYTES", 50)

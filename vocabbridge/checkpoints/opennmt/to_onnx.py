@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -99,6 +100,17 @@ def _differences(model: Model) -> Iterator[Note]:
             "does not: expect what the old version gave with -batch_size 1."
         )
         yield Note("batch-size-one", message, "info")
+    yield from _about_other_transforms(model)
+
+
+def _about_other_transforms(model: Model) -> Iterator[Note]:
+    """A subword model's transform is repeated once its file is given, and has its own warning."""
+    repeated = ["sentencepiece", "bpe"]
+    if model.checkpoint.options.get("src_subword_type") in repeated:
+        repeated.append("onmt_tokenize")
+    others = [name for name in model.checkpoint.transforms if name not in repeated]
+    checkpoint = dataclasses.replace(model.checkpoint, transforms=others)
+    return advice.about_transforms(model._replace(checkpoint=checkpoint))
 
 
 def _depended_on_batch(model: Model) -> bool:
@@ -120,7 +132,7 @@ def _write(model: Model, request: Request) -> list[Note]:
     onnx_folder.required("onnx")
     notes, config = list(model.checkpoint.notes), config_of(model)
     vocabs = onnx_folder.with_tokenizers(
-        _bare(model.checkpoint.vocabs), request.tokenizer, request.target_tokenizer, notes
+        vocabs_of(model), request.tokenizer, request.target_tokenizer, notes
     )
     notes += onnx_folder.about_missing_tokenizer(vocabs["src"])
     graphs = graphs_of(model)
@@ -134,11 +146,14 @@ def _write(model: Model, request: Request) -> list[Note]:
     return [*notes, Note("build-onnx-graphs", message, "info")]
 
 
-def _bare(vocabs: Bundle) -> Bundle:
-    """Without counts and vectors, which the model does not use and which are slow to load."""
+def vocabs_of(model: Model) -> Bundle:
+    """With the tokenizer that training recorded, and without the counts and vectors."""
+    from vocabbridge.tokenizing.opennmt_transforms import with_transforms
+
+    checkpoint, vocabs = model.checkpoint, model.checkpoint.vocabs
     made = {name: replace(vocab, counts=None, vectors=None) for name, vocab in distinct(vocabs)}
     named = {name: made[first] for name, first in first_names(vocabs).items()}
-    return Bundle(named, settings=vocabs.settings)
+    return with_transforms(Bundle(named, settings=vocabs.settings), checkpoint.option_records)
 
 
 def _write_graphs(graphs: tuple[Graph, Graph], folder: Path, progress: Progress) -> None:
