@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -52,22 +53,35 @@ def _model_files(step: Step) -> dict[str, bytes]:
     return {}
 
 
-def _splitter(step: Step, *_: object) -> Split:
+def _tokenizer(step: Step) -> Any:
     make, options = required("pyonmttok").Tokenizer, safe_options(step["options"])
     with tempfile.TemporaryDirectory() as folder:  # It reads a model only from a file.
         for option, content in _model_files(step).items():
             options[option] = str(Path(folder, option))
             Path(folder, option).write_bytes(content)
         try:
-            tokenizer = make(**options)
+            return make(**options)
         except (TypeError, ValueError, RuntimeError) as error:
             fact = printable(str(error).partition("\n")[0])
             raise VocabError(f"pyonmttok refuses the tokenizer's options: {fact}") from None
+
+
+def _splitter(step: Step, *_: object) -> Split:
+    tokenizer = _tokenizer(step)
     return rejoined(lambda text: tokenizer.tokenize(" ".join(text.split()))[0])
+
+
+def _joiner(step: Step) -> Callable[[str], str]:
+    if not step["options"].get("case_markup"):
+        return str
+    tokenizer = _tokenizer(step)
+    return lambda text: tokenizer.detokenize(text.split())
 
 
 def _marking(step: Step) -> Marking:
     options = step["options"]
+    if options.get("case_markup"):  # Only pyonmttok can put the capitals back, from its pieces.
+        return MARKINGS["none"]
     if options.get("joiner_annotate"):
         return Marking("joiner", str(options.get("joiner") or _JOINER))
     has_spacers = options.get("spacer_annotate") or (
@@ -82,4 +96,5 @@ KIND = Kind(
     lambda step, pipeline: pipeline.needs_split_text("pyonmttok"),
     {"options": dict},
     marking=_marking,
+    joiner=_joiner,
 )

@@ -43,6 +43,8 @@ class Checkpoint:
     added_weights: list[str] = field(default_factory=list)
     # What training did to the text of any corpus. Recorded since 2.0.
     transforms: list[str] = field(default_factory=list)
+    # All the options, still as records. Those of pyonmttok are a dict, and so not in `options`.
+    option_records: dict[str, Any] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
 
     @property
@@ -104,7 +106,8 @@ def read_checkpoint(document: Document, vocabs: Bundle, versions: list[str]) -> 
     if others := [name for name in parts if name not in _ENTRIES]:
         message = f"entries that no target reads were left out: {examples(others, most=10)}."
         checkpoint.notes.append(Note("dropped-entries", message))
-    for name, node in stored_options(parts).items():
+    checkpoint.option_records = stored_options(parts)
+    for name, node in checkpoint.option_records.items():
         try:
             checkpoint.options[name] = option_value(node)
         except TypeError:
