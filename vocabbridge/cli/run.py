@@ -120,19 +120,26 @@ def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
     def run_notebook() -> None:
         import traceback
 
-        stop = notebook.run_notebook(
-            program, cells, rest, lambda message: terminal.err_line(f"note: {message}")
-        )
+        skipped: list[str] = []
+
+        def note_skipped(message: str) -> None:
+            skipped.append(message)
+            terminal.err_line(f"note: {message}")
+
+        stop = notebook.run_notebook(program, cells, rest, note_skipped)
         if stop is not None:
             cell, error = stop
             # Before 3.13 Python's own hook cannot show a cell's lines, which are in no file.
             sys.excepthook = traceback.print_exception
-            sys.exit(_report_failure(error, f"{program} stopped at {cell.name}."))
+            place = f"{program} stopped at {cell.name}."
+            sys.exit(_report_failure(error, place, skipped_installs=bool(skipped)))
 
     return run_notebook
 
 
-def _report_failure(error: BaseException, place: str | None = None) -> int:
+def _report_failure(
+    error: BaseException, place: str | None = None, *, skipped_installs: bool = False
+) -> int:
     """Hand the error to the program's own hook, without the frames that started the program."""
     _flush_output()
     frames = error.__traceback__
@@ -146,7 +153,7 @@ def _report_failure(error: BaseException, place: str | None = None) -> int:
         raise error
     if place is not None:
         terminal.err_line(f"error: {place}")
-    _report_hint(error)
+    _report_hint(error, skipped_installs=skipped_installs)
     return _EXIT_PROGRAM_FAILED
 
 
@@ -158,8 +165,8 @@ def _flush_output() -> None:
         sys.stdout.flush()
 
 
-def _report_hint(error: BaseException) -> None:
+def _report_hint(error: BaseException, *, skipped_installs: bool = False) -> None:
     from vocabbridge.compat.running.hints import hint_for
 
-    if (hint := hint_for(error)) is not None:
+    if (hint := hint_for(error, skipped_installs=skipped_installs)) is not None:
         terminal.err_line(f"hint: {hint}")

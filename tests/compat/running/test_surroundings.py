@@ -16,6 +16,10 @@ def test_removed_names_are_supplied_by_run_alone(tmp_path):
         assert Mapping is collections.abc.Mapping and time.clock() > 0
         assert (np.float, np.int, np.object, np.float_) == (float, int, object, np.float64)
         assert np.product([2, 3]) == 6 and -np.Inf == np.NINF and not hasattr(np, "absent")
+        row = np.fromstring(np.float32([1, 2]).tobytes(), dtype="float32")
+        row += np.fromstring("3 4", sep=" ")
+        assert row.tolist() == [4, 6] and np.math.factorial(3) == 6
+        np.warnings.simplefilter("ignore", np.VisibleDeprecationWarning)
     """
     assert run_program(tmp_path, program).stderr == ""
     installing = "import vocabbridge.compat as c, numpy; c.install(); numpy.float"

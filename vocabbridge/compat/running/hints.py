@@ -12,7 +12,7 @@ from vocabbridge.compat.running.known_errors import KNOWN_ERRORS, KnownError
 _ABOUT_SHAPES = re.compile(r"size|shape|dimension", re.IGNORECASE)
 
 
-def hint_for(error: BaseException) -> str | None:
+def hint_for(error: BaseException, *, skipped_installs: bool = False) -> str | None:
     """The way out of `error` or of what caused it, unless it is unknown or already says so."""
     for cause in _causes(error):
         text = "".join(traceback.format_exception_only(type(cause), cause))
@@ -26,6 +26,11 @@ def hint_for(error: BaseException) -> str | None:
         is_torchs_kind = isinstance(cause, (IndexError, RuntimeError, ValueError))
         if is_torchs_kind and _ABOUT_SHAPES.search(text) and lost_reshapes.FOUND:
             return _likely_reshape(cause)
+        if skipped_installs and isinstance(cause, ModuleNotFoundError) and cause.name:
+            return (
+                f"the notebook's installs were skipped. Install the package that has "
+                f"`{cause.name}` yourself, with `--no-deps` if it asks for an old torch."
+            )
     return None
 
 

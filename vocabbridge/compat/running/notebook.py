@@ -51,6 +51,7 @@ def run_notebook(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
     os.environ["MPLBACKEND"] = "agg"
+    patch_when_imported("matplotlib", _open_no_window)
     patch_when_imported("matplotlib.pyplot", _never_wait_for_figures)
     shell = _Shell.instance(
         config=Config(HistoryManager={"enabled": False}),
@@ -70,6 +71,10 @@ def run_notebook(
         if error is not None and "raises-exception" not in cell.tags:
             return cell, error
     return None
+
+
+def _open_no_window(matplotlib: Any) -> None:
+    matplotlib.use = lambda *args, **kwargs: None
 
 
 def _never_wait_for_figures(pyplot: Any) -> None:
@@ -117,6 +122,11 @@ class _Shell(InteractiveShell):  # type: ignore[misc]
 
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
         return None, "agg"
+
+    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+        if not magic_name:  # Colab and the first IPythons took `% cd data` for `%cd data`.
+            magic_name, _, line = line.strip().partition(" ")
+        return super().run_line_magic(magic_name, line, _stack_depth + 1)
 
     def system(self, cmd: str) -> None:
         command = self.var_expand(cmd, depth=1)

@@ -1,16 +1,19 @@
-"""Names that Python, numpy and torch removed, and whose return can change no result."""
+"""Names that Python, numpy, torch and IPython removed, and whose return can change no result."""
 
 from __future__ import annotations
 
 import collections
 import collections.abc
 import functools
+import importlib
+import itertools
 import math
 import sys
 import time
+import warnings
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
-from typing import Any
+from typing import Any, TypeVar
 
 from vocabbridge.compat.import_hooks import patch_when_imported
 
@@ -21,7 +24,9 @@ _NUMPY_VALUES = {
     "NINF": -math.inf,
     "asscalar": lambda array: array.item(),
     "long": int,
+    "math": math,
     "unicode": str,
+    "warnings": warnings,
 }
 _NUMPY_RENAMED = {
     "alltrue": "all",
@@ -58,6 +63,7 @@ def supply() -> None:
     vars(time).setdefault("clock", time.process_time)
     patch_when_imported("numpy", _supply_numpy)
     patch_when_imported("torch", _supply_torch)
+    patch_when_imported("IPython.display", _supply_ipython)
 
 
 def _supply_numpy(numpy: Any) -> None:
@@ -75,6 +81,21 @@ def _supply_numpy(numpy: Any) -> None:
         return original(name)
 
     numpy.__getattr__ = attribute
+    parse = numpy.fromstring
+
+    @functools.wraps(parse)
+    def fromstring(
+        string: Any, dtype: Any = float, count: int = -1, sep: str = "", **options: Any
+    ) -> Any:
+        if sep:
+            return parse(string, dtype, count, sep=sep, **options)
+        data = string.encode() if isinstance(string, str) else string
+        return numpy.frombuffer(data, dtype, count, **options).copy()
+
+    numpy.fromstring = fromstring
+    if hasattr(numpy, "exceptions"):
+        for name in ("ComplexWarning", "VisibleDeprecationWarning"):
+            vars(numpy).setdefault(name, getattr(numpy.exceptions, name))
 
 
 def _supply_torch(torch: Any) -> None:
@@ -89,9 +110,21 @@ def _supply_torch(torch: Any) -> None:
     if "torch._six" not in sys.modules:
         torch._six = sys.modules["torch._six"] = module_from_spec(ModuleSpec("torch._six", None))
         vars(torch._six).update(_TORCH_SIX)
+    vars(torch._utils).setdefault("_accumulate", itertools.accumulate)
+    vars(torch.utils.data.dataset).setdefault("T_co", TypeVar("T_co", covariant=True))
     schedulers = torch.optim.lr_scheduler
     for name in getattr(schedulers, "__all__", []):
         _accept_verbose(getattr(schedulers, name))
+
+
+def _supply_ipython(display: Any) -> None:
+    def set_matplotlib_formats(*formats: str, **options: Any) -> None:
+        backend = importlib.import_module("matplotlib_inline.backend_inline")
+        backend.set_matplotlib_formats(*formats, **options)
+
+    vars(display).setdefault("set_matplotlib_formats", set_matplotlib_formats)
+    for name in ("clear_output", "display", "set_matplotlib_formats", "update_display"):
+        vars(sys.modules["IPython.core.display"]).setdefault(name, vars(display)[name])
 
 
 def _accept_verbose(scheduler: Any) -> None:

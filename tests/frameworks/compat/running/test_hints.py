@@ -8,7 +8,7 @@ import numpy
 import pytest
 import torch
 
-from tests.compat.programs import RUN, python, write_files
+from tests.compat.programs import RUN, python, run_program, write_files
 from vocabbridge.compat.running import hints
 from vocabbridge.compat.running.known_errors import KNOWN_ERRORS
 
@@ -18,6 +18,25 @@ LOAD_OBJECT = "torch.save(io.StringIO, file); file.seek(0); torch.load(file"
 MASK = "torch.ones(2, dtype=torch.uint8)"
 BIAS = "torch.nn.LSTM(1, 1).bias_hh_l0"
 NCCL = "torch.distributed.init_process_group({!r}, store=torch.distributed.HashStore(), rank=0, "
+BCE = "torch.nn.BCELoss()"
+BERT = "import transformers; transformers.BertTokenizer"
+CONVOLUTION = "torch.nn.Conv{}d(1, 1, (2, 3))(torch.ones(1, 1, 3, 3))"
+COUNTS = "from sklearn.feature_extraction import text; text.CountVectorizer().fit(['cat'])"
+CSV = "import pandas; pandas.read_csv(io.StringIO('a'), "
+DETACH = "def detach(h): return h.data if {} else tuple(map(detach, h))\ndetach((x, x))"
+FRAME = "import pandas; pandas.DataFrame([1])"
+OLD_LSTM = "old = torch.nn.LSTM(1, 1); del old._flat_weights, old.proj_size; "
+PYTHON_2_PICKLE = "import pickle; pickle.loads(b'U\\x02\\xc3\\xa9.'"
+SPECIAL_CASE = "import spacy; spacy.blank('xx').tokenizer.add_special_case('a', [{{65: 'a', {}}}])"
+TWO_LOSSES = (
+    "layer = torch.nn.Linear(2, 2); step = torch.optim.SGD(layer.parameters()).step; "
+    "loss = layer(layer(x)).sum(); loss.backward(retain_graph=True); "
+)
+UNPACKING = (
+    "from transformers import BertConfig, BertModel; "
+    "bert = BertModel(BertConfig(vocab_size=4, hidden_size=12, num_hidden_layers=1)); "
+    "_, pooled = bert(ids[None], {}); torch.nn.Dropout()(pooled)"
+)
 # The program, words of its hint, and the program after that edit.
 CASES = [
     (LOAD_OBJECT + ")", "--trust-pickles", None),
@@ -67,7 +86,68 @@ CASES = [
     ("numpy.array([[1], [1, 2]])", "dtype=object", "numpy.array([[1], [1, 2]], dtype=object)"),
     ("from tqdm.notebook import tqdm; tqdm.status_printer(None)", "ipywidgets", None),
     ("from google.colab import drive", "only Colab", None),
-    ("import cPickle", "Python 2", None),
+    ("import cPickle", "this is Python 2", None),
+    (
+        "torch.nn.ReLU().load_state_dict({'bert.embeddings.position_ids': ids})",
+        'del state["bert.embeddings.position_ids"]',
+        None,
+    ),
+    (
+        OLD_LSTM + "old(x[:, None])",
+        "old.state_dict()",
+        OLD_LSTM + "torch.nn.LSTM(1, 1).load_state_dict(old.state_dict())",
+    ),
+    ("torch.nn.utils.rnn.pack_padded_sequence(x, ids.to('meta'))", "lengths.cpu()", None),
+    ("torch.cat([x[0], x.sum()])", "torch.stack", "torch.stack([x[0], x.sum()])"),
+    (
+        DETACH.format("type(h) == torch.autograd.Variable"),
+        "isinstance(h, torch.Tensor)",
+        DETACH.format("isinstance(h, torch.Tensor)"),
+    ),
+    ("ids.expand(2).add_(1)", ".expand(...).clone()", "ids.expand(2).clone().add_(1)"),
+    (
+        TWO_LOSSES + "step(); loss.backward()",
+        "move it after",
+        TWO_LOSSES + "loss.backward(); step()",
+    ),
+    ("x.multinomial()", ".multinomial(1)", "x.multinomial(1)"),
+    (CONVOLUTION.format(1), "nn.Conv2d", CONVOLUTION.format(2)),
+    (f"{BCE}(x[:, None], x)", "view_as", f"{BCE}(x[:, None], x.view_as(x[:, None]))"),
+    (f"{BCE}(x, torch.full((2,), 1))", "target.float()", f"{BCE}(x, torch.full((2,), 1).float())"),
+    ("torch.nn.GRU(1, 1, bias=1)", "bias=bool(", "torch.nn.GRU(1, 1, bias=bool(1))"),
+    ("torch.optim.Adam([x], betas=(0, 0.9))", "`0.0`", "torch.optim.Adam([x], betas=(0.0, 0.9))"),
+    ("from spacy.en import English", "spacy.lang.en", "from spacy.lang.en import English"),
+    ("import spacy; spacy.load('blank:en', parser=False)", "Take `parser=` out", None),
+    (SPECIAL_CASE.format("'LEMMA': 'b'"), "take LEMMA out", SPECIAL_CASE.format("")),
+    ("import nltk.tokenize.moses", "sacremoses", None),
+    ("from importlib.metadata import version; version('absent')", "absent must be installed", None),
+    (f"{BERT}().encode_plus('a')", "transformers 5", None),
+    (f"{BERT}().max_model_input_sizes", "model_max_length", f"{BERT}().model_max_length"),
+    (UNPACKING.format(""), "return_dict=False", UNPACKING.format("return_dict=False")),
+    (
+        "import transformers.modeling_bert",
+        "transformers.models.bert`",
+        "import transformers.models.bert.modeling_bert",
+    ),
+    (
+        "from transformers import WarmupLinearSchedule",
+        "get_linear_schedule_with_warmup",
+        "from transformers import get_linear_schedule_with_warmup",
+    ),
+    ("from sklearn.externals import joblib", "`import joblib`", "import joblib"),
+    ("import sklearn.cross_validation", "model_selection", "import sklearn.model_selection"),
+    (f"{COUNTS}.get_feature_names()", "_out()", f"{COUNTS}.get_feature_names_out().tolist()"),
+    (f"{FRAME}.as_matrix()", ".to_numpy()", f"{FRAME}.to_numpy()"),
+    (f"{FRAME}.ix[0]", ".iloc", f"{FRAME}.loc[0]"),
+    (f"{FRAME}[0].iteritems()", ".items()", f"{FRAME}[0].items()"),
+    (CSV + "error_bad_lines=False)", "on_bad_lines", CSV + "on_bad_lines='warn')"),
+    (f"{FRAME}.applymap(str)", "pandas<3", None),
+    (f"{FRAME}.fillna(method='ffill')", "pandas<3", None),
+    ("get_ipython().run_line_magic('matplotlib', 'inline')", "the notebook itself", None),
+    ("list(next(iter([])) for _ in x)", "ends a generator", None),
+    ("open('.', 'rU')", "reads the same", None),
+    ("import random; random.sample({1}, 1)", "tuple(items)", None),
+    (PYTHON_2_PICKLE + ")", "Python 2 wrote", PYTHON_2_PICKLE + ", encoding='utf-8')"),
 ]
 DESPITE_THE_FLAGS = [
     (LOAD_OBJECT + ", weights_only=True)", "the program itself"),
@@ -77,6 +157,14 @@ WITH_A_REAL_TORCHTEXT = [
     ("from torchtext.legacy import data", "--torchtext 0.9"),
     ("from torchtext.data import Field", "--torchtext 0.6"),
     ("import torchtext; torchtext.data.Field", "--torchtext 0.6"),
+]
+WITH_THE_STAND_IN = [
+    (
+        "field = data.Field(use_vocab=False, postprocessing=lambda ids, vocab, train: ids)\n"
+        "field.process([[1]])",
+        "--torchtext 0.2",
+    ),
+    ("data.Field().build_vocab([['a']], wv_type='glove.6B', wv_dim=300)", "vectors="),
 ]
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -119,10 +207,30 @@ def test_the_flag_in_the_hint_mends_a_torchtext_that_is_too_new(source, words, t
     assert python(tmp_path, *RUN, *words.split(), "train.py").returncode == 0
 
 
-def test_every_known_error_has_a_case():
-    cases = CASES + DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT
-    words = {re.sub(r"(download\w*) \w+`", r"\1 NAME`", case[1]) for case in cases}
-    assert [k.advice for k in KNOWN_ERRORS if not any(word in k.advice for word in words)] == []
+@pytest.mark.env("programs")
+@pytest.mark.parametrize(("source", "words"), WITH_THE_STAND_IN)
+def test_a_program_for_the_first_torchtexts_gets_its_hint(source, words, tmp_path):
+    write_files(tmp_path, {"train.py": f"from torchtext import data\n{source}"})
+    assert words in python(tmp_path, *RUN, "train.py").stderr.splitlines()[-1]
+    if words.startswith("--"):
+        assert python(tmp_path, *RUN, *words.split(), "train.py").returncode == 0
+
+
+@pytest.mark.env("programs")
+def test_the_command_in_the_hint_gets_past_an_assert_of_cuda(tmp_path):
+    source = "import torch; assert torch.cuda.is_available(); print(torch.ones(1).cuda().device)"
+    assert run_program(tmp_path, source, launcher=["-O", *RUN, "--cpu"]).stdout == "cpu\n"
+
+
+@pytest.mark.env("programs")
+def test_every_known_error_has_a_case(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    given = [hint_after(source, tmp_path) for source, *_ in CASES]
+    others = DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT + WITH_THE_STAND_IN
+    for known in KNOWN_ERRORS:
+        pattern = re.escape(known.advice).replace("NAME", r"\S+")
+        is_given = any(re.fullmatch(pattern, hint or "") for hint in given)
+        assert is_given or any(words in known.advice for _, words in others), known.advice
 
 
 @pytest.mark.env("programs")

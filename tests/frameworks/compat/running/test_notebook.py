@@ -33,7 +33,8 @@ def test_cells_run_in_order_from_the_notebooks_folder(tmp_path):
         "class Saved: ...\nprint(type(pickle.loads(pickle.dumps(Saved()))), __name__)",
         "%%capture\nprint('hidden')",
         "print(open('data.txt').read())\n!echo {WORD} $WORD\nlines = !echo $WORD\nprint(lines)",
-        "def say(word):\n    !echo $word\nsay('local')",
+        "def say(word):\n    !echo $word\n    % sx echo $word > said\n"
+        "say('local'); assert open('said').read().startswith('local')",
         "!{sys.executable} -c 'import gluonnlp; print(gluonnlp.__name__)'",
         {"source": "1 / 0", "metadata": {"tags": ["raises-exception"]}},
         "await asyncio.sleep(0)\ngluonnlp.Vocab({WORD: 1})[WORD]",
@@ -62,6 +63,7 @@ def test_cells_run_in_order_from_the_notebooks_folder(tmp_path):
         ("%%capture\n1 / 0", "ZeroDivisionError"),
         ("%run failing.py", "ZeroDivisionError"),
         ("%absent", "not found"),
+        ("%tensorflow_version 1.x", "hint: only Colab"),
         ("raise SystemExit(3)", "SystemExit: 3"),
     ],
 )
@@ -72,7 +74,9 @@ def test_the_first_error_stops_it(cell, message, tmp_path):
     assert "first" in done.stdout and "last" not in done.stdout
     assert message in done.stderr
     assert "train.ipynb stopped at cell 3 (code cell 2)" in done.stderr
-    assert done.stderr.splitlines()[-1].startswith("hint: ") == ("xrange" in cell)
+    assert done.stderr.splitlines()[-1].startswith("hint: ") == (
+        "xrange" in cell or "hint" in message
+    )
 
 
 def test_installing_is_skipped_and_the_rest_of_its_cell_runs(tmp_path):
@@ -101,10 +105,19 @@ def test_installing_is_skipped_and_the_rest_of_its_cell_runs(tmp_path):
     assert notes == [f"note: cell {number + 1}" for number in range(len(installing))]
 
 
+@pytest.mark.parametrize("first", ["%pip install absent", "pass"])
+def test_a_missing_module_is_put_down_to_an_install_that_was_skipped(first, tmp_path):
+    last = run_cells(tmp_path, first, "import absent").stderr.splitlines()[-1]
+    assert last.startswith("hint: the notebook's installs were skipped") == (first != "pass")
+
+
 def test_figures_never_wait(tmp_path):
     done = run_cells(
         tmp_path,
         "%matplotlib inline\n%matplotlib notebook\nimport matplotlib.pyplot as plt",
+        "% matplotlib inline\nimport matplotlib; matplotlib.use('TkAgg')",
+        "from IPython.core.display import HTML, display\ndisplay(HTML('<hr>'))",
+        "from IPython.display import set_matplotlib_formats\nset_matplotlib_formats('svg')",
         "plt.plot([1, 2]); plt.savefig('loss.png'); plt.show(); plt.figure();",
         "print(plt.get_backend(), plt.get_fignums())",
         env={**os.environ, "MPLBACKEND": "tkagg"},

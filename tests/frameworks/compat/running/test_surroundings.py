@@ -34,6 +34,8 @@ def test_torchs_removed_names_are_supplied(tmp_path):
     program = """
         import copy, pickle, torch
         from torch._six import container_abcs, string_classes
+        from torch._utils import _accumulate
+        from torch.utils.data.dataset import T_co
         from torchtext import data
 
         class Corpus(data.Dataset):
@@ -42,6 +44,7 @@ def test_torchs_removed_names_are_supplied(tmp_path):
 
         corpus = Corpus(["row"], [])
         assert pickle.loads(pickle.dumps(corpus)).examples == copy.copy(corpus).examples == ["row"]
+        assert list(_accumulate([1, 2])) == [1, 3] and torch.utils.data.Dataset[T_co]
         assert iter(torch.utils.data.DataLoader([7])).next() == 7
         optimizer = torch.optim.SGD(torch.nn.Linear(1, 1).parameters(), lr=1)
         schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, patience=0, verbose=True)

@@ -1,20 +1,6 @@
-"""The errors that stop old programs, and the way out of each. docs/errors.md lists them."""
+"""The errors that torch gives an old program."""
 
-from __future__ import annotations
-
-
-class KnownError:
-    """In a text, `...` is anything, and NAME is a name that the advice repeats.
-
-    `line` must be in the line that failed. `unless` is the option that the advice recommends.
-    """
-
-    def __init__(self, *texts: str, advice: str, line: str = "", unless: str | None = None) -> None:
-        self.texts = texts
-        self.advice = advice
-        self.line = line
-        self.unless = unless
-
+from vocabbridge.compat.running.known_errors.entry import KnownError
 
 _NO_CUDA = (
     "Torch not compiled with CUDA enabled",
@@ -28,8 +14,7 @@ _NO_CUDA = (
     "type torch.cuda.NAME not available",
 )
 
-# The first that fits is given.
-KNOWN_ERRORS = [
+ERRORS = [
     # Loading.
     KnownError(
         "Weights only load failed",
@@ -50,6 +35,17 @@ KNOWN_ERRORS = [
         advice="the model's options or its vocabulary are not those that it was trained with. "
         "For the vocabulary, `vocabbridge check MODEL --vocab VOCAB` gives the likely cause.",
     ),
+    KnownError(
+        'Unexpected key(s) in state_dict: "NAME.position_ids".',
+        advice="transformers no longer saves these, and they hold nothing learnt. Before loading, "
+        'write `del state["NAME.position_ids"]`.',
+    ),
+    KnownError(
+        "object has no attribute '_flat_weight",
+        "'LSTM' object has no attribute 'proj_size'",
+        advice="an old torch pickled this whole model. Build a new one, and give it "
+        "`load_state_dict(old.state_dict())`.",
+    ),
     # CUDA.
     KnownError(
         *_NO_CUDA,
@@ -66,13 +62,17 @@ KNOWN_ERRORS = [
     KnownError(
         "AssertionError",
         line="assert torch.cuda.is_available()",
-        advice="the program insists on a GPU. Delete that `assert`, and use "
-        "`vocabbridge run --cpu`.",
+        advice="the program insists on a GPU. Delete that `assert` and use `--cpu`, or skip every "
+        "`assert` with `python -O -m vocabbridge run --cpu`.",
     ),
     KnownError(
         "doesn't have NCCL built in",
         "ProcessGroupNCCL is only supported with GPUs",
         advice='NCCL needs GPUs. Give `init_process_group` the backend `"gloo"`.',
+    ),
+    KnownError(
+        "'lengths' argument should be a 1D CPU int64 tensor",
+        advice="give `pack_padded_sequence` its lengths as `lengths.cpu()`.",
     ),
     KnownError(
         "async=...SyntaxError",
@@ -88,6 +88,16 @@ KNOWN_ERRORS = [
         "array is 0-dimensional, but 1 were indexed",
         line=".numpy()[0]",
         advice="a loss or a sum no longer has a dimension. Write `.item()` for `.numpy()[0]`.",
+    ),
+    KnownError(
+        "zero-dimensional tensor (at position ...) cannot be concatenated",
+        advice="a loss, a sum or one element no longer has a dimension. Write `torch.stack` for "
+        "that `torch.cat`.",
+    ),
+    KnownError(
+        "iteration over a 0-d tensor",
+        advice="if the program tests `type(h) == Variable`, which is now never true, write "
+        "`isinstance(h, torch.Tensor)`. To iterate over one value, write `x.reshape(-1)`.",
     ),
     KnownError(
         "Can't call numpy() on Tensor that requires grad",
@@ -130,89 +140,39 @@ KNOWN_ERRORS = [
         advice="to set a part of a parameter, go through `.data`, as in "
         "`bias.data.chunk(4)[1].fill_(1)`. For any other tensor, `.clone()` the part first.",
     ),
-    # The two libraries.
     KnownError(
-        "No module named 'torchtext.legacy'",
-        "module 'torchtext' has no attribute 'legacy'",
-        advice="the installed torchtext is of another time. Add the flag: "
-        "`vocabbridge run --torchtext 0.9`.",
-        unless="torchtext",
+        "more than one element of the written-to tensor refers to a single memory location",
+        advice="write `.expand(...).clone()` where this tensor is expanded.",
     ),
     KnownError(
-        "cannot import name 'NAME' from 'torchtext.data'",
-        "module 'torchtext.data' has no attribute",
-        "No module named 'torchtext.data.field'",
-        advice="the installed torchtext is too new. Add the flag: "
-        "`vocabbridge run --torchtext 0.6`.",
-        unless="torchtext",
+        "modified by an inplace operation",
+        advice="if an optimizer's `step()` comes before this `backward()`, move it after: torch "
+        "once let that pass, with wrong gradients. Otherwise write `x = x + y` for `x += y`.",
     ),
     KnownError(
-        "No module named 'mxnet'",
-        advice="only gluonnlp's text handling has a stand-in. MXNet's models need Python 3.11 or "
-        'older, and `pip install mxnet==1.9.1 "numpy<1.24"`.',
+        "multinomial() missing 1 required positional argument",
+        advice="it used to draw one sample. Write `.multinomial(1)`.",
     ),
-    # Other packages.
+    # torch's layers and optimizers.
     KnownError(
-        "[E050] Can't find model 'NAME'",
-        advice="install spaCy's model: `python -m spacy download NAME`.",
-    ),
-    KnownError(
-        "Resource ...nltk.download('NAME')",
-        advice="install NLTK's data: `python -m nltk.downloader NAME`.",
+        "input to conv1d, but got input of size: [..., ..., ..., ...]",
+        advice="a `Conv1d` with a kernel of two sizes used to work as a `Conv2d`. If this is one, "
+        "write `nn.Conv2d`, which takes the same weights.",
     ),
     KnownError(
-        "No module named 'pkg_resources'",
-        advice='setuptools has dropped it: `pip install "setuptools<81"`.',
+        "Using a target size ... is deprecated",
+        advice="the loss no longer reshapes its target. Pass `target.view_as(output)`.",
     ),
     KnownError(
-        "No module named 'torchdata.datapipes'",
-        "No module named 'torchdata'",
-        "module 'torchdata' has no attribute 'datapipes'",
-        advice="torchdata 0.10 dropped its datapipes: `pip install torchdata==0.9.0`.",
+        "Found dtype Long but expected Float",
+        advice="give the loss `target.float()`. `torch.full` of an integer used to give floats.",
     ),
     KnownError(
-        "unexpected keyword argument 'sys_stream'",
-        "unexpected keyword argument 'ref_streams'",
-        "corpus_chrf() got an unexpected keyword argument",
-        "module 'sacrebleu' has no attribute",
-        advice='sacrebleu 2 changed its names: `pip install "sacrebleu<2"`.',
+        "NAME should be of type bool, got: int",
+        advice="write `NAME=bool(...)` for that number.",
     ),
     KnownError(
-        "cannot import name 'AdamW' from 'transformers",
-        "module transformers has no attribute AdamW",
-        advice='transformers has dropped it: `pip install "transformers<4.50"`. '
-        "torch's AdamW has other defaults, so it would train differently.",
-    ),
-    KnownError(
-        "load() missing 1 required positional argument: 'Loader'",
-        advice="write `yaml.safe_load` for `yaml.load`.",
-    ),
-    KnownError(
-        "'DataFrame' object has no attribute 'append'",
-        advice="write `pd.concat([frame, rows])` for `frame.append(rows)`, where `rows` is a "
-        "DataFrame.",
-    ),
-    KnownError(
-        "The requested array has an inhomogeneous shape",
-        advice="numpy no longer takes rows of different lengths by itself. Add `dtype=object`.",
-    ),
-    KnownError(
-        "IProgress not found",
-        advice="tqdm's bars for notebooks need `pip install ipywidgets`.",
-    ),
-    KnownError(
-        "No module named 'google.colab'",
-        "No module named 'google'",
-        line="colab",
-        advice="only Colab has this module. Delete the lines that use it, and put the files "
-        "where the program looks for them.",
-    ),
-    # Python.
-    KnownError(
-        "Missing parentheses in call to 'print'",
-        "No module named 'cPickle'",
-        "name 'xrange' is not defined",
-        advice="this is Python 2. Convert it first: `pip install fissix`, then "
-        "`python -m fissix -w .` in the program's folder.",
+        "betas must be either both floats or both Tensors",
+        advice="write both `betas` as floats, such as `0.0` for `0`.",
     ),
 ]
