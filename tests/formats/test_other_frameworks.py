@@ -113,3 +113,24 @@ def test_an_unusual_unknown_token_counts_only_in_its_place(load_pickled, tokens,
     bundle = load_pickled(tokens)
     assert bundle["vocab"].unk_id == unk_id
     assert ("guessed-unknown" in [note.code for note in bundle.notes]) == (unk_id is not None)
+
+
+def test_a_tag_called_unk_is_no_unknown_token_in_allennlps_folder(tmp_path):
+    (tmp_path / "non_padded_namespaces.txt").write_text("xpos\n")
+    (tmp_path / "xpos.txt").write_text("NN\nUNK\nVB\n")
+    vocab = vb.load(tmp_path / "xpos.txt")
+    assert (vocab.tokens, vocab.unk_id) == (("NN", "UNK", "VB"), None)
+    assert vb.load(tmp_path / "xpos.txt", first_id=1)["NN"] == 1
+    (tmp_path / "words.txt").write_text("[UNK]\nthe\n")
+    assert vb.load(tmp_path / "words.txt").encode(["unseen", "the"]) == [1, 2]
+    with pytest.raises(vb.VocabError, match="give the folder"):
+        vb.load(tmp_path / "non_padded_namespaces.txt")
+
+
+@pytest.mark.parametrize(
+    ("last", "codes"), [("unknow", []), ("<pad>", []), ("m", ["table-replaced"])]
+)
+def test_a_special_that_only_the_table_has_needs_no_warning(load_pickled, last, codes):
+    words = [*"abcdefghijkl"]
+    bundle = load_pickled(({word: n for n, word in enumerate([*words, last])}, words))
+    assert (bundle["vocab"].tokens, warnings_of(bundle)) == ((*words, last), codes)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.format_kit.oddities import oddities
 from vocabbridge.format_kit.reading import NoVocabularyError
 from vocabbridge.model.bundle import LONE_NAME, Bundle
@@ -15,7 +15,7 @@ from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
 
 # Words for the table itself, which say nothing of what it is for.
-_GENERIC = re.compile(
+_GENERIC = lazy_pattern(
     r"(?i)_*((vocabs?|vocabulary|fields|itos|stoi|modules"
     r"|(word|token|tok|w)s?_?(2|to)_?(i|id|idx|ix|index)s?"
     r"|(i|id|idx|ix|index)s?_?(2|to)_?(word|token|tok|w)s?)_*)?"

@@ -11,7 +11,11 @@ from typing import Any, NamedTuple
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
 from vocabbridge.format_kit.reading import NodeView
-from vocabbridge.format_kit.special_tokens import is_conventional, suggested_role
+from vocabbridge.format_kit.special_tokens import (
+    is_conventional,
+    is_special_at_the_end,
+    suggested_role,
+)
 from vocabbridge.model import limits, thresholds
 from vocabbridge.model.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.model.errors import ArgumentError, VocabError
@@ -255,16 +259,21 @@ def _from_table(
     tokens = in_id_order(table)
     if listed is None:
         return tokens
-    message = (
-        f"its token-to-id table has {len(tokens):,} ids and its token list only {len(listed):,}."
-        " Text was encoded by the table, so the table is taken as the vocabulary."
-    )
-    notes.append(Note("table-replaced", message))
     # A list that the table only outgrew still names its ids, such as a start token's.
     if all(ids.get(token, index) == index for index, token in enumerate(listed)):
         for index, token in enumerate(listed):
             if tokens[index] is None or token in ids:
                 tokens[index] = token
+    # A program often adds its specials to the one direction that needs them, and nothing is lost.
+    if tokens[: len(listed)] == list(listed) and all(
+        map(is_special_at_the_end, tokens[len(listed) :])
+    ):
+        return tokens
+    message = (
+        f"its token-to-id table has {len(tokens):,} ids and its token list only {len(listed):,}."
+        " Text was encoded by the table, so the table is taken as the vocabulary."
+    )
+    notes.append(Note("table-replaced", message))
     return tokens
 
 

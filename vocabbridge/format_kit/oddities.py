@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 
+from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.format_kit.special_tokens import (
     is_bracketed,
     is_conventional,
@@ -17,7 +17,7 @@ from vocabbridge.model.vocab import Vocab, id_table
 from vocabbridge.model.wording import counted, examples, shown
 
 # Letters and digits, with neither marks round them nor capitals throughout.
-_WORD = re.compile(r"(?![A-Z_]+$|(?i:unk|oov))\u2581?[^\W_]+(['-][^\W_]+)*")
+_WORD = lazy_pattern(r"(?![A-Z_]+$|(?i:unk|oov))\u2581?[^\W_]+(['-][^\W_]+)*")
 
 
 def is_one_to_one(vocab: Vocab) -> bool:

@@ -8,6 +8,7 @@ from enum import Flag, auto
 from typing import Any
 
 from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
+from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.model import thresholds
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import RESERVED
@@ -74,7 +75,7 @@ _LOOSE = re.compile(
 _ABBREVIATIONS = ("unk", "oov", "pad", "bos", "sos", "eos")
 _UNKNOWN_CONSTANTS = ("UNK", "UNKNOWN", "OOV")
 _MISSPELLED_UNKNOWN = ("unknow", "unkown", "UNKNOW", "<unknow>", "<UNKNOW>", "<unkown>")
-_BRACKETED = re.compile(r"<[^<>]+>|\[[A-Z_]+\]")
+_BRACKETED = lazy_pattern(r"<[^<>]+>|\[[A-Z_]+\]")
 
 _SPELLINGS = {
     role: (
@@ -90,7 +91,7 @@ _SPELLINGS = {
     for role, words in _WORDS.items()
 }
 # Text and code have words such as `_go`, so these count only where special tokens stand.
-_WORD_LIKE = re.compile(r"[_#{](?!_|[Uu]nk(?!nown)|[Oo]ov)[A-Z]?[a-z]+[_#}]?")
+_WORD_LIKE = lazy_pattern(r"[_#{](?!_|[Uu]nk(?!nown)|[Oo]ov)[A-Z]?[a-z]+[_#}]?")
 _ROLE_OF = {token: role for role, tokens in _SPELLINGS.items() for token in tokens}
 
 
@@ -109,6 +110,10 @@ def suggested_role(token: Token) -> str | None:
 
 def is_conventional(token: Token) -> bool:
     return suggested_role(token) is not None
+
+
+def is_special_at_the_end(token: Token) -> bool:
+    return is_conventional(token) or token in _MISSPELLED_UNKNOWN
 
 
 def is_bracketed(token: Token) -> bool:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vocabbridge import format_kit as kit
 from vocabbridge.containers.document import ARCHIVES
+from vocabbridge.containers.opening import open_span
+from vocabbridge.containers.text import lines_text
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
 from vocabbridge.format_kit.format import about
 
@@ -35,13 +38,31 @@ def _vocab(
     return kit.with_guessed_roles(vocab, notes)
 
 
+def _patterns_beside(context: ReadContext) -> list[str] | None:
+    """Only this neighbour shows that a list of tags is a namespace, and so has no unknown id."""
+    folder, name = os.path.split(context.path or "")
+    beside = os.path.join(folder, _UNPADDED_FILE)
+    is_stated = context.rule.states_start or context.rule.states_layout
+    if is_stated or not name.endswith(".txt") or not os.path.isfile(beside):
+        return None
+    if name == _UNPADDED_FILE:
+        raise kit.NoVocabularyError(
+            "it lists AllenNLP's namespaces, and no tokens.", "give the folder that it is in."
+        )
+    return lines_text(open_span(beside), "utf-8").split()
+
+
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
-    is_asked = context.requested_format == FORMAT.name
-    if not is_asked and (_UNKNOWN not in text or context.rule.states_start):
+    patterns = _patterns_beside(context)
+    is_known = context.requested_format == FORMAT.name or patterns is not None
+    if not is_known and (_UNKNOWN not in text or context.rule.states_start):
         return None
     lines = kit.lines_of(text)
-    is_padded = _UNKNOWN in lines and _PADDING not in lines
-    if not is_padded and not is_asked:
+    is_padded = _UNKNOWN in lines
+    if patterns is not None:
+        is_padded = _is_padded(os.path.basename(context.path or "").removesuffix(".txt"), patterns)
+    is_padded = is_padded and _PADDING not in lines
+    if not is_padded and not is_known:
         return None
     notes: list[Note] = []
     return kit.lone(_vocab(lines, notes, context, is_padded=is_padded), FORMAT.name, notes)

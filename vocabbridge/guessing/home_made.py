@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,6 +18,7 @@ from vocabbridge.format_kit.id_tables import (
     reconcile,
     without_negative,
 )
+from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.format_kit.name_patterns import (
     ADDITIONS_NAME,
     COUNTS_NAME,
@@ -50,7 +50,7 @@ from vocabbridge.pickles.views import attributes
 NAME = "home-made"
 
 _ROLES = role_words(Use.ATTRIBUTE)
-_ROLE_NAME = re.compile(
+_ROLE_NAME = lazy_pattern(
     rf"(?i)_*(?P<role>{'|'.join(_ROLES)})"
     r"(_?(?P<kind>token|tok|word|symbol|tag|index|idx|id|ix))?(?P<number>_?(id|idx|index))?_*"
 )
