@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import vocabbridge as vb
+from tests.checkpoints.opennmt import editing
 from tests.checkpoints.opennmt.scored import SCORED
 from tests.checkpoints.opennmt.toys import Toy, accepted_by
 
@@ -41,8 +42,16 @@ def test_check_finds_a_tokenizer_of_another_model(tmp_path, cli):
     out = migrated(Toy("0.4.1", "transformer"), tmp_path)
     vb.save(vb.Vocab(list("abc")), tmp_path / "tokenizer.json", format="huggingface")
     shutil.copy(tmp_path / "tokenizer.json", out / "target")
-    shutil.copy(tmp_path / "tokenizer.json", out)
     assert cli("check", out).returncode == 1
+
+
+def test_a_transform_that_no_tokenizer_repeats_is_named(tmp_path):
+    parts = editing.parts_of(Toy("2.3.0", "transformer").copied_to(tmp_path))
+    parts["opt"]["transforms"] = ["sentencepiece", "prefix"]
+    source = editing.saved(parts, tmp_path / "edited.pt")
+    notes = {note.code: note for note in vb.migrate(source, tmp_path / "out", to="transformers")}
+    assert "SentencePiece" in notes["missing-tokenizer"].message
+    assert "transforms 'prefix', which" in notes["text-transforms"].message
 
 
 @pytest.mark.parametrize("name", ["relative", "transformer_copy", "transformer_features", "rnn"])

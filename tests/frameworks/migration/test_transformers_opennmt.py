@@ -12,6 +12,7 @@ from tests.checkpoints.opennmt.scored import SCORED
 from tests.checkpoints.opennmt.test_to_transformers import ACCEPTED, ACCEPTED_SCORED
 from tests.checkpoints.opennmt.toys import Toy
 from tests.frameworks.migration import transformers_judging as judging
+from vocabbridge.pickles.views import entries
 
 ENVIRONMENTS = ["transformers"]
 
@@ -50,6 +51,33 @@ def test_the_rows_that_fill_up_the_target_are_never_generated():
     inputs = source(["w1 w2 w3"] * 20, return_tensors="pt")
     ids = model.generate(**inputs, num_beams=1, do_sample=True, temperature=100.0, top_k=0)
     assert 10 < ids.max() < len(target)
+
+
+def test_subwords_are_split_and_joined():
+    def piece(token):
+        """A toy's word as a letter, which for an odd number goes on into the next."""
+        number = token[1:]
+        return chr(97 + int(number)) + "@@" * (int(number) % 2) if number.isdigit() else token
+
+    def raw(line):
+        return " ".join(map(piece, line.split())).replace("@@ ", "")
+
+    toy = Toy("3.5.1", "transformer")
+    parts = editing.parts_of(toy.copied_to(Path()))
+    lists = entries(parts["vocab"])
+    parts["vocab"] = {**lists, **{side: list(map(piece, lists[side])) for side in ("src", "tgt")}}
+    parts["opt"]["transforms"] = ["bpe"]
+    edited = editing.saved(parts, Path("edited.pt"))
+    assert "missing-tokenizer" in [n.code for n in vb.migrate(edited, "bare", to="transformers")]
+    Path("codes").write_text("#version: 0.2\nz z\n")
+    model, source, target = migrated(edited, tokenizer="codes")
+    pairs = zip(map(raw, toy.source_lines()), map(raw, toy.translations(5)))
+    # The toy's few real words would be split too, and no line can end within a word.
+    whole = [(line, said) for line, said in pairs if line.isascii() and "@@" not in line + said]
+    lines, expected = zip(*whole)
+    ids = model.generate(**source(lines, padding=True, return_tensors="pt"), max_new_tokens=20)
+    assert len(lines) > 5
+    assert target.batch_decode(ids, skip_special_tokens=True) == list(expected)
 
 
 def test_an_unknown_word_stays_in_a_translation():
