@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import sys
 
 import numpy
@@ -12,6 +13,7 @@ import vocabbridge as vb
 from tests.frameworks.formats.vocabularies import DEMANDED, OPENNMT, vocabularies
 from tests.locations import DOCS, FIXTURES
 from vocabbridge.format_kit.format import Refusal
+from vocabbridge.format_kit.refusals import ONE_TO_ONE_TEXT
 from vocabbridge.formats import table
 from vocabbridge.formats.table import FORMATS
 
@@ -120,31 +122,43 @@ def test_what_is_dropped_has_a_note_and_strict_refuses_it(format, writer, extra,
             vb.save(vocab, path, format=format.name, strict=True)
 
 
-def documented_row(format, writer, folder):
-    """The row of docs/formats.md, from what the writer does."""
-    keeps = []
+def row(*cells):
+    words = [{True: "yes", False: "no"}.get(cell, cell) for cell in cells]
+    return " ".join(["|", *(f"{word} |".lstrip() for word in words)])
+
+
+def label(format, writer):
+    return f"`{format.name}`" + (f" ({', '.join(writer.suffixes)})" if writer.suffixes else "")
+
+
+def keeping_row(format, writer, folder):
+    """The row of the first grid in docs/formats.md, from what the writer does."""
+    keeps = [not format.is_plain]
     for extra, arguments in EXTRAS.items():
         vocab, path = fitting(format, **arguments), path_for(folder, writer)
         vb.save(vocab, path, format=format.name)
         again = list(vb.load_all(path, format=format.name).values())[-1]
-        if kept(extra, vocab, again):
-            keeps.append(extra)
-    drops = [extra for extra in EXTRAS if extra not in keeps]
-    if format.is_plain:
-        drops.insert(0, "the unknown id")
-    name = f"`{format.name}`" + (f" ({', '.join(writer.suffixes)})" if writer.suffixes else "")
-    refuses = "; ".join(rule.summary for rule in writer.refuses)
-    cells = [name, writer.kind, ", ".join(keeps), ", ".join(drops), refuses]
-    return "| " + " | ".join(cell or "-" for cell in cells) + " |"
+        keeps.append(bool(kept(extra, vocab, again)))
+    return row(label(format, writer), writer.kind, *keeps, format.holds_several, bool(format.live))
 
 
-def test_the_table_in_the_docs_is_what_the_code_does(tmp_path):
+def refusing_row(format, writer):
+    others = "; ".join(rule.summary for rule in writer.refuses if rule not in ONE_TO_ONE_TEXT)
+    return row(label(format, writer), *(rule in writer.refuses for rule in ONE_TO_ONE_TEXT), others)
+
+
+def test_the_grids_in_the_docs_are_what_the_code_does(tmp_path):
     page = (DOCS / "formats.md").read_text(encoding="utf-8")
-    rows = [documented_row(f, writer, tmp_path) for f in FORMATS for writer in f.writers]
+    rows = [
+        *(keeping_row(format, writer, tmp_path) for format, writer in WRITTEN),
+        *(row(f"`{f.name}`", "no", *[""] * 6, bool(f.live)) for f in FORMATS if not f.writers),
+        *(refusing_row(format, writer) for format, writer in WRITTEN if writer.refuses),
+    ]
     documented = [line for line in page.splitlines() if line.startswith("| `")]
-    missing = "\n".join(row for row in rows if row not in documented)
+    missing = "\n".join(each for each in rows if each not in documented)
     assert documented == rows, f"docs/formats.md needs, in the table's order:\n{missing}"
-    assert [format.name for format in FORMATS if f"`{format.name}`" not in page] == []
+    described = " ".join(re.findall(r"(?m)^- (\*\*.*)", page))
+    assert [format.name for format in FORMATS if f"**`{format.name}`**" not in described] == []
 
 
 def test_a_refusal_gives_every_reason_and_the_way_forward(tmp_path):

@@ -1,6 +1,7 @@
 """The keys that each `--json` prints, as paths. `*` stands for a name that the file supplies."""
 
 import contextlib
+import functools
 import io
 import json
 import tempfile
@@ -16,9 +17,13 @@ _NAMED_BY_THE_FILE = {"vocabs", "specials", "roles", "settings", "refused"}
 _INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-format-1/bundle.json"]
 
 
+@functools.cache
 def lines():
     with tempfile.TemporaryDirectory() as folder:
         commands = [("inspect", FIXTURES / name) for name in _INSPECTED] + _diffs(Path(folder))
+        model_folder = Path(folder, "eole")
+        vb.migrate(FIXTURES / "opennmt-0.4.1/rnn.pt", model_folder, to="eole")
+        commands.append(("inspect", model_folder))
         found = {f"json {words[0]} {key}" for words in commands for key in _keys(_printed(words))}
     # Running `verify` takes onnxruntime, which the core suite lacks.
     finding = Finding("line", "")

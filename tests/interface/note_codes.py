@@ -10,13 +10,23 @@ import vocabbridge
 
 
 def lines():
-    codes = set()
+    return [f"note {code}" for code in sorted(levels())]
+
+
+@functools.cache
+def levels():
+    """Each code, with the levels that its notes are made with."""
+    found = {}
     for module, tree in modules().items():
         for call, function in _calls(tree, "Note"):
-            # `Note(**fields)` only rebuilds a note that was made elsewhere.
-            if (code := _argument(call, 0, "code")) is not None:
-                codes |= _values(code, function, module)
-    return [f"note {code}" for code in sorted(codes)]
+            code, level = _argument(call, 0, "code"), _argument(call, 2, "level")
+            # `Note(*fields)` and `Note(**fields)` only rebuild a note that was made elsewhere.
+            if code is None or isinstance(code, ast.Starred):
+                continue
+            made_with = _values(level, function, module) if level else {"warning"}
+            for value in _values(code, function, module):
+                found.setdefault(value, set()).update(made_with)
+    return found
 
 
 @functools.cache
@@ -54,11 +64,11 @@ def _values(node, function, module):
         return set(map("".join, itertools.product(*parts)))
     if isinstance(node, ast.Name) and (found := _values_of_name(node.id, function, module)):
         return found
-    raise AssertionError(f"{module}, line {node.lineno}: write this note's code as a literal")
+    raise AssertionError(f"{module}, line {node.lineno}: write this note's code and level as literals")
 
 
 def _values_of_name(name, function, module):
-    """A constant's value, what callers pass for a parameter, or the keys of a table it indexes."""
+    """What a constant or a variable is given, what callers pass, or the keys of a table."""
     namespace = vars(importlib.import_module(module))
     if isinstance(namespace.get(name), str):
         return {namespace[name]}
@@ -70,6 +80,10 @@ def _values_of_name(name, function, module):
             for value in _values(_argument(call, parameters.index(name), name), caller, module)
         }
     for node in ast.walk(function):
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == name:
+            return _values(node.value, function, module)
+        if isinstance(node, ast.AnnAssign) and ast.unparse(node.target) == name:
+            return _values(node.value, function, module)
         if isinstance(node, ast.Subscript) and ast.unparse(node.slice) == name:
             return set(namespace.get(ast.unparse(node.value), ()))
     return set()

@@ -1,0 +1,88 @@
+"""The reference pages list what the code has, and nothing else."""
+
+import json
+import re
+
+import vocabbridge as vb
+from tests.interface import json_keys, note_codes, signatures
+from tests.locations import DOCS
+from vocabbridge.model.notes import left_out
+from vocabbridge.model.settings import DECLARED
+
+# Keys under the first path repeat those under the second, and the page says so once.
+_REPEATED = {"diff .vocabs.*.": "diff .", "verify .harmless[].": "verify .findings[]."}
+
+
+def entries(page):
+    """Each name in a table's first column, with its heading and its row's cells."""
+    heading = None
+    for line in (DOCS / page).read_text("utf-8").splitlines():
+        if line.startswith("## "):
+            heading = line.strip("#` ")
+        elif line.startswith("| `"):
+            cells = line[2:-2].split(" | ")
+            yield from ((name, heading, cells) for name in re.findall("`(.+?)`", cells[0]))
+
+
+def assert_lists(page, documented, in_code):
+    problems = [
+        *(f"add: {entry}" for entry in sorted(set(in_code) - set(documented))),
+        *(f"remove: {entry}" for entry in sorted(set(documented) - set(in_code))),
+        *(f"listed twice: {e}" for e in sorted(set(documented)) if documented.count(e) > 1),
+    ]
+    assert not problems, "\n".join([f"docs/{page} differs from the code:", *problems])
+
+
+def test_the_names_and_their_signatures():
+    errors = [name for name in vb.__all__ if name.endswith(("Error", "Warning"))]
+    in_code = [
+        f"{name} < {', '.join(f'`{base.__name__}`' for base in getattr(vb, name).__bases__)}"
+        for name in errors
+    ]
+    for line in signatures.python_interface():
+        # A line with `(...)` gives a result's members again, under the call that makes it.
+        if re.match(r"\w+", line)[0] not in errors and "(...)" not in line:
+            in_code.append(re.sub(r"\(self(, )?", "(", line))
+    documented = [
+        f"{name} < {cells[1]}" if name in errors else name
+        for name, _, cells in entries("reference.md")
+    ]
+    assert_lists("reference.md", documented, in_code)
+
+
+def test_the_settings_and_their_defaults():
+    page = "reference-settings.md"
+    in_code = [
+        f"{key} | `{json.dumps(setting.default)}` | {'yes' if setting.changes_ids else 'no'}"
+        for key, setting in DECLARED.items()
+    ]
+    documented = [" | ".join([name, *cells[1:3]]) for name, _, cells in entries(page)]
+    assert_lists(page, documented, in_code)
+
+
+def test_the_note_codes_and_their_levels():
+    page, in_code = "reference-notes.md", []
+    for code, levels in note_codes.levels().items():
+        mark = " †" if left_out([vb.Note(code, "")]) else ""
+        in_code.append(f"{code}{mark} | {'either' if len(levels) > 1 else min(levels)}")
+    documented = [
+        f"{code}{' †' if '†' in cells[0] else ''} | {cells[1]}" for code, _, cells in entries(page)
+    ]
+    assert_lists(page, documented, in_code)
+
+
+def test_a_code_that_is_only_linked_is_explained_where_the_link_leads():
+    linked = [
+        (code, link[1])
+        for code, _, cells in entries("reference-notes.md")
+        if (link := re.fullmatch(r"See \[.+\]\((.+)#.+\)", cells[2]))
+    ]
+    assert linked
+    assert [(c, page) for c, page in linked if f"`{c}`" not in (DOCS / page).read_text("utf-8")] == []
+
+
+def test_the_json_keys():
+    page, in_code = "reference-json.md", [line.removeprefix("json ") for line in json_keys.lines()]
+    for repeat, original in _REPEATED.items():
+        in_code = [key.replace(repeat, original) for key in in_code]
+    assert_lists(page, [f"{command} .{key}" for key, command, _ in entries(page)], in_code)
