@@ -78,7 +78,9 @@ def test_a_code_that_is_only_linked_is_explained_where_the_link_leads():
         if (link := re.fullmatch(r"See \[.+\]\((.+)#.+\)", cells[2]))
     ]
     assert linked
-    assert [(c, page) for c, page in linked if f"`{c}`" not in (DOCS / page).read_text("utf-8")] == []
+    assert [
+        (c, page) for c, page in linked if f"`{c}`" not in (DOCS / page).read_text("utf-8")
+    ] == []
 
 
 def test_the_json_keys():

@@ -142,9 +142,10 @@ def keeping_row(format, writer, folder):
     return row(label(format, writer), writer.kind, *keeps, format.holds_several, bool(format.live))
 
 
-def refusing_row(format, writer):
+def taking_row(format, writer):
     others = "; ".join(rule.summary for rule in writer.refuses if rule not in ONE_TO_ONE_TEXT)
-    return row(label(format, writer), *(rule in writer.refuses for rule in ONE_TO_ONE_TEXT), others)
+    takes = [rule not in writer.refuses for rule in ONE_TO_ONE_TEXT]
+    return row(label(format, writer), *takes, others)
 
 
 def test_the_grids_in_the_docs_are_what_the_code_does(tmp_path):
@@ -152,7 +153,7 @@ def test_the_grids_in_the_docs_are_what_the_code_does(tmp_path):
     rows = [
         *(keeping_row(format, writer, tmp_path) for format, writer in WRITTEN),
         *(row(f"`{f.name}`", "no", *[""] * 6, bool(f.live)) for f in FORMATS if not f.writers),
-        *(refusing_row(format, writer) for format, writer in WRITTEN if writer.refuses),
+        *(taking_row(format, writer) for format, writer in WRITTEN if writer.refuses),
     ]
     documented = [line for line in page.splitlines() if line.startswith("| `")]
     missing = "\n".join(each for each in rows if each not in documented)

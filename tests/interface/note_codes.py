@@ -40,10 +40,16 @@ def modules():
 
 def _calls(node, name, function=None):
     """Each call of `name`, with the function that it stands in."""
-    if isinstance(node, ast.Call) and ast.unparse(node.func) in (name, f"self.{name}"):
+    if isinstance(node, ast.Call) and _names(node.func, name):
         yield node, function
     for child in ast.iter_child_nodes(node):
         yield from _calls(child, name, node if isinstance(node, ast.FunctionDef) else function)
+
+
+def _names(callee, name):
+    if isinstance(callee, ast.Attribute):
+        return callee.attr == name and ast.unparse(callee.value) == "self"
+    return isinstance(callee, ast.Name) and callee.id == name
 
 
 def _argument(call, position, name):
@@ -64,7 +70,9 @@ def _values(node, function, module):
         return set(map("".join, itertools.product(*parts)))
     if isinstance(node, ast.Name) and (found := _values_of_name(node.id, function, module)):
         return found
-    raise AssertionError(f"{module}, line {node.lineno}: write this note's code and level as literals")
+    raise AssertionError(
+        f"{module}, line {node.lineno}: write this note's code and level as literals"
+    )
 
 
 def _values_of_name(name, function, module):
