@@ -48,6 +48,21 @@ def test_the_folder_keeps_the_ids_and_opens(migrate, cli, tmp_path):
     assert cli("inspect", tmp_path / "out").returncode == 0
 
 
+def test_the_guess_about_case_is_told(tmp_path):
+    notes = vb.migrate(MODELS / "bert.params", tmp_path / "out", to="transformers", vocab=VOCAB)
+    assert [note.code for note in notes].count("guessed-case") == 1
+
+
+def test_of_several_vocabularies_the_one_that_fits_is_taken(migrate, tmp_path):
+    words, labels = vb.load(VOCAB), vb.Vocab(["good", "bad"])
+    vb.save({"labels": labels, "words": words}, tmp_path / "both.json")
+    migrate(MODELS / "bert.params", vocab=tmp_path / "both.json")
+    assert vb.load(tmp_path / "out").tokens == words.tokens
+    vb.save({"words": words, "others": vb.Vocab(words.tokens[::-1])}, tmp_path / "both.json")
+    with pytest.raises(vb.VocabError, match=r"both\.json: 2 of its vocabularies"):
+        migrate(MODELS / "bert.params", vocab=tmp_path / "both.json")
+
+
 def test_without_heads_there_is_one_for_each_64_units(migrate):
     wide = {
         name: tuple(128 if size == 16 else size for size in array.shape)

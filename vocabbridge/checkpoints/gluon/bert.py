@@ -13,7 +13,8 @@ from vocabbridge.checkpoints.migration.contract import Request
 from vocabbridge.checkpoints.migration.misfits import wrong_tensors
 from vocabbridge.conversion.loading import load_all
 from vocabbridge.model.arguments import checked_integer
-from vocabbridge.model.bundle import choose
+from vocabbridge.model.bundle import Bundle, distinct, notes_about
+from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import Vocab
@@ -192,17 +193,34 @@ def _norm(name: str, units: int) -> Shapes:
     yield f"{name}.beta", (units,)
 
 
+def _own_vocab(bundle: Bundle, rows: int) -> Vocab:
+    """A file may have the labels' vocabulary beside that of the words."""
+    vocabs = [vocab for _, vocab in distinct(bundle)]
+    fitting = [vocab for vocab in vocabs if len(vocab) == rows or len(vocabs) == 1]
+    if len(fitting) != 1:
+        raise VocabError(
+            f"{len(fitting)} of its vocabularies ({examples(bundle)}) fit the {rows:,} rows of the "
+            "model's embedding.",
+            "put the model's own in a file by itself, with 'convert' and --name.",
+        )
+    return fitting[0]
+
+
 def read_bert(tensors: Mapping[str, Tensor], request: Request | None) -> Bert | None:
     names = find_bert(tensors)
     if names is None:
         return None
+    bare = Bert(tensors, names, None)
     if request is None or request.to != "transformers":
-        return Bert(tensors, names, None)
+        return bare
     vocab, notes = None, []
     if request.vocab is not None:
         bundle = load_all(request.vocab, encoding=request.encoding)
-        vocab = choose(bundle, None)
-        notes = [note for note in bundle.notes if note.level == "warning"]
+        with naming(request.vocab):
+            vocab = _own_vocab(bundle, bare.tokens)
+        # A tokenizer that the user names takes the place of what was guessed about the file's.
+        kept = ("warning", "info") if request.tokenizer is None else ("warning",)
+        notes = [n._replace(vocab=None) for n in notes_about(bundle, vocab) if n.level in kept]
     heads = None if request.heads is None else checked_integer(request.heads, "heads")
     return Bert(
         tensors, names, Given(vocab, notes, heads, read_graph(request.source, names.inside))
