@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.format_kit.oddities import oddities
 from vocabbridge.format_kit.reading import NoVocabularyError
 from vocabbridge.model.bundle import LONE_NAME, Bundle
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.notes import Note
 from vocabbridge.model.vocab import Vocab
 

@@ -6,7 +6,7 @@ a pattern with `search`, unless its comment says "whole", which means `fullmatch
 
 from __future__ import annotations
 
-from vocabbridge.format_kit.lazy_patterns import lazy_pattern
+from vocabbridge.model.lazy_patterns import lazy_pattern
 
 VOCABULARY_NAME = lazy_pattern(
     r"(?i)vocab|voc$|lexicon|alphabet|dict(ionary)?$|itos|stoi|^(src|tgt|trg)$|lang$|indexer"

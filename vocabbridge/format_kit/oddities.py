@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.format_kit.special_tokens import (
     is_bracketed,
     is_conventional,
     spelled_as,
     unknown_token,
 )
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, id_table

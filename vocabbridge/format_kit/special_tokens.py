@@ -8,8 +8,8 @@ from enum import Flag, auto
 from typing import Any
 
 from vocabbridge.containers.arrays import unwrap_scalar, unwrap_scalars
-from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.model import thresholds
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import RESERVED
 from vocabbridge.model.tokens import Token, checked_tokens

@@ -18,7 +18,6 @@ from vocabbridge.format_kit.id_tables import (
     reconcile,
     without_negative,
 )
-from vocabbridge.format_kit.lazy_patterns import lazy_pattern
 from vocabbridge.format_kit.name_patterns import (
     ADDITIONS_NAME,
     COUNTS_NAME,
@@ -41,6 +40,7 @@ from vocabbridge.guessing.candidates import Candidate
 from vocabbridge.guessing.table_shapes import Shape
 from vocabbridge.model import thresholds
 from vocabbridge.model.arguments import DeferredCounts
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab, relabelled

@@ -1,13 +1,13 @@
-"""Regular expressions that are compiled at first use. All of them take 5% of a small load."""
+"""Regular expressions that are compiled at first use. Most files need few of them."""
 
 from __future__ import annotations
 
 import re
-from typing import Any, cast
+from typing import Any, AnyStr, cast
 
 
 class _Lazy:
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str | bytes) -> None:
         self.pattern = pattern
 
     def __getattr__(self, name: str) -> Any:
@@ -16,6 +16,6 @@ class _Lazy:
         return method
 
 
-def lazy_pattern(pattern: str) -> re.Pattern[str]:
+def lazy_pattern(pattern: AnyStr) -> re.Pattern[AnyStr]:
     """As `re.compile`. Call the result's own methods: the functions of `re` do not take it."""
-    return cast("re.Pattern[str]", _Lazy(pattern))
+    return cast("re.Pattern[AnyStr]", _Lazy(pattern))
