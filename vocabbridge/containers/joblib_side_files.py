@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable
 
 from vocabbridge.containers import npy, numpy_records
 from vocabbridge.containers.compression import unpack
 from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
 from vocabbridge.pickles.records import Record
 from vocabbridge.pickles.views import attributes, class_name
 from vocabbridge.pickles.walking import walk
 
 WRAPPERS = ("NDArrayWrapper", "ZNDArrayWrapper")
-_ENDING = re.compile(r"_[0-9]{2,9}\.npy(\.z)?\Z")
+_ENDING = lazy_pattern(r"_[0-9]{2,9}\.npy(\.z)?\Z")
 
 
 def fill_in(root: object, path: str, encoding: str, open_span: Callable[[str], Span]) -> None:

@@ -11,6 +11,7 @@ from vocabbridge.containers.checksums import unchecked
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickling import Unpickler
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
 from vocabbridge.model.wording import examples
 from vocabbridge.pickles.machine import Hooks
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 
 MAGIC = b"\x93NUMPY"
 # The header is a Python literal. Patterns read it without handing a file's text to a compiler.
-_DTYPE = re.compile(rb"'descr': *'([ -&(-~]{1,40})'")
-_SHAPE = re.compile(rb"'shape': *\(([0-9L, ]{0,700})\)")
-_FORTRAN = re.compile(rb"'fortran_order': *True")
+_DTYPE = lazy_pattern(rb"'descr': *'([ -&(-~]{1,40})'")
+_SHAPE = lazy_pattern(rb"'shape': *\(([0-9L, ]{0,700})\)")
+_FORTRAN = lazy_pattern(rb"'fortran_order': *True")
 _HEADER_BYTES = 10_000
 
 

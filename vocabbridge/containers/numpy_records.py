@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 import struct
 from typing import Any, NamedTuple
 
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import (
     NUMPY_ITEM_SIZES,
@@ -20,7 +20,7 @@ from vocabbridge.model.tensor import (
 from vocabbridge.pickles.records import Name, Record, call
 from vocabbridge.pickles.views import as_bytes, callee_path, class_path
 
-_DTYPE = re.compile(r"([<>|=]?)([A-Za-z])([0-9]{0,9})(\[\w+\])?")
+_DTYPE = lazy_pattern(r"([<>|=]?)([A-Za-z])([0-9]{0,9})(\[\w+\])?")
 _KINDS = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
 _STRUCT_CODES = {
     "bool": "?",

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from typing import IO, Any
 
 from vocabbridge.containers import joblib_side_files, numpy_records
 from vocabbridge.containers.document import Container, Document
 from vocabbridge.containers.pickling import Unpickler, pickled
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Tensor, checked_sizes
 from vocabbridge.pickles.machine import Hooks
@@ -19,11 +19,11 @@ from vocabbridge.pickles.views import attributes, class_name
 SIGNATURES = tuple(bytes([0x80, protocol]) for protocol in range(2, 10))
 # Protocols 0 and 1 have no signature, but begin with a container or a class, and then remember it.
 _REMEMBER = rb"(p[0-9]\r?\n|q[\x00\x01])"
-_START = re.compile(
+_START = lazy_pattern(
     rb"ccopy_reg\r?\n|\(*(\([dl]|[]}]|[ci][\w.]+\r?\n[\w.]+\r?\n)%b|\(+[SVXU].*\n?%b"
     % (_REMEMBER, _REMEMBER)
 )
-_WINDOWS_TEXT_MODE = re.compile(rb"[^\n\x00-\x08\x80]*\r\n")
+_WINDOWS_TEXT_MODE = lazy_pattern(rb"[^\n\x00-\x08\x80]*\r\n")
 _HEAD_BYTES = 512
 _LINE_END_SAMPLE_BYTES = 2**16
 

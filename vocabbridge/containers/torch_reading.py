@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.containers.pickling import Unpickler
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
 from vocabbridge.model.wording import shown
@@ -50,7 +50,7 @@ _STREAM_STARTS = (
     b"\x8a\n" + MAGIC_NUMBER.to_bytes(10, "little") + b".",
     b"L%dL\n." % MAGIC_NUMBER,
 )
-_MODULE_CLASS = re.compile(rb"(?m)^class (\S+)\(Module\):")
+_MODULE_CLASS = lazy_pattern(rb"(?m)^class (\S+)\(Module\):")
 _COUNT_BYTES = 8
 _MOST_WRAPPERS = 4
 _UNPLACED = Span.of(b"")

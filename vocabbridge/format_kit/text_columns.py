@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 from vocabbridge.model import limits, thresholds
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 
 _DIGITS = f"[0-9]{{1,{thresholds.MOST_DIGITS}}}"
 _DECIMALS = f"[0-9]{{0,{thresholds.MOST_DECIMALS}}}"
 _EXPONENT = f"([eE][-+]?[0-9]{{1,{thresholds.MOST_EXPONENT_DIGITS}}})?"
-NUMBER = re.compile(rf" *[-+]?{_DIGITS}(\.{_DECIMALS})?{_EXPONENT} *")
+NUMBER = lazy_pattern(rf" *[-+]?{_DIGITS}(\.{_DECIMALS})?{_EXPONENT} *")
 # As a spreadsheet shows a number: with its thousands set apart, or with a decimal comma.
-GROUPED = re.compile(r" *[1-9][0-9]{0,2}([,.' \xa0\u202f][0-9]{3}){1,5} *")
-SHOWN_NUMBER = re.compile(
+GROUPED = lazy_pattern(r" *[1-9][0-9]{0,2}([,.' \xa0\u202f][0-9]{3}){1,5} *")
+SHOWN_NUMBER = lazy_pattern(
     rf"{NUMBER.pattern}|{GROUPED.pattern}| *-?{_DIGITS},[0-9]{_DECIMALS}{_EXPONENT} *"
 )
 SPACES = " "

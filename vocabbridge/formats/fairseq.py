@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from vocabbridge import format_kit as kit
@@ -16,12 +15,12 @@ from vocabbridge.format_kit import (
     VocabError,
     refusals,
 )
-from vocabbridge.guessing.text.table import read_table
+from vocabbridge.model.lazy_patterns import lazy_pattern
 
 _SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 _UNK_ID = 3
 _OVERWRITE = " #fairseq:overwrite"
-_ROW = re.compile(rf"(?s)(.*)[ \t](-?[0-9]{{1,18}})({_OVERWRITE})?")
+_ROW = lazy_pattern(rf"(?s)(.*)[ \t](-?[0-9]{{1,18}})({_OVERWRITE})?")
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
@@ -71,6 +70,8 @@ def _rows(text: str, context: ReadContext, notes: list[Note]) -> list[tuple[str,
     if all(rows) and context.rule.columns is None:
         return [(row[1], int(row[2]), bool(row[3])) for row in rows if row]
     table = None
+    from vocabbridge.guessing.text.table import read_table
+
     if _OVERWRITE not in text:
         table = read_table(text, notes, context.rule, lone_number="count", is_literal=True)
     if table is not None and table.ids is None and table.counts is not None:

@@ -9,7 +9,6 @@ from vocabbridge import format_kit as kit
 from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.format_kit.oddities import gaps
-from vocabbridge.guessing.text.lines import word_pieces
 from vocabbridge.model.settings import (
     DECLARED,
     LOWER,
@@ -42,6 +41,8 @@ _FOR_WHITESPACE = (
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != FORMAT.name:
         return None
+    from vocabbridge.guessing.text.lines import word_pieces
+
     return word_pieces(context.by_position([line.rstrip() for line in kit.lines_of(text)]), [])
 
 

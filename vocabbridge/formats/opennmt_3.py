@@ -25,7 +25,6 @@ from vocabbridge.format_kit.opennmt_sides import (
     with_both_sides,
     with_numbered_features,
 )
-from vocabbridge.guessing.text.table import read_table
 from vocabbridge.model.settings import (
     DATA_TASK,
     DECODER_START_TOKEN,
@@ -151,6 +150,8 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != TEXT.name:
         return None
     notes: list[Note] = []
+    from vocabbridge.guessing.text.table import read_table
+
     table = read_table(text, notes, context.rule, lone_number="count", is_literal=True)
     words = table.tokens if table else kit.lines_of(text)
     # A special that the file lists keeps its place there, and a repeated word gets no second id.

@@ -12,7 +12,6 @@ from vocabbridge.format_kit.format import TORCH_SUFFIXES
 from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import Candidate, could_be_vocabulary
 from vocabbridge.guessing.row_tables import any_shape
-from vocabbridge.guessing.text.table import read_vocab
 
 # spaCy stores each word's shape among its strings, with its own symbols and special cases.
 _WORD_SHAPES = ("xxxx", "x.", ":-d", "d.d")
@@ -89,6 +88,8 @@ def _format(
 
 def _read_ids(text: str, context: ReadContext) -> Bundle | None:
     """A table whose one number the user has said to be the id."""
+    from vocabbridge.guessing.text.table import read_vocab
+
     return read_vocab(text, context) if context.requested_format == "dict" else None
 
 

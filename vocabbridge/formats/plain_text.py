@@ -12,15 +12,20 @@ from vocabbridge.format_kit import (
     of_one,
     refusals,
 )
-from vocabbridge.guessing.text import misreadings
-from vocabbridge.guessing.text.lines import read_lines
-from vocabbridge.guessing.text.table import read_vocab
 
 
 def _read_columns(text: str, context: ReadContext) -> Bundle | None:
+    from vocabbridge.guessing.text import misreadings, table  # Only text pays for these.
+
     if context.requested_format is None:
         misreadings.refuse_other_text(text)
-    return read_vocab(text, context)
+    return table.read_vocab(text, context)
+
+
+def _read_lines(text: str, context: ReadContext) -> Bundle | None:
+    from vocabbridge.guessing.text.lines import read_lines
+
+    return read_lines(text, context)
 
 
 def _to_lines(vocab: Vocab, notes: list[Note]) -> str:
@@ -61,7 +66,7 @@ COUNTS = Format(
 LINES = Format(
     "lines",
     "Text: a token per line",
-    read_text=read_lines,
+    read_text=_read_lines,
     writers=(Writer("text", of_one(_to_lines), (*_IN_TEXT, _EMPTY_LAST)),),
     is_plain=True,
 )

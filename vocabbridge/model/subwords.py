@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from vocabbridge.model import thresholds
 from vocabbridge.model.errors import ArgumentError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.settings import BPE_SEPARATOR, SENTENCEPIECE, TOKENIZER, WORDPIECE_PREFIX
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.wording import shown
@@ -47,7 +48,7 @@ _MARKED_PIECE = {
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _BYTE_OF = {chr(256 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b): b for b in range(256)}
 BYTE_CHARACTERS = "".join(_BYTE_OF)
-_BYTE_PIECES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
+_BYTE_PIECES = lazy_pattern(r"(?:<0x[0-9A-F]{2}>)+")
 
 
 def marking_named(marks: str) -> Marking:

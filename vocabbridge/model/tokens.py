@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Union
 
 from vocabbridge.model.errors import ArgumentError, VocabError
+from vocabbridge.model.lazy_patterns import lazy_pattern
 
 Token = Union[str, int, bytes, None]
 
@@ -16,7 +16,7 @@ TOKEN_TYPES = frozenset({str, int, bytes, type(None)})
 # Larger integers can be chosen so that their hashes collide, which makes a dict quadratic.
 _INT_RANGE = range(-(2**63), 2**64)
 _BATCH = 1000
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 
 
 def prefetched(values: Sequence[Any]) -> Iterator[Any]:
