@@ -1,5 +1,6 @@
 """The reference pages list what the code has, and nothing else."""
 
+import inspect
 import json
 import re
 
@@ -88,3 +89,28 @@ def test_the_json_keys():
     for repeat, original in _REPEATED.items():
         in_code = [key.replace(repeat, original) for key in in_code]
     assert_lists(page, [f"{command} .{key}" for key, command, _ in entries(page)], in_code)
+
+
+def public_callables():
+    """Each with the text that `help` shows for it."""
+    for name in vb.__all__:
+        value = getattr(vb, name)
+        if not isinstance(value, type):
+            yield name, value, value.__doc__
+            continue
+        if {"__init__", "__new__"} & vars(value).keys():
+            yield name, value, f"{value.__doc__} {value.__init__.__doc__}"
+        for member in vars(value):
+            if not member.startswith("_") and callable(method := getattr(value, member)):
+                yield f"{name}.{member}", method, method.__doc__
+    yield "compat.install", vb.compat.install, vb.compat.install.__doc__
+
+
+def test_each_docstring_names_its_arguments():
+    unexplained = [
+        f"{name}: `{argument}`"
+        for name, value, text in public_callables()
+        for argument in inspect.signature(value).parameters
+        if argument != "self" and f"`{argument}`" not in (text or "")
+    ]
+    assert not unexplained, "\n".join(["These docstrings do not name an argument:", *unexplained])

@@ -37,10 +37,12 @@ def build(
     """The vocabulary that the framework named by `like` builds from these counts.
 
     `specials` is the whole list in id order, or a mapping of role to token that changes the
-    framework's defaults, where `None` removes a role. `reserved_tokens` follow them. `max_size`
-    and `min_freq` mean what they meant to the framework, and an option left out has its default.
-    `token_to_idx` swaps tokens into place as gluonnlp does. For cotk, `min_freq` chooses the
-    frequent words, and `min_rare_freq` the rare ones from `counts` and `test_counts` together.
+    framework's defaults, where `None` removes a role. `reserved_tokens` follow them. `max_size` and
+    `min_freq` mean what they meant to the framework, and an option left out has its default. A
+    false `specials_first` puts torchtext's specials after the words, and `pad_to_multiple` adds
+    fillers up to a multiple of that size. `token_to_idx` swaps tokens into place as gluonnlp does.
+    For cotk, `min_freq` chooses the frequent words, and `min_rare_freq` the rare ones from `counts`
+    and `test_counts` together.
     """
     recipe = recipe_named(like)
     _check_options(recipe, specials_first, min_rare_freq is not None or test_counts is not None)

@@ -46,9 +46,10 @@ def check(
 ) -> list[Note]:
     """Compare a model's tensors with `vocab`, or else with the vocabularies stored beside them.
 
-    `checkpoint` is a file, or a folder such as those that `migrate` writes.
-    `vocab` is a `Vocab`, several by name, or a file. `name` picks one, or says which a lone one
-    is (such as `tgt`). A note has the level `warning` if and only if something does not fit.
+    `checkpoint` is a file, or a folder such as those that `migrate` writes. `vocab` is a `Vocab`,
+    several by name, or a file. `name` picks one, or says which a lone one is (such as `tgt`).
+    `encoding` is that of text and of Python 2 strings. A note has the level `warning` if and only
+    if something does not fit.
     """
     given = None if vocab is None else given_bundle(vocab, encoding)
     with naming(checkpoint):

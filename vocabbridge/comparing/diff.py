@@ -23,10 +23,12 @@ _Changes = tuple[dict[Token, int], dict[Token, int], dict[Token, tuple[int, int]
 class Diff:
     """What changes from a first vocabulary to a second. Each pair is (first, second).
 
-    The verdict is `identical`, `extended` (the second keeps every id of the first), `truncated`
-    (the first keeps every id of the second) or `different`. `redecoded` has the ids that decode
-    differently although their token has not moved, such as a duplicate's. `roles` has `None` where
-    one side lacks a role, and `settings` has those that both state and that differ.
+    The `verdict` is `identical`, `extended` (the second keeps every id of the first), `truncated`
+    (the first keeps every id of the second) or `different`. `sizes` and `unk_ids` are pairs.
+    `added` and `removed` map a token to its id, and `moved` to its pair of ids. `redecoded` has the
+    ids that decode differently although their token has not moved, such as a duplicate's. `roles`
+    has `None` where one side lacks a role, and `settings` has those that both state and that
+    differ. `causes` has a note for each likely cause.
     """
 
     verdict: Verdict

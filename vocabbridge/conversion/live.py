@@ -31,7 +31,10 @@ def bundle_from_object(obj: object) -> Bundle:
 
 
 def from_object(obj: object, name: str | None = None) -> Vocab:
-    """The vocabulary of a framework's live object, or of a dict or list, left unchanged."""
+    """The vocabulary of `obj`, a framework's live object, a dict or a list, left unchanged.
+
+    `name` picks one of several.
+    """
     bundle = bundle_from_object(obj)
     with naming(f"the {type(obj).__name__}"):
         vocab = choose(bundle, name)
@@ -40,7 +43,10 @@ def from_object(obj: object, name: str | None = None) -> Vocab:
 
 
 def to_object(vocabs: Vocab | Mapping[str, Vocab], format: str, *, strict: bool = False) -> Any:
-    """The installed framework's own object. A loss is a warning, or with `strict` an error."""
+    """A vocabulary, or `vocabs` by name, as the installed framework's own object.
+
+    `format` names the object's format. A loss is a warning, or with `strict` an error.
+    """
     chosen = table.named(format)
     if chosen.live is None:
         names = ", ".join(other.name for other in table.FORMATS if other.live)

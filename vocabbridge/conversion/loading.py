@@ -31,15 +31,16 @@ def load_all(
     columns: Iterable[str] | None = None,
     skip_lines: int = 0,
 ) -> Bundle:
-    """Every vocabulary in a file, a folder or an archive, by name. Nothing is imported or run.
+    """Every vocabulary in the file, folder or archive at `path`, by name.
 
-    The content decides what the file is. `format` settles what it cannot, such as whether a text
-    file of tokens and counts is fairseq's. `encoding` is for text, JSON and Python 2 strings.
+    Nothing is imported or run. The content decides what the file is. `format` settles what it
+    cannot, such as whether a text file of tokens and counts is fairseq's. `encoding` is for text,
+    JSON and Python 2 strings.
 
     A file that gives an order and no ids is numbered as the old program did it: unused ids up to
-    `first_id`, then the tokens in `prepend`, the file's own, and those in `append`. `unk_id` is
-    the id of an unknown word, in any file. For a text table, `columns` calls each column `token`,
-    `id`, `count` or `-`, which is ignored, and `skip_lines` is the number of lines above it.
+    `first_id`, then the tokens in `prepend`, the file's own, and those in `append`. `unk_id` is the
+    id of an unknown word, in any file. For a text table, `columns` calls each column `token`, `id`,
+    `count` or `-`, which is ignored, and `skip_lines` is the number of lines above it.
     """
     rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
     with naming(path):
@@ -59,9 +60,10 @@ def load(
     columns: Iterable[str] | None = None,
     skip_lines: int = 0,
 ) -> Vocab:
-    """The vocabulary called `name` in a file, or its only one. The rest is as for `load_all`.
+    """The vocabulary called `name` in the file at `path`, or its only one.
 
-    Notes of warning level become warnings.
+    `format`, `encoding`, `first_id`, `prepend`, `append`, `unk_id`, `columns` and `skip_lines` are
+    as for `load_all`. Notes of warning level become warnings.
     """
     rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
     bundle = load_all(path, format=format, encoding=encoding, **rule._asdict())

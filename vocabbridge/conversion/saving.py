@@ -26,10 +26,11 @@ def save(
     format: str | None = None,
     strict: bool = False,
 ) -> list[Note]:
-    """Write a vocabulary, a bundle or `{name: Vocab}`, replacing the file whole or not at all.
+    """Write `vocabs` to `path`, replacing the file whole or not at all.
 
-    A format that would change an id is refused. What else it drops is returned as notes, or with
-    `strict` refused too. Without `format`, the suffix must be .json, .safetensors or .txt.
+    `vocabs` is a vocabulary, a bundle or `{name: Vocab}`. A format that would change an id is
+    refused. What else it drops is returned as notes, or with `strict` refused too. Without
+    `format`, the suffix must be .json, .safetensors or .txt.
     """
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
     with naming_output(path):

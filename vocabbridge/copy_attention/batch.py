@@ -22,9 +22,10 @@ from vocabbridge.model.wording import counted, examples, shown
 class CopyBatch:
     """Padded maps, collapsed scores and decoded words for a batch of source sentences.
 
-    An id past the end of the target vocabulary belongs to one sentence, in one of two numberings.
-    OpenNMT-py's is `len(target_vocab)` plus the copy id. The extended one, of pointer-generator
-    models, counts only the source words that the target vocabulary lacks.
+    `copy_vocabs` has each sentence's `CopyVocab`, and `target_vocab` is the decoder's. An id past
+    the end of the target vocabulary belongs to one sentence, in one of two numberings. OpenNMT-py's
+    is `len(target_vocab)` plus the copy id. The extended one, of pointer-generator models, counts
+    only the source words that the target vocabulary lacks.
 
     Arrays are time first or batch first as the style has them, unless `batch_first` says which.
     They are numpy arrays, unless `like` is a tensor, whose device they then share.
@@ -79,11 +80,17 @@ class CopyBatch:
         return backends.placed_like(one_hot, like)
 
     def src_indices(self, *, pad_id: int = COPY_UNK_ID, like: Array | None = None) -> Array:
-        """Each source token's copy id: what `src_map` holds, without its last axis."""
+        """Each source token's copy id: what `src_map` holds, without its last axis.
+
+        Short sentences are filled with `pad_id`. If `like` is a tensor, so is the result.
+        """
         return self._padded(self._src_maps, pad_id, like)
 
     def alignments(self, targets: Iterable[Iterable[Token]], *, like: Array | None = None) -> Array:
-        """Each sentence's `CopyVocab.alignment` of its target tokens, padded with 0."""
+        """Each sentence's `CopyVocab.alignment` of its tokens in `targets`, padded with 0.
+
+        If `like` is a tensor, so is the result.
+        """
         pairs = zip(self._vocabs, self._one_per_sentence(targets))
         return self._padded([vocab.alignment(target) for vocab, target in pairs], COPY_UNK_ID, like)
 
@@ -97,9 +104,9 @@ class CopyBatch:
     ) -> Array:
         """Add the probability of copying each word to that of its target id, if it has one.
 
-        The last axis of `scores` has `width` columns. Along `batch_dim`, entry i belongs to
-        sentence `sentences[i]`, or to sentence i. That axis is the first of two, and among more
-        it follows `batch_first`.
+        The last axis of `scores` has `width` columns. Along `batch_dim`, entry i belongs to the
+        sentence that item i of `sentences` numbers, or to sentence i. That axis is the first of
+        two, and among more it follows `batch_first`. With `in_place`, `scores` itself is changed.
         """
         given, scores = scores, backends.as_array(scores, "scores")
         self._check_scores(scores)
@@ -122,7 +129,10 @@ class CopyBatch:
         return collapsed
 
     def extended_source(self, *, pad_id: int | None = None, like: Array | None = None) -> Array:
-        """The extended id of each source token, padded with the target's padding id."""
+        """The extended id of each source token.
+
+        The padding is `pad_id`, by default the target's. If `like` is a tensor, so is the result.
+        """
         rows = self._extended_rows(vocab.source_tokens for vocab in self._vocabs)
         return self._padded(rows, self._target_pad_id(pad_id), like)
 
@@ -135,7 +145,11 @@ class CopyBatch:
         pad_id: int | None = None,
         like: Array | None = None,
     ) -> Array:
-        """The extended id of each target token. One that its source lacks too is unknown."""
+        """The extended id of each token in `targets`. One that its source lacks too is unknown.
+
+        `bos` and `eos` add the start and end tokens. `pad_id` and `like` are as for
+        `extended_source`.
+        """
         start, end = self._target.encode([], bos=bos), self._target.encode([], eos=eos)
         rows = self._extended_rows(map(sentence_tokens, self._one_per_sentence(targets)))
         return self._padded([start + row + end for row in rows], self._target_pad_id(pad_id), like)
@@ -154,7 +168,11 @@ class CopyBatch:
         extended: bool = False,
         stop_at_eos: bool = False,
     ) -> list[Token]:
-        """The words of one hypothesis for the given sentence. A copied end token ends it too."""
+        """The words of the hypothesis `ids`, for the sentence with the number `sentence`.
+
+        `extended` says that the ids are in the extended numbering. With `stop_at_eos` the words
+        stop before the end token, even a copied one.
+        """
         [sentence] = self._checked_sentences([sentence])
         known = self._target.tokens
         own = tuple(self._extended_ids[sentence] if extended else self._vocabs[sentence])

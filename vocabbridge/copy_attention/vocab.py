@@ -75,7 +75,11 @@ class _IdsOrUnknown(FrozenDict[Token, int]):
 
 
 class CopyVocab:
-    """The special tokens, then the distinct words of one source sentence. It is immutable."""
+    """The special tokens, then the distinct words of one source sentence. It is immutable.
+
+    `source_tokens` is the sentence. `style` is `opennmt-2` or `opennmt-3`, whose rules number the
+    words, and `unk_token` and `pad_token` are the first two special tokens.
+    """
 
     __slots__ = ("_ids", "_src_map", "_stoi", "_style")
 
@@ -119,7 +123,7 @@ class CopyVocab:
         return list(self._src_map)
 
     def alignment(self, target_tokens: Iterable[Token]) -> list[int]:
-        """The copy id of each target token, or 0, with a 0 for the start and one for the end."""
+        """The copy id of each of `target_tokens`, or 0, between 0s for the start and the end."""
         ids = map(self._ids.get, sentence_tokens(target_tokens), _UNK_IDS)
         return [COPY_UNK_ID, *ids, COPY_UNK_ID]
 

@@ -23,7 +23,11 @@ _POLICIES = ("zeros", "unk", "mean", "error")
 
 
 class Coverage(NamedTuple):
-    """A vocabulary's tokens, in id order, by how a source of vectors serves them."""
+    """A vocabulary's tokens, in id order, by how a source of vectors serves them.
+
+    It has those in `found` as they are spelled, those in `respelled` only under their fallback
+    spelling, and those in `missing` not at all.
+    """
 
     found: tuple[Token, ...]
     respelled: tuple[Token, ...]

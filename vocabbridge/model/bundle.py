@@ -16,7 +16,11 @@ LONE_NAME = "vocab"
 
 
 class Bundle(Mapping[str, Vocab]):
-    """A read-only mapping of name to `Vocab`. A shared one is one object under two names."""
+    """A read-only mapping of name to `Vocab`. A shared one is one object under two names.
+
+    `vocabs` is that mapping. `format` names the format that it was read from, `notes` are those of
+    that reading, and `settings` is JSON data that belongs to no single vocabulary.
+    """
 
     def __init__(
         self,
@@ -38,7 +42,7 @@ class Bundle(Mapping[str, Vocab]):
 
     @classmethod
     def from_object(cls, obj: object) -> Bundle:
-        """Every vocabulary in a live object, such as an OpenNMT field list or a dict of Fields."""
+        """Every vocabulary in the live object `obj`, such as a list or a dict of Fields."""
         # The one call that goes up the layers: the formats are built on this class.
         live = importlib.import_module("vocabbridge.conversion.live")
         bundle: Bundle = live.bundle_from_object(obj)

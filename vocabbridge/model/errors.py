@@ -8,7 +8,10 @@ from contextlib import contextmanager
 
 
 class VocabError(Exception):
-    """The base of every error that vocabbridge raises."""
+    """The base of every error that vocabbridge raises.
+
+    `message` gives the fact, and `hint` the way forward if there is one.
+    """
 
     def __init__(self, message: str, hint: str | None = None) -> None:
         super().__init__(message)

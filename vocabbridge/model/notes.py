@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 class Note(NamedTuple):
     """Something that the caller should know.
 
-    `code` is a stable name to test for, such as `dropped-counts`. A `warning` is a loss, or a
-    doubt about ids; an `info` changes no result. `vocab` names the vocabulary that it concerns.
+    `code` is a stable name to test for, such as `dropped-counts`, and `message` says it in words.
+    The `level` is `warning` for a loss or a doubt about ids, and `info` for what changes no result.
+    `vocab` names the vocabulary that it concerns.
     """
 
     code: str

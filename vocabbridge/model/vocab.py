@@ -33,7 +33,14 @@ if TYPE_CHECKING:
 
 
 class Vocab:
-    """Tokens in id order, and everything else that a lookup depends on."""
+    """Tokens in id order, and everything else that a lookup depends on.
+
+    `tokens` has `None` for an unused id. `unk_id` is the id of an unknown word; without one,
+    looking such a word up is an error. `specials` maps a role, such as `pad`, to its token, and
+    `aliases` a token to its id where that is not its first position. `counts` says how often each
+    word was seen, `vectors` has a row for each id, and `settings` is JSON data on how the
+    vocabulary was used.
+    """
 
     __slots__ = (
         "__weakref__",
@@ -159,7 +166,7 @@ class Vocab:
         return self._fingerprint
 
     def encode(self, tokens: Iterable[Token], *, bos: bool = False, eos: bool = False) -> list[int]:
-        """The id of each token, after the start token and before the end token if asked."""
+        """The id of each of `tokens`. `bos` and `eos` add the start and end tokens."""
         if isinstance(tokens, str):
             raise encoding.unsplit_text_error()
         if self._unk_id is None:
@@ -227,7 +234,10 @@ class Vocab:
     ) -> tuple[NDArray[Any], NDArray[Any]]:
         """An int64 array with one padded row per sentence, and the sentences' lengths.
 
-        The last three options default to what the vocabulary's torchtext Field did, if it had one.
+        `sentences` has lists of tokens, to which `bos` and `eos` add the start and end tokens.
+        `pad_id` defaults to the padding token's. Each row is cut or padded to `length`, or else
+        padded to the longest: at its start with `truncate_first` and `pad_first`, and otherwise at
+        its end. Those three default to what the vocabulary's torchtext Field did, if it had one.
         """
         settings = self.settings
         length = FIX_LENGTH.among(settings) if length is None else length
@@ -246,9 +256,10 @@ class Vocab:
     def decode(
         self, ids: Any, *, stop_at_eos: bool = False, skip_specials: bool = False
     ) -> list[Any]:
-        """The token of each id in a list, an array or a tensor. A batch gives a list per row.
+        """The tokens of `ids`: a list, an array or a tensor. A batch gives a list per row.
 
-        `skip_specials` keeps the unknown token, which stands for a word.
+        `stop_at_eos` stops before the end token. `skip_specials` leaves out the special tokens, but
+        keeps the unknown one, which stands for a word.
         """
         values = encoding.to_list(ids)
         if encoding.is_batch(values):
@@ -260,9 +271,10 @@ class Vocab:
         return [token for token in tokens if token not in dropped] if dropped else tokens
 
     def detokenize(self, ids: Any, *, marks: str | None = None, stop_at_eos: bool = False) -> str:
-        """One sentence's ids or tokens as text, with subwords joined and specials dropped.
+        """One sentence's `ids`, or tokens, as text, with subwords joined and specials dropped.
 
         `marks` is `@@`, `##`, `sentencepiece`, `bytes` or `none`, and by default its tokenizer's.
+        `stop_at_eos` stops before the end token.
         """
         tokens = encoding.to_list(ids)
         if encoding.is_batch(tokens):
@@ -290,7 +302,10 @@ class Vocab:
         return replace(self, **resizing.truncation(self, size))
 
     def padded(self, multiple: int = 8, *, filler: str = "madeupword{:04d}") -> Vocab:
-        """A copy with numbered fillers at its end, so that its size is a multiple of `multiple`."""
+        """A copy with numbered fillers at its end, so that its size is a multiple of `multiple`.
+
+        `filler` spells them, and has a place for the number.
+        """
         return replace(self, **resizing.padding(self, multiple, filler))
 
     def with_vectors(
@@ -299,11 +314,12 @@ class Vocab:
         missing: attaching.Missing = "zeros",
         fallback: attaching.Fallback | None = None,
     ) -> Vocab:
-        """A copy with a row for each token from each source, joined by column.
+        """A copy with a row for each token from each of `sources`, joined by column.
 
-        A token that a source lacks is tried again as `fallback(token)`. If it is still `missing`,
-        it gets `zeros`, the source's `unk` row, the `mean` of the rows found, an `error`, a given
-        vector, or a row of what a given function returns for a shape.
+        A source is a `Vocab` with vectors, or a mapping of token to vector. A token that it lacks
+        is tried again as the function `fallback` respells it. If it is still `missing`, it gets
+        `zeros`, the source's `unk` row, the `mean` of the rows found, an `error`, a given vector,
+        or a row of what a given function returns for a shape.
         """
         for source in sources:
             _check_source(source)
@@ -312,7 +328,7 @@ class Vocab:
     def coverage(
         self, source: attaching.VectorSource, *, fallback: attaching.Fallback | None = None
     ) -> attaching.Coverage:
-        """Which tokens `with_vectors` would find in a source."""
+        """Which tokens `with_vectors` would find in `source`, given the same `fallback`."""
         _check_source(source)
         return attaching.coverage_of(self._tokens, source, fallback)
 

@@ -20,9 +20,10 @@ Read = TypeVar("Read")
 class Translator:
     """An OpenNMT-py checkpoint, or a folder from `migrate(..., to="onnx")`, on onnxruntime.
 
-    Lines are split into tokens already, unless the folder has a tokenizer or `tokenizer` gives one,
-    as for `Vocab.with_tokenizer`. `target_tokenizer` defaults to that. `threads` defaults to one
-    for each core, and `encoding` is that of Python 2 strings in a checkpoint.
+    `model` is its path. Lines are split into tokens already, unless the folder has a tokenizer or
+    `tokenizer` gives one, as for `Vocab.with_tokenizer`. `target_tokenizer` defaults to that.
+    `threads` defaults to one for each core, and `encoding` is that of Python 2 strings in a
+    checkpoint.
     """
 
     def __init__(
@@ -68,11 +69,19 @@ class Translator:
         ban_unk_token: bool | None = None,
         batch_size: int = BATCH_SIZE,
     ) -> list[list[Translation]]:
-        """Each line's `n_best` results, the best first, with `.text`, `.tokens` and `.score`.
+        """For each of `lines`, its `n_best` results in order, with `.text`, `.tokens` and `.score`.
 
-        The options are OpenNMT-py's. One that is None has the default of 2.3 or, for a later
-        model, of 3.5.1: a `beam_size` of 5 and an `n_best` of 1 in both. `batch_size` changes the
-        speed and not the results. An empty line has one empty result.
+        The options are OpenNMT-py's. One that is None has the default of 2.3 or, for a later model,
+        of 3.5.1: a `beam_size` of 5 and an `n_best` of 1 in both. `batch_size` changes the speed
+        and not the results. An empty line has one empty result.
+
+        `min_length` and `max_length` bound a result's tokens. So does a `max_length_ratio` above 0:
+        to that many for each source token, and 5 more. `length_penalty` is `none`, `avg` or `wu`,
+        with the weight `alpha`. `coverage_penalty` is `none`, `wu` or `summary`, with the weight
+        `beta`, and with `stepwise_penalty` it steers each step. No n-gram of the size
+        `block_ngram_repeat` occurs twice, unless it has a token from `ignore_when_blocking`.
+        `replace_unk` turns each `<unk>` into the source word with the most attention, and with
+        `ban_unk_token` none is chosen.
         """
         decoding = self._engine.decoding(
             {
@@ -100,8 +109,9 @@ class Translator:
     ) -> list[list[float]]:
         """For each pair of lines, the log-probability of each target token, then of the end.
 
-        A copy model's word has its generated and its copied probability together. A pair whose
-        source is empty has no scores.
+        The pairs come from `sources` and `targets`, and are run `batch_size` at a time. A copy
+        model's word has its generated and its copied probability together. A pair whose source is
+        empty has no scores.
         """
         sentences = self._engine.sentences
         read_sources = read_each(sentences.source, sources, "source")

@@ -37,12 +37,12 @@ def load_vectors(
     encoding: str | None = None,
     dim: int | None = None,
 ) -> Vocab:
-    """A file's words and their float32 vectors, in file order.
+    """The words of the file at `path` and their float32 vectors, in file order.
 
     With `only`, such as a vocabulary, just the rows of those tokens and of their `fallback`
     spellings are parsed. Of several rows for one word the first is used, except in a torchtext or
     gluonnlp cache, which uses its last; `duplicates` overrides that. `dim` states the width, for a
-    text file whose words may end in a number.
+    text file whose words may end in a number. `encoding` is that of its words.
     """
     if duplicates not in (None, "first", "last"):
         raise ArgumentError(f"duplicates is 'first' or 'last', not {shown(duplicates)}.")

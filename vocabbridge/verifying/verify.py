@@ -41,8 +41,9 @@ def verify(
 
     `expected` has the lines that its old program gave for the lines `sources`. `migrated` is a
     result of `migrate`, which is run in its real program, on `sources` or on made-up sentences.
-    Give either, or both. `decoding` takes the options of `Translator.translate`, the other
-    arguments are as for `Translator`, and `progress` is called with the work done and in all.
+    Give either, or both. `batch_size` and `decoding` are the options of `Translator.translate`.
+    `tokenizer`, `target_tokenizer`, `threads` and `encoding` are as for `Translator`, and
+    `progress` is called with the work done and in all.
 
     The result has a `.verdict` and `.findings`, and is true if there are any.
     """

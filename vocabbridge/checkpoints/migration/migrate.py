@@ -29,11 +29,10 @@ def migrate(
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
 
     The targets are `weights-only`, `safetensors`, `opennmt-2`, `opennmt-3`, `eole`, `ctranslate2`,
-    `onnx`, `transformers` and `pytorch`. An existing destination is replaced, once the new one is
+    `onnx`, `transformers` and `pytorch`. An existing `destination` is replaced, once the new one is
     whole. `encoding` is that of Python 2 strings, and `progress` is called with the bytes written
-    and the bytes in all.
-    `vocab` (a file) and `heads` give what a gluonnlp checkpoint lacks. `tokenizer` and
-    `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`.
+    and the bytes in all. `vocab` (a file) and `heads` give what a gluonnlp checkpoint lacks.
+    `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`.
     """
     names = table.target_names()
     if to not in names:

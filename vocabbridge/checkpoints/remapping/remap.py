@@ -53,10 +53,11 @@ def remap(
 ) -> list[Note]:
     """Write the model in `source` with its rows in the order of the vocabulary `new`.
 
-    `source` is a checkpoint or an eole folder. `new` and `old` are each a `Vocab`, several by
-    name, or a file. `old` defaults to the checkpoint's own, and `name` picks one of several. New
-    words start as the `mean` row, the `unk` row or `zeros`, or in the embedding as their `vectors`
-    in `new`. `tensors` names those to move, where their sizes do not tell.
+    `source` is a checkpoint or an eole folder, and the result goes to `destination`. `new` and
+    `old` are each a `Vocab`, several by name, or a file. `old` defaults to the checkpoint's own,
+    and `name` picks one of several. As `init` says, new words start as the `mean` row, the `unk`
+    row or `zeros`, or in the embedding as their `vectors` in `new`. `tensors` names those to move,
+    where their sizes do not tell. `encoding` and `progress` are as for `migrate`.
     """
     if init not in STARTS:
         raise ArgumentError(f"init is one of {', '.join(STARTS)}, and not {init!r}.")
