@@ -1,0 +1,1 @@
+"""Saved datasets, which are often the only copy of a corpus."""
