@@ -1,4 +1,7 @@
-"""A whole process that loads a framework's file and looks a word up, beside that framework."""
+"""A whole process that loads a framework's file and looks a word up, beside that framework.
+
+A text table is loaded beside the csv module.
+"""
 
 import sys
 import tempfile
@@ -31,8 +34,44 @@ PEERS = {
     ),
 }
 
+TABLE_ROWS, TABLE_TARGET = 1_000_000, 2.5
+# The separator and the rows of each table. One quoted token makes the whole file CSV.
+TABLES = {
+    "ids": (",", "zip([*list(counts)[:-1], ','], range(size))"),
+    "counts": ("\t", "counts.items()"),
+}
+WRITE_TABLE = (
+    "import csv; csv.writer(open(sys.argv[1], 'w', newline=''), delimiter={!r}).writerows({})"
+)
+OURS_FOR_TABLE = "import sys, vocabbridge; print(len(vocabbridge.load_all(sys.argv[1])['vocab']))"
+CSV_READER = """
+import csv, sys
+
+rows = csv.reader(open(sys.argv[1], newline=""), delimiter=sys.argv[2])
+print(len({token: int(number) for token, number in rows}))
+"""
+
+
+def tables():
+    for name, (separator, rows) in TABLES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            path, write = Path(folder, "table"), COUNTS + WRITE_TABLE.format(separator, rows)
+            measure(sys.executable, "-c", write, path, str(TABLE_ROWS), repeats=1)
+            ours, theirs = measure_in_turns(
+                (sys.executable, "-c", OURS_FOR_TABLE, path),
+                (sys.executable, "-c", CSV_READER, path, separator),
+                repeats=5,
+                key=lambda run: run.cpu,
+            )
+        assert ours.result == theirs.result, "the two read different numbers of rows"
+        for what, field, unit in [("time", "cpu", "s"), ("memory", "peak_mb", "MB")]:
+            figures = getattr(ours, field), getattr(theirs, field)
+            work = f"load: a table of {TABLE_ROWS:,} {name}, {what}"
+            report(work, *figures, unit=unit, peer="csv.reader", at_most=TABLE_TARGET)
+
 
 def main():
+    tables()
     for size, (time_target, memory_target) in TARGETS.items():
         for peer, (environment, write, read) in PEERS.items():
             with tempfile.TemporaryDirectory() as folder:

@@ -200,6 +200,9 @@ def test_so_does_an_error(text, hint, options, load_text):
         (typed("{i}\t{t}", [f"{n}00" for n in NUMERALS]), "guessed-ids"),
         ("3\nO\nB-PER\nI-PER\n", "possible-header"),
         (",0\na,1\nb,2\n", "header"),
+        (typed("{t},{i}") + f"Total,{sum(range(len(WORDS)))}\n", "total-row"),
+        ("<unk>;3.500\na;1.200\n", "guessed-thousands"),
+        ("id,count\n0,9\n1,5\n2,1\n", "guessed-ids"),
         ("<unk>\t3.500\na\t12\n", "guessed-thousands"),
     ],
 )
@@ -234,6 +237,9 @@ def test_stated_columns_override_a_header(load_text):
     ("text", "options", "said"),
     [
         ("a,0,x\nb,1,y\n", {"columns": ["token", "id"]}, "not the 2 columns"),
+        ("word,count\n", {}, "no row below it"),
+        ("word,count\n,5\n,3\n", {}, "tokens is empty"),
+        ("word,count\na,x\nb,5\nc,3\nd,1\n", {}, "line 2 .*\nhint: mend"),
         ("a\nb\n", {"skip_lines": 2}, "nothing is left"),
         ("a 1\n", {"columns": ["token", "id"], "format": "parlai"}, "no use for --columns"),
         ('x\n{"a": 0}\n', {"skip_lines": 1}, "JSON"),

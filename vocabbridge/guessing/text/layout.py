@@ -262,7 +262,7 @@ def _token_column(
 ) -> int:
     # Content comes before titles: pandas has put the title `word` over the counts of words.
     varied = [place for place in texts if _is_varied(columns[place])]
-    if titled := _best_title(titles, TOKEN_TITLES, varied or used):
+    if titled := _best_title(titles, TOKEN_TITLES, varied or range(len(columns))):
         return titled[0]
     untitled = [p for p in used if not _best_title(titles, (*_ID_TITLES, *_COUNT_TITLES), [p])]
     return max(

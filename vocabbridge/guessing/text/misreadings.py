@@ -39,6 +39,11 @@ _OTHER_TEXT = (
         "check the address, and download the file again.",
     ),
     (
+        r"(?i)(?=.*(word|token))(?=.*(id|index|count|freq))[\t,;]?\w+([\t,;]\w+)+\s*\Z",
+        "it has a header, and no row below it.",
+        AS_LINES,
+    ),
+    (
         r"[./]*(git/)?annex/objects/\S+\s*\Z",
         "it is a git-annex pointer, not the file itself.",
         "fetch the real file with 'git annex get'.",

@@ -43,10 +43,11 @@ def read_rows(text: str, layout: Layout, skipped: int, notes: list[Note]) -> Cel
         message = f"{counted(reader.blank, 'blank line')} between its rows took no id."
         notes.append(Note("blank-lines", message, "info"))
     tokens, numbers, joined = reader.cells
-    if not tokens:
-        raise VocabError("it has a header, and no row below it.")
+    if not any(tokens) and layout.is_named:
+        raise VocabError("its column of tokens is empty.")
     for place in reader.with_text:
-        numbers[place] = _converted(numbers[place], notes)
+        is_spare = layout.is_named and layout.names[place] == "number"
+        numbers[place] = _converted(numbers[place], [] if is_spare else notes)
     if layout.dialect.separator == ": ":
         tokens = without_yaml_quotes(tokens)
     return Cells(tokens, numbers, joined)
@@ -109,7 +110,7 @@ class _Reader:
         rows = layout.dialect.rows(self._text)
         top = list(islice(rows, 2 * thresholds.MOST_TITLE_LINES))
         first = next((at for at, row in enumerate(top) if layout.data(row)), 0)
-        if first > place:
+        if first > place and not layout.titles:
             above = self._skipped + lines_in(iter(top[:first]))
             hint = f"if the table starts below it, add --skip-lines {above}; or mend that line"
         return VocabError(
@@ -154,11 +155,10 @@ def _has_thousands(column: list[Any], notes: list[Note]) -> bool:
             marked.append(cell)
     if not marked or "," in marked[0] or any(cell.count(".") > 1 for cell in marked):
         return bool(marked)
-    if len(marked) == len(column):
-        return False
-    message = f"the dot in {examples(marked)} is taken to mark thousands, and not a fraction."
-    notes.append(Note("guessed-thousands", message))
-    return True
+    is_beside_whole = len(marked) < len(column)
+    taken = "thousands, not a fraction" if is_beside_whole else "a fraction, not thousands"
+    notes.append(Note("guessed-thousands", f"the dot in {examples(marked)} is taken for {taken}."))
+    return is_beside_whole
 
 
 def _value(cell: str) -> float | None:

@@ -88,7 +88,11 @@ def read_table(
         None if ids is None else _whole(cells.tokens, cells.numbers[ids]),
         None if counts is None else cells.numbers[counts],
     )
-    if not is_stated and not layout.is_named:
+    if (
+        not is_stated
+        and not any(map(misreadings.is_title, layout.titles))
+        and "id" not in layout.names
+    ):
         notes += _guess_notes(table, lone_number)
     notes += misreadings.in_table(cells.tokens, cells.joined, layout.dialect)
     return table if is_literal else _without_total(table, notes)
@@ -261,7 +265,7 @@ def _guess_notes(table: TextTable, lone_number: str | None) -> list[Note]:
     ids = table.ids
     is_in_order = ids is not None and _rises(ids)
     if not is_in_order and len(table.tokens) > 1 and all(map(NUMBER.fullmatch, table.tokens)):
-        message = "every column holds numbers, and the first is taken as the tokens. If not, "
+        message = "every column holds numbers, and none is named as the tokens. To be sure, "
         return [Note("guessed-ids", message + _NAME_THEM.format("id,token"))]
     if ids is None or is_in_order or lone_number or table.counts is not None:
         return []
@@ -274,13 +278,14 @@ def _guess_notes(table: TextTable, lone_number: str | None) -> list[Note]:
 
 def _without_total(table: TextTable, notes: list[Note]) -> TextTable:
     tokens, ids, counts = table
-    if ids is not None or counts is None or len(tokens) < 3 or not _TOTAL.fullmatch(tokens[-1]):
+    summed = ids if counts is None else counts
+    if summed is None or len(tokens) <= thresholds.LEAST_ORDERED_RUN + 1:
         return table
-    if None in counts or counts[-1] != sum(counts[:-1]):
+    if not _TOTAL.fullmatch(tokens[-1]) or None in summed or summed[-1] != sum(summed[:-1]):
         return table
     message = f"its last row, {shown(tokens[-1])}, is the sum of the others, and is left out."
     notes.append(Note("total-row", message))
-    return TextTable(tokens[:-1], None, counts[:-1])
+    return TextTable(tokens[:-1], ids and ids[:-1], counts and counts[:-1])
 
 
 def read_vocab(text: str, context: ReadContext) -> Bundle | None:
