@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.cli import options, terminal
-from vocabbridge.cli.inspection import inspection
+from vocabbridge.cli.inspection import inspection, is_shard
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import SPLITTING
@@ -59,6 +59,9 @@ def _as_argument(path: str) -> str:
 def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
     path, source = report["file"], _as_argument(report["file"])
     stem = os.path.splitext(os.path.basename(path))[0].lstrip("-") or "vocab"
+    if not report["vocabs"] and is_shard(report["checkpoint"]):
+        encoding = [f"--encoding={arguments.encoding}"] if arguments.encoding else []
+        return terminal.command_line("migrate", source, f"{stem}-text", "--to", "text", *encoding)
     if not report["vocabs"]:
         return terminal.command_line("check", source, "--vocab", "VOCABULARY")
     suffix = ".safetensors" if any(v["vectors"] for v in report["vocabs"].values()) else ".json"
@@ -86,7 +89,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         {"written as": report["written_as"], "settings": _settings(report["settings"])}
     )
     if report["checkpoint"]:
-        yield from ("", "checkpoint")
+        yield from ("", "dataset shard" if is_shard(report["checkpoint"]) else "checkpoint")
         facts = dict(report["checkpoint"])
         refused = facts.pop("refused", None) or {}
         yield from _rows({key.replace("_", " "): _phrase(value) for key, value in facts.items()})
@@ -100,7 +103,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield from _vocab_rows(vocab)
         yield from _note_lines(report, name)
     yield from _note_lines(report, None)
-    yield from ("", "To get it out:" if report["vocabs"] else "To see whether one fits it:")
+    has_content = report["vocabs"] or is_shard(report["checkpoint"])
+    yield from ("", "To get it out:" if has_content else "To see whether one fits it:")
     yield f"  {report['command']}"
     if "onnx" in (report["checkpoint"] or {}).get("targets", ()):
         yield "To translate with it:"

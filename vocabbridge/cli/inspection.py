@@ -11,7 +11,7 @@ from vocabbridge.conversion.stated_rules import open_questions
 from vocabbridge.format_kit.rules import NO_RULE, Rule
 from vocabbridge.formats import cotk, table
 from vocabbridge.model.bundle import Bundle, first_names, notes_about
-from vocabbridge.model.errors import naming
+from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.frozen_settings import abridged
 from vocabbridge.model.tokens import tokens_to_json
 from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
@@ -31,8 +31,10 @@ def inspection(
             findings = read_findings(document, path, format, rule)
             bundle = findings.bundle
             questions = open_questions(bundle, rule, findings.by_position)
-        except OnlyWeightsError:
-            if checkpoint is None:
+        except VocabError as error:
+            if not is_shard(checkpoint) and not (
+                checkpoint and isinstance(error, OnlyWeightsError)
+            ):
                 raise
             bundle, questions = Bundle({}), []
         chosen = dict(bundle) if name is None else {name: bundle[name]}
@@ -58,6 +60,10 @@ def inspection(
         "vocabs": vocabs,
         "notes": [note._asdict() for note in notes],
     }
+
+
+def is_shard(checkpoint: dict[str, Any] | None) -> bool:
+    return checkpoint is not None and "examples" in checkpoint
 
 
 def _written_as(format: str | None, root_class: str) -> str | None:

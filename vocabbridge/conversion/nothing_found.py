@@ -29,7 +29,8 @@ def explanation(document: Document) -> VocabError:
     if view.has("examples") or _is_examples(root):
         return VocabError(
             "it holds a dataset shard (examples), not a vocabulary.",
-            "look for a file such as NAME.vocab.pt beside it, or use the checkpoint.",
+            "look for a file such as NAME.vocab.pt beside it, or use the checkpoint."
+            " 'vocabbridge migrate --to text' recovers a shard's text.",
         )
     if view.class_path.startswith("pandas.") and table_shapes.shape_of(root) is None:
         return VocabError(

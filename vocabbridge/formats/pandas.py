@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from vocabbridge.containers.pandas_records import is_series
 from vocabbridge.format_kit import Bundle, Format, NodeView, ReadContext
-from vocabbridge.formats import plain
+from vocabbridge.guessing.whole_file import read_as
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if not is_series(view.node):
         return None
-    return plain.read_as(FORMAT.name, view, context)
+    return read_as(FORMAT.name, view, context)
 
 
 FORMAT = Format("pandas", "A pickled pandas Series", _read, is_shaped=True)

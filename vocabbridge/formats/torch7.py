@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from vocabbridge import format_kit as kit
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext
-from vocabbridge.formats import plain
 from vocabbridge.guessing import home_made, table_shapes
 from vocabbridge.guessing.candidates import Candidate
+from vocabbridge.guessing.whole_file import read_as
 
 _OPENNMT_SPECIALS = {"pad": "<blank>", "unk": "<unk>", "bos": "<s>", "eos": "</s>"}
 
@@ -15,7 +15,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if context.document.container != "torch7":
         return None
     if not view.has("labelToIdx", "idxToLabel"):
-        return plain.read_as(FORMAT.name, view, context)
+        return read_as(FORMAT.name, view, context)
     forward = table_shapes.shape_of(view.fields["labelToIdx"])
     backward = table_shapes.shape_of(view.fields["idxToLabel"])
     if forward is None or backward is None:

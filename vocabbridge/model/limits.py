@@ -42,6 +42,8 @@ THREADS = Limit("threads", 1_024)
 MODULES = Limit("modules", 100_000)
 REPEATED_SETTINGS = Limit("repeated settings", 1_000_000)
 METADATA_VALUES = Limit("metadata values", 300_000)
+EXAMPLE_FIELDS = Limit("example fields", 1_000)
+EXAMPLE_VALUES = Limit("example values", 50_000_000)
 
 # Each unused id takes a slot, so the highest id may be only so far above the number of entries.
 HIGHEST_ID = Limit("highest id", 1_000_000)

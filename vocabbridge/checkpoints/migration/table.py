@@ -47,8 +47,9 @@ MXNET = Row(
     "gluon.source:SOURCE",
     {"transformers": "gluon.to_transformers:TARGET", "pytorch": "gluon.to_pytorch:TARGET"},
 )
+SHARD = Row("shards.source:SOURCE", {"text": "shards.to_text:TARGET"}, has_weights=False)
 # Where several have a target of one name, the first that recognises the file is taken.
-SOURCES = [ANY, OPENNMT, MXNET]
+SOURCES = [ANY, OPENNMT, MXNET, SHARD]
 
 
 def target_names() -> list[str]:
