@@ -35,12 +35,58 @@ def shout(text):
         (CONFIG, [words("the", "cät")]),
         {"config": {**CONFIG, "vocabulary": ListWrapper(TOKENS)}, "weights": []},
         {"config": {**CONFIG, "vocabulary_size": 4}, "labels": [*"abcde"], "vocab": TOKENS},
+        {"max_length": 5, "tv_config": CONFIG, "tv_weights": [words("the", "cät")]},
+        ([words("the", "cät")], ["a", "b"], CONFIG, 5),
+        {
+            "config": {"class_name": "TextVectorization", "config": CONFIG},
+            "w": [words("the", "cät")],
+        },
+        {
+            "labels": [words("a")],
+            "model": [numpy.eye(9)],
+            "config": CONFIG,
+            "w": [words("the", "cät")],
+        },
     ],
-    ids=["hashed", "hashed without mask", "beside labels", "tuple", "wrapped", "by its size"],
 )
 def test_each_way_of_saving_gives_the_layers_ids(load_pickled, saved):
     vocab = load_pickled(saved)["vocab"]
     assert (vocab.tokens, vocab.encode_text("THE dog cät")) == (TOKENS, [2, 1, 3])
+
+
+def test_several_layers_in_one_holder_each_get_their_own_weights(load_pickled):
+    en, de = [words("the")], [words("die", "Katze")]
+    named = load_pickled(
+        {"en_config": CONFIG, "de_config": CONFIG, "de_weights": de, "en_weights": en}
+    )
+    assert (named["en"]["the"], named["de"]["Katze"]) == (2, 3)
+    assert list(load_pickled((CONFIG, en, CONFIG, de)).values()) == list(named.values())
+    with pytest.raises(vb.VocabError, match="holds no vocabulary"):
+        load_pickled((CONFIG, CONFIG, en, de))
+
+
+@pytest.mark.parametrize(
+    "weights", [[words("the", "cät")], [words("cät", "the"), numpy.array([3, 2])]]
+)
+def test_weights_without_a_config_get_the_defaults_and_a_warning(load_pickled, weights):
+    bundle = load_pickled(weights)
+    assert (bundle["vocab"].tokens, bundle["vocab"].unk_id) == (TOKENS, 1)
+    assert [note.code for note in bundle.notes if note.level == "warning"] == ["implied-specials"]
+
+
+def test_weights_without_a_config_take_a_stated_start(load_pickled):
+    assert load_pickled([words("the")], prepend=["[UNK]"])["vocab"].encode(["the", "a"]) == [1, 0]
+
+
+def test_a_config_without_tokens_hides_no_other_vocabulary(load_pickled):
+    assert load_pickled({"tv_config": CONFIG, "tag2id": {"O": 0, "B": 1}})["tag2id"]["B"] == 1
+
+
+def test_a_model_is_found_in_its_folder(tmp_path):
+    (tmp_path / "m.keras").write_bytes(
+        model([CONFIG], {"assets/vocabulary.txt": "\n".join(TOKENS)})
+    )
+    assert vb.load(tmp_path).tokens == TOKENS
 
 
 def test_several_ids_for_unknown_words_move_the_words(load_pickled):

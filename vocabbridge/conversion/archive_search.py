@@ -123,7 +123,8 @@ class _ArchiveSearch:
         if asked is not None and table.named(asked).is_only_text:
             as_text = True
         document = open_file(span, self._archive.encoding, as_text=as_text, is_named=bool(asked))
-        if document.container in ARCHIVES:
+        # In a folder, a format may still claim it whole, as Keras does its model.
+        if document.container in ARCHIVES and not self._folder:
             return None
         path = self._folder and os.path.join(self._folder, name)
         findings = find_vocabs(document, path=path, asked=asked, rule=self._rule)

@@ -14,7 +14,7 @@ from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Token, VocabError
 from vocabbridge.format_kit.format import about
-from vocabbridge.model import limits
+from vocabbridge.model import limits, thresholds
 from vocabbridge.model.settings import FIX_LENGTH
 from vocabbridge.pickles.views import callee_path
 from vocabbridge.tokenizing.stored import with_steps
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from vocabbridge.containers.archives import Archive
 
 Config = Mapping[str, Any]
-_BESIDE_THE_CONFIG = 3
+_MOST_OPTIONS = 100
 _ASSET = "vocabulary.txt"
 # TensorFlow's lower-casing, punctuation and whitespace are ASCII's.
 _LOWER = {"kind": "lower", "ascii_only": True}
@@ -52,32 +52,103 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         return _read_archive(archive, context)
     if _is_config(view.fields):
         return _read_pickled(view.fields, [], context)
-    if "config" in view.fields and not view.class_path:
-        parts = [view.fields["config"], *(v for k, v in view.fields.items() if k != "config")]
-    elif type(view.node) in (tuple, list) and 1 < len(view.node) <= _BESIDE_THE_CONFIG:
-        parts = list(view.node)
-    else:
+    if type(view.node) in (tuple, list):
+        if len(view.node) > thresholds.MOST_SAVED_TOGETHER:
+            return None
+        parts = {str(place): part for place, part in enumerate(view.node)}
+        return _read_together(parts, context) or _read_bare_weights(view.node, context)
+    return None if view.class_path else _read_together(view.fields, context)
+
+
+def _config_in(node: Any) -> Config | None:
+    """What `get_config` gave, bare or as `serialize_keras_object` wraps it."""
+    fields = kit.entries(node, _MOST_OPTIONS)
+    if "class_name" in fields:
+        fields = kit.entries(fields.get("config"), _MOST_OPTIONS)
+    return fields if _is_config(fields) else None
+
+
+def _read_together(parts: Mapping[str, Any], context: ReadContext) -> Bundle | None:
+    """People save `get_config()` with `get_weights()`, `get_vocabulary()` or both."""
+    configs = {name: config for name, part in parts.items() if (config := _config_in(part))}
+    if list(configs) == ["config"]:
+        return _read_pickled(configs["config"], list(parts.values()), context)
+    # Those that list their own tokens are found by the search, with whatever is beside them.
+    if all(_sequence(config.get("vocabulary")) for config in configs.values()):
         return None
-    config = kit.entries(parts[0], 100)
-    return _read_pickled(config, parts[1:], context) if _is_config(config) else None
+    try:
+        return _read_layers(configs, parts, context)
+    except kit.NoVocabularyError:
+        return None  # The search goes on among the parts, and says this of the config itself.
+
+
+def _read_layers(
+    configs: Mapping[str, Config], parts: Mapping[str, Any], context: ReadContext
+) -> Bundle:
+    if len(configs) == 1:
+        return _read_pickled(next(iter(configs.values())), list(parts.values()), context)
+    vocabs, notes = {}, []
+    for name, config in configs.items():
+        own = _without_part_words(name)
+        beside = [part for key, part in parts.items() if _without_part_words(key) == own]
+        # In a tuple, only weights that come after each config in turn are surely its own.
+        if list(configs) == [str(place) for place in range(0, 2 * len(configs), 2)]:
+            beside = [parts.get(str(int(name) + 1))]
+        bundle = _read_pickled(config, beside, context)
+        vocabs[own] = kit.only(bundle)
+        notes += about(own, bundle.notes)
+    return Bundle(vocabs, format=FORMAT.name, notes=notes)
+
+
+def _without_part_words(name: str) -> str:
+    """`en_config` and `en_weights` are parts of one layer, `en`."""
+    return re.sub(r"(?i)config|cfg|weights?|vocab(ulary)?", "", name).strip("_") or name
 
 
 def _read_pickled(config: Config, beside: Sequence[Any], context: ReadContext) -> Bundle:
-    """People save `get_config()` with `get_weights()`, `get_vocabulary()` or both."""
-    lists = [items for items in map(_sequence, beside) if items]
-    weights = next((items for items in lists if numpy_records.as_array(items[0])), None)
-    if weights is not None:
-        return _bundle(config, _from_weights(config, weights), context)
-    listed = [items for items in lists if type(unwrap_scalar(items[0])) in (str, bytes, int)]
     stated = _sequence(config.get("vocabulary"))
+    lists = [items for items in map(_sequence, beside) if items]
+    weights = [_from_weights(config, items) for items in lists if numpy_records.as_array(items[0])]
+    listed = [items for items in lists if type(unwrap_scalar(items[0])) in (str, bytes, int)]
     # The config may have been saved beside other lists, such as the labels.
-    if stated is None and listed:
-        size = kit.integer(config.get("vocabulary_size"))
-        fitting = [items for items in listed if size in (None, len(_numbered(config, items)))]
-        stated = max(fitting, key=len, default=None)
-    if stated is None:
+    size = kit.integer(config.get("vocabulary_size"))
+    found = max(weights, key=lambda tokens: (len(tokens) == size, len(tokens)), default=None)
+    if not found and stated:
+        found = _numbered(config, stated)
+    if not found:
+        numbered = (_numbered(config, items) for items in listed)
+        found = max((ts for ts in numbered if size in (None, len(ts))), key=len, default=None)
+    if not found:
         raise _lost(config)
-    return _bundle(config, _numbered(config, stated), context)
+    return _bundle(config, found, context)
+
+
+def _read_bare_weights(weights: Sequence[Any], context: ReadContext) -> Bundle | None:
+    """A whole file of `get_weights()`: an array of bytes objects, and perhaps one of their ids."""
+    if weights is not context.document.root or type(weights) is not list or len(weights) > 2:
+        return None
+    words, *others = (numpy_records.as_array(node) for node in weights or [None])
+    if (
+        not words
+        or not words.dtype.holds_objects
+        or set(map(type, _elements(weights[0]))) != {bytes}
+    ):
+        return None
+    if others and not kit.as_ids(_elements(weights[1])):
+        return None
+    notes: list[Note] = []
+    if not others and context.rule.states_start:
+        vocab = kit.Vocab(context.by_position(_decoded(_elements(weights[0]))))
+        return kit.lone(kit.with_guesses(vocab, notes), FORMAT.name, notes)
+    tokens = _from_weights({}, weights)
+    if not tokens or len(set(tokens)) < len(tokens):
+        return None
+    message = (
+        "it seems to be a Keras layer's weights without its config, so TextVectorization's"
+        " defaults are taken: '' is 0 and '[UNK]' is 1. For another start, use --prepend."
+    )
+    vocab = kit.only(_bundle({}, tokens, context))
+    return kit.lone(vocab, FORMAT.name, [Note("implied-specials", message)])
 
 
 def _lost(config: Config) -> VocabError:
@@ -127,7 +198,7 @@ def _numbered(config: Config, words: Sequence[Any]) -> list[Token]:
 
 def _elements(node: Any) -> Sequence[Any]:
     array = numpy_records.as_array(node)
-    return (array and numpy_records.elements(array)) or ()
+    return (array and len(array.shape) == 1 and numpy_records.elements(array)) or ()
 
 
 def _from_weights(config: Config, weights: Sequence[Any]) -> list[Token]:
@@ -138,9 +209,7 @@ def _from_weights(config: Config, weights: Sequence[Any]) -> list[Token]:
     keys, values = (second, first) if config.get("invert") is True else (first, second)
     ids = kit.as_ids(values) if len(keys) == len(values) else None
     if not ids:
-        if not first:
-            raise _lost(config)
-        return _numbered(config, first)
+        return _numbered(config, first) if first else []
     mask, unknown = _specials(config)
     tokens = kit.in_id_order(kit.IdTable(_decoded(keys), ids), len(mask + unknown))
     for index, special in enumerate(mask + unknown):
