@@ -6,7 +6,9 @@ import pytest
 
 import vocabbridge as vb
 from tests.checkpoints.opennmt.toys import Toy
+from tests.locations import DOCS
 from vocabbridge.verifying import samples
+from vocabbridge.verifying.programs.table import PROGRAMS
 
 # Prints a word if it is ever loaded.
 CALL = b"c__builtin__\nprint\n(X\x06\x00\x00\x00loadedtR"
@@ -57,3 +59,8 @@ def test_made_up_sentences_have_the_frequent_and_the_rare_words(size):
     used = {word for line in lines for word in line}
     assert {*words[:200], words[-1]} <= used <= set(words)
     assert len(used) == min(size, 624)
+
+
+def test_the_page_has_each_install_command():
+    page = (DOCS / "verify.md").read_text("utf-8")
+    assert [name for name, row in PROGRAMS.items() if f"`{row.install}`" not in page] == []

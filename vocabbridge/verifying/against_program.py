@@ -237,7 +237,8 @@ class Comparison:
             yield "its tokenizer was not tried: give raw text as --source, and --tokenizer."
         elif self._splits and job.lines[0].text is None:
             yield f"{program.distribution} got tokens, so splitting raw text for it was not tried."
-        if any(line.words != source.sentence.words for line, source in zip(job.lines, sources)):
+        pairs = zip(job.lines, sources)
+        if any(line.text is None and line.words != s.sentence.words for line, s in pairs):
             yield f"the source was lower-cased for {program.distribution}, as it was in training."
         yield "larger batches, n-best lists and training were not tried."
 

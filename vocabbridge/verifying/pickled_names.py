@@ -15,7 +15,7 @@ from vocabbridge.model.errors import VocabError
 from vocabbridge.model.wording import examples
 
 _WRITTEN = {
-    "__builtin__": ["int", "set", "bytes"],
+    "__builtin__": ["int"],
     "_codecs": ["encode"],
     "argparse": ["Namespace"],
     "collections": ["Counter", "OrderedDict", "defaultdict"],

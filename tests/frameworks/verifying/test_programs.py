@@ -65,8 +65,9 @@ def test_every_model_that_the_target_takes_passes(target):
     for model in [*TOYS, *(SCORED[name] for name in SCORED if "cnn" in name)]:
         path = model.copied_to(Path()) if isinstance(model, Toy) else model.path
         if target in summarise(open_document(path))["targets"]:
-            codes = [note.code for note in vb.migrate(path, "result", to=target)]
-            result = vb.verify(path, "result", threads=1, max_length=5)
+            migrated = f"result{len(verdicts)}"
+            codes = [note.code for note in vb.migrate(path, migrated, to=target)]
+            result = vb.verify(path, migrated, threads=1, max_length=5)
             verdicts[str(model)] = bool(result) == ("cnn-attention-changed" in codes)
     assert len(verdicts) > 5
     assert [name for name, is_right in verdicts.items() if not is_right] == []
