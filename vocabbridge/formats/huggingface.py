@@ -22,7 +22,7 @@ from vocabbridge.model.settings import (
 )
 from vocabbridge.model.span import Span
 from vocabbridge.pickles.views import callee_path, name_of
-from vocabbridge.tokenizing.pipeline import FINAL_SIGMA, LOWERCASE, SEPARATORS, WHITESPACE_SPLIT
+from vocabbridge.tokenizing.pipeline import FINAL_SIGMA, LOWERCASE, SEPARATORS, WHITESPACE_SPLIT, replacing
 from vocabbridge.tokenizing.stored import stored_steps, with_steps
 
 _CLASS = "tokenizers.Tokenizer"
@@ -30,9 +30,12 @@ _CLASS = "tokenizers.Tokenizer"
 _TEXT_SETTINGS = [
     s for s in DECLARED.values() if s.changes_ids and s not in (NESTED, POSTPROCESSING)
 ]
-_AS_PYTHON = (FINAL_SIGMA, SEPARATORS)
+_SIGMAS = (FINAL_SIGMA, replacing(r"(?<=\p{L})Σ(?!\p{L})", "ς"))  # The second is 0.1.0's.
+_AS_PYTHON = (*_SIGMAS, SEPARATORS)
 _FOR_WHITESPACE = (
+    [],
     [SEPARATORS],
+    [_SIGMAS[1], LOWERCASE],
     [SEPARATORS, FINAL_SIGMA, LOWERCASE],
     [FINAL_SIGMA, LOWERCASE, SEPARATORS],
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from vocabbridge.model import thresholds
@@ -48,7 +49,7 @@ _MARKED_PIECE = {
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _BYTE_OF = {chr(256 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b): b for b in range(256)}
 BYTE_CHARACTERS = "".join(_BYTE_OF)
-_BYTE_PIECES = lazy_pattern(r"(?:<0x[0-9A-F]{2}>)+")
+_BYTE_PIECE = lazy_pattern(r"<0x[0-9A-F]{2}>")
 
 
 def marking_named(marks: str) -> Marking:
@@ -103,8 +104,9 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
         return b"".join(_spaced_bytes(token, mark) for token in kept).decode(errors="replace")
     pieces = [as_text(token) for token in tokens if token not in dropped]
     if style == "sentencepiece":
-        text = _BYTE_PIECES.sub(_decoded_bytes, "".join(pieces).replace(mark, " "))
-        return text.removeprefix(" ")
+        runs = groupby(pieces, lambda piece: _BYTE_PIECE.fullmatch(piece) is not None)
+        text = "".join(_decoded_bytes(run) if are_bytes else "".join(run) for are_bytes, run in runs)
+        return text.replace(mark, " ").removeprefix(" ")
     if style == "bytes":
         # CLIP's has a mark for the end of a word, and none for a space.
         text = from_byte_characters(pieces)
@@ -147,6 +149,5 @@ def as_text(token: Token) -> str:
     return token.decode("utf-8", "backslashreplace") if isinstance(token, bytes) else str(token)
 
 
-def _decoded_bytes(pieces: re.Match[str]) -> str:
-    digits = pieces.group().replace("<0x", "").replace(">", "")
-    return bytes.fromhex(digits).decode("utf-8", "replace")
+def _decoded_bytes(pieces: Iterable[str]) -> str:
+    return bytes(int(piece[1:-1], 16) for piece in pieces).decode("utf-8", "replace")

@@ -78,5 +78,4 @@ KIND = Kind(
     from_file=_from_file,
     pieces=_pieces,
     marking=lambda step: MARKINGS["@@"],
-    is_by_word=True,
 )

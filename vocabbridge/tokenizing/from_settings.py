@@ -77,7 +77,7 @@ def _named(vocab: Vocab) -> list[Step]:
         return [missing(f"the spaCy model {shown(language)}", "spacy:LANG")]
     if name == "spacy":
         return [WITHOUT_LINE_END, {"kind": "spacy", "language": language}]
-    if name == "characters":
+    if name in ("characters", "revtok", "subword"):
         return [WITHOUT_LINE_END, _NAMED[name]]
     if name in _NAMED:
         return [_NAMED[name]]

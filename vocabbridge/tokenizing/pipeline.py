@@ -57,7 +57,9 @@ def members(part: Any, key: str) -> list[Part]:
 LOWERCASE = {"type": "Lowercase"}
 WHITESPACE_SPLIT = {"type": "WhitespaceSplit"}
 # Python lower-cases a word's last sigma to its final form, and Hugging Face does not.
-FINAL_SIGMA = replacing("(?<=\\p{L})Σ(?!\\p{L})", "ς")
+FINAL_SIGMA = replacing(
+    r"(?<=\p{Cased}|\p{Cased}\p{Case_Ignorable})Σ(?!\p{Case_Ignorable}*\p{Cased})", "ς"
+)
 # Python splits at these four separators too.
 SEPARATORS = replacing("[\x1c-\x1f]", " ")
 

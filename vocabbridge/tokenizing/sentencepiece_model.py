@@ -116,11 +116,17 @@ def _describe_spaces(model: Model, pipeline: Pipeline) -> None:
 def _describe(step: Step, pipeline: Pipeline) -> None:
     model = sentencepiece_file.parse(content_of(step))
     if model.character_map:
-        # Precompiled looks at too few bytes to compose a Hangul syllable.
+        # Precompiled looks at too few bytes to compose a Hangul syllable, or half-width kana.
         composing = [{"type": "NFC"}] if "nfkc" in model.normalization else []
         table = base64.b64encode(model.character_map).decode()
-        pipeline.normalize(*composing, {"type": "Precompiled", "precompiled_charsmap": table})
+        mapping = {"type": "Precompiled", "precompiled_charsmap": table}
+        pipeline.normalize(*composing, mapping, *composing)
     _describe_spaces(model, pipeline)
+    if model.algorithm == "word":
+        pipeline.differs(
+            "this SentencePiece model gives one unknown id to a run of unknown words, and"
+            " tokenizer.json gives one to each. Other ids are the same."
+        )
     if symbols := _texts(model, PieceType.USER_DEFINED):
         pipeline.pre_tokenizers.append(cutting(oniguruma.any_of(symbols), "Isolated"))
     pipeline.model = _hugging_face_model(model)

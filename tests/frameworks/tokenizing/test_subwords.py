@@ -1,0 +1,155 @@
+"""Subword models, beside SentencePiece, subword-nmt, pyonmttok and tokenizers."""
+
+import io
+import random
+
+import pytest
+from subword_nmt.apply_bpe import BPE
+from subword_nmt.learn_bpe import learn_bpe
+from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
+
+import vocabbridge as vb
+from tests.frameworks.tokenizing.judging import assert_same, ids_from, judge, trained, written
+from tests.frameworks.tokenizing.lines import LINES, PLAIN, TRAINING
+
+ENVIRONMENTS = ["splitting"]
+
+
+def shuffled(tokens, unknown="[UNK]"):
+    tokens = list(dict.fromkeys([unknown, *tokens]))
+    random.Random(0).shuffle(tokens)
+    return vb.Vocab(tokens, unk_id=tokens.index(unknown))
+
+
+def assert_undone(vocab, tokenizer):
+    for text in PLAIN:
+        ids = vocab.encode_text(text)
+        assert vocab.detokenize(ids) == tokenizer.decode(ids) == text
+
+
+@pytest.mark.parametrize("algorithm", ["unigram", "bpe"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"byte_fallback": True},
+        {"user_defined_symbols": ["[MASK]", "[SEP]"], "control_symbols": ["[CLS]"]},
+        {"normalization_rule_name": "nmt_nfkc_cf", "unk_id": 3, "pad_id": 0},
+        {"normalization_rule_name": "identity", "remove_extra_whitespaces": False},
+        {"add_dummy_prefix": False},
+        {"treat_whitespace_as_suffix": True},
+    ],
+    ids=str,
+)
+def test_a_sentencepiece_model(algorithm, options, tmp_path):
+    real = trained(tmp_path / "m.model", model_type=algorithm, **options)
+    vocab = vb.load(tmp_path / "m.model")
+    assert list(vocab.tokens) == real.id_to_piece(list(range(len(real))))
+    assert vocab.unk_id == real.unk_id()
+    if options.get("treat_whitespace_as_suffix"):
+        judge(vocab, real.encode, tmp_path, but=lambda line: len(real.encode(line)) == 1)
+    else:
+        assert_undone(vocab, judge(vocab, real.encode, tmp_path))
+        rows = [ids for ids in real.encode(LINES) if real.unk_id() not in ids]
+        assert_same(list(map(vocab.detokenize, rows)), real.decode(rows), rows)
+
+
+@pytest.mark.parametrize(("algorithm", "warning"), [("char", None), ("word", "run of unknown")])
+def test_a_sentencepiece_model_of_characters_or_words(algorithm, warning, tmp_path):
+    real = trained(tmp_path / "m.model", model_type=algorithm)
+    judge(vb.load(tmp_path / "m.model"), real.encode, tmp_path, warning=warning)
+
+
+@pytest.mark.parametrize("algorithm", ["unigram", "bpe"])
+def test_the_ids_are_the_vocabularys_and_not_the_models(algorithm, tmp_path):
+    real = trained(tmp_path / "m.model", model_type=algorithm)
+    vocab = shuffled(["[PAD]", *real.id_to_piece(list(range(3, len(real))))])
+    given = vocab.with_tokenizer(tmp_path / "m.model")
+    ours = judge(given, lambda line: vocab.encode(real.encode(line, out_type=str)), tmp_path)
+    assert_undone(given, ours)
+
+
+def test_another_sentencepiece_model_is_noticed(tmp_path):
+    trained(tmp_path / "right.model")
+    trained(tmp_path / "wrong.model", [line[::-1] for line in TRAINING])
+    with pytest.warns(vb.VocabWarning, match="probably not the model"):
+        vb.load(tmp_path / "right.model").with_tokenizer(tmp_path / "wrong.model")
+
+
+@pytest.fixture
+def codes(tmp_path):
+    with open(tmp_path / "codes", "w", encoding="utf-8") as file:
+        learn_bpe(io.StringIO("\n".join(TRAINING)), file, 200)
+    return tmp_path / "codes"
+
+
+def segmenter(codes):
+    real = BPE(io.StringIO(codes.read_text("utf-8")))
+    return lambda line: real.segment(line).split()
+
+
+def test_codes_with_every_piece(codes, tmp_path):
+    split = segmenter(codes)
+    pairs = [line.split(" ") for line in codes.read_text("utf-8").split("\n")[1:-1]]
+    symbols = [symbol for left, right in pairs for symbol in (left, right, left + right)]
+    vocab = shuffled(s.removesuffix("</w>") if s.endswith("</w>") else f"{s}@@" for s in symbols)
+    given = vocab.with_tokenizer(["whitespace", codes])
+    ours = judge(given, lambda line: vocab.encode(split(" ".join(line.split()))), tmp_path)
+    assert_undone(given, ours)
+    assert written(vocab.with_tokenizer(codes), tmp_path)[0].to_str() == ours.to_str()
+
+
+def test_codes_with_the_pieces_that_a_corpus_kept(codes, tmp_path):
+    split = segmenter(codes)
+    vocab = shuffled(piece for line in TRAINING for piece in split(line))
+    given = vocab.with_tokenizer(codes)
+    judge(given, lambda line: vocab.encode(split(line)), tmp_path, warning="lacks")
+    with pytest.raises(vb.VocabError, match="lacks"):
+        vb.save(given, tmp_path / "strict.json", format="huggingface", strict=True)
+
+
+@pytest.mark.parametrize("prepare", [lambda t: t.replace("\n", "\r\n"), "\ufeff{}\n".format])
+def test_codes_as_an_editor_saves_them(codes, prepare, tmp_path):
+    (tmp_path / "saved").write_bytes(prepare(codes.read_text("utf-8")).encode())
+    vocab = shuffled(segmenter(codes)(" ".join(TRAINING)))
+    assert vocab.with_tokenizer(tmp_path / "saved").settings == vocab.with_tokenizer(codes).settings
+
+
+def test_gpt2_merges(tmp_path):
+    real = ByteLevelBPETokenizer()
+    real.train_from_iterator(TRAINING, vocab_size=500, show_progress=False)
+    table, merges = real.save_model(str(tmp_path))
+    vocab = vb.load(table).with_tokenizer(merges)
+    assert_undone(vocab, judge(vocab, lambda line: real.encode(line).ids, tmp_path))
+    assert [vocab.detokenize(ids) for ids in vocab.encode_text(LINES)] == LINES
+
+
+@pytest.mark.parametrize("lower", [True, False])
+def test_a_vocab_txt(lower, tmp_path):
+    trainer = BertWordPieceTokenizer(lowercase=lower)
+    trainer.train_from_iterator(TRAINING, 400, limit_alphabet=100, show_progress=False)
+    (path,) = trainer.save_model(str(tmp_path))
+    real, vocab = BertWordPieceTokenizer(path, lowercase=lower), vb.load(path)
+    for each in (vocab, vocab.with_tokenizer("bert", lower=lower)):
+        assert_undone(each, judge(each, lambda line: ids_from(real, [line])[0], tmp_path))
+
+
+def test_a_tokenizer_json_for_a_vocabulary_in_another_order(tmp_path):
+    real = ByteLevelBPETokenizer(add_prefix_space=True, lowercase=True)
+    real.train_from_iterator(TRAINING, 500, special_tokens=["<mask>"], show_progress=False)
+    real.save(str(tmp_path / "given.json"))
+    vocab = shuffled(sorted(real.get_vocab()))
+    given = vocab.with_tokenizer(tmp_path / "given.json")
+    judge(given, lambda line: vocab.encode(real.encode(line).tokens), tmp_path)
+
+
+def test_truncation_and_padding_are_written_and_are_not_applied(tmp_path):
+    real = BertWordPieceTokenizer()
+    real.train_from_iterator(TRAINING, 400, show_progress=False)
+    whole = ids_from(real, LINES)
+    real.enable_truncation(6)
+    real.enable_padding(direction="left", length=8)
+    real.save(str(tmp_path / "given.json"))
+    vocab = vb.load(tmp_path / "given.json")
+    assert vocab.encode_text(LINES) == whole
+    assert written(vocab, tmp_path)[0].to_str() == Tokenizer.from_str(real.to_str()).to_str()
