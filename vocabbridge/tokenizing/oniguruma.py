@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import re
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 _parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+_compiler = importlib.import_module("re._compiler" if sys.version_info >= (3, 11) else "sre_compile")
 
 _UNICODE = {"DIGIT": r"\p{Nd}", "SPACE": r"\s\x{1c}-\x{1f}", "WORD": r"\p{L}\p{N}_"}
 _ASCII = {"DIGIT": "0-9", "SPACE": r"\x{9}-\x{d}\x{20}", "WORD": "a-zA-Z0-9_"}
@@ -35,12 +37,31 @@ def translated(pattern: str, group: int = 0) -> str:
     taking = [(str(op), value) for op, value in tree if str(op) not in ("AT", "ASSERT_NOT")]
     if group and [(op, op == "SUBPATTERN" and v[0]) for op, v in taking] != [("SUBPATTERN", group)]:
         raise UntranslatableError("a group that is only a part of the match")
-    body = _sequence(tree, tree.state.flags)
-    return f"(?i:{body})" if tree.state.flags & re.IGNORECASE else body
+    return _sequence(tree, tree.state.flags)
 
 
 def _sequence(nodes: Iterable[tuple[Any, Any]], flags: int) -> str:
-    return "".join(_node(str(operation), value, flags) for operation, value in nodes)
+    return "".join(_in_any_case(node, flags) for node in nodes)
+
+
+@functools.cache
+def _cased_letters() -> str:
+    return "".join(c for c in map(chr, range(0x20000)) if c.lower() != c or c.upper() != c)
+
+
+def _in_any_case(node: tuple[Any, Any], flags: int) -> str:
+    """The two ignore case by other rules, as for `İ` and `ß`, so Python's choice is spelled out."""
+    operation, value = node
+    exact = _node(str(operation), value, flags)
+    if not flags & re.IGNORECASE or str(operation) not in ("LITERAL", "NOT_LITERAL", "IN"):
+        return exact
+    loose, strict = (
+        set(_compiler.compile(_parser.SubPattern(_parser.State(), [node]), f).findall(_cased_letters()))
+        for f in (flags, flags & ~re.IGNORECASE)
+    )
+    if lost := sorted(strict - loose):
+        return f"(?:(?![{literal(''.join(lost))}]){exact})"
+    return f"[{exact}{literal(''.join(sorted(loose - strict)))}]"
 
 
 def _node(operation: str, value: Any, flags: int) -> str:
@@ -59,8 +80,6 @@ def _node(operation: str, value: Any, flags: int) -> str:
     if operation == "SUBPATTERN":
         number, on, off, inner = value
         body = _sequence(inner, (flags | on) & ~off)
-        if (on | off) & re.IGNORECASE:
-            return f"(?i:{body})" if on & re.IGNORECASE else f"(?-i:{body})"
         return f"({body})" if number else f"(?:{body})"
     if operation in _REPEATS:
         least, most, inner = value
@@ -72,7 +91,7 @@ def _node(operation: str, value: Any, flags: int) -> str:
         behind = "<" if value[0] < 0 else ""
         return f"(?{behind}{'=' if operation == 'ASSERT' else '!'}{_sequence(value[1], flags)})"
     if operation == "GROUPREF":
-        return f"\\k<{value}>"
+        return f"(?i:\\k<{value}>)" if flags & re.IGNORECASE else f"\\k<{value}>"
     raise UntranslatableError("a condition, an atomic group or a possessive repeat")
 
 

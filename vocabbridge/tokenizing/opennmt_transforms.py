@@ -44,6 +44,8 @@ def with_transforms(bundle: Bundle, options: Mapping[str, Any]) -> Bundle:
             continue
         sides = [other for other in ("src", "tgt") if bundle.get(other) is vocab]
         step = _step(name, options, sides)
+        if bundle.format != "opennmt-3":  # Version 3 splits at spaces alone, as the models do.
+            step["after_whitespace"] = True
         made[id(vocab)] = with_steps(vocab, [step], implied=True)
         if "what" in step:
             message = printable(f"its text was split with {step['what']}: give it as --tokenizer.")

@@ -45,11 +45,14 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     if not listed:
         raise ArgumentError("the list of tokenizers is empty.")
     steps = [_step_for(spec) for spec in listed]
-    options = [step["options"] for step in stored_steps(vocab) if "options" in step]
-    if options and len(steps) == 1 and opennmt_tokenizer.takes(steps[0]):
-        steps = [{**steps[0], "kind": opennmt_tokenizer.KIND.name, "options": options[0]}]
+    stated = next(iter(stored_steps(vocab)), {})
+    is_lone_model = len(steps) == 1 and opennmt_tokenizer.takes(steps[0])
+    if is_lone_model and "options" in stated:
+        steps = [{**steps[0], "kind": opennmt_tokenizer.KIND.name, "options": stated["options"]}]
     else:
         notes += _misfits(vocab, steps[-1], listed[-1])
+        if is_lone_model and stated.get("after_whitespace"):
+            steps.insert(0, from_settings.WHITESPACE)
     if lower is not None:
         vocab = relabelled(vocab, settings={**vocab.settings, settings.LOWER.key: bool(lower)})
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):

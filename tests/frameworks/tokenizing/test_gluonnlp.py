@@ -41,7 +41,8 @@ def test_sentencepiece_as_kobert_has_it(finds_words, tmp_path):
     model = trained(path)
     pieces = model.id_to_piece(list(range(3, len(model))))
     real = gluonnlp.vocab.BERTVocab(dict.fromkeys(pieces, 1))
-    vocab, pieces_of = read(real, tmp_path), gluonnlp.data.SentencepieceTokenizer(path)
+    # gluonnlp's own wrapper makes a call that sentencepiece has since removed.
+    vocab, pieces_of = read(real, tmp_path), model.encode_as_pieces
     with pytest.warns(vb.VocabWarning, match="--tokenizer FILE.model"):
         vocab.encode_text("text")
     if finds_words:

@@ -50,7 +50,8 @@ def test_a_sentencepiece_model(algorithm, options, tmp_path):
         judge(vocab, real.encode, tmp_path, but=lambda line: len(real.encode(line)) == 1)
     else:
         assert_undone(vocab, judge(vocab, real.encode, tmp_path))
-        rows = [ids for ids in real.encode(LINES) if real.unk_id() not in ids]
+        specials = set(vocab.encode(vocab.specials.values()))
+        rows = [ids for ids in real.encode(LINES) if specials.isdisjoint(ids)]
         assert_same(list(map(vocab.detokenize, rows)), real.decode(rows), rows)
 
 

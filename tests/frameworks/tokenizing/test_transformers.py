@@ -2,7 +2,7 @@
 
 import pytest
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders
 from transformers import AutoTokenizer
 
 import vocabbridge as vb
@@ -46,8 +46,10 @@ def test_a_published_tokenizer_goes_through_our_format_and_back(name, tmp_path):
         assert (mine.ids, mine.type_ids) == (theirs.ids, theirs.type_ids)
         assert mine.offsets == theirs.offsets
         assert ours.decode(mine.ids) == real.decode(theirs.ids)
-    known = [ids for ids in rows if vocab.unk_id not in ids]
-    assert_same(list(map(vocab.detokenize, known)), real.decode_batch(known), known)
+    words = list(filter(set(real.get_added_tokens_decoder()).isdisjoint, rows))
+    if "/bert" in name:
+        real.decoder = decoders.WordPiece(cleanup=False)  # We leave a space before punctuation.
+    assert_same(list(map(vocab.detokenize, words)), real.decode_batch(words), words)
 
 
 @pytest.mark.parametrize("name", PUBLISHED[:2])
@@ -79,4 +81,4 @@ def test_a_fields_folder_adds_and_pads_as_the_field_did(tmp_path):
     lines = ["The CAT<pad> <eos>", *PLAIN, ""]
     sentences = list(map(vocab.tokenize, lines))
     expected = vocab.encode_batch(sentences, bos=True, eos=True)[0].tolist()
-    assert folder_for(vocab, tmp_path)(lines, padding=True).input_ids == expected
+    assert folder_for(vocab, tmp_path)(lines, padding="max_length").input_ids == expected

@@ -32,7 +32,7 @@ def matches(pattern):
     return lambda text: [match[0] for match in re.finditer(pattern, text) if match[0]]
 
 
-PATTERNS = [r"\w+|[^\w\s]", r"(?i)[a-z]+('[a-z]+)?|\d+", r"\b\w\w+\b", r"\S+$|\w*"]
+PATTERNS = [r"\w+|[^\w\s]", r"(?i)[a-z]+('[a-z]+)?|\d+", r"\b\w\w+\b", r"\S+$|\w*", r"(?i)ss|[^e\s]+"]
 SPECS = {
     "whitespace": str.split,
     "characters": list,
