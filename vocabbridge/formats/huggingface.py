@@ -22,7 +22,13 @@ from vocabbridge.model.settings import (
 )
 from vocabbridge.model.span import Span
 from vocabbridge.pickles.views import callee_path, name_of
-from vocabbridge.tokenizing.pipeline import FINAL_SIGMA, LOWERCASE, SEPARATORS, WHITESPACE_SPLIT, replacing
+from vocabbridge.tokenizing.pipeline import (
+    FINAL_SIGMA,
+    LOWERCASE,
+    SEPARATORS,
+    WHITESPACE_SPLIT,
+    replacing,
+)
 from vocabbridge.tokenizing.stored import stored_steps, with_steps
 
 _CLASS = "tokenizers.Tokenizer"

@@ -14,6 +14,7 @@ from vocabbridge.model import settings
 from vocabbridge.model.bundle import LONE_NAME
 from vocabbridge.model.errors import refusal
 from vocabbridge.model.vocab import replace
+from vocabbridge.tokenizing.stored import stored_tokenizer, with_stored
 
 # What goes round a sentence: BERT's tokens, or those of the roles `bos` and `eos` that are listed.
 Frame = Union[Literal["bert"], Sequence[str]]
@@ -23,6 +24,7 @@ _ROLES = ("unk", "pad", "bos", "eos", "cls", "sep", "mask")
 _BOTH = ("bos", "eos")
 _FRAME_OF_FORMAT = {"fairseq": ("eos",), "mlbench": _BOTH, "cotk": _BOTH}
 _BATCH_SETTINGS = (settings.FIX_LENGTH, settings.PAD_FIRST, settings.TRUNCATE_FIRST)
+_BATCH_OPTIONS = {"model_max_length": int, "padding_side": str, "truncation_side": str}
 _PAD = "<pad>"
 
 
@@ -116,6 +118,7 @@ def _config(vocab: Vocab, whole: dict[str, Any]) -> dict[str, Any]:
         # Otherwise a token that has a role is found in the text, even inside a word.
         "split_special_tokens": not whole["added_tokens"],
         "clean_up_tokenization_spaces": False,
+        **_batch_options(kit.entries(stored_tokenizer(vocab).get("batches"))),
     }
     if type(length := settings.FIX_LENGTH.of(vocab)) is int:
         config["model_max_length"] = length
@@ -160,7 +163,18 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     # A role's token is its text, or a dict that has the text and how it is matched.
     stated = {role: config.get(f"{role}_token") for role in _ROLES}
     roles = {role: kit.entries(token).get("content", token) for role, token in stated.items()}
-    return huggingface.read_whole(NodeView.of(files[TOKENIZER_FILE]), FORMAT.name, roles)
+    bundle = huggingface.read_whole(NodeView.of(files[TOKENIZER_FILE]), FORMAT.name, roles)
+    if bundle is None or not (batches := _batch_options(config)):
+        return bundle
+    vocab = kit.only(bundle)
+    vocab = with_stored(vocab, {**stored_tokenizer(vocab), "batches": batches})
+    return kit.lone(vocab, FORMAT.name, bundle.notes)
+
+
+def _batch_options(config: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: config[key] for key, kind in _BATCH_OPTIONS.items() if type(config.get(key)) is kind
+    }
 
 
 FORMAT = Format(

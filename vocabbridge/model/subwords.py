@@ -105,7 +105,9 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
     pieces = [as_text(token) for token in tokens if token not in dropped]
     if style == "sentencepiece":
         runs = groupby(pieces, lambda piece: _BYTE_PIECE.fullmatch(piece) is not None)
-        text = "".join(_decoded_bytes(run) if are_bytes else "".join(run) for are_bytes, run in runs)
+        text = "".join(
+            _decoded_bytes(run) if are_bytes else "".join(run) for are_bytes, run in runs
+        )
         return text.replace(mark, " ").removeprefix(" ")
     if style == "bytes":
         # CLIP's has a mark for the end of a word, and none for a space.

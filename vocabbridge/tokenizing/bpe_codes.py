@@ -37,6 +37,8 @@ def codes_text(step: Step) -> str:
 
 def _splitter(step: Step, *_: object) -> Split:
     codes = required("subword_nmt.apply_bpe").BPE(io.StringIO(codes_text(step)))
+    if step.get("spaces_only"):
+        return rejoined(lambda text: codes.segment_tokens(text.split(" ")))
     # It wrote text, which the model's own program split at whitespace.
     return rejoined(lambda text: codes.segment(text).split())
 

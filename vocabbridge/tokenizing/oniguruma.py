@@ -10,7 +10,9 @@ from collections.abc import Iterable
 from typing import Any
 
 _parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
-_compiler = importlib.import_module("re._compiler" if sys.version_info >= (3, 11) else "sre_compile")
+_compiler = importlib.import_module(
+    "re._compiler" if sys.version_info >= (3, 11) else "sre_compile"
+)
 
 _UNICODE = {"DIGIT": r"\p{Nd}", "SPACE": r"\s\x{1c}-\x{1f}", "WORD": r"\p{L}\p{N}_"}
 _ASCII = {"DIGIT": "0-9", "SPACE": r"\x{9}-\x{d}\x{20}", "WORD": "a-zA-Z0-9_"}
@@ -56,7 +58,11 @@ def _in_any_case(node: tuple[Any, Any], flags: int) -> str:
     if not flags & re.IGNORECASE or str(operation) not in ("LITERAL", "NOT_LITERAL", "IN"):
         return exact
     loose, strict = (
-        set(_compiler.compile(_parser.SubPattern(_parser.State(), [node]), f).findall(_cased_letters()))
+        set(
+            _compiler.compile(_parser.SubPattern(_parser.State(), [node]), f).findall(
+                _cased_letters()
+            )
+        )
         for f in (flags, flags & ~re.IGNORECASE)
     )
     if lost := sorted(strict - loose):

@@ -68,6 +68,8 @@ def _tokenizer(step: Step) -> Any:
 
 def _splitter(step: Step, *_: object) -> Split:
     tokenizer = _tokenizer(step)
+    if step.get("spaces_only"):
+        return rejoined(lambda text: tokenizer.tokenize(text.strip())[0])
     return rejoined(lambda text: tokenizer.tokenize(" ".join(text.split()))[0])
 
 

@@ -22,6 +22,7 @@ from vocabbridge.tokenizing.stored import stored_tokenizer, with_steps
 _MODELS = {"sentencepiece": "the SentencePiece model", "bpe": "the BPE codes"}
 _PYONMTTOK = "onmt_tokenize"
 _LONGEST_OPTIONS = 2000
+_STRIPPED: Step = {"kind": "replace", "pattern": r"\A\s+|(?<!\s)\s+\Z", "by": ""}
 
 
 def named_transforms(options: Mapping[str, Any]) -> list[str]:
@@ -44,14 +45,22 @@ def with_transforms(bundle: Bundle, options: Mapping[str, Any]) -> Bundle:
             continue
         sides = [other for other in ("src", "tgt") if bundle.get(other) is vocab]
         step = _step(name, options, sides)
-        if bundle.format != "opennmt-3":  # Version 3 splits at spaces alone, as the models do.
-            step["after_whitespace"] = True
+        # Version 2 splits a line at any whitespace before its transforms, and 3.5 at spaces.
+        step["spaces_only"] = bundle.format == "opennmt-3"
         made[id(vocab)] = with_steps(vocab, [step], implied=True)
         if "what" in step:
             message = printable(f"its text was split with {step['what']}: give it as --tokenizer.")
             notes.append(Note("needs-tokenizer", message, "info", side))
     vocabs = {key: made.get(id(vocab), vocab) for key, vocab in bundle.items()}
     return Bundle(vocabs, format=bundle.format, notes=notes, settings=bundle.settings)
+
+
+def with_model(stated: Step, model: Step) -> list[Step]:
+    """The steps of the transform that the options `stated`, once the user has given its model."""
+    model = {**model, "spaces_only": bool(stated["spaces_only"])}
+    if "options" in stated:
+        return [{**model, "kind": KIND.name, "options": stated["options"]}]
+    return [_STRIPPED if model["spaces_only"] else {"kind": "whitespace"}, model]
 
 
 def _step(transform: str, options: Mapping[str, Any], sides: Sequence[str]) -> Step:

@@ -16,6 +16,7 @@ from vocabbridge.model.wording import examples, printable, shown
 from vocabbridge.tokenizing import bert, from_settings, opennmt_tokenizer, tokenizer_json
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import check_language
+from vocabbridge.tokenizing.opennmt_transforms import with_model
 from vocabbridge.tokenizing.stored import (
     GLUONNLP,
     is_uncased,
@@ -45,14 +46,12 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     if not listed:
         raise ArgumentError("the list of tokenizers is empty.")
     steps = [_step_for(spec) for spec in listed]
-    stated = next(iter(stored_steps(vocab)), {})
-    is_lone_model = len(steps) == 1 and opennmt_tokenizer.takes(steps[0])
-    if is_lone_model and "options" in stated:
-        steps = [{**steps[0], "kind": opennmt_tokenizer.KIND.name, "options": stated["options"]}]
-    else:
-        notes += _misfits(vocab, steps[-1], listed[-1])
-        if is_lone_model and stated.get("after_whitespace"):
-            steps.insert(0, from_settings.WHITESPACE)
+    last = steps[-1]
+    transforms = [step for step in stored_steps(vocab) if "spaces_only" in step]
+    if transforms and len(steps) == 1 and opennmt_tokenizer.takes(last):
+        steps = with_model(transforms[0], last)
+    if steps[-1]["kind"] == last["kind"]:  # pyonmttok spells a model's pieces in its own way.
+        notes += _misfits(vocab, last, listed[-1])
     if lower is not None:
         vocab = relabelled(vocab, settings={**vocab.settings, settings.LOWER.key: bool(lower)})
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):

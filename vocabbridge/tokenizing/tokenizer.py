@@ -43,7 +43,7 @@ def lookup_of(vocab: Vocab) -> Lookup:
     stored, limit = stored_tokenizer(vocab), settings.NUM_WORDS.of(vocab)
     limit = limit if type(limit) is int and limit > 0 else None
     ignores = from_settings.is_keras(vocab) or from_settings.is_scikit_learn(vocab)
-    skips_unknown = vocab.unk_id is None and bool(stored.get("skips_unknown", ignores))
+    skips_unknown = vocab.unk_id is None and ignores
     # Keras dropped rare words for as long as it put the unknown token last.
     is_last = vocab.unk_id is not None and limit is not None and vocab.unk_id >= limit
     return Lookup(limit, skips_unknown, skips_unknown or bool(stored.get("skips_rare", is_last)))

@@ -3,7 +3,6 @@
 import warnings
 
 import sentencepiece
-from tokenizers import Tokenizer
 
 import vocabbridge as vb
 from tests.frameworks.tokenizing.lines import LINES, TRAINING
@@ -35,6 +34,8 @@ def through_our_format(vocab, folder):
 
 def written(vocab, folder):
     """The real library's tokenizer for what we write, and the warnings on how it splits."""
+    from tokenizers import Tokenizer
+
     notes = vb.save(vocab, folder / "tokenizer.json", format="huggingface")
     said = [note.message for note in notes if note.code == "tokenizer-differs"]
     return Tokenizer.from_file(str(folder / "tokenizer.json")), " ".join(said)

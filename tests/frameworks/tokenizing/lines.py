@@ -2,10 +2,7 @@
 
 import random
 
-WORDS = """the of and to in is that it was for on are as with his they at be this from have or by
-one had not but what all were when we there can an your which their said if do will each about how
-up out them then she many some so these would other into has more her two like him see time could
-lower lowest newer newest wider tokenization unbelievable playing played international""".split()
+WORDS = ["the", "of", "and", "to", "in", "is", "that", "it", "was", "for", "on", "are", "as", "with", "his", "they", "at", "be", "this", "from", "have", "or", "by", "one", "had", "not", "but", "what", "all", "were", "when", "we", "there", "can", "an", "your", "which", "their", "said", "if", "do", "will", "each", "about", "how", "up", "out", "them", "then", "she", "many", "some", "so", "these", "would", "other", "into", "has", "more", "her", "two", "like", "him", "see", "time", "could", "lower", "lowest", "newer", "newest", "wider", "tokenization", "unbelievable", "playing", "played", "international"]
 ODD_WORDS = {
     "punctuation": "don't it's U.S. Mr. e.g. (a) [b] {c} a-b a_b 3.14 1,000 $5 50% a/b ... ?! ; :"
     ' "quoted" “curly” ‘s — … & <br /> a@b.c #tag @@ ## ``',

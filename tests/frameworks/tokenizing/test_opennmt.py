@@ -1,6 +1,7 @@
 """A checkpoint's options name its transform, and with the model we give that transform's ids."""
 
 import io
+import lzma
 
 import onmt.opts
 import pytest
@@ -17,7 +18,7 @@ from tests.locations import ENVIRONMENT, FIXTURES
 ENVIRONMENTS = ["onmt230", "onmt351"]
 
 IS_2 = ENVIRONMENT == "onmt230"
-CHECKPOINT = FIXTURES / f"opennmt-{'2.3.0' if IS_2 else '3.5.1'}" / "models" / "transformer.pt"
+CHECKPOINT = FIXTURES / f"opennmt-{'2.3.0' if IS_2 else '3.5.1'}" / "models" / "transformer.pt.xz"
 
 
 def real_transform(name, model, **options):
@@ -57,7 +58,9 @@ def test_a_transform(name, file, options, tmp_path, cli):
     with open(tmp_path / "codes", "w", encoding="utf-8") as codes:
         learn_bpe(io.StringIO("\n".join(TRAINING)), codes, 200)
     split, stored = real_transform(name, tmp_path / file, **options)
-    checkpoint = torch.load(CHECKPOINT, weights_only=False)
+    checkpoint = torch.load(
+        io.BytesIO(lzma.decompress(CHECKPOINT.read_bytes())), weights_only=False
+    )
     vars(checkpoint["opt"]).update(stored)
     torch.save(checkpoint, tmp_path / "model.pt")
     assert file in cli("inspect", tmp_path / "model.pt").stdout

@@ -62,11 +62,12 @@ def test_berts_vocab_txt_gives_its_pairs_and_padding(name, tmp_path):
 
 @pytest.mark.parametrize("name", ["google-t5/t5-small", "FacebookAI/roberta-base"])
 def test_a_folder_keeps_the_roles_and_the_added_tokens(name, tmp_path):
-    real = AutoTokenizer.from_pretrained(name)
+    real = AutoTokenizer.from_pretrained(name, padding_side="left", model_max_length=512)
     real.save_pretrained(tmp_path / "saved")
     ours = folder_for(through_our_format(vb.load(tmp_path / "saved"), tmp_path), tmp_path)
     assert ours.special_tokens_map == real.special_tokens_map
     assert ours(LINES, padding=True) == real(LINES, padding=True)
+    assert (ours.model_max_length, ours.padding_side) == (512, "left")
 
 
 def test_a_published_sentencepiece_model(tmp_path):

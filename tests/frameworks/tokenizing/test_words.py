@@ -32,7 +32,13 @@ def matches(pattern):
     return lambda text: [match[0] for match in re.finditer(pattern, text) if match[0]]
 
 
-PATTERNS = [r"\w+|[^\w\s]", r"(?i)[a-z]+('[a-z]+)?|\d+", r"\b\w\w+\b", r"\S+$|\w*", r"(?i)ss|[^e\s]+"]
+PATTERNS = [
+    r"\w+|[^\w\s]",
+    r"(?i)[a-z]+('[a-z]+)?|\d+",
+    r"\b\w\w+\b",
+    r"\S+$|\w*",
+    r"(?i)ss|[^e\s]+",
+]
 SPECS = {
     "whitespace": str.split,
     "characters": list,
@@ -69,7 +75,7 @@ def spacy_words(pipeline, text):
 
 
 def test_moses_is_undone():
-    text = "Don't say \"no\", (ever) & smile!"
+    text = 'Don\'t say "no", (ever) & smile!'
     vocab = vb.Vocab(sorted(set(sacremoses.MosesTokenizer("en").tokenize(text))))
     vocab = vocab.with_tokenizer("moses:en")
     assert vocab.detokenize(vocab.encode_text(text)) == text

@@ -1,0 +1,140 @@
+"""What needs no library. tests/frameworks/tokenizing holds each tokenizer to its real one."""
+
+import json
+import pickle
+import warnings
+
+import pytest
+
+import vocabbridge as vb
+from tests.cli.filters import filter_runner, vocab_of
+from tests.locations import FIXTURES
+
+WORDS = vocab_of("hello", ",", "world", "!")
+
+
+@pytest.mark.parametrize(
+    ("spec", "tokens"),
+    [
+        ("whitespace", ["Hi,", "it's"]),
+        ("characters", list("Hi, it's")),
+        ("basic_english", ["hi", ",", "it", "'", "s"]),
+        (r"regex:(\w)\w+", ["Hi", "it"]),
+        (["whitespace", "characters"], list("Hi,it's")),
+    ],
+)
+def test_a_spec_is_stored_and_changes_no_fingerprint(spec, tokens, tmp_path):
+    given = WORDS.with_tokenizer(spec)
+    vb.save(given, tmp_path / "v.json")
+    for again in (given, vb.load(tmp_path / "v.json"), pickle.loads(pickle.dumps(given))):
+        assert again.tokenize("Hi, it's") == tokens
+        assert again.fingerprint == WORDS.fingerprint
+
+
+def test_a_text_gives_ids_and_a_list_gives_lists():
+    vocab = WORDS.with_tokenizer(r"regex:\w+|\S", lower=True)
+    assert vocab.encode_text("Hello, you!", eos=True) == [4, 5, 0, 7, 3]
+    assert vocab.encode_text(["world", ""], bos=True) == [[2, 6], [2]]
+    assert vocab.extended(["you"]).encode_text("You!") == [8, 7]
+    with pytest.raises(vb.VocabError, match="use encode"):
+        vocab.encode_text([["hello"]])
+
+
+@pytest.mark.parametrize(
+    ("spec", "said"),
+    [
+        ("basic-english", "no tokenizer's name"),
+        ("regex:(", "no regular expression"),
+        ("moses", "moses:LANG"),
+        ("moses:../en", "no language code"),
+        ("spacy:os", "none of spaCy's"),
+        (str.split, "code cannot be stored"),
+        ([], "empty"),
+        (FIXTURES / "tokenizers-0.23.3" / "vocab.txt", "not a SentencePiece model"),
+    ],
+)
+def test_a_bad_spec_says_why(spec, said):
+    with pytest.raises(vb.VocabError, match=said):
+        WORDS.with_tokenizer(spec)
+
+
+@pytest.mark.parametrize("name", ["this", "./model", "en_core_web_sm.evil", "blank:os"])
+def test_a_language_from_a_file_reaches_no_loader(name, tmp_path):
+    field = vocab_of("a", lower=False, tokenizer="spacy", tokenizer_language=name)
+    with pytest.warns(vb.VocabWarning, match="--tokenizer spacy:LANG"):
+        assert field.encode_text("a") == [4]
+    stored = vocab_of("a", splitting={"steps": [{"kind": "spacy", "language": name}]})
+    with pytest.raises(vb.VocabError, match="none of spaCy's"):
+        stored.encode_text("a")
+    for vocab in (field, stored):
+        assert vb.save(vocab, tmp_path / "field.pt", format="torchtext-field")
+        assert "tokenizer_language" not in vb.load(tmp_path / "field.pt").settings
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        7,
+        [7],
+        [{"kind": "later"}],
+        [{"kind": "regex"}],
+        [{"kind": "tokenizer.json", "json": "[]"}],
+        [{"kind": "sentencepiece", "model": "AAAA"}],
+        [{"kind": "subword-nmt", "merges": "a", "version": "0.2"}],
+    ],
+    ids=str,
+)
+def test_a_damaged_tokenizer_leaves_the_table_usable(steps, cli, tmp_path):
+    vb.save(vocab_of("a", splitting={"steps": steps}), tmp_path / "v.json")
+    assert vb.load(tmp_path / "v.json").encode(["a"]) == [4]
+    assert cli("inspect", tmp_path / "v.json").returncode == 0
+    with pytest.raises(vb.VocabError):
+        vb.save(vb.load(tmp_path / "v.json"), tmp_path / "out.json", format="huggingface")
+
+
+def test_a_missing_model_warns_when_text_is_split_or_written_and_not_on_loading(tmp_path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        vocab = vb.load(FIXTURES / "sentencepiece-0.2.3" / "unigram.vocab")
+    with pytest.warns(vb.VocabWarning, match="--tokenizer FILE.model"):
+        vocab.tokenize("a")
+    with pytest.raises(vb.VocabError, match="--tokenizer FILE.model"):
+        vb.save(vocab, tmp_path / "out.json", format="huggingface", strict=True)
+
+
+def test_our_own_format_under_hugging_faces_name_warns(tmp_path):
+    (note,) = vb.save(WORDS, tmp_path / "tokenizer.json")
+    assert "--to huggingface" in note.message
+
+
+@pytest.mark.parametrize("name", ["bpe", "unigram", "word_piece", "added"])
+def test_a_tokenizer_json_comes_back_whole(name, tmp_path):
+    original = FIXTURES / "tokenizers-0.23.3" / f"{name}.json"
+    vb.save(vb.load(original), tmp_path / "ours.json")
+    vb.save(vb.load(tmp_path / "ours.json"), tmp_path / "back.json", format="huggingface")
+    assert json.loads((tmp_path / "back.json").read_bytes()) == json.loads(original.read_bytes())
+
+
+def test_only_a_whole_byte_piece_is_a_byte():
+    vocab = vb.Vocab(["<0xC3>", "<0xA9>", "<0x", "41>"], settings={"sentencepiece": True})
+    assert vocab.detokenize([0, 1, 2, 3]) == "é<0x41>"
+
+
+def test_encode_splits_raw_text_only_when_asked(cli, tmp_path):
+    encode, stored = filter_runner("encode", cli, tmp_path), WORDS.with_tokenizer("basic_english")
+    assert encode(stored, "Hello, world!\r\n", "--tokenize").stdout == "4 5 6 7\n"
+    assert encode(WORDS, "Hello, world!\n", "--tokenizer", "basic_english").stdout == "4 5 6 7\n"
+    unasked = encode(stored, "hello, world\n")
+    assert unasked.stdout == "0 6\n"
+    assert "--tokenize" in unasked.stderr
+
+
+def test_build_counts_with_the_tokenizer_and_convert_replaces_it(cli, tmp_path):
+    text, built, converted = (tmp_path / name for name in ("text", "a.json", "b.json"))
+    text.write_text("\ufeffHello, hello!\r\n", "utf-8")
+    cli("build", text, built, "--like", "torchtext-classic", "--tokenizer", "basic_english")
+    assert vb.load(built).counts == {"hello": 2, ",": 1, "!": 1}
+    assert vb.load(built).tokenize("A!") == ["a", "!"]
+    cli("convert", built, converted, "--tokenizer", "characters")
+    assert vb.load(converted).tokenize("A!") == ["A", "!"]
+    assert "characters" in cli("inspect", converted).stdout
