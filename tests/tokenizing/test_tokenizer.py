@@ -96,9 +96,9 @@ def test_a_missing_model_warns_when_text_is_split_or_written_and_not_on_loading(
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         vocab = vb.load(FIXTURES / "sentencepiece-0.2.3" / "unigram.vocab")
-    with pytest.warns(vb.VocabWarning, match="--tokenizer FILE.model"):
+    with pytest.warns(vb.VocabWarning, match="--tokenizer FILE"):
         vocab.tokenize("a")
-    with pytest.raises(vb.VocabError, match="--tokenizer FILE.model"):
+    with pytest.raises(vb.VocabError, match="--tokenizer FILE"):
         vb.save(vocab, tmp_path / "out.json", format="huggingface", strict=True)
 
 

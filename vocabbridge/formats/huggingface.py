@@ -38,7 +38,7 @@ _TEXT_SETTINGS = [
 ]
 _SIGMAS = (FINAL_SIGMA, replacing(r"(?<=\p{L})Σ(?!\p{L})", "ς"))  # The second is 0.1.0's.
 _AS_PYTHON = (*_SIGMAS, SEPARATORS)
-_FOR_WHITESPACE = (
+_FOR_WHITESPACE: tuple[list[Any], ...] = (
     [],
     [SEPARATORS],
     [_SIGMAS[1], LOWERCASE],

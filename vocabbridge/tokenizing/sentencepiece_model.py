@@ -113,14 +113,22 @@ def _describe_spaces(model: Model, pipeline: Pipeline) -> None:
         pipeline.pre_tokenizers.append(cutting(f"{_SPACE}[^{_SPACE}]*", "Isolated"))
 
 
+def _character_mapping(model: Model) -> list[Part]:
+    table = base64.b64encode(model.character_map).decode()
+    mapping = {"type": "Precompiled", "precompiled_charsmap": table}
+    if "nfkc" not in model.normalization:
+        return [mapping]
+    # Precompiled looks at too few bytes to compose a Hangul syllable or half-width kana. NFC does
+    # that, but would also sort the marks on a Hebrew or Arabic letter, so a fence parts those.
+    fence, compose = "\ufdd0", {"type": "NFC"}
+    between_marks = r"(?<=[\x{591}-\x{6ff}])(?<=\p{Mn})(?=\p{Mn})"
+    return [replacing(between_marks, fence), compose, mapping, compose, replacing(fence, "")]
+
+
 def _describe(step: Step, pipeline: Pipeline) -> None:
     model = sentencepiece_file.parse(content_of(step))
     if model.character_map:
-        # Precompiled looks at too few bytes to compose a Hangul syllable, or half-width kana.
-        composing = [{"type": "NFC"}] if "nfkc" in model.normalization else []
-        table = base64.b64encode(model.character_map).decode()
-        mapping = {"type": "Precompiled", "precompiled_charsmap": table}
-        pipeline.normalize(*composing, mapping, *composing)
+        pipeline.normalize(*_character_mapping(model))
     _describe_spaces(model, pipeline)
     if model.algorithm == "word":
         pipeline.differs(

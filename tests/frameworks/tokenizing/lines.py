@@ -2,13 +2,18 @@
 
 import random
 
-WORDS = ["the", "of", "and", "to", "in", "is", "that", "it", "was", "for", "on", "are", "as", "with", "his", "they", "at", "be", "this", "from", "have", "or", "by", "one", "had", "not", "but", "what", "all", "were", "when", "we", "there", "can", "an", "your", "which", "their", "said", "if", "do", "will", "each", "about", "how", "up", "out", "them", "then", "she", "many", "some", "so", "these", "would", "other", "into", "has", "more", "her", "two", "like", "him", "see", "time", "could", "lower", "lowest", "newer", "newest", "wider", "tokenization", "unbelievable", "playing", "played", "international"]
+_COMMON = """the of and to in is that it was for on are as with his they at be this from have or by
+one had not but what all were when we there can an your which their said if do will each about how
+up out them then she many some so these would other into has more her two like him see time could
+lower lowest newer newest wider tokenization unbelievable playing played international"""
+WORDS = _COMMON.split()
 ODD_WORDS = {
     "punctuation": "don't it's U.S. Mr. e.g. (a) [b] {c} a-b a_b 3.14 1,000 $5 50% a/b ... ?! ; :"
     ' "quoted" “curly” ‘s — … & <br /> a@b.c #tag @@ ## ``',
     "accents": "café Café CAFÉ naïve Ångström cafe\u0301 Straße İstanbul ΟΔΟΣ οδός Привет"
     " ﬁne ½ x² Ａｂ",
-    "scripts": "日本語 中文字 こんにちは カタカナ ｶﾞ 한국어 안녕하세요 ไทย हिन्दी مرحبا שלום 。 、",
+    "scripts": "日本語 中文字 こんにちは カタカナ ｶﾞ 한국어 안녕하세요 ไทย हिन्दी مرحبا שלום"
+    " 。 、 \u0628\u0651\u064e",
     "emoji": "🙂 👍🏽 👩\u200d💻 🇫🇷 ❤\ufe0f ™ ©",
     "specials": "<unk> <pad> <s> </s> <mask> [UNK] [CLS] [SEP] [MASK] [PAD] <|endoftext|> <OOV>"
     " <extra_id_0> <0x41> </w> ▁ Ġ",
