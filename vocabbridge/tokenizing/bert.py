@@ -29,6 +29,7 @@ _LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
 _UNKNOWN = "[UNK]"
 _SPECIALS = ("[PAD]", _UNKNOWN, "[CLS]", "[SEP]", "[MASK]")
 _PRE_TOKENIZER = {"type": "BertPreTokenizer"}
+_PUNCTUATION = r"[\p{P}$+<=>^`|~]"
 _DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": True}
 # BertNormalizer's own cleaning would drop the private-use characters too.
 _CONTROLS = replacing(r"(?![\t\n\r])[\p{Cc}\p{Cf}\x{fffd}]", "")
@@ -106,8 +107,12 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
         pipeline.normalize(_normalizer(lower, None))
         pipeline.rest["added_tokens"] = [added_token(t, vocab[t]) for t in _SPECIALS if t in vocab]
         longest = _LONGEST_WORD
-    pipeline.pre_tokenizers.append(_PRE_TOKENIZER)
-    if not step.get("words_only"):
+    if step.get("words_only"):
+        # By a normalizer, since the next step's own may turn one mark into several.
+        pipeline.normalize(replacing(f"(?<=.)(?={_PUNCTUATION})|(?<={_PUNCTUATION})(?=.)", " "))
+        pipeline.split_at_whitespace()
+    else:
+        pipeline.pre_tokenizers.append(_PRE_TOKENIZER)
         pipeline.model, pipeline.rest["decoder"] = word_piece_model(_UNKNOWN, longest), _DECODER
 
 

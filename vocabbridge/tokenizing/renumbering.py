@@ -88,7 +88,7 @@ def _keep_specials_from_text(pipeline: Pipeline, pieces: set[str]) -> None:
     pattern = f"[{oniguruma.literal(''.join(unknown))}]"
     if pipeline.model.get("byte_fallback"):
         pipeline.pre_tokenizers.append(cutting(pattern, "Isolated"))
-    elif not pipeline.pre_tokenizers or pipeline.pre_tokenizers[0]["type"] != "BertPreTokenizer":
+    else:
         pipeline.normalizers.append(replacing(pattern, _NO_PIECE))
 
 

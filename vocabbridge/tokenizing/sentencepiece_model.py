@@ -13,6 +13,7 @@ from vocabbridge.tokenizing import oniguruma
 from vocabbridge.tokenizing.engines import required
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.pipeline import (
+    WHITESPACE_SPLIT,
     Part,
     Pipeline,
     bpe_model,
@@ -127,6 +128,9 @@ def _character_mapping(model: Model) -> list[Part]:
 
 def _describe(step: Step, pipeline: Pipeline) -> None:
     model = sentencepiece_file.parse(content_of(step))
+    if pipeline.pre_tokenizers == [WHITESPACE_SPLIT]:  # The model gets words with spaces between.
+        pipeline.pre_tokenizers.clear()
+        pipeline.normalize(replacing(r"\s+", " "), replacing(r"\A | \z", ""))
     if model.character_map:
         pipeline.normalize(*_character_mapping(model))
     _describe_spaces(model, pipeline)

@@ -70,6 +70,13 @@ def test_the_ids_are_the_vocabularys_and_not_the_models(algorithm, tmp_path):
     assert_undone(given, ours)
 
 
+@pytest.mark.parametrize("first", ["whitespace", "basic_english"])
+def test_sentencepiece_after_another_tokenizer(first, tmp_path):
+    real, words = trained(tmp_path / "m.model"), vb.Vocab([]).with_tokenizer(first).tokenize
+    vocab = vb.load(tmp_path / "m.model").with_tokenizer([first, tmp_path / "m.model"])
+    judge(vocab, lambda line: real.encode(" ".join(words(line))), tmp_path)
+
+
 def test_another_sentencepiece_model_is_noticed(tmp_path):
     trained(tmp_path / "right.model")
     trained(tmp_path / "wrong.model", [line[::-1] for line in TRAINING])
