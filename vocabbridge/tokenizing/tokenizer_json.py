@@ -19,6 +19,8 @@ from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.pipeline import Part, Pipeline, members
 
 _SEQUENCES = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers", "decoder": "decoders"}
+_NEW_PARTS = ("role_to_token", "piece_normalizer")
+_NO_LIMIT = 2**31 - 1
 
 
 def model_type(model: Part) -> Any:
@@ -106,7 +108,24 @@ def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
 
 
 def _describe(step: Step, pipeline: Pipeline) -> None:
-    pipeline.adopt(_with_table(step, pipeline.vocab))
+    pipeline.adopt(_for_both_generations(_with_table(step, pipeline.vocab)))
+
+
+def _for_both_generations(whole: Part) -> Part:
+    """tokenizers 0.x refuses version 2.0, even for a file that uses nothing new."""
+    model, parts = whole["model"], [p for place in _SEQUENCES for p in parts_of(whole, place)]
+    uses_more = (
+        any(whole.get(key) for key in (*_NEW_PARTS, "post_processor", "truncation", "padding"))
+        or any(token.get("control") for token in whole["added_tokens"])
+        or any(part.get("type") not in ("Lowercase", "WhitespaceSplit") for part in parts)
+        or model.get("byte_level")
+    )
+    if whole.get("version") != "2.0" or uses_more:
+        return whole
+    if model.get("max_input_chars_per_word", 0) is None:
+        model = {**model, "max_input_chars_per_word": _NO_LIMIT}
+    older = {key: value for key, value in whole.items() if key not in _NEW_PARTS}
+    return {**older, "version": "1.0", "model": model}
 
 
 def _pieces(step: Step) -> list[str]:
