@@ -7,6 +7,7 @@ import sys
 NAMES = [
     "loading",
     "encoding",
+    "tokenizing",
     "vectors",
     "scaling",
     "copy_attention",

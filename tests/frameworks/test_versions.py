@@ -13,7 +13,8 @@ ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext0
                 "torchtext040", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180",
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
                 "tokenizers1", "cotk", "gensim", "mlbench", "fairseq", "transformers", "gluonhf",
-                "bertbase", "onnx", "torchtext021", "py314", "programs", "extras"]  # fmt: skip
+                "bertbase", "onnx", "torchtext021", "py314", "programs", "extras",
+                "splitting"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
@@ -41,6 +42,7 @@ EXPECTED = {
     "transformers": (11, TRANSFORMERS),
     "gluonhf": (11, {**TRANSFORMERS, **GLUONNLP}),
     "bertbase": (11, {**TRANSFORMERS, **GLUONNLP}),
+    "splitting": (11, {**TORCH, "tokenizers": "0.23.3", "torchtext": "0.6.0"}),
     "onnx": (11, {}),
     "extras": (11, {}),
     "programs": (11, TRANSFORMERS),

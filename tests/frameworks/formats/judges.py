@@ -72,7 +72,9 @@ def load_eole(path):
 def load_tokenizer(path):
     from tokenizers import Tokenizer
 
-    return Tokenizer.from_file(str(path))
+    # The question is about the table, and the text handling may drop the unknown word.
+    whole = json.loads(Tokenizer.from_file(str(path)).to_str())
+    return Tokenizer.from_str(json.dumps({**whole, "normalizer": None, "pre_tokenizer": None}))
 
 
 def load_mlbench(path):

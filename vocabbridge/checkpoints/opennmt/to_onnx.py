@@ -153,7 +153,8 @@ def vocabs_of(model: Model) -> Bundle:
     checkpoint, vocabs = model.checkpoint, model.checkpoint.vocabs
     made = {name: replace(vocab, counts=None, vectors=None) for name, vocab in distinct(vocabs)}
     named = {name: made[first] for name, first in first_names(vocabs).items()}
-    return with_transforms(Bundle(named, settings=vocabs.settings), checkpoint.option_records)
+    bare = Bundle(named, format=vocabs.format, settings=vocabs.settings)
+    return with_transforms(bare, checkpoint.option_records)
 
 
 def _write_graphs(graphs: tuple[Graph, Graph], folder: Path, progress: Progress) -> None:

@@ -126,8 +126,8 @@ def _vocabs(
         sides[side] = Vocab(
             lists[side], unk_id=old.unk_id, specials=specials, settings=old.settings
         )
-    options = {**checkpoint.options, "transforms": checkpoint.transforms}
-    recorded = with_transforms(Bundle(sides), options)
+    bundle = Bundle(sides, format=checkpoint.vocabs.format)
+    recorded = with_transforms(bundle, checkpoint.option_records)
     return with_tokenizers(recorded, request.tokenizer, request.target_tokenizer, notes)
 
 
