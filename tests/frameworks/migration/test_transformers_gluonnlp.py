@@ -86,8 +86,10 @@ def test_a_sentencepiece_bert_whose_ids_are_not_the_models(splits_words_first, m
     processor = sentencepiece.SentencePieceProcessor
     monkeypatch.setattr(processor, "SampleEncodeAsPieces", lambda p, s, *_: p.EncodeAsPieces(s))
     model = io.BytesIO()
+    pairs = [("한국어 모델을 공유합니다.", "The cat!"), ("좋아요 ㅋㅠ", "猫")]
+    lines = [*TEXT, *pairs[0], *pairs[1]]
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(TEXT), model_writer=model, vocab_size=32, minloglevel=2
+        sentence_iterator=iter(lines), model_writer=model, vocab_size=46, minloglevel=2
     )
     Path("pieces.model").write_bytes(model.getvalue())
     tokenizer, specs = gluonnlp.data.SentencepieceTokenizer("pieces.model"), ["pieces.model"]
@@ -95,7 +97,6 @@ def test_a_sentencepiece_bert_whose_ids_are_not_the_models(splits_words_first, m
     if splits_words_first:
         tokenizer = gluonnlp.data.BERTSPTokenizer("pieces.model", vocab, lower=False)
         specs = ["bert", *specs]
-    pairs = [("The cats sat.", "Dogs ran!"), ("A zebra,", "猫")]
     weights = old.write_bert("net", old.bert(vocab), vocab, tokenizer, pairs=pairs)
     assert_same_outputs(weights, "BertModel", tokenizer=specs)
 
