@@ -29,18 +29,11 @@ class Case(NamedTuple):
 
 LSTM = "-encoder_type brnn -layers 2"
 TRANSFORMER = "-encoder_type transformer -decoder_type transformer -position_encoding -layers 6"
+BASE_SIZE = "-rnn_size 512 -word_vec_size 512"
 CASES = [
     Case("character LSTM", f"{LSTM} -rnn_size 128 -word_vec_size 64", 60, 3000, 300, 10, 0.7),
     Case("size-500 LSTM", f"{LSTM} -rnn_size 500 -word_vec_size 500", 30_000, 180, 10, 20, 1.0),
-    Case(
-        "base transformer",
-        f"{TRANSFORMER} -rnn_size 512 -word_vec_size 512",
-        30_000,
-        120,
-        30,
-        20,
-        1.0,
-    ),
+    Case("base transformer", f"{TRANSFORMER} {BASE_SIZE}", 30_000, 90, 30, 20, 1.0),
 ]
 ONE_SENTENCE_AT_MOST = 0.35
 
@@ -56,9 +49,10 @@ onmt.opts.train_opts(parser)
 opt = parser.parse_args([*options, "-data", "x", "-src_vocab", "x", "-param_init", "0.1"])
 ArgumentParser.update_model_opts(opt)
 fields = onmt.inputters.get_fields("text", None, None)
+counts = collections.Counter(f"w{n}" for n in range(words))
 for side, specials in [("src", ["<unk>", "<blank>"]), ("tgt", ["<unk>", "<blank>", "<s>", "</s>"])]:
     field = fields[side].base_field
-    field.vocab = field.vocab_cls(collections.Counter(f"w{n}" for n in range(words)), specials=specials)
+    field.vocab = field.vocab_cls(counts, specials=specials)
 torch.manual_seed(0)
 model = build_base_model(opt, fields, gpu=False)
 model.generator[0].bias.data[:4] = -1e4
@@ -124,6 +118,8 @@ def commands(case, folder, threads):
         program = (python_of("onmt230"), "-c", ONMT_RUNNER, folder / "model.pt")
         programs["onmt-runner"] = (*program, BEAM, BATCH, length)
     settings = [f"{name}_NUM_THREADS={threads}" for name in ("OMP", "MKL", "OPENBLAS")]
+    # On a busy machine torch's threads would spend most of their CPU time spinning.
+    settings.append("OMP_WAIT_POLICY=PASSIVE")
     shell = ("sh", "-c", 'exec "$@" < "$0" 2> /dev/null', source)
     prefix = (*shell, "env", *settings, "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1")
     return {name: (*prefix, *program) for name, program in programs.items()}
