@@ -120,11 +120,10 @@ class Lines:
             has_ended = not data
             try:
                 text = rest + decoder.decode(data, final=has_ended)
-            except UnicodeError:
-                raise VocabError(
-                    f"{self._name} is not {self._encoding} text.",
-                    "name its encoding with --input-encoding.",
-                ) from None
+            except UnicodeError as error:
+                with self.naming_line(count + 1 + self._lines_before(error)):
+                    hint = "name its encoding with --input-encoding."
+                    raise VocabError(f"it is not {self._encoding} text.", hint) from None
             *lines, rest = (text if count else text.removeprefix("\ufeff")).split("\n")
             if has_ended and rest:  # A file with no LF at all may end its lines with CR.
                 lines += [rest] if count else rest.removesuffix("\r").split("\r")
@@ -134,6 +133,11 @@ class Lines:
                 limits.LINE_LENGTH.check(length, f"it has {length:,} characters or more")
             count += len(lines)
             yield [line.rstrip("\r") for line in lines]
+
+    def _lines_before(self, error: UnicodeError) -> int:
+        if not isinstance(error, UnicodeDecodeError):  # UTF-16 without its mark has no position.
+            return 0
+        return error.object[: error.start].decode(self._encoding, "replace").count("\n")
 
     @contextmanager
     def naming_line(self, number: int) -> Iterator[None]:

@@ -72,7 +72,7 @@ def test_an_over_long_line_is_an_error_after_the_lines_before_it(translate):
 
 
 def test_other_text_and_other_files_are_errors(translate, cli):
-    assert "stdin is not utf-8 text" in translate(b"w1 \xe9\n").stderr
+    assert "stdin, line 3: it is not utf-8 text" in translate(b"w1\nw2\nw1 \xe9\n").stderr
     result = cli("translate", FIXTURES / "opennmt-0.4.1" / "rnn.vocab.pt")
     assert result.returncode == 2
     assert "it is not an OpenNMT-py checkpoint" in result.stderr
