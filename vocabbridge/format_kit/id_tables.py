@@ -158,7 +158,7 @@ def vectors_of(node: Any, rows: int, notes: list[Note]) -> Tensor | None:
 
 def without_negative(table: IdTable) -> tuple[IdTable, dict[Token, int]]:
     """The table less its special tokens with an id such as -1, which has no row; and those."""
-    if min(table.ids, default=0) >= 0:
+    if table.ids == range(len(table.ids)) or min(table.ids, default=0) >= 0:
         return table, {}
     entries = list(zip(table.tokens, table.ids))
     negative = {token: index for token, index in entries if index < 0}
@@ -249,7 +249,7 @@ def later_wins(tokens: Sequence[Token]) -> Numbering:
 def _agree(tokens: Sequence[Token], table: IdTable, ids: dict[Token, int]) -> bool:
     is_same = tokens is table.tokens or tokens == table.tokens
     found = table.ids if is_same else map(ids.get, prefetched(tokens))
-    return None not in ids and all(map(operator.eq, found, count()))
+    return None not in ids and (found == range(len(ids)) or all(map(operator.eq, found, count())))
 
 
 def _from_table(

@@ -54,8 +54,14 @@ def shape_of(node: Any) -> Shape | None:
             ids = as_ids(numbers[:1], from_text=from_text) and as_ids(numbers, from_text=from_text)
             tokens = as_tokens(words) if ids else None
             if ids and tokens is not None:
-                return Shape(kind, IdTable(tokens, ids), node)  # type: ignore[arg-type]
+                return Shape(kind, IdTable(tokens, _as_range(ids)), node)  # type: ignore[arg-type]
     return None
+
+
+def _as_range(ids: Sequence[int]) -> Sequence[int]:
+    """Most tables count up from 0, and knowing it spares several passes over a large one."""
+    counting = range(len(ids))
+    return counting if ids[-1] == counting[-1] and ids == list(counting) else ids
 
 
 def is_counter(node: Any) -> bool:
@@ -76,6 +82,8 @@ def are_consecutive(numbers: Sequence[int]) -> bool:
 
 def look_like_ids(numbers: Sequence[int]) -> bool:
     """Ids differ, start low and lie close together. Counts repeat, and thin out upward."""
+    if numbers == range(len(numbers)):
+        return True
     if len(set(numbers)) == len(numbers):
         return _look_like_distinct_ids(numbers)
     uses = Counter(numbers)
