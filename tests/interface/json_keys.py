@@ -4,6 +4,7 @@ import contextlib
 import functools
 import io
 import json
+import pickle
 import tempfile
 from pathlib import Path
 
@@ -20,15 +21,26 @@ _INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-for
 @functools.cache
 def lines():
     with tempfile.TemporaryDirectory() as folder:
-        commands = [("inspect", FIXTURES / name) for name in _INSPECTED] + _diffs(Path(folder))
-        model_folder = Path(folder, "eole")
-        vb.migrate(FIXTURES / "opennmt-0.4.1/rnn.pt", model_folder, to="eole")
-        commands.append(("inspect", model_folder))
+        inspected = [*(FIXTURES / name for name in _INSPECTED), *_made_to_inspect(Path(folder))]
+        commands = [("inspect", path) for path in inspected] + _diffs(Path(folder))
         found = {f"json {words[0]} {key}" for words in commands for key in _keys(_printed(words))}
     # Running `verify` takes onnxruntime, which the core suite lacks.
     finding = Finding("line", "")
     verification = Verification([finding], [finding], notes=[vb.Note("", "")])
     return sorted(found | {f"json verify {key}" for key in _keys(as_data(verification))})
+
+
+class Example:
+    """As torchtext's, which a shard is known by."""
+
+
+def _made_to_inspect(folder):
+    """A model's folder and a dataset shard, which no fixture is."""
+    vb.migrate(FIXTURES / "opennmt-0.4.1/rnn.pt", folder / "eole", to="eole")
+    example = Example()
+    example.src = ["a"]
+    (folder / "shard").write_bytes(pickle.dumps([example]))
+    return [folder / "eole", folder / "shard"]
 
 
 def _diffs(folder):
