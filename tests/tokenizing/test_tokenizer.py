@@ -138,3 +138,15 @@ def test_build_counts_with_the_tokenizer_and_convert_replaces_it(cli, tmp_path):
     cli("convert", built, converted, "--tokenizer", "characters")
     assert vb.load(converted).tokenize("A!") == ["A", "!"]
     assert "characters" in cli("inspect", converted).stdout
+
+
+@pytest.mark.parametrize(("has_index_word", "ids"), [(False, [1, 2, 4]), (True, [1, 2, 4, 4])])
+def test_an_old_keras_has_its_unknown_token_last(has_index_word, ids, load_pickled):
+    """Keras 2.1.5 dropped a word past `num_words`, and later releases gave it the unknown id."""
+    table = {"the": 1, "cat": 2, "sat": 3, "<OOV>": 4}
+    state = {"word_index": table, "word_counts": {}, "oov_token": "<OOV>", "num_words": 3}
+    state.update(filters="!", split=" ", lower=True, char_level=False)
+    if has_index_word:
+        state["index_word"] = {index: word for word, index in table.items()}
+    (vocab,) = load_pickled(state).values()
+    assert vocab.encode_text("The cat zebra sat!") == ids
