@@ -82,6 +82,11 @@ def test_a_config_without_tokens_hides_no_other_vocabulary(load_pickled):
     assert load_pickled({"tv_config": CONFIG, "tag2id": {"O": 0, "B": 1}})["tag2id"]["B"] == 1
 
 
+def test_weights_that_were_made_lists_for_json(load_text):
+    saved = json.dumps({"config": CONFIG, "weights": [["the", "cät"]], "matrix": [[[0.5]]]})
+    assert load_text(saved)["vocab"].tokens == TOKENS
+
+
 def test_a_model_is_found_in_its_folder(tmp_path):
     (tmp_path / "m.keras").write_bytes(
         model([CONFIG], {"assets/vocabulary.txt": "\n".join(TOKENS)})

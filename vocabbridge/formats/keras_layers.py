@@ -108,7 +108,8 @@ def _without_part_words(name: str) -> str:
 def _read_pickled(config: Config, beside: Sequence[Any], context: ReadContext) -> Bundle:
     stated = _sequence(config.get("vocabulary"))
     lists = [items for items in map(_sequence, beside) if items]
-    weights = [_from_weights(config, items) for items in lists if numpy_records.as_array(items[0])]
+    as_array = kit.as_list if context.document.container == "json" else numpy_records.as_array
+    weights = [_from_weights(config, items) for items in lists if as_array(items[0])]
     listed = [items for items in lists if type(unwrap_scalar(items[0])) in (str, bytes, int)]
     # The config may have been saved beside other lists, such as the labels.
     size = kit.integer(config.get("vocabulary_size"))
@@ -198,12 +199,14 @@ def _numbered(config: Config, words: Sequence[Any]) -> list[Token]:
 
 def _elements(node: Any) -> Sequence[Any]:
     array = numpy_records.as_array(node)
-    return (array and len(array.shape) == 1 and numpy_records.elements(array)) or ()
+    if array is None:
+        return kit.as_list(node) or ()
+    return (len(array.shape) == 1 and numpy_records.elements(array)) or ()
 
 
 def _from_weights(config: Config, weights: Sequence[Any]) -> list[Token]:
     # A tf-idf layer has its frequencies among them, and their place varies with the release.
-    arrays = (items for items in map(_elements, weights) if items and type(items[0]) is not float)
+    arrays = (a for a in map(_elements, weights) if a and type(a[0]) not in (float, list))
     first, second = next(arrays, ()), next(arrays, ())
     # Up to TensorFlow 2.5 they are a hash table's keys and values, in no order.
     keys, values = (second, first) if config.get("invert") is True else (first, second)
