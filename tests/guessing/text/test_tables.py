@@ -65,6 +65,11 @@ def test_a_table_of_one_column(quoting, load_text):
     assert '""""' in load_text(text, format="lines")["vocab"]
 
 
+def test_the_empty_token_of_keras_in_one_column(load_text):
+    tokens = ["", "[UNK]", "the"]
+    assert list(load_text(written([token] for token in tokens))["vocab"]) == tokens
+
+
 PUNCTUATION = [
     '"',
     '."',
@@ -237,6 +242,7 @@ def test_stated_columns_override_a_header(load_text):
     ("text", "options", "said"),
     [
         ("a,0,x\nb,1,y\n", {"columns": ["token", "id"]}, "not the 2 columns"),
+        ("freq,id,,\na,b,2,c\n", {}, "which is the token"),
         ("word,count\n", {}, "no row below it"),
         ("word,count\n,5\n,3\n", {}, "tokens is empty"),
         ("word,count\na,x\nb,5\nc,3\nd,1\n", {}, "line 2 .*\nhint: mend"),

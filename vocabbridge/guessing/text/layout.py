@@ -9,6 +9,7 @@ from itertools import count, islice
 from typing import NamedTuple, Optional
 
 from vocabbridge.format_kit.name_patterns import COUNTS_NAME
+from vocabbridge.format_kit.reading import MOST_FIELDS
 from vocabbridge.format_kit.special_tokens import is_conventional
 from vocabbridge.format_kit.text_columns import (
     NUMBER,
@@ -144,6 +145,8 @@ def _grids(dialect: Dialect, rows: list[list[str]]) -> Iterator[_Grid]:
     if not widths:
         return
     usual = widths.most_common(1)[0][0]
+    if usual > MOST_FIELDS:  # Running text, with few line breaks or none
+        return
     if dialect.separator not in _OF_PAIRS:
         yield [cells if cells and len(cells) == usual else None for cells in split]
     # Tokens themselves often hold these separators.
@@ -160,7 +163,7 @@ def _layout_of(
     start = _below_header(dialect, rows, grid)
     titles = tuple(cell.strip() for cell in grid[start - 1] or ()) if start else ()
     columns = list(zip(*filter(None, grid[start:])))
-    if not columns:
+    if all(map(is_blank, columns)):
         return None
     if stated is None:
         names = _names(dialect, columns, titles or ("",) * len(columns))

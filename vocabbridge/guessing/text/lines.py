@@ -52,7 +52,9 @@ def word_pieces(tokens: Sequence[Token], notes: list[Note]) -> Bundle:
 
 def _tokens(text: str, notes: list[Note], *, is_top_stated: bool) -> list[str]:
     lines = lines_of(text)
-    is_csv = has_csv_quoting(text, "")
+    # Keras's list starts with the empty token, which may be all that a CSV writer has to quote.
+    starts_empty = text.count('"') == 2 and ('""', "[UNK]") in zip(lines[:2], lines[1:3])
+    is_csv = starts_empty or has_csv_quoting(text, "")
     if is_csv:
         # The writer's separator is in no bare cell, so splitting at it changes nothing.
         lines = [",".join(row) for row in Dialect(",", has_quoting=True).rows(text)]
