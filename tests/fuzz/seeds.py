@@ -128,6 +128,39 @@ def text_files():
     ]
 
 
+def text_tables():
+    tokens = [*WORDS, '","', '""""', '"\n"', "New York"]
+    layouts = {
+        "": "{t} {c}",
+        "9\n": "{t}",
+        "0,1\n": "{t},{i}",
+        "Title,,\n,word,count\n": "{i},{t},{c}",
+        "word\tid\tfreq\tpos\n": "{t}\t{i}.0\t{c:,}\tNN",
+        ";0;1\n": "{t};0,{c};-1,{i}",
+        "a: 9\n": "{t}: {i}",
+    }
+    rows = [{"t": token, "i": i, "c": 5000 // (i + 1)} for i, token in enumerate(tokens)]
+    return [
+        (header + "".join(row.format(**cells) + "\n" for cells in rows)).encode()
+        for header, row in layouts.items()
+    ]
+
+
+class Example(Namespace):
+    pass
+
+
+def shards():
+    examples = [
+        Example(src=[WORDS, WORDS], tgt=tuple(WORDS), align=[[0, 1]], indices=1),
+        Example(src=[WORDS[:1]], tgt="text", corpus_id="a", indices=0),
+    ]
+    words = Namespace(idxToLabel=dict(enumerate(WORDS)))
+    ids = {side: [numpy.arange(4)] for side in ("src", "tgt")}
+    values = [examples, (Namespace(examples=examples),), {"dicts": {"src": words}, "train": ids}]
+    return [pickle.dumps(value, protocol) for value in values for protocol in (2, 4)]
+
+
 def torch7_files():
     ids = {word: index + 1 for word, index in IDS.items()}
     words = LuaObject("Dict", {"labelToIdx": ids, "idxToLabel": WORDS, "frequencies": [3] * 5})

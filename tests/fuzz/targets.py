@@ -1,6 +1,7 @@
 """What each fuzzer does with an input. Anything but a result or a VocabError is a fault."""
 
 import io
+import shutil
 import warnings
 import zipfile
 import zlib
@@ -12,6 +13,8 @@ from typing import NamedTuple
 import vocabbridge as vb
 from tests.fuzz import seeds
 from tests.written import tarred, zipped
+from vocabbridge.building.corpus import read_counts
+from vocabbridge.checkpoints.files import no_progress
 from vocabbridge.cli import inspect
 from vocabbridge.containers import torch_reading
 from vocabbridge.containers.arrays import as_tensor
@@ -82,6 +85,24 @@ def _read_vocabularies_and_tensors(path, choice):
                 assert tensor.array().shape == tensor.shape
 
 
+def _read_tables(path, choice):
+    _read_vocabularies(path, choice)
+    _read_vectors(path, choice)
+    with _may_refuse():
+        format = (None, None, "counts", "dict", "fairseq", "opennmt-text")[choice % 6]
+        columns = (None, ["token"], ["token", "count"], ["id", "token", "-"])[choice // 6 % 4]
+        _use(vb.load(path, format=format, columns=columns, skip_lines=choice // 24 % 2))
+    with _may_refuse(), open(path, "rb") as file:
+        read_counts(file, kind=None, name=None, encoding=None, rule=NO_RULE, progress=no_progress)
+
+
+def _read_shards(path, choice):
+    _inspect(path, as_json=choice % 4 == 0)
+    shutil.rmtree(path.with_name("text"), ignore_errors=True)
+    with _may_refuse():
+        vb.migrate(path, path.with_name("text"), to="text")
+
+
 def _read_vectors(path, choice):
     with _may_refuse():
         _use(vb.load_vectors(path, only=seeds.WORDS if choice % 2 else None))
@@ -131,6 +152,8 @@ TARGETS = {
     "mxnet": Target(seeds.mxnet_files, _read_vocabularies_and_tensors),
     "vectors": Target(seeds.vector_files, _read_vectors, in_torch_zip),
     "text": Target(seeds.text_files, _read_vocabularies),
+    "tables": Target(seeds.text_tables, _read_tables),
+    "shards": Target(seeds.shards, _read_shards),
     "torch7": Target(seeds.torch7_files, _read_vocabularies),
     "words": Target(seeds.word_lists, _read_vocabularies),
     "archives": Target(seeds.archives, _read_vocabularies, in_archive),
