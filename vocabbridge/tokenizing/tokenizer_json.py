@@ -40,7 +40,9 @@ def model_tokens(model: Part) -> list[str]:
 
 
 def added_contents(whole: Part) -> list[str]:
-    return [token["content"] for token in whole["added_tokens"]]
+    listed = whole["added_tokens"] if isinstance(whole["added_tokens"], list) else []
+    contents = (token.get("content") for token in listed if isinstance(token, dict))
+    return [content for content in contents if isinstance(content, str)]
 
 
 def parts_of(whole: Part, place: str) -> list[Part]:
