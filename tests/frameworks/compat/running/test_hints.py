@@ -50,6 +50,7 @@ CASES = [
     ("torch.ones(1, device=-1)", "run --cpu", None),
     ("with torch.cuda.device(0): pass", "run --cpu", None),
     ("assert torch.cuda.is_available()", "Delete that `assert`", None),
+    ("assert(torch.cuda.is_available())", "Delete that `assert`", None),
     (NCCL.format("nccl") + "world_size=1)", "gloo", None),
     ("x.to('cpu', async=True)", "non_blocking", "x.to('cpu', non_blocking=True)"),
     ("x.sum().data[0]", ".item()", "x.sum().item()"),

@@ -26,7 +26,7 @@ ERRORS = [
     ),
     KnownError(
         "missing 1 required positional argument",
-        line="self.postprocessing(",
+        line="self.postprocessing(numbers",
         advice="torchtext 0.2 passed `postprocessing` a third argument. Add the flag: "
         "`vocabbridge run --torchtext 0.2`.",
         unless="torchtext",

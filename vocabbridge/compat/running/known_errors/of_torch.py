@@ -13,6 +13,10 @@ _NO_CUDA = (
     "module 'torch._C' has no attribute '_cuda_",
     "type torch.cuda.NAME not available",
 )
+_INSISTS_ON_GPU = (
+    "the program insists on a GPU. Delete that `assert` and use `--cpu`, or skip every `assert` "
+    "with `python -O -m vocabbridge run --cpu`."
+)
 
 ERRORS = [
     # Loading.
@@ -59,12 +63,8 @@ ERRORS = [
         advice="`--cpu` has no stand-in for this use of CUDA. Take the call out, or make it "
         "depend on `torch.cuda.is_available()`.",
     ),
-    KnownError(
-        "AssertionError",
-        line="assert torch.cuda.is_available()",
-        advice="the program insists on a GPU. Delete that `assert` and use `--cpu`, or skip every "
-        "`assert` with `python -O -m vocabbridge run --cpu`.",
-    ),
+    KnownError("AssertionError", line="assert torch.cuda.is_available()", advice=_INSISTS_ON_GPU),
+    KnownError("AssertionError", line="assert(torch.cuda.is_available()", advice=_INSISTS_ON_GPU),
     KnownError(
         "doesn't have NCCL built in",
         "ProcessGroupNCCL is only supported with GPUs",
