@@ -57,7 +57,8 @@ def _is_own(module, value):
     if "__path__" in vars(module) or "__file__" not in vars(module):
         return value.__module__.startswith(_HOMES)
     if inspect.isfunction(value):
-        return value.__globals__ is vars(module)
+        exported = f"import {value.__name__} as {value.__name__}\n"
+        return value.__globals__ is vars(module) or exported in inspect.getsource(module)
     return f"\nclass {value.__name__}" in inspect.getsource(module)
 
 
