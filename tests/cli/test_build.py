@@ -215,3 +215,9 @@ def test_a_formula_is_not_compressed_data(build):
 @pytest.mark.parametrize("typed", [["['<unk>','<pad>']"], ["<unk> <pad>"], ["<unk>,", "<pad>"]])
 def test_specials_copied_from_a_script_get_a_warning(build, typed):
     assert "warning: --specials takes" in build(TEXT, "--specials", *typed).stderr
+
+
+def test_printed_pairs_are_not_counted_as_text_in_silence(build):
+    printed = "".join(f"{pair}\r\n" for pair in COUNTS.items())
+    assert "look like rows" in build(printed).stderr
+    assert "look like rows" not in build(printed, "--from", "text", "--force").stderr

@@ -17,6 +17,7 @@ from vocabbridge.containers.compression import compression_of
 from vocabbridge.containers.opening import checked_encoding, has_signature, read_document
 from vocabbridge.containers.streams import ENCODING_HINT, chunks_of, decoding, stream_of
 from vocabbridge.format_kit.rules import Rule
+from vocabbridge.guessing.text.misreadings import in_corpus
 from vocabbridge.model import limits
 from vocabbridge.model.errors import ArgumentError, VocabError
 from vocabbridge.model.notes import Note
@@ -59,9 +60,16 @@ def read_counts(
         if rule.columns is not None:
             raise ArgumentError("--columns is for a table of counts, and not for --from text.")
         with io.TextIOWrapper(stream_of(chunks), encoding) as text, decoding(encoding):
+            notes = (
+                []
+                if kind
+                else in_corpus(head[:_SAMPLE_BYTES].decode(encoding, "replace").replace("\r", ""))
+            )
             for _ in islice(text, rule.skip_lines):
                 pass
-            return Counted(_count_tokens(text, split) if split else count_words(text), "text", [])
+            return Counted(
+                _count_tokens(text, split) if split else count_words(text), "text", notes
+            )
     notes = [Note("read-as-counts", "it was read as counts.", "info")] if is_announced else []
     try:
         document = read_document(Span.of(b"".join(chunks)), encoding, as_text=rule.states_layout)

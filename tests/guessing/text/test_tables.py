@@ -114,6 +114,7 @@ def test_two_tokens_with_a_quote_do_not_swallow_the_rows_between(row, load_text)
         ("index,word,id\n", "{c},{t},{i}"),
         ("word\tid\tshare\tcumulative\n", "{t}\t{i}\t0.5\t0.{c}"),
         ("word,pos\n", "{t},NN"),
+        ("word Anzahl id\n", "{t} {c} {i}"),
         ("token | id\n", "{t} | {i}"),
         ("Vocabulary of 2019,,\n,,\nid,word,count\n", "{i},{t},{c}"),
         ("sep=;\nword;id\n", "{t};{i}"),

@@ -87,7 +87,7 @@ class _Fit(NamedTuple):
     rows: int
 
     def rank(self) -> tuple[bool, int, bool]:
-        return self.layout.is_named, self.rows, "number" not in self.layout.names
+        return self.layout.is_named, self.rows, bool({"id", "count"} & set(self.layout.names))
 
 
 def is_blank(row: Sequence[str]) -> bool:

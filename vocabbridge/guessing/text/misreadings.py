@@ -55,6 +55,10 @@ _OTHER_TEXT = (
     ),
 )
 _LONGEST_LINE_SEEN = 1000
+_ROW = (
+    r"(?s).*\S\s*([,;:|=\t\u3000]|[-=]>)\s*['\"]?-?[0-9.]+['\"]?[)\]}]?,?"
+    r"|[(\[]?[0-9]+([,;:|=\t\u3000]|\) ).+"
+)
 # What nearly every token may have by mistake: the pattern, the fact, and the way forward.
 _MARKS = (
     (
@@ -68,8 +72,7 @@ _MARKS = (
         "If that sets off an empty column, name the columns, as in --columns=token,-.",
     ),
     (
-        r"(?s).*\S\s*([,;:|=\t\u3000]|[-=]>)\s*['\"]?-?[0-9.]+['\"]?[)\]}]?,?"
-        r"|[(\[]?[0-9]+([,;:|=\t\u3000]|\) ).+",
+        _ROW,
         "holds a separator and a number",
         "If those are columns, name them, as in --columns=token,id.",
     ),
@@ -177,6 +180,19 @@ def in_table(tokens: Sequence[str], joined: Sequence[str], dialect: Dialect) -> 
         )
         notes.append(Note("extra-cells", message))
     return notes
+
+
+def in_corpus(start: str) -> list[Note]:
+    """For text whose words are counted."""
+    lines = [line[:_LONGEST_LINE_SEEN] for line in islice(each_line(start), thresholds.LINE_SAMPLE)]
+    is_short = mostly([line.count(" ") < thresholds.LEAST_SPACES_IN_A_SENTENCE for line in lines])
+    if not is_short or not mostly([re.fullmatch(_ROW, line) is not None for line in lines]):
+        return []
+    message = (
+        f"its lines, such as {shown(lines[0])}, look like rows, and were counted as text. If they"
+        " are counts, make each a word, a tab and a number; if not, add --from text."
+    )
+    return [Note("whole-lines", message)]
 
 
 def _in_every_token(tokens: Sequence[str], noun: str) -> list[Note]:

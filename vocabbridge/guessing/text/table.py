@@ -119,7 +119,8 @@ def _layout(text: str, rule: Rule, *, is_asked: bool, is_literal: bool) -> Layou
 
 def _unnamed(text: str, layout: Layout, doubt: str) -> VocabError:
     rows = islice(layout.dialect.rows(text), layout.start, None)
-    line = layout.dialect.separator.join(next(filter(layout.data, rows), layout.titles))
+    row = next((row for row in rows if layout.data(row)), list(layout.titles))
+    line = layout.dialect.separator.join(row)
     numbers = iter(("id", "count"))
     names = [next(numbers, "-") if n == "number" else n.replace("text", "-") for n in layout.names]
     hint = _NAME_THEM.format(",".join(names))
