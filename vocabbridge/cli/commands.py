@@ -95,6 +95,7 @@ def _listing() -> str:
         lines.append("")
     lines.append("Results go to stdout, and notes to stderr. The exit code is 0 for success,")
     lines.append("1 when diff, check or verify finds something, and 2 for an error.")
+    lines.append("- is stdout as OUT, and stdin as a command's main input.")
     return "\n".join(lines)
 
 

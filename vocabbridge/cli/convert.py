@@ -6,7 +6,6 @@ import argparse
 
 from vocabbridge.checkpoints.in_place import refuse_losing_input
 from vocabbridge.cli import options, terminal
-from vocabbridge.conversion.loading import load_all
 from vocabbridge.conversion.round_trip import check_number, refuse_losses
 from vocabbridge.conversion.saving import format_for, save
 from vocabbridge.model.bundle import Bundle, distinct, first_names, notes_about
@@ -30,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_name(parser)
     options.add_rule(parser)
     options.add_tokenizer(parser)
+    options.add_lower(parser)
     parser.add_argument(
         "--vectors",
         metavar="FILE",
@@ -43,12 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options.refuse_overwrite(arguments.destination, arguments.force)
     format = format_for(arguments.destination, arguments.to)
-    bundle = load_all(
-        arguments.source,
-        format=arguments.source_format,
-        encoding=arguments.encoding,
-        **options.rule_of(arguments)._asdict(),
-    )
+    bundle = options.load_bundle(arguments.source, arguments)
     with naming(arguments.source):
         if arguments.name is not None:
             vocab = bundle[arguments.name]
@@ -72,11 +67,12 @@ def run(arguments: argparse.Namespace) -> int:
         vocabs = {name: attached[first] for name, first in first_names(bundle).items()}
         bundle = Bundle(vocabs, format=bundle.format, settings=bundle.settings)
     doubts: list[Note] = []
-    if arguments.tokenizer:
-        from vocabbridge.tokenizing.specs import bundle_with_specs
+    if arguments.tokenizer or arguments.lower is not None:
+        from vocabbridge.tokenizing.specs import bundle_as_stated
 
-        bundle = bundle_with_specs(bundle, arguments.tokenizer, doubts)
-        notes = [note for note in notes if note.code not in _ON_THE_OLD_TOKENIZER] + doubts
+        bundle = bundle_as_stated(bundle, arguments.tokenizer, doubts, arguments.lower)
+        settled = _ON_THE_OLD_TOKENIZER if arguments.tokenizer else ("guessed-case",)
+        notes = [note for note in notes if note.code not in settled] + doubts
     if arguments.strict:
         with naming(arguments.source):
             refuse_losses(left_out(notes) + doubts)

@@ -1,4 +1,4 @@
-"""The rules for OUT, which hold for every command that has a `destination` argument."""
+"""The rules for `-` and for OUT, which hold for every command."""
 
 from __future__ import annotations
 
@@ -12,11 +12,15 @@ from vocabbridge.containers import output
 
 # The arguments that can name a file to read, apart from `source`, which its command looks after.
 _INPUTS = ("inputs", "test", "vectors", "vocab", "add", "tokenizer", "target_tokenizer")
+# Those that may be `-`. The others belong to commands that read their lines from stdin.
+_PIPED = ("source", "target", "expect", "checkpoint", "a", "b", "add", "files")
+_STANDARD_INPUT = "/dev/stdin"
 
 
 @contextmanager
 def guarding(arguments: argparse.Namespace) -> Iterator[None]:
     """Run a command so that it replaces no input and, without --force, nothing at all."""
+    _name_standard_input(arguments)
     if not hasattr(arguments, "destination"):
         yield
         return
@@ -33,10 +37,21 @@ def guarding(arguments: argparse.Namespace) -> Iterator[None]:
         yield
 
 
+def _name_standard_input(arguments: argparse.Namespace) -> None:
+    if os.path.lexists("-"):  # A file of that name has always been read as itself.
+        return
+    for name in _PIPED:
+        given = getattr(arguments, name, None)
+        if isinstance(given, list):
+            setattr(arguments, name, [_STANDARD_INPUT if path == "-" else path for path in given])
+        elif given == "-":
+            setattr(arguments, name, _STANDARD_INPUT)
+
+
 def _input_files(arguments: argparse.Namespace) -> Iterator[str]:
     for name in _INPUTS:
         given = getattr(arguments, name, None) or []
         for path in [given] if isinstance(given, str) else given:
-            file = "/dev/stdin" if path == "-" else path
+            file = _STANDARD_INPUT if path == "-" else path
             if os.path.isfile(file):  # A tokenizer may be a name, and no file.
                 yield file

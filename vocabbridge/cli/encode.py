@@ -38,11 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_tokenizer(parser)
     parser.add_argument("--bos", action="store_true", help="begin each line with the start token")
     parser.add_argument("--eos", action="store_true", help="finish each line with the end token")
-    parser.add_argument(
-        "--lower",
-        action=argparse.BooleanOptionalAction,
-        help="lower-case the text (default: as the original did)",
-    )
+    options.add_lower(parser)
     parser.add_argument(
         "--frequent-only", action="store_true", help="treat cotk's rare words as unknown"
     )
@@ -54,11 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     with naming(arguments.vocab):
         if arguments.frequent_only:
             vocab = _frequent_part(vocab)
-        if arguments.tokenizer:
-            vocab = specs.with_specs(vocab, arguments.tokenizer, notes, arguments.lower)
-        elif arguments.tokenize and arguments.lower is not None:
-            vocab = specs.with_lower_casing(vocab, arguments.lower)
         if arguments.tokenize or arguments.tokenizer:
+            vocab = specs.as_stated(vocab, arguments.tokenizer, notes, arguments.lower)
             text_encoder = TextEncoder(vocab)
             notes += text_encoder.notes
             encoder = _Encoder(vocab, text_encoder.tokenize, arguments)

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("vocab", metavar="VOCAB", help="a vocabulary or checkpoint file")
     options.add_name(parser)
     options.add_reading(parser)
+    options.add_rule(parser)
     parser.add_argument(
         "--input-encoding",
         metavar="ENCODING",

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.cli import options, terminal
+from vocabbridge.cli import options, other_files, terminal
 from vocabbridge.cli.inspection import inspection, is_shard
-from vocabbridge.model.errors import VocabError
+from vocabbridge.cli.next_steps import Subject, steps_for
+from vocabbridge.conversion.loading import open_for
+from vocabbridge.format_kit.rules import Rule
+from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import SPLITTING
 from vocabbridge.model.tokens import tokens_from_json
@@ -20,7 +22,7 @@ _LONGEST_VALUE = 70
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help="vocabulary files or checkpoints")
+    parser.add_argument("files", metavar="FILE", nargs="+", help="any files or folders")
     parser.add_argument(
         "--json", action="store_true", help="print the same as JSON: an object, or a list of them"
     )
@@ -33,53 +35,40 @@ def run(arguments: argparse.Namespace) -> int:
     reports: list[dict[str, Any]] = []
     rule = options.rule_of(arguments)
     for path in arguments.files:
+        subject = Subject(path, arguments)
         try:
-            report = inspection(
-                path, arguments.source_format, arguments.encoding, arguments.name, rule
-            )
+            with naming(path):
+                report = _report(subject, rule)
+                steps = list(steps_for(report, subject))
         except VocabError as error:
             terminal.report_error(error)
             continue
-        report["command"] = _suggestion(report, arguments)
+        report["command"] = steps[0].command
         if not arguments.json:
             if reports:
                 terminal.out()
             for line in _lines(report):
                 terminal.out(line)
+            terminal.out()
+            for step in steps:
+                terminal.out(f"{step.purpose}:")
+                terminal.out(f"  {step.command}")
         reports.append(report)
     if arguments.json and reports:
         print(json.dumps(reports if len(arguments.files) > 1 else reports[0], indent=2))
     return 0 if len(reports) == len(arguments.files) else 2
 
 
-def _as_argument(path: str) -> str:
-    return os.path.join(".", path) if path.startswith("-") else path
-
-
-def _suggestion(report: dict[str, Any], arguments: argparse.Namespace) -> str:
-    path, source = report["file"], _as_argument(report["file"])
-    stem = os.path.splitext(os.path.basename(path))[0].lstrip("-") or "vocab"
-    if not report["vocabs"] and is_shard(report["checkpoint"]):
-        encoding = [f"--encoding={arguments.encoding}"] if arguments.encoding else []
-        return terminal.command_line("migrate", source, f"{stem}-text", "--to", "text", *encoding)
-    if not report["vocabs"]:
-        return terminal.command_line("check", source, "--vocab", "VOCABULARY")
-    suffix = ".safetensors" if any(v["vectors"] for v in report["vocabs"].values()) else ".json"
-    tail = suffix
-    if report["format"] == "vocabbridge" and len(report["vocabs"]) == 1:
-        tail = ".dict.json"
-    elif path.endswith(suffix):
-        tail = ".vocabbridge" + suffix
-    given = {
-        "from": arguments.source_format,
-        "encoding": arguments.encoding,
-        "name": arguments.name,
-    }
-    flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
-    flags += options.rule_flags(options.rule_of(arguments))
-    if tail == ".dict.json":
-        flags += ["--to", "dict"]
-    return terminal.command_line("convert", source, stem + tail, *flags)
+def _report(subject: Subject, rule: Rule) -> dict[str, Any]:
+    path, arguments = subject
+    document = None
+    try:
+        document = open_for(path, arguments.source_format, arguments.encoding, rule)
+        other_files.refuse_lookalike(document, subject)
+        return inspection(document, path, arguments.source_format, arguments.name, rule)
+    except VocabError as error:
+        other_files.add_next_step(error, document, subject)
+        raise
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
@@ -103,12 +92,6 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield from _vocab_rows(vocab)
         yield from _note_lines(report, name)
     yield from _note_lines(report, None)
-    has_content = report["vocabs"] or is_shard(report["checkpoint"])
-    yield from ("", "To get it out:" if has_content else "To see whether one fits it:")
-    yield f"  {report['command']}"
-    if "onnx" in (report["checkpoint"] or {}).get("targets", ()):
-        yield "To translate with it:"
-        yield f"  {terminal.command_line('translate', _as_argument(report['file']))} < input.txt"
 
 
 def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from vocabbridge.checkpoints.summary import summarise
-from vocabbridge.conversion.loading import open_for, read_findings
+from vocabbridge.containers.document import Document
+from vocabbridge.conversion.loading import read_findings
 from vocabbridge.conversion.nothing_found import OnlyWeightsError
 from vocabbridge.conversion.stated_rules import open_questions
-from vocabbridge.format_kit.rules import NO_RULE, Rule
+from vocabbridge.format_kit.rules import Rule
 from vocabbridge.formats import cotk, table
 from vocabbridge.model.bundle import Bundle, first_names, notes_about
-from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.model.errors import VocabError
 from vocabbridge.model.frozen_settings import abridged
 from vocabbridge.model.tokens import tokens_to_json
 from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
@@ -22,29 +23,25 @@ _FIRST_TOKENS = 8
 
 
 def inspection(
-    path: str, format: str | None, encoding: str | None, name: str | None, rule: Rule = NO_RULE
+    document: Document, path: str, format: str | None, name: str | None, rule: Rule
 ) -> dict[str, Any]:
-    with naming(path):
-        document = open_for(path, format, encoding, rule)
-        checkpoint = summarise(document)
-        try:
-            findings = read_findings(document, path, format, rule)
-            bundle = findings.bundle
-            questions = open_questions(bundle, rule, findings.by_position)
-        except VocabError as error:
-            if not is_shard(checkpoint) and not (
-                checkpoint and isinstance(error, OnlyWeightsError)
-            ):
-                raise
-            bundle, questions = Bundle({}), []
-        chosen = dict(bundle) if name is None else {name: bundle[name]}
-        vocabs = {
-            key: {
-                "same_as": None if first == key else first,
-                **_vocab_facts(bundle[key], bundle.format),
-            }
-            for key, first in first_names(chosen).items()
+    checkpoint = summarise(document)
+    try:
+        findings = read_findings(document, path, format, rule)
+        bundle = findings.bundle
+        questions = open_questions(bundle, rule, findings.by_position)
+    except VocabError as error:
+        if not is_shard(checkpoint) and not (checkpoint and isinstance(error, OnlyWeightsError)):
+            raise
+        bundle, questions = Bundle({}), []
+    chosen = dict(bundle) if name is None else {name: bundle[name]}
+    vocabs = {
+        key: {
+            "same_as": None if first == key else first,
+            **_vocab_facts(bundle[key], bundle.format),
         }
+        for key, first in first_names(chosen).items()
+    }
     notes = bundle.notes + questions
     if name is not None:
         own = notes_about(Bundle(bundle, notes=notes), bundle[name])

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--heads", metavar="N", type=int, help="a gluonnlp model's number of attention heads"
     )
     options.add_tokenizer(parser, for_target=True)
+    options.add_lower(parser)
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
     options.add_force(parser)
 
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             heads=arguments.heads,
             tokenizer=arguments.tokenizer,
             target_tokenizer=arguments.target_tokenizer,
+            lower=arguments.lower,
         )
     terminal.report_notes(sorted(notes, key=lambda note: note.code == PROOF_CODE))
     terminal.out(f"wrote {destination} ({arguments.to})")

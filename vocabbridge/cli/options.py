@@ -9,7 +9,7 @@ from vocabbridge.cli import terminal
 from vocabbridge.containers.output import descriptor_named
 from vocabbridge.conversion.loading import load_all
 from vocabbridge.format_kit.rules import Rule, checked_rule
-from vocabbridge.model.bundle import choose, notes_about
+from vocabbridge.model.bundle import Bundle, choose, notes_about
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.vocab import Vocab
 
@@ -95,6 +95,14 @@ def add_tokenizer(parser: argparse.ArgumentParser, *, for_target: bool = False) 
         )
 
 
+def add_lower(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--lower",
+        action=argparse.BooleanOptionalAction,
+        help="whether text is lower-cased (default: as the original did, or for BERT as guessed)",
+    )
+
+
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an existing output")
 
@@ -112,9 +120,15 @@ def refuse_overwrite(path: str, force: bool) -> None:
         raise VocabError(f"{path} exists already.", "add --force to replace it.")
 
 
+def load_bundle(path: str, arguments: argparse.Namespace) -> Bundle:
+    """The file's vocabularies, as `add_reading`'s and `add_rule`'s options say."""
+    rule = rule_of(arguments)._asdict()
+    return load_all(path, format=arguments.source_format, encoding=arguments.encoding, **rule)
+
+
 def load_one(path: str, arguments: argparse.Namespace) -> Vocab:
-    """The vocabulary that `add_reading`'s and `add_name`'s options choose. Prints its warnings."""
-    bundle = load_all(path, format=arguments.source_format, encoding=arguments.encoding)
+    """The vocabulary that `add_name`'s option chooses from `load_bundle`'s. Prints its warnings."""
+    bundle = load_bundle(path, arguments)
     with naming(path):
         vocab = choose(bundle, arguments.name)
     terminal.report_notes(note for note in notes_about(bundle, vocab) if note.level == "warning")

@@ -1,0 +1,168 @@
+"""`inspect` says what any file or folder is, and each command that it gives works as pasted."""
+
+import json
+import os
+import pickle
+import re
+import shlex
+import shutil
+
+import pytest
+
+import vocabbridge as vb
+from tests.interface.json_keys import Example
+from tests.locations import FIXTURES
+
+# Each of these must be quoted, and kept from being read as an option.
+NAME = "-it's $(a)"
+GLUON = FIXTURES / "gluonnlp-0.10.0" / "models"
+RNN = "opennmt-0.4.1/rnn.pt"
+SCRIPT = "import os\nprint(os.sep)\n"
+NOTEBOOK = json.dumps({"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+CORPUS = "".join(f"the cat number {n} sat on the mat today .\n" for n in range(30))
+SERVING = ["convert", "migrate onnx", "verify", "translate"]
+
+
+def copied(fixture):
+    return lambda: shutil.copy(FIXTURES / fixture, NAME + (FIXTURES / fixture).suffix)
+
+
+def written(content, suffix=""):
+    def write():
+        with open(NAME + suffix, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+        return NAME + suffix
+
+    return write
+
+
+def migrated(fixture, target, **options):
+    def write():
+        vb.migrate(FIXTURES / fixture, NAME, to=target, **options)
+        return NAME
+
+    return write
+
+
+def folder(*fixtures, pick=""):
+    def write():
+        os.mkdir(NAME)
+        for fixture in fixtures:
+            shutil.copy(FIXTURES / fixture, NAME)
+        return os.path.join(NAME, pick)
+
+    return write
+
+
+def shard():
+    example = Example()
+    example.src = ["a", "b"]
+    return written(pickle.dumps([example]))()
+
+
+VOCABULARIES = {
+    "field": (copied("torchtext-0.6.0/field.pt"), "torchtext-field", ["convert"]),
+    "two sides": (copied("opennmt-0.4.1/rnn.vocab.pt"), "opennmt-list", ["convert"]),
+    "tokenizer.json": (copied("tokenizers-0.23.3/bpe.json"), "huggingface", ["convert"]),
+    "pieces": (copied("sentencepiece-0.2.3/bpe.vocab"), "sentencepiece", ["convert"]),
+    "word2vec": (copied("word-vectors/gensim.bin"), "word2vec", ["convert", "convert"]),
+    "ids before pieces": (written("0 a\n1 Ġ\n2 Ġa\n3 b\n"), "4 tokens", ["convert"]),
+    "project": (folder(RNN), "opennmt-list (folder)", ["convert", "inspect"]),
+}
+MODELS = {
+    "opennmt": (copied(RNN), "rnn decoder", SERVING),
+    "own model": (
+        copied("torchtext-0.6.0/checkpoint.pt"),
+        "checkpoint",
+        ["convert", "migrate weights-only"],
+    ),
+    "bert": (copied(GLUON / "bert.params"), "BERT", ["migrate transformers", "check"]),
+    "mxnet": (copied(GLUON / "language_model.params"), "LSTM", ["migrate pytorch", "check"]),
+    "shard": (shard, "dataset shard", ["migrate text"]),
+    "to weights-only": (migrated(RNN, "weights-only"), "rnn decoder", SERVING),
+    "to safetensors": (migrated(RNN, "safetensors"), "checkpoint", ["convert"]),
+    "to opennmt-2": (migrated(RNN, "opennmt-2"), "rnn decoder", SERVING),
+    "to opennmt-3": (migrated(RNN, "opennmt-3"), "rnn decoder", SERVING),
+    "to eole": (migrated(RNN, "eole"), "made for      eole", ["convert", "check"]),
+    "to pytorch": (migrated(GLUON / "bert.params", "pytorch"), "checkpoint", ["check"]),
+    "to transformers": (
+        migrated(GLUON / "bert.params", "transformers", vocab=GLUON / "bert.json"),
+        "made for      transformers",
+        ["convert", "check"],
+    ),
+}
+OTHERS = {
+    "script": (written(SCRIPT, ".py"), "a Python script", ["run"]),
+    "shebang": (written(f"#!/usr/bin/env python3\n{SCRIPT}"), "a Python script", ["run"]),
+    "notebook": (written(NOTEBOOK, ".ipynb"), "a Jupyter notebook", ["run"]),
+    "corpus": (written(CORPUS), "running text", ["build"]),
+    "counts": (copied("torchtext-0.6.0/counts_only.pt"), "table of counts", ["build"]),
+    "glove": (copied("word-vectors/glove.txt"), "word vectors", ["convert"]),
+    "codes": (written("#version: 0.2\nt h\nth e</w>\n"), "BPE merges", ["encode"]),
+    "bare codes": (written("t h\r\nth e</w>\r\ni n\r\n"), "BPE merges", ["encode"]),
+    "gpt-2 merges": (written("#version: 0.2\nĠ t\nh e\n"), "BPE merges", ["encode"]),
+    "mxnet graph": (
+        folder(
+            GLUON / "export-symbol.json", GLUON / "export-0000.params", pick="export-symbol.json"
+        ),
+        "graph of an MXNet model",
+        ["inspect"],
+    ),
+    "folder of weights": (folder(GLUON / "bert.params"), "it is a folder", ["inspect"]),
+    "empty folder": (folder(), "it has none", []),
+    "empty": (written(""), "the file is empty", []),
+    "binary": (written(bytes(range(255, 0, -1))), "a binary file", []),
+}
+ALL = {**VOCABULARIES, **MODELS, **OTHERS}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def commands_in(result):
+    lines = re.findall(r"(?m)^  vocabbridge (.*)", result.stdout + result.stderr)
+    return [shlex.split(line.removesuffix(" < input.txt")) for line in lines]
+
+
+def job_of(words):
+    return f"migrate {words[words.index('--to') + 1]}" if words[0] == "migrate" else words[0]
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_says_what_it_is_and_what_to_do(kind, cli):
+    make, fact, jobs = ALL[kind]
+    result = cli("inspect", "--", make())
+    assert result.returncode == (2 if kind in OTHERS else 0)
+    assert fact in (result.stderr if kind in OTHERS else result.stdout)
+    commands = commands_in(result)
+    assert list(map(job_of, commands)) == jobs
+    for words in commands:
+        # The rest need an extra, a process of their own, or this very model's vocabulary.
+        if job_of(words) not in (*SERVING[1:], "run", "encode") and kind != "mxnet":
+            vocabulary = GLUON / "bert.json"
+            outcome = cli(*(vocabulary if word == "VOCABULARY" else word for word in words))
+            assert outcome.returncode == 0, (words, outcome.stderr)
+
+
+def test_a_script_is_run_by_its_command(cli, cli_process):
+    (words,) = commands_in(cli("inspect", "--", written(SCRIPT, ".py")()))
+    assert cli_process(*words).stdout == f"{os.sep}\n"
+
+
+def test_a_stated_format_overrules_the_name(cli):
+    assert "2 tokens" in cli("inspect", "--from=lines", "--", written("a\nb\n", ".py")()).stdout
+
+
+def test_the_output_is_never_a_file_that_exists(cli):
+    source = copied("torchtext-0.6.0/field.pt")()
+    for _ in range(3):
+        (words,) = commands_in(cli("inspect", "--", source))
+        assert cli(*words).returncode == 0
+    assert len(os.listdir()) == 4
+
+
+def test_the_encoding_goes_into_every_command(cli):
+    commands = commands_in(cli("inspect", FIXTURES / RNN, "--encoding", "latin-1"))
+    assert [words[-1] for words in commands] == ["--encoding=latin-1"] * len(SERVING)
