@@ -7,7 +7,7 @@ from typing import Any
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
 from vocabbridge.containers.document import Document
 from vocabbridge.format_kit.id_tables import as_ids, in_id_order
-from vocabbridge.format_kit.reading import NodeView
+from vocabbridge.format_kit.reading import NodeView, holding
 from vocabbridge.guessing import table_shapes
 from vocabbridge.model import limits, thresholds
 from vocabbridge.model.errors import VocabError
@@ -77,11 +77,13 @@ def _nearly_a_vocabulary(node: Any, *, is_whole: bool) -> VocabError | None:
     if shape.kind == "numbered":
         if min(shape.table.ids) == 0 and len(set(shape.table.ids)) == shape.size:
             in_id_order(shape.table)  # These may be ids with one far off, which a limit names.
-        hint = _BUILD.format("counts")
+        fact, hint = "it holds a table of counts, not of ids.", _BUILD.format("counts")
         # --from overrides the judgement only on a table that is the whole file.
         if is_whole:
-            hint += " If the numbers are ids after all, add --from dict."
-        return VocabError("it holds a table of counts, not of ids.", hint)
+            return holding(
+                "counts", fact, f"{hint} If the numbers are ids after all, add --from dict."
+            )
+        return VocabError(fact, hint)
     if table_shapes.has_words(shape.table.tokens) and (
         table_shapes.are_sentences(shape.table.tokens)
         or table_shapes.repeat_like_text(shape.table.tokens)

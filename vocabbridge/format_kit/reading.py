@@ -55,6 +55,16 @@ class StoredAt(NamedTuple):
 class NoVocabularyError(VocabError):
     """A node is recognised, and gives no vocabulary. The rest of the file still may."""
 
+    # What the whole file holds instead, where a command takes that.
+    holds: str | None = None
+
+
+def holding(content: str, message: str, hint: str) -> NoVocabularyError:
+    """`content` is `text`, `counts` or `vectors`."""
+    error = NoVocabularyError(message, hint)
+    error.holds = content
+    return error
+
 
 class ReadContext:
     def __init__(

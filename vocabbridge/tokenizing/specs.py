@@ -53,15 +53,14 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     if steps[-1]["kind"] == last["kind"]:  # pyonmttok spells a model's pieces in its own way.
         notes += _misfits(vocab, last, listed[-1])
     if lower is not None:
-        vocab = relabelled(vocab, settings={**vocab.settings, settings.LOWER.key: bool(lower)})
+        vocab = _with_lower_setting(vocab, lower)
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):
         lower = True
     steps = _with_case(vocab, steps, lower, notes)
     # Whatever else the original did to the text and the words still holds.
     first = 1 if steps[0] == from_settings.LOWER else 0
     steps[first:first] = from_settings.earlier_steps(vocab)
-    kept = {key: value for key, value in stored_tokenizer(vocab).items() if key != "implied"}
-    return with_stored(vocab, {**kept, "steps": steps + from_settings.later_steps(vocab)})
+    return _with_stated_steps(vocab, steps + from_settings.later_steps(vocab))
 
 
 def with_lower_casing(vocab: Vocab, lower: bool) -> Vocab:
@@ -69,9 +68,17 @@ def with_lower_casing(vocab: Vocab, lower: bool) -> Vocab:
     steps = [step for step in tokenizer_of(vocab).steps if step["kind"] != "lower"]
     if not lower and any(map(_lowers_itself, steps)):
         raise VocabError("its tokenizer.json lower-cases by itself.", "leave out --no-lower.")
-    return with_stored(
-        vocab, {**stored_tokenizer(vocab), "steps": _with_case(vocab, steps, lower, [])}
-    )
+    vocab = _with_lower_setting(vocab, lower)
+    return _with_stated_steps(vocab, _with_case(vocab, steps, lower, []))
+
+
+def _with_lower_setting(vocab: Vocab, lower: bool) -> Vocab:
+    return relabelled(vocab, settings={**vocab.settings, settings.LOWER.key: bool(lower)})
+
+
+def _with_stated_steps(vocab: Vocab, steps: list[Step]) -> Vocab:
+    kept = {key: value for key, value in stored_tokenizer(vocab).items() if key != "implied"}
+    return with_stored(vocab, {**kept, "steps": steps})
 
 
 def corpus_splitter(specs: Specs, lower: bool, notes: list[Note]) -> Callable[[str], list[str]]:
@@ -84,12 +91,21 @@ def corpus_splitter(specs: Specs, lower: bool, notes: list[Note]) -> Callable[[s
     return encoder.tokenize
 
 
-def bundle_with_specs(bundle: Bundle, specs: Specs, notes: list[Note]) -> Bundle:
-    """Gives each of its vocabularies the tokenizer. What was shared stays shared."""
+def as_stated(vocab: Vocab, specs: Specs | None, notes: list[Note], lower: bool | None) -> Vocab:
+    """With the tokenizer and the case that the user has stated. Either may be None."""
+    if specs is not None:
+        return with_specs(vocab, specs, notes, lower)
+    return vocab if lower is None else with_lower_casing(vocab, lower)
+
+
+def bundle_as_stated(
+    bundle: Bundle, specs: Specs | None, notes: list[Note], lower: bool | None
+) -> Bundle:
+    """The same for each of its vocabularies. What was shared stays shared."""
     made = {}
     for name, vocab in distinct(bundle):
         found: list[Note] = []
-        made[name] = with_specs(vocab, specs, found)
+        made[name] = as_stated(vocab, specs, found, lower)
         notes += [note._replace(vocab=name) for note in found]
     vocabs = {name: made[first] for name, first in first_names(bundle).items()}
     return Bundle(vocabs, format=bundle.format, notes=bundle.notes, settings=bundle.settings)

@@ -43,4 +43,5 @@ def lower_casing_note(vocab: Vocab) -> Note:
         guess = "no word has a capital, so BERT's tokenizer is taken to lower-case text."
     else:
         guess = "some words have capitals, so BERT's tokenizer is taken to keep case."
-    return Note("guessed-case", f"{guess} with_tokenizer('bert', lower=...) overrides it.", "info")
+    way = "--lower or --no-lower overrides it (in Python, with_tokenizer('bert', lower=...))."
+    return Note("guessed-case", f"{guess} {way}", "info")

@@ -72,8 +72,8 @@ def test_inspect_and_migrate_give_the_same_refusal(lines_file, tmp_path):
 )
 def test_inspect_imports_only_what_the_file_needs(path, unused):
     program = (
-        "import sys; from vocabbridge.cli.inspection import inspection;"
-        "inspection(sys.argv[1], None, None, None); print(*sys.modules)"
+        "import sys; from vocabbridge.cli.main import main;"
+        "main(['inspect', sys.argv[1]]); print(*sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, path], text=True)
     assert not unused & set(printed.split())

@@ -221,6 +221,8 @@ def read_bert(tensors: Mapping[str, Tensor], request: Request | None) -> Bert | 
         # A tokenizer that the user names takes the place of what was guessed about the file's.
         kept = ("warning", "info") if request.tokenizer is None else ("warning",)
         notes = [n._replace(vocab=None) for n in notes_about(bundle, vocab) if n.level in kept]
+        if request.lower is not None:
+            notes = [note for note in notes if note.code != "guessed-case"]
     heads = None if request.heads is None else checked_integer(request.heads, "heads")
     return Bert(
         tensors, names, Given(vocab, notes, heads, read_graph(request.source, names.inside))

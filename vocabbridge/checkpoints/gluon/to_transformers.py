@@ -143,11 +143,12 @@ def _tokenizer_files(
     from vocabbridge.formats.transformers import tokenizer_files
     from vocabbridge.tokenizing import from_settings, specs, tokenizer
 
-    if request.tokenizer is not None:
-        vocab = specs.with_specs(vocab, request.tokenizer, notes)
-    elif "[CLS]" in vocab and tokenizer.tokenizer_of(vocab).steps == [from_settings.WHITESPACE]:
+    stated = request.tokenizer
+    is_unsplit = tokenizer.tokenizer_of(vocab).steps == [from_settings.WHITESPACE]
+    if stated is None and "[CLS]" in vocab and is_unsplit:
         # With no subword among its tokens, only the model shows how the text was split.
-        vocab = specs.with_specs(vocab, "bert", notes)
+        stated = "bert"
+    vocab = specs.as_stated(vocab, stated, notes, request.lower)
     return tokenizer_files(vocab, notes, frame="bert", max_length=bert.weights[POSITIONS].shape[0])
 
 
@@ -265,5 +266,5 @@ TARGET = Target(
     _cautions,
     _command,
     is_suggested=lambda model: model.bert is not None,
-    takes=("vocab", "heads", "tokenizer"),
+    takes=("vocab", "heads", "tokenizer", "lower"),
 )

@@ -30,6 +30,7 @@ class Request(NamedTuple):
     heads: int | None = None
     tokenizer: FilePath | Sequence[FilePath] | None = None
     target_tokenizer: FilePath | Sequence[FilePath] | None = None
+    lower: bool | None = None
 
 
 @dataclass(frozen=True)

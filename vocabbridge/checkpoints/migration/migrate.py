@@ -25,6 +25,7 @@ def migrate(
     heads: int | None = None,
     tokenizer: FilePath | Sequence[FilePath] | None = None,
     target_tokenizer: FilePath | Sequence[FilePath] | None = None,
+    lower: bool | None = None,
 ) -> list[Note]:
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
 
@@ -32,7 +33,8 @@ def migrate(
     `onnx`, `transformers` and `pytorch`. An existing `destination` is replaced, once the new one is
     whole. `encoding` is that of Python 2 strings, and `progress` is called with the bytes written
     and the bytes in all. `vocab` (a file) and `heads` give what a gluonnlp checkpoint lacks.
-    `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`.
+    `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`, and
+    `lower` whether a gluonnlp model's text is lower-cased.
     """
     names = table.target_names()
     if to not in names:
@@ -49,6 +51,7 @@ def migrate(
         heads,
         tokenizer,
         target_tokenizer,
+        lower,
     )
     with rewriting(source, destination, encoding) as document:
         return _write(document, request)
@@ -65,7 +68,10 @@ def _write(document: Document, request: Request) -> list[Note]:
             )
     model = source.read(document, request)
     if reasons := reasons_against(source, target, model):
-        raise refusal(f"it cannot go to {request.to}", reasons, _way_forward(row, model))
+        hint = _way_forward(row, model)
+        if "vocab" in target.takes and target.is_suggested(model):
+            hint = f"for the weights alone, {hint}"
+        raise refusal(f"it cannot go to {request.to}", reasons, hint)
     source.prepare(model)
     notes = [*target.write(model, request), *target.cautions(model)]
     if source.proof:

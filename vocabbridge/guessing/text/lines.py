@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from vocabbridge.format_kit.format import lone
 from vocabbridge.format_kit.id_tables import IdTable, reconcile
-from vocabbridge.format_kit.reading import NoVocabularyError, ReadContext
+from vocabbridge.format_kit.reading import ReadContext, holding
 from vocabbridge.format_kit.special_tokens import is_conventional, with_guesses
 from vocabbridge.format_kit.text_columns import Dialect, has_csv_quoting, lines_of
 from vocabbridge.guessing import table_shapes
@@ -88,7 +88,8 @@ def _refuse_running_text(text: str, lines: list[str]) -> None:
     misreadings.refuse_vectors(text)
     is_one_long_line = len(lines) == 1 and len(lines[0]) > thresholds.LONGEST_LONE_TOKEN
     if is_one_long_line or table_shapes.are_sentences(lines):
-        raise NoVocabularyError(
+        raise holding(
+            "text",
             "it holds running text, not a token per line.",
             f"'vocabbridge build' makes a vocabulary from text; {misreadings.AS_LINES}",
         )

@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 
 from vocabbridge.containers.text import is_surely_json
 from vocabbridge.format_kit.oddities import duplicates
-from vocabbridge.format_kit.reading import NoVocabularyError
+from vocabbridge.format_kit.reading import NoVocabularyError, holding
 from vocabbridge.format_kit.special_tokens import is_bracketed, is_conventional, suggested_role
 from vocabbridge.format_kit.text_columns import NUMBER, SPACES, Dialect, each_line
 from vocabbridge.model import thresholds
@@ -142,7 +142,8 @@ def refuse_vectors(text: str) -> None:
     last = text[-_LONGEST_LINE_SEEN:].rstrip().rpartition("\n")[2]
     cells, width = last.split(), thresholds.LEAST_VECTOR_WIDTH
     if len(cells) > width and all(_is_fraction(cell) for cell in cells[-width:]):
-        raise NoVocabularyError(
+        raise holding(
+            "vectors",
             "it holds word vectors, not a vocabulary.",
             "attach them to one with 'convert --vectors FILE', or read them with load_vectors.",
         )
