@@ -55,9 +55,15 @@ def folder(*fixtures, pick=""):
 
 
 def shard():
-    example = Example()
-    example.src = ["a", "b"]
-    return written(pickle.dumps([example]))()
+    examples = [Example() for _ in CORPUS.splitlines()]
+    for example, line in zip(examples, CORPUS.splitlines()):
+        example.src = line.split()
+    return written(pickle.dumps(examples))()
+
+
+def shards_text():
+    vb.migrate(shard(), "text", to="text")
+    return "text"
 
 
 VOCABULARIES = {
@@ -67,6 +73,7 @@ VOCABULARIES = {
     "pieces": (copied("sentencepiece-0.2.3/bpe.vocab"), "sentencepiece", ["convert"]),
     "word2vec": (copied("word-vectors/gensim.bin"), "word2vec", ["convert", "convert"]),
     "ids before pieces": (written("0 a\n1 Ġ\n2 Ġa\n3 b\n"), "4 tokens", ["convert"]),
+    "bytes": (copied("vocabbridge-0.1.0/vocab.pkl"), "vocabbridge", ["convert"]),
     "project": (folder(RNN), "opennmt-list (folder)", ["convert", "inspect"]),
 }
 MODELS = {
@@ -97,6 +104,7 @@ OTHERS = {
     "notebook": (written(NOTEBOOK, ".ipynb"), "a Jupyter notebook", ["run"]),
     "corpus": (written(CORPUS), "running text", ["build"]),
     "counts": (copied("torchtext-0.6.0/counts_only.pt"), "table of counts", ["build"]),
+    "series": (copied("pandas-1.5.3/counts.pkl"), "table of counts", ["build"]),
     "glove": (copied("word-vectors/glove.txt"), "word vectors", ["convert"]),
     "codes": (written("#version: 0.2\nt h\nth e</w>\n"), "BPE merges", ["encode"]),
     "bare codes": (written("t h\r\nth e</w>\r\ni n\r\n"), "BPE merges", ["encode"]),
@@ -109,6 +117,7 @@ OTHERS = {
         ["inspect"],
     ),
     "folder of weights": (folder(GLUON / "bert.params"), "it is a folder", ["inspect"]),
+    "to text": (shards_text, "running text", ["inspect"]),
     "empty folder": (folder(), "it has none", []),
     "empty": (written(""), "the file is empty", []),
     "binary": (written(bytes(range(255, 0, -1))), "a binary file", []),
@@ -143,7 +152,7 @@ def test_says_what_it_is_and_what_to_do(kind, cli):
         if job_of(words) not in (*SERVING[1:], "run", "encode") and kind != "mxnet":
             vocabulary = GLUON / "bert.json"
             outcome = cli(*(vocabulary if word == "VOCABULARY" else word for word in words))
-            assert outcome.returncode == 0, (words, outcome.stderr)
+            assert outcome.returncode == (2 if kind == "to text" else 0), (words, outcome.stderr)
 
 
 def test_a_script_is_run_by_its_command(cli, cli_process):

@@ -92,7 +92,8 @@ def _converting(report: dict[str, Any], subject: Subject) -> str:
     }
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
     flags += options.rule_flags(options.rule_of(arguments))
-    if report["format"] == "vocabbridge" and len(report["vocabs"]) == 1:
+    is_converted = report["format"] == "vocabbridge" and subject.path.endswith(suffix)
+    if is_converted and len(report["vocabs"]) == 1:
         suffix = ".dict.json"
         flags += ["--to", "dict"]
     elif subject.path.endswith(suffix):
