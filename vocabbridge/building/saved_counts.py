@@ -7,6 +7,7 @@ from typing import Any
 
 from vocabbridge.containers.arrays import unwrap_scalars
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.pandas_records import series_table
 from vocabbridge.conversion.loading import read_bundle
 from vocabbridge.format_kit.id_tables import as_ids
 from vocabbridge.format_kit.rules import Rule
@@ -93,8 +94,8 @@ def _rows(text: str, rule: Rule, notes: list[Note]) -> tuple[Sequence[Token], Se
 
 
 def _items(root: Any) -> tuple[Sequence[Token], Sequence[float]] | None:
-    """The items of a Counter, a dict or `most_common()`, if that is all that a file holds."""
-    table = as_table(root) or table_of_pairs(as_list(root) or ())
+    """The items of a Counter, a dict, a Series or `most_common()`, if a file holds only that."""
+    table = as_table(root) or series_table(root) or table_of_pairs(as_list(root) or ())
     numbers = unwrap_scalars(table.values) if table else ()
     if table is None or not numbers or not set(map(type, numbers)) <= {int, float}:
         return None
