@@ -26,6 +26,7 @@ def transformers_folder(folder, shapes, vocabs):
     for place, vocab in vocabs.items():
         (folder / place).mkdir(exist_ok=True)
         vb.save(vocab, folder / place / "tokenizer.json", format="huggingface")
+        (folder / place / "tokenizer_config.json").write_text("{}")
     return folder
 
 
@@ -36,6 +37,7 @@ def misfits(*arguments, **options):
 def test_the_smaller_side_of_a_translation_model_is_filled_up(tmp_path, cli):
     folder = transformers_folder(tmp_path, PEGASUS, {".": SOURCE, "target": TARGET})
     assert cli("check", folder).stdout.count("filled up") == 3
+    assert dict(vb.load_all(folder)) == {"src": SOURCE, "tgt": TARGET}
     for given in (None, SOURCE, TARGET, {"src": SOURCE, "tgt": TARGET}):
         assert misfits(folder, given) == []
     assert len(misfits(folder, {"src": SOURCE, "tgt": TARGET.truncated(19)})) == 3

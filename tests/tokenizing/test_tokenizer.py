@@ -7,6 +7,8 @@ import warnings
 import pytest
 
 import vocabbridge as vb
+from tests.checkpoints.opennmt import editing
+from tests.checkpoints.opennmt.toys import Toy
 from tests.cli.filters import filter_runner, vocab_of
 from tests.locations import FIXTURES
 
@@ -150,3 +152,26 @@ def test_an_old_keras_has_its_unknown_token_last(has_index_word, ids, load_pickl
         state["index_word"] = {index: word for word, index in table.items()}
     (vocab,) = load_pickled(state).values()
     assert vocab.encode_text("The cat zebra sat!") == ids
+
+
+def test_detokenize_drops_a_tokenizer_jsons_special_tokens_that_have_no_role(tmp_path):
+    added = [("<|end|>", True), ("<new>", False), ("<unk>", True)]
+    whole = {
+        "added_tokens": [{"content": text, "special": special} for text, special in added],
+        "model": {"type": "WordLevel", "vocab": {"<unk>": 0, "a": 1}, "unk_token": "<unk>"},
+    }
+    (tmp_path / "tokenizer.json").write_text(json.dumps(whole))
+    assert vb.load(tmp_path / "tokenizer.json").detokenize([1, 2, 3, 0]) == "a <new> <unk>"
+
+
+@pytest.mark.parametrize(("counts", "warns"), [("counts.txt", True), ("", False)])
+def test_opennmts_threshold_for_pieces_is_warned_of_once_the_model_is_given(
+    counts, warns, tmp_path
+):
+    parts = editing.parts_of(Toy("2.3.0", "transformer").copied_to(tmp_path))
+    parts["opt"].update(transforms=["bpe"], src_vocab_threshold=50, src_subword_vocab=counts)
+    path, codes = editing.saved(parts, tmp_path / "model.pt"), tmp_path / "codes"
+    codes.write_text("#version: 0.2\nw 1</w>\n")
+    notes = vb.migrate(path, tmp_path / "out", to="transformers", tokenizer=codes)
+    sides = [note.vocab for note in notes if "_vocab_threshold" in note.message]
+    assert sides == (["src"] if warns else [])

@@ -8,7 +8,6 @@ from functools import partial
 from typing import NamedTuple
 
 from vocabbridge.checkpoints.layer_names import side_of
-from vocabbridge.checkpoints.migration.transformers_folder import TARGET_SIDE
 from vocabbridge.checkpoints.opennmt import onnx_folder
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers import ctranslate2_file
@@ -16,7 +15,8 @@ from vocabbridge.containers.archives import Archive
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.containers.opening import read_document
 from vocabbridge.conversion.loading import read_bundle
-from vocabbridge.model.bundle import Bundle, choose
+from vocabbridge.formats.transformers import TARGET_SIDE
+from vocabbridge.model.bundle import Bundle
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.span import Span
 from vocabbridge.model.tensor import Storage, Tensor
@@ -56,19 +56,8 @@ class ModelFolder(NamedTuple):
 
     def vocabs(self) -> Bundle:
         """Those that `load_all` finds in the model's own files."""
-        names = self.files(self.kind.vocab_files)
-        target = [name for name in names if name.startswith(TARGET_SIDE)]
-        if not target or target == names:
-            return self._vocabs_in(names)
-        sides = {"src": [name for name in names if name not in target], "tgt": target}
-        return Bundle(
-            {side: choose(self._vocabs_in(own), None) for side, own in sides.items()},
-            format=self.kind.name,
-        )
-
-    def _vocabs_in(self, names: list[str]) -> Bundle:
         whole = self.document.root
-        own = [(name.removeprefix(TARGET_SIDE), partial(whole.span, name)) for name in names]
+        own = [(name, partial(whole.span, name)) for name in self.files(self.kind.vocab_files)]
         if not own:
             return Bundle({})
         return read_bundle(self.document._replace(root=Archive(own, whole.encoding)))
@@ -112,7 +101,7 @@ def _onnx_weights(file: str, span: Span) -> list[Weight]:
     except Exception as error:  # protobuf has errors of its own.
         raise VocabError("it is cut off or damaged, or is no ONNX model.") from error
     shapes = {constant.name: tuple(constant.dims) for constant in graph.initializer}
-    looked_up = [node.input[0] for node in graph.node if node.op_type == "Gather"]
+    looked_up = [node.input[0] for node in graph.node if node.op_type == "Gather" and node.input]
     tables = [name for name in looked_up if len(shapes.get(name, ())) == 2]
     names = {name: f"table_{number}" for number, name in enumerate(tables)}
     # After the output layer comes at most the copy gate, which has one row.

@@ -17,9 +17,9 @@ from vocabbridge.model.settings import (
     TOKENIZER,
 )
 from vocabbridge.pickles.views import as_set
+from vocabbridge.tokenizing.stored import ANALYZERS
 
 _LABEL_ENCODERS = ("LabelEncoder", "LabelBinarizer", "MultiLabelBinarizer")
-_ANALYZERS = ("word", "char", "char_wb")
 # The attributes have the settings' names.
 _OPTIONS = (ANALYZER, TOKEN_PATTERN, NGRAM_RANGE, STRIP_ACCENTS, PREPROCESSOR, STOP_WORDS)
 
@@ -37,8 +37,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     numbering = kit.reconcile(None, table, notes)
     # A function in either place does all the preparing, so `lowercase` is ignored.
     is_prepared = (
-        view.fields.get("preprocessor") is None
-        and view.fields.get("analyzer", "word") in _ANALYZERS
+        view.fields.get("preprocessor") is None and view.fields.get("analyzer", "word") in ANALYZERS
     )
     settings = {
         LOWER.key: is_prepared and bool(view.fields.get("lowercase")),

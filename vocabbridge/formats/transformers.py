@@ -9,6 +9,7 @@ from typing import Any, Literal, Union
 from vocabbridge import format_kit as kit
 from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
+from vocabbridge.format_kit.format import about
 from vocabbridge.formats import huggingface
 from vocabbridge.model import settings
 from vocabbridge.model.bundle import LONE_NAME
@@ -20,6 +21,9 @@ from vocabbridge.tokenizing.stored import stored_tokenizer, with_stored
 Frame = Union[Literal["bert"], Sequence[str]]
 
 TOKENIZER_FILE, CONFIG_FILE = "tokenizer.json", "tokenizer_config.json"
+# The folder of a translation model's second tokenizer.
+TARGET_SIDE = "target/"
+_FILES = (TOKENIZER_FILE, CONFIG_FILE)
 _ROLES = ("unk", "pad", "bos", "eos", "cls", "sep", "mask")
 _BOTH = ("bos", "eos")
 _FRAME_OF_FORMAT = {"fairseq": ("eos",), "mlbench": _BOTH, "cotk": _BOTH}
@@ -144,26 +148,34 @@ def _to_records(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:
     return {TOKENIZER_FILE: whole, CONFIG_FILE: dict(bundle.settings)}
 
 
-def _files_in(view: NodeView, context: ReadContext) -> Mapping[str, Any]:
-    """From a folder with one tokenizer, or from the one object in which a result is read back."""
-    if context.document.container not in ARCHIVES:
-        return view.fields
-    names = [name for name in view.node.names if name.endswith((TOKENIZER_FILE, CONFIG_FILE))]
-    is_wanted = context.requested_format in (None, FORMAT.name)
-    if not is_wanted or sorted(names) != [TOKENIZER_FILE, CONFIG_FILE]:
-        return {}
-    return {name: kit.parse_json(view.node.text(name)) for name in names}
-
-
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
-    files = _files_in(view, context)
-    if TOKENIZER_FILE not in files or CONFIG_FILE not in files:
+    if context.document.container not in ARCHIVES:  # A result is read back as one object.
+        return _read_files(*map(view.fields.get, _FILES)) if view.has(*_FILES) else None
+    if context.requested_format not in (None, FORMAT.name):
         return None
-    config = kit.entries(files[CONFIG_FILE])
+
+    def read_in(folder: str) -> Bundle | None:
+        return _read_files(*(kit.parse_json(view.node.text(folder + name)) for name in _FILES))
+
+    names = {name for name in view.node.names if name.endswith(_FILES)}
+    if names == set(_FILES):
+        return read_in("")
+    if names != {*_FILES, *(TARGET_SIDE + name for name in _FILES)}:
+        return None
+    source, target = read_in(""), read_in(TARGET_SIDE)
+    if source is None or target is None:
+        return None
+    notes = [*about("src", source.notes), *about("tgt", target.notes)]
+    sides = {"src": kit.only(source), "tgt": kit.only(target)}
+    return Bundle(sides, format=FORMAT.name, notes=notes)
+
+
+def _read_files(whole: Any, options: Any) -> Bundle | None:
+    config = kit.entries(options)
     # A role's token is its text, or a dict that has the text and how it is matched.
     stated = {role: config.get(f"{role}_token") for role in _ROLES}
     roles = {role: kit.entries(token).get("content", token) for role, token in stated.items()}
-    bundle = huggingface.read_whole(NodeView.of(files[TOKENIZER_FILE]), FORMAT.name, roles)
+    bundle = huggingface.read_whole(NodeView.of(whole), FORMAT.name, roles)
     if bundle is None or not (batches := _batch_options(config)):
         return bundle
     vocab = kit.only(bundle)

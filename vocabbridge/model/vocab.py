@@ -283,7 +283,9 @@ class Vocab:
             tokens = self.decode(tokens, stop_at_eos=stop_at_eos)
         elif stop_at_eos and (end := self._tokens[self._role_id("eos")]) in tokens:
             tokens = tokens[: tokens.index(end)]
-        return text_handling(self).joined(tokens, marks, self._control_tokens())
+        handling = text_handling(self)
+        dropped = dict.fromkeys([*self._control_tokens(), *handling.specials])
+        return handling.joined(tokens, marks, dropped)
 
     def extended(
         self,

@@ -10,7 +10,7 @@ from vocabbridge.model.vocab import Vocab, replace
 from vocabbridge.tokenizing.engines import required
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.merge_files import WORD_END, pairs_in, read_merges, symbols_in
-from vocabbridge.tokenizing.pipeline import Pipeline, bpe_model, numbered
+from vocabbridge.tokenizing.pipeline import Pipeline, bpe_model, cutting, numbered
 
 _MARK = MARKINGS["@@"].mark
 
@@ -67,7 +67,10 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     message = f"tokenizers marks the last piece of a word: 'a{_MARK}' is written as 'a', and 'a' as"
     pipeline.notes.append(Note("respelled", f"{message} 'a{WORD_END}'. No id moves.", "info"))
     pipeline.vocab = _respelled(pipeline.vocab)
-    pipeline.split_at_whitespace()
+    if step.get("spaces_only") and not pipeline.pre_tokenizers:
+        pipeline.pre_tokenizers.append(cutting(" "))
+    else:
+        pipeline.split_at_whitespace()
     pipeline.model = bpe_model(numbered(symbols_in(pairs)), pairs, end_of_word_suffix=WORD_END)
     pipeline.rest["decoder"] = {"type": "BPEDecoder", "suffix": WORD_END}
 

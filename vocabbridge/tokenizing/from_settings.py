@@ -14,6 +14,7 @@ from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import is_spacy_name
 from vocabbridge.tokenizing.missing import missing
 from vocabbridge.tokenizing.pipeline import WHITESPACE_SPLIT, document
+from vocabbridge.tokenizing.stored import ANALYZERS
 from vocabbridge.tokenizing.words import compiled_pattern
 
 WHITESPACE: Step = {"kind": "whitespace"}
@@ -35,7 +36,6 @@ _SUBWORD_MODELS = {
     "mlbench": missing("BPE codes", "CODES_FILE"),
     "bytes": missing("byte-level BPE merges", "merges.txt"),
 }
-_ANALYZERS = ("word", "char", "char_wb")
 _LONGEST_NGRAM = 1000
 
 
@@ -107,14 +107,15 @@ def _keras(vocab: Vocab) -> list[Step]:
     if function := settings.ANALYZER.of(vocab):
         return [missing(f"the function {shown(function)}")]
     separator, filters = str(settings.SPLIT.of(vocab) or " "), settings.FILTERS.of(vocab)
-    if filters := "".join(map(str, filters)) if isinstance(filters, (str, list)) else "":
-        steps.append({"kind": "replace", "pattern": f"[{re.escape(filters)}]", "by": separator})
+    dropped = "".join(map(str, filters)) if isinstance(filters, (str, list)) else ""
+    if dropped:
+        steps.append({"kind": "replace", "pattern": f"[{re.escape(dropped)}]", "by": separator})
     return [*steps, {"kind": "split", "separator": separator}]
 
 
 def _scikit_learn(vocab: Vocab) -> list[Step]:
     analyzer, tokenizer = settings.ANALYZER.of(vocab), settings.TOKENIZER.of(vocab)
-    if analyzer not in _ANALYZERS:
+    if analyzer not in ANALYZERS:
         return [_function(analyzer)]
     steps = [LOWER] if settings.LOWER.of(vocab) else []
     if function := settings.PREPROCESSOR.of(vocab):
@@ -153,7 +154,11 @@ def _ngram_sizes(vocab: Vocab) -> list[int]:
 def earlier_steps(vocab: Vocab) -> list[Step]:
     """What the original did before it split the text, other than lower-casing."""
     accents = settings.STRIP_ACCENTS.of(vocab)
-    if not accents or settings.PREPROCESSOR.of(vocab) or not _analyzes(vocab):
+    if (
+        not accents
+        or settings.PREPROCESSOR.of(vocab)
+        or settings.ANALYZER.of(vocab) not in ANALYZERS
+    ):
         return []
     if accents not in ("ascii", "unicode"):
         return [missing(f"the function {shown(accents)}", splits=False)]
@@ -170,10 +175,6 @@ def later_steps(vocab: Vocab) -> list[Step]:
     if (sizes := _ngram_sizes(vocab)) != [1]:
         steps.append({"kind": "ngrams", "sizes": sizes})
     return steps
-
-
-def _analyzes(vocab: Vocab) -> bool:
-    return settings.ANALYZER.of(vocab) in _ANALYZERS
 
 
 def stop_words(vocab: Vocab) -> list[str]:

@@ -36,6 +36,8 @@ class Kind(NamedTuple):
     # How its tokens are joined again, and what is then done to the text.
     marking: Callable[[Step], Marking] | None = None
     joiner: Callable[[Step], Callable[[str], str]] | None = None
+    # The tokens that it calls special, which are no part of a text.
+    specials: Callable[[Step], Iterable[str]] = lambda step: ()
     # Whether nothing depends on what lies beyond a space, so that words can be remembered.
     is_by_word: bool = False
     # Whether it goes by capitals, so that lower-casing comes after it.

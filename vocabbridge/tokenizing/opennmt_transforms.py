@@ -21,6 +21,7 @@ from vocabbridge.tokenizing.stored import stored_tokenizer, with_steps
 
 _MODELS = {"sentencepiece": "the SentencePiece model", "bpe": "the BPE codes"}
 _PYONMTTOK = "onmt_tokenize"
+TOKENIZING = (*_MODELS, _PYONMTTOK)
 _LONGEST_OPTIONS = 2000
 _STRIPPED: Step = {"kind": "replace", "pattern": r"\A\s+|(?<!\s)\s+\Z", "by": ""}
 
@@ -34,7 +35,7 @@ def named_transforms(options: Mapping[str, Any]) -> list[str]:
 
 def with_transforms(bundle: Bundle, options: Mapping[str, Any]) -> Bundle:
     """Gives `src` and `tgt` the tokenizer that `options`, as they are stored, say."""
-    name = next((n for n in named_transforms(options) if n in (*_MODELS, _PYONMTTOK)), None)
+    name = next((n for n in named_transforms(options) if n in TOKENIZING), None)
     if name is None:
         return bundle
     made: dict[int, Vocab] = {}
@@ -47,7 +48,9 @@ def with_transforms(bundle: Bundle, options: Mapping[str, Any]) -> Bundle:
         step = _step(name, options, sides)
         # Version 2 splits a line at any whitespace before its transforms, and 3.5 at spaces.
         step["spaces_only"] = bundle.format == "opennmt-3"
-        made[id(vocab)] = with_steps(vocab, [step], implied=True)
+        made[id(vocab)] = with_steps(
+            vocab, [*_rare_pieces(step, options, side), step], implied=True
+        )
         if "what" in step:
             message = printable(f"its text was split with {step['what']}: give it as --tokenizer.")
             notes.append(Note("needs-tokenizer", message, "info", side))
@@ -73,16 +76,20 @@ def _step(transform: str, options: Mapping[str, Any], sides: Sequence[str]) -> S
     files = " and ".join(
         dict.fromkeys(repr(path[-200:]) for path in paths if isinstance(path, str))
     )
-    what = f"{_MODELS[model]} {files}".strip()
-    if (
-        (threshold := options.get(f"{side}_vocab_threshold"))
-        and type(threshold) is int
-        and threshold < 2**63
-    ):
-        what += f" (less the pieces seen under {threshold} times, which we do not repeat)"
-    step = missing(what, "FILE")
+    step = missing(f"{_MODELS[model]} {files}".strip(), "FILE")
     # `with_tokenizer` gives the model to pyonmttok, with these options.
     return {**step, "options": words} if transform == _PYONMTTOK else step
+
+
+def _rare_pieces(model: Step, options: Mapping[str, Any], side: str) -> list[Step]:
+    """The transform splits a rare piece further, by counts that are in a file of their own."""
+    option, counts = f"{side}_vocab_threshold", options.get(f"{side}_subword_vocab")
+    threshold = options.get(option)
+    if "what" not in model or not counts or type(threshold) is not int or threshold <= 0:
+        return []
+    what = f"-{option}, splitting rare pieces by a list of counts"
+    spec = "whitespace, and give text that OpenNMT-py's transform has split"
+    return [{**missing(what, spec, splits=False), "goes_with_model": True}]
 
 
 def _keywords(stored: Any) -> dict[str, Any]:

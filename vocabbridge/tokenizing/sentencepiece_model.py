@@ -24,6 +24,15 @@ from vocabbridge.tokenizing.pipeline import (
 
 _SPACE = MARKINGS["sentencepiece"].mark
 _GIVEN_TO_TEXT = (PieceType.NORMAL, PieceType.USER_DEFINED)
+# Unicode keeps these two out of any text.
+_FENCE, _INNER_FENCE = "\ufdd0", "\ufdd1"
+_BEFORE_A_MARK = r"(?<=[\s\S])(?=[\p{M}\x{200c}\x{200d}\x{ff9e}\x{ff9f}])"
+# Where NFC would sort or join marks, and SentencePiece leaves them as they are.
+_NOT_COMPOSED = (
+    r"(?<=[\x{591}-\x{6ff}])(?<=\p{Mn})(?=\p{Mn})",  # On a Hebrew or Arabic letter
+    r"(?<=[\x{300}-\x{314}])(?=[\x{316}-\x{333}])",  # One above before one below
+    r"(?<=[âêôăơưÂÊÔĂƠƯ])(?=\p{Mn})",  # Vietnamese tones, as Windows types them
+)
 
 
 def step_for(content: bytes) -> Step:
@@ -119,11 +128,18 @@ def _character_mapping(model: Model) -> list[Part]:
     mapping = {"type": "Precompiled", "precompiled_charsmap": table}
     if "nfkc" not in model.normalization:
         return [mapping]
-    # Precompiled looks at too few bytes to compose a Hangul syllable or half-width kana. NFC does
-    # that, but would also sort the marks on a Hebrew or Arabic letter, so a fence parts those.
-    fence, compose = "\ufdd0", {"type": "NFC"}
-    between_marks = r"(?<=[\x{591}-\x{6ff}])(?<=\p{Mn})(?=\p{Mn})"
-    return [replacing(between_marks, fence), compose, mapping, compose, replacing(fence, "")]
+    # Precompiled looks at too few bytes to compose a Hangul syllable or half-width kana, so NFC
+    # does that. And it drops the marks on a character that it replaces, unless they are parted.
+    compose = {"type": "NFC"}
+    return [
+        replacing("|".join(_NOT_COMPOSED), _FENCE),
+        compose,
+        replacing(_BEFORE_A_MARK, _INNER_FENCE),
+        mapping,
+        replacing(_INNER_FENCE, ""),
+        compose,
+        replacing(_FENCE, ""),
+    ]
 
 
 def _describe(step: Step, pipeline: Pipeline) -> None:

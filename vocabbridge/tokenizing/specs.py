@@ -50,12 +50,18 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     transforms = [step for step in stored_steps(vocab) if "spaces_only" in step]
     if transforms and len(steps) == 1 and opennmt_tokenizer.takes(last):
         steps = with_model(transforms[0], last)
+    if opennmt_tokenizer.takes(last):
+        steps[:0] = [step for step in stored_steps(vocab) if step.get("goes_with_model")]
     if steps[-1]["kind"] == last["kind"]:  # pyonmttok spells a model's pieces in its own way.
         notes += _misfits(vocab, last, listed[-1])
     if lower is not None:
         vocab = _with_lower_setting(vocab, lower)
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):
-        lower = True
+        # A Field lower-cases the pieces, so a model that knows capitals was given them.
+        if from_settings.is_field(vocab) and _has_capitals(last):
+            steps.append(from_settings.LOWER)
+        else:
+            lower = True
     steps = _with_case(vocab, steps, lower, notes)
     # Whatever else the original did to the text and the words still holds.
     first = 1 if steps[0] == from_settings.LOWER else 0
@@ -155,6 +161,11 @@ def _lowers_itself(step: Step) -> bool:
     return False
 
 
+def _has_capitals(step: Step) -> bool:
+    pieces = kind_of(step).pieces
+    return pieces is not None and any(p != p.lower() and _is_telling(p) for p in pieces(step))
+
+
 def _with_case(
     vocab: Vocab, steps: list[Step], lower: bool | None, notes: list[Note]
 ) -> list[Step]:
@@ -194,6 +205,8 @@ def _misfits(vocab: Vocab, last: Step, spec: Spec) -> list[Note]:
         return [Note("tokenizer-misfit", message)]
     with naming(spec):
         pieces = {piece for piece in kind.pieces(last) if _is_telling(piece)}
+    if from_settings.is_field(vocab) and settings.LOWER.of(vocab):
+        pieces = set(map(str.lower, pieces))
     specials = set(vocab.specials.values())
     tokens = [t for t in id_table(vocab) if isinstance(t, str) and t not in specials]
     tokens = list(filter(_is_telling, tokens))

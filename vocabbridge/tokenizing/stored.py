@@ -11,6 +11,8 @@ from vocabbridge.model.vocab import Vocab, relabelled
 
 # The version of BERT's tokenizer that a BERTVocab was used with.
 GLUONNLP = "gluonnlp"
+# scikit-learn's own. Any other analyzer is a function.
+ANALYZERS = ("word", "char", "char_wb")
 
 
 def stored_tokenizer(vocab: Vocab) -> dict[str, Any]:

@@ -45,6 +45,14 @@ class TextHandling:
         return marking_of(self._vocab.tokens, self._vocab.settings)
 
     @cached_property
+    def specials(self) -> list[str]:
+        """The tokenizer's own, less the unknown token, which stands for a word."""
+        vocab, steps = self._vocab, self._stored_steps
+        tokens = [token for step in steps for token in kind_of(step).specials(step)]
+        unknown = vocab.specials.get("unk")
+        return [t for t in tokens if t in vocab and t != unknown and vocab[t] != vocab.unk_id]
+
+    @cached_property
     def _finish(self) -> Callable[[str], str]:
         for step in self._stored_steps:
             if joiner := kind_of(step).joiner:

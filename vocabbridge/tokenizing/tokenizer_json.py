@@ -39,10 +39,13 @@ def model_tokens(model: Part) -> list[str]:
     return [row[0] for row in table] if isinstance(table, list) else list(table)
 
 
-def added_contents(whole: Part) -> list[str]:
+def added_tokens(whole: Part) -> list[Part]:
     listed = whole["added_tokens"] if isinstance(whole["added_tokens"], list) else []
-    contents = (token.get("content") for token in listed if isinstance(token, dict))
-    return [content for content in contents if isinstance(content, str)]
+    return [t for t in listed if isinstance(t, dict) and isinstance(t.get("content"), str)]
+
+
+def added_contents(whole: Part) -> list[str]:
+    return [token["content"] for token in added_tokens(whole)]
 
 
 def parts_of(whole: Part, place: str) -> list[Part]:
@@ -118,7 +121,7 @@ def _for_both_generations(whole: Part) -> Part:
     model, parts = whole["model"], [p for place in _SEQUENCES for p in parts_of(whole, place)]
     uses_more = (
         any(whole.get(key) for key in (*_NEW_PARTS, "post_processor", "truncation", "padding"))
-        or any(token.get("control") for token in whole["added_tokens"])
+        or any(token.get("control") for token in added_tokens(whole))
         or any(part.get("type") not in ("Lowercase", "WhitespaceSplit") for part in parts)
         or model.get("byte_level")
     )
@@ -133,6 +136,11 @@ def _for_both_generations(whole: Part) -> Part:
 def _pieces(step: Step) -> list[str]:
     whole = parsed(step)
     return model_tokens(whole["model"]) + added_contents(whole)
+
+
+def _specials(step: Step) -> list[str]:
+    """Those that the library leaves out of decoded text, whether or not they have a role."""
+    return [token["content"] for token in added_tokens(parsed(step)) if token.get("special")]
 
 
 def _marking(step: Step) -> Marking:
@@ -162,4 +170,5 @@ KIND = Kind(
     from_file=_from_file,
     pieces=_pieces,
     marking=_marking,
+    specials=_specials,
 )

@@ -106,7 +106,7 @@ def test_every_fault_is_given_at_once(migrate, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "said"),
     [
-        ("bert", {"vocab": None}, "--vocab FILE"),
+        ("bert", {"vocab": None}, r"--vocab FILE\.$"),
         ("bert", {"heads": 0}, "among 0 heads"),
         ("bert", {"heads": "4"}, "must be an integer"),
         ("bert", {"vocab": "absent.json"}, "absent.json"),

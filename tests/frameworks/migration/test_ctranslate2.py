@@ -9,6 +9,7 @@ import numpy
 import pytest
 
 import vocabbridge as vb
+from tests.checkpoints.migration.test_damage import WEIGHTS, assert_refused, damaged_checkpoint
 from tests.checkpoints.opennmt.editing import parts_of, saved
 from tests.checkpoints.opennmt.scored import SCORED, scored_for
 from tests.checkpoints.opennmt.toys import Toy, accepted_by
@@ -78,3 +79,9 @@ def test_a_model_file_that_is_cut_off_is_named():
     weights.write_bytes(weights.read_bytes()[:-100])
     with pytest.raises(vb.VocabError, match=r"model\.bin: the file is cut off"):
         vb.check("result")
+
+
+@pytest.mark.parametrize(("part", "name"), WEIGHTS)
+def test_one_flipped_bit_in_a_weight_is_refused(part, name, cli, tmp_path):
+    path = damaged_checkpoint(tmp_path, part, name)
+    assert_refused(cli("migrate", path, tmp_path / "out", "--to", "ctranslate2"), tmp_path)

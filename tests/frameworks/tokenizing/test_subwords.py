@@ -11,6 +11,7 @@ from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
 import vocabbridge as vb
 from tests.frameworks.tokenizing.judging import assert_same, ids_from, judge, trained, written
 from tests.frameworks.tokenizing.lines import LINES, PLAIN, TRAINING
+from vocabbridge.tokenizing.stored import with_steps
 
 ENVIRONMENTS = ["splitting"]
 
@@ -53,6 +54,14 @@ def test_a_sentencepiece_model(algorithm, options, tmp_path):
         specials = set(vocab.encode(vocab.specials.values()))
         rows = [ids for ids in real.encode(LINES) if specials.isdisjoint(ids)]
         assert_same(list(map(vocab.detokenize, rows)), real.decode(rows), rows)
+
+
+def test_marks_stay_as_sentencepiece_leaves_them(tmp_path):
+    normalize = trained(tmp_path / "m.model").normalize
+    ours = written(vb.load(tmp_path / "m.model"), tmp_path)[0].normalizer.normalize_str
+    tones = [vowel + tone for vowel in "aâêôăơưÊ" for tone in "\u0300\u0301\u0303\u0309\u0323"]
+    texts = [*tones, "½\u0301", "™\ufe0f", "\uff21\u0323", "e\u0302\u0323", "e\u0323\u0302", "ｶﾞ"]
+    assert_same(list(map(ours, texts)), list(map(normalize, texts)), texts)
 
 
 @pytest.mark.parametrize(("algorithm", "warning"), [("char", None), ("word", "run of unknown")])
@@ -105,6 +114,21 @@ def test_codes_with_every_piece(codes, tmp_path):
     ours = judge(given, lambda line: vocab.encode(split(" ".join(line.split()))), tmp_path)
     assert_undone(given, ours)
     assert written(vocab.with_tokenizer(codes), tmp_path)[0].to_str() == ours.to_str()
+    # OpenNMT-py 3 ends a word only at a space.
+    stated = {"kind": "missing", "what": "codes", "spec": "FILE", "spaces_only": True}
+    given = with_steps(vocab, [stated]).with_tokenizer(codes)
+    real = BPE(io.StringIO(codes.read_text("utf-8"))).segment_tokens
+    judge(given, lambda line: vocab.encode(real(line.strip().split(" "))), tmp_path)
+
+
+def test_a_field_lowers_the_pieces_of_a_model_that_has_capitals(tmp_path):
+    real = trained(tmp_path / "m.model")
+    pieces = [[piece.lower() for piece in row] for row in real.encode(LINES, out_type=str)]
+    tokens = shuffled(piece for row in pieces for piece in row).tokens
+    field = vb.Vocab(tokens, unk_id=0, settings={"lower": True, "tokenizer": "own.split"})
+    given = field.with_tokenizer(tmp_path / "m.model")
+    lines, rows = zip(*(case for case in zip(LINES, pieces) if "s>" not in case[0]))
+    assert_same(given.encode_text(lines), list(map(field.encode, rows)), lines)
 
 
 def test_codes_with_the_pieces_that_a_corpus_kept(codes, tmp_path):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import vocabbridge as vb
+from tests.checkpoints.migration.test_damage import WEIGHTS, assert_refused, damaged_checkpoint
 from tests.checkpoints.opennmt.scored import SCORED
 from tests.checkpoints.opennmt.toys import Toy
 from tests.locations import FIXTURES
@@ -122,3 +123,11 @@ def test_inspect_ends_with_a_command_that_translates(cli):
     model = RNN.copied_to(Path()).rename("-old model.pt")
     last_line = cli("inspect", "--", model).stdout.splitlines()[-1]
     assert last_line == "  vocabbridge translate './-old model.pt' < input.txt"
+
+
+@pytest.mark.parametrize(("part", "name"), WEIGHTS)
+def test_one_flipped_bit_in_a_weight_is_refused(part, name, cli, tmp_path, monkeypatch):
+    path = damaged_checkpoint(tmp_path, part, name)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(LINES[0].encode())))
+    assert_refused(cli("translate", path), tmp_path)
+    assert_refused(cli("migrate", path, tmp_path / "out", "--to", "onnx"), tmp_path)

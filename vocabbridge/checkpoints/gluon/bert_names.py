@@ -99,11 +99,11 @@ def find_head(outside: Collection[str]) -> tuple[str, list[dict[str, str]]] | No
     """
     for kind, start in _HEADS.items():
         pattern = re.compile(rf"(?:{start})(?:dense(\d+)_)?(weight|bias)")
-        layers: dict[str, dict[str, str]] = defaultdict(dict)
+        layers: dict[tuple[int, ...], dict[str, str]] = defaultdict(dict)
         for name in outside:
             if found := pattern.fullmatch(name):
-                *numbers, part = found.groups("")
-                layers["".join(numbers)][part] = name
+                *numbers, part = found.groups()
+                layers[tuple(int(number[-9:]) for number in numbers if number)][part] = name
         if layers and sum(map(len, layers.values())) == len(outside):
             return kind, [layers[number] for number in sorted(layers)]
     return None

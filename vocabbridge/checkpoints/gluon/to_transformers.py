@@ -67,19 +67,23 @@ def _refusals(model: Model) -> Iterator[str]:
         yield "it holds no gluonnlp BERT, RoBERTa or DistilBERT."
         return
     yield from bert.faults()
-    if bert.given:
-        yield from _against_heads(bert, bert.given)
+    if bert.graph and bert.graph.activation not in ("gelu", "gelu_new", "relu", "tanh"):
+        yield f"the activation {shown(bert.graph.activation)} is not supported."
+
+
+def _against_request(model: Model) -> Iterator[str]:
+    bert = model.bert
+    if bert and bert.given:
+        yield from _against_heads(bert)
         yield from _against_vocab(bert, bert.given.vocab)
 
 
-def _against_heads(bert: Bert, given: Given) -> Iterator[str]:
+def _against_heads(bert: Bert) -> Iterator[str]:
     if bert.heads < 1 or bert.units % bert.heads:
         yield f"its {bert.units} units cannot be split among {bert.heads} heads: see --heads."
-    elif given.graph and given.graph.heads != bert.heads:
-        name = printable(given.graph.file_name)
-        yield f"--heads is {bert.heads}, and {name} has {counted(given.graph.heads, 'head')}."
-    if given.graph and given.graph.activation not in ("gelu", "gelu_new", "relu", "tanh"):
-        yield f"the activation {shown(given.graph.activation)} is not supported."
+    elif bert.graph and bert.graph.heads != bert.heads:
+        name = printable(bert.graph.file_name)
+        yield f"--heads is {bert.heads}, and {name} has {counted(bert.graph.heads, 'head')}."
 
 
 def _against_vocab(bert: Bert, vocab: Vocab | None) -> Iterator[str]:
@@ -267,4 +271,5 @@ TARGET = Target(
     _command,
     is_suggested=lambda model: model.bert is not None,
     takes=("vocab", "heads", "tokenizer", "lower"),
+    against_request=_against_request,
 )

@@ -66,6 +66,8 @@ class Target(Generic[Model]):
     is_suggested: Callable[[Model], bool] = lambda model: True
     # The optional fields of a `Request` that it uses. Any other is refused, and not ignored.
     takes: tuple[str, ...] = ()
+    # What is missing from the request or does not fit the model, which no other target would mend.
+    against_request: Callable[[Model], Iterable[str]] = lambda model: ()
 
 
 def reasons_against(source: Source[Model], target: Target[Model], model: Model) -> list[str]:

@@ -67,10 +67,9 @@ def _write(document: Document, request: Request) -> list[Note]:
                 f"{request.to} has no use for {flag} with {source.what}.", "leave it out."
             )
     model = source.read(document, request)
-    if reasons := reasons_against(source, target, model):
-        hint = _way_forward(row, model)
-        if "vocab" in target.takes and target.is_suggested(model):
-            hint = f"for the weights alone, {hint}"
+    against_model = reasons_against(source, target, model)
+    if reasons := [*against_model, *target.against_request(model)]:
+        hint = _way_forward(row, model) if against_model else None
         raise refusal(f"it cannot go to {request.to}", reasons, hint)
     source.prepare(model)
     notes = [*target.write(model, request), *target.cautions(model)]

@@ -14,8 +14,6 @@ from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.wording import printable
 
 WEIGHTS = "model.safetensors"
-# Where a translation model's second tokenizer is.
-TARGET_SIDE = "target/"
 
 _README = """\
 # {title}

@@ -24,9 +24,9 @@ from vocabbridge.model.settings import TRUNCATE
 from vocabbridge.model.tensor import Tensor
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import shown
+from vocabbridge.tokenizing.opennmt_transforms import TOKENIZING, with_transforms
 
 _PEGASUS_EPSILON = 1e-5
-_TOKENIZING_TRANSFORMS = ("sentencepiece", "bpe", "onmt_tokenize")
 # The bias of the rows that fill the output layer up to the source vocabulary's size.
 _NEVER = -1e9
 _ATTENTION = {
@@ -117,8 +117,6 @@ def _vocabs(
     checkpoint: Checkpoint, lists: Mapping[str, Any], request: Request, notes: list[Note]
 ) -> Bundle:
     """Each side's listed tokens, with the way in which its text is split."""
-    from vocabbridge.tokenizing.opennmt_transforms import with_transforms
-
     sides = {}
     for side in SIDES:
         old = checkpoint.vocabs[side]
@@ -132,7 +130,7 @@ def _vocabs(
 
 
 def _tokenizer_files(checkpoint: Checkpoint, vocabs: Bundle, notes: list[Note]) -> dict[str, bytes]:
-    from vocabbridge.formats.transformers import CONFIG_FILE, tokenizer_files
+    from vocabbridge.formats.transformers import CONFIG_FILE, TARGET_SIDE, tokenizer_files
 
     def files_of(side: str, frame: list[str], length: int) -> dict[str, bytes]:
         found: list[Note] = []
@@ -147,10 +145,7 @@ def _tokenizer_files(checkpoint: Checkpoint, vocabs: Bundle, notes: list[Note]) 
     # As a special token, skip_special_tokens would drop `<unk>` from a translation.
     config.pop("unk_token", None)
     target[CONFIG_FILE] = transformers_folder.as_json(config)
-    return {
-        **source,
-        **{transformers_folder.TARGET_SIDE + name: content for name, content in target.items()},
-    }
+    return {**source, **{TARGET_SIDE + name: content for name, content in target.items()}}
 
 
 def _longest_source(checkpoint: Checkpoint) -> int:
@@ -265,7 +260,7 @@ def _layers(model: Model) -> Iterator[tuple[str, Tensor]]:
 def _cautions(model: Model) -> Iterator[Note]:
     # The tokenizers do what these transforms did, or have said that they cannot.
     others = copy.copy(model.checkpoint)
-    others.transforms = [name for name in others.transforms if name not in _TOKENIZING_TRANSFORMS]
+    others.transforms = [name for name in others.transforms if name not in TOKENIZING]
     yield from advice.about_transforms(model._replace(checkpoint=others))
     if model.checkpoint.is_version_3:
         yield advice.beam_search_differs("transformers", "OpenNMT-py 3")
