@@ -48,9 +48,10 @@ def is_scikit_learn(vocab: Vocab) -> bool:
 
 
 def is_field(vocab: Vocab) -> bool:
-    """A torchtext Field always states both, and no file but these three does."""
+    """A torchtext Field always states both, which a few others may also come to do."""
     states_both = {settings.LOWER.key, settings.TOKENIZER.key} <= vocab.settings.keys()
-    return states_both and not is_keras(vocab) and not is_scikit_learn(vocab)
+    is_other = is_keras(vocab) or is_scikit_learn(vocab) or settings.SENTENCEPIECE.of(vocab)
+    return states_both and not is_other
 
 
 def derived_steps(vocab: Vocab) -> list[Step]:

@@ -57,8 +57,8 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     if lower is not None:
         vocab = _with_lower_setting(vocab, lower)
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):
-        # A Field lower-cases the pieces, so a model that knows capitals was given them.
-        if from_settings.is_field(vocab) and _has_capitals(last):
+        # A model that knows capitals was given them.
+        if _holds_lowered_pieces(vocab) and _has_capitals(last):
             steps.append(from_settings.LOWER)
         else:
             lower = True
@@ -161,6 +161,11 @@ def _lowers_itself(step: Step) -> bool:
     return False
 
 
+def _holds_lowered_pieces(vocab: Vocab) -> bool:
+    """A Field lower-cases what its tokenizer gives, marks such as `Ġ` included."""
+    return from_settings.is_field(vocab) and bool(settings.LOWER.of(vocab)) and is_uncased(vocab)
+
+
 def _has_capitals(step: Step) -> bool:
     pieces = kind_of(step).pieces
     return pieces is not None and any(p != p.lower() and _is_telling(p) for p in pieces(step))
@@ -205,7 +210,7 @@ def _misfits(vocab: Vocab, last: Step, spec: Spec) -> list[Note]:
         return [Note("tokenizer-misfit", message)]
     with naming(spec):
         pieces = {piece for piece in kind.pieces(last) if _is_telling(piece)}
-    if from_settings.is_field(vocab) and settings.LOWER.of(vocab):
+    if _holds_lowered_pieces(vocab):
         pieces = set(map(str.lower, pieces))
     specials = set(vocab.specials.values())
     tokens = [t for t in id_table(vocab) if isinstance(t, str) and t not in specials]

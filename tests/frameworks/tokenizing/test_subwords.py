@@ -170,6 +170,9 @@ def test_a_tokenizer_json_for_a_vocabulary_in_another_order(tmp_path):
     real = ByteLevelBPETokenizer(add_prefix_space=True, lowercase=True)
     real.train_from_iterator(TRAINING, 500, special_tokens=["<mask>"], show_progress=False)
     real.save(str(tmp_path / "given.json"))
+    real.save_model(str(tmp_path))
+    by_merges = vb.load(tmp_path / "given.json").with_tokenizer(tmp_path / "merges.txt")
+    assert by_merges.encode_text(" The Cat") == real.encode(" The Cat").ids
     vocab = shuffled(sorted(real.get_vocab()))
     given = vocab.with_tokenizer(tmp_path / "given.json")
     judge(given, lambda line: vocab.encode(real.encode(line).tokens), tmp_path)
