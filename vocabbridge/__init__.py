@@ -85,7 +85,10 @@ if not _typing.TYPE_CHECKING:
             return _importlib.import_module(f"{__name__}.compat")
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = getattr(_importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        from vocabbridge.model.collector import collector_paused
+
+        with collector_paused():
+            value = getattr(_importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
         globals()[name] = value
         return value
 

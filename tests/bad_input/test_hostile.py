@@ -8,7 +8,7 @@ import pytest
 from tests.answers import recorded
 from tests.bad_input.hostile import CASES
 from tests.locations import FIXTURES
-from vocabbridge.containers.opening import open_document
+from vocabbridge.conversion.loading import open_for
 
 
 def _cap():
@@ -21,7 +21,8 @@ def _cap():
 def capped(cli_process, tmp_path):
     # OpenBLAS reserves address space for each core as numpy is imported.
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    return lambda *words: cli_process(*words, cwd=tmp_path, preexec_fn=_cap, env=environment)
+    options = {"cwd": tmp_path, "preexec_fn": _cap, "env": environment, "timeout": 600}
+    return lambda *words: cli_process(*words, **options)
 
 
 def errors_of(result):
@@ -45,7 +46,7 @@ def test_every_binary_or_json_fixture_is_refused_when_cut_short(capped, tmp_path
     ours = FIXTURES.glob("vocabbridge-*/bundle.*")
     names = []
     for path in [*recorded(), *models, *ours]:
-        if open_document(path).container != "text":
+        if open_for(path, None, None).container not in ("text", "folder"):
             data = path.read_bytes().rstrip(b"\n")
             for length in (24, len(data) // 3, len(data) * 2 // 3, len(data) - 1):
                 names.append(f"{path.parent.name}-{path.name}-{len(names)}")

@@ -64,11 +64,19 @@ def _sizes(text: bytes) -> tuple[int, ...]:
     return tuple(map(int, re.findall(rb"[0-9]+", text)))
 
 
+def is_npz(members: Members) -> bool:
+    return all(name.endswith(".npy") or _is_array(members.span(name)) for name in members.names)
+
+
+def _is_array(span: Span) -> bool:
+    return unchecked(span).head(len(MAGIC)) == MAGIC
+
+
 def read_npz(members: Members, encoding: str) -> Document:
     arrays, unpickler = Table(), Unpickler(members.stored_size)
     for name in members.names:
         span = members.span(name)
-        if unchecked(span).head(len(MAGIC)) != MAGIC:
+        if not _is_array(span):
             raise VocabError(
                 f"it is a zip archive of other files ({examples(members.names)}).",
                 "unpack it, and give the vocabulary or checkpoint file inside.",

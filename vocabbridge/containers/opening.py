@@ -214,7 +214,7 @@ def _read_zip(span: Span, encoding: str, opens_archives: bool) -> Document:
     members = zip_reading.Members(span)
     if checkpoint := torch_reading.read_zip(members, encoding):
         return checkpoint
-    if opens_archives and not all(name.endswith(".npy") for name in members.names):
+    if opens_archives and not npy.is_npz(members):
         from vocabbridge.containers.archives import of_zip
 
         return Document("zip", of_zip(members, encoding))

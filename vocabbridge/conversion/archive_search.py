@@ -110,10 +110,10 @@ class _ArchiveSearch:
 
     def _findings(self, name: str, *, is_named: bool) -> Findings | None:
         span = self._archive.span(name)
-        if span.size <= _MOST_UNNAMED_BYTES or is_named:
-            self._archive.count_as_read(name)
-        elif not has_signature(span, span.head(SIGNATURE_BYTES)):
+        is_large = span.size > _MOST_UNNAMED_BYTES
+        if is_large and not is_named and not has_signature(span, span.head(SIGNATURE_BYTES)):
             return None
+        self._archive.count_as_read(name)
         # Each would be unpacked under a limit of its own, and an archive can hold thousands.
         if compression_of(span.head(SIGNATURE_BYTES)) and not (self._folder and is_named):
             raise NoVocabularyError("it is compressed inside the archive.", "unpack the archive.")

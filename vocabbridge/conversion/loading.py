@@ -12,6 +12,7 @@ from vocabbridge.conversion.search import Findings, find_vocabs
 from vocabbridge.format_kit.rules import NO_RULE, Rule, checked_rule
 from vocabbridge.formats import table
 from vocabbridge.model.bundle import Bundle, choose, notes_about
+from vocabbridge.model.collector import collector_paused
 from vocabbridge.model.errors import ArgumentError, VocabError, naming
 from vocabbridge.model.notes import issue_warnings
 from vocabbridge.model.tokens import Token
@@ -43,7 +44,7 @@ def load_all(
     `count` or `-`, which is ignored, and `skip_lines` is the number of lines above it.
     """
     rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
-    with naming(path):
+    with naming(path), collector_paused():
         return read_bundle(open_for(path, format, encoding, rule), os.fspath(path), format, rule)
 
 
