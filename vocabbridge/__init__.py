@@ -33,6 +33,7 @@ if _typing.TYPE_CHECKING:
     from vocabbridge.model.errors import VocabError as VocabError
     from vocabbridge.model.notes import Note as Note
     from vocabbridge.model.notes import VocabWarning as VocabWarning
+    from vocabbridge.model.span import UnreadableError as UnreadableError
     from vocabbridge.model.vocab import Vocab as Vocab
     from vocabbridge.translating.translator import Translator as Translator
     from vocabbridge.vectors.glove import NotANumberError as NotANumberError
@@ -59,6 +60,7 @@ _HOMES = {
     "OnlyWeightsError": "conversion.nothing_found",
     "Translator": "translating.translator",
     "UnknownTokenError": "model.errors",
+    "UnreadableError": "model.span",
     "Vocab": "model.vocab",
     "VocabError": "model.errors",
     "VocabWarning": "model.notes",

@@ -46,7 +46,8 @@ def test_every_binary_or_json_fixture_is_refused_when_cut_short(capped, tmp_path
     ours = FIXTURES.glob("vocabbridge-*/bundle.*")
     names = []
     for path in [*recorded(), *models, *ours]:
-        if open_for(path, None, None).container not in ("text", "folder"):
+        # A fastText model's words are whole without the vectors after them.
+        if open_for(path, None, None).container not in ("text", "folder", "fasttext"):
             data = path.read_bytes().rstrip(b"\n")
             for length in (24, len(data) // 3, len(data) * 2 // 3, len(data) - 1):
                 names.append(f"{path.parent.name}-{path.name}-{len(names)}")
