@@ -17,7 +17,6 @@ from vocabbridge.model.errors import ArgumentError, VocabError, naming
 from vocabbridge.model.notes import issue_warnings
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
-from vocabbridge.pickles.views import attributes, entries
 
 
 def load_all(
@@ -111,12 +110,8 @@ def read_findings(document: Document, path: str | None, format: str | None, rule
             f"it was to be read as {format!r}, but its content is {findings.bundle.format!r}.",
             "leave the format out, and the content will decide.",
         )
-    if findings.bundle.format.startswith("opennmt") and "opt" in entries(document.root):
-        from vocabbridge.tokenizing.opennmt_transforms import with_transforms
-
-        options = entries(document.root)["opt"]
-        bundle = with_transforms(findings.bundle, attributes(options) or entries(options))
-        findings = findings._replace(bundle=bundle)
+    if complete := table.named(findings.bundle.format).complete:
+        findings = findings._replace(bundle=complete(findings.bundle, document.root))
     if rule == NO_RULE:
         return findings
     from vocabbridge.conversion.stated_rules import with_rule

@@ -83,6 +83,8 @@ class Format(NamedTuple):
     rewrites_tables: bool = False
     # Whether `read_text` follows the user's `columns`.
     takes_columns: bool = False
+    # Adds what the rest of the file, which it is given, says of the vocabularies that `read` found.
+    complete: Callable[[Bundle, Any], Bundle] | None = None
 
     @property
     def is_only_text(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from vocabbridge.model.bundle import Bundle, listed
 from vocabbridge.model.errors import VocabError
@@ -12,9 +13,19 @@ from vocabbridge.model.settings import FEATURES
 from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import examples, shown
+from vocabbridge.pickles.views import attributes, entries
 
 SIDES = ("src", "tgt")
 SPECIALS = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}
+
+
+def with_stated_tokenizers(bundle: Bundle, checkpoint: Any) -> Bundle:
+    options = entries(checkpoint).get("opt")
+    if options is None:
+        return bundle
+    from vocabbridge.tokenizing.opennmt_transforms import with_transforms
+
+    return with_transforms(bundle, attributes(options) or entries(options))
 
 
 def feature_names(bundle: Bundle, side: str) -> list[str]:

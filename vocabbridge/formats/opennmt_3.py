@@ -24,6 +24,7 @@ from vocabbridge.format_kit.opennmt_sides import (
     note_missing_specials,
     with_both_sides,
     with_numbered_features,
+    with_stated_tokenizers,
 )
 from vocabbridge.model.settings import (
     DATA_TASK,
@@ -210,6 +211,7 @@ OPENNMT_3 = Format(
     live=kit.Live(None, _OPENNMT_3_WRITER),
     holds_several=True,
     arrange=_arranger(("src",)),
+    complete=with_stated_tokenizers,
 )
 EOLE = Format(
     "eole",

@@ -17,6 +17,7 @@ from vocabbridge.format_kit.opennmt_sides import (
     special_token,
     with_both_sides,
     with_numbered_features,
+    with_stated_tokenizers,
 )
 from vocabbridge.formats import torchtext_classic, torchtext_field
 from vocabbridge.formats.torchtext_field import ROLE_ATTRIBUTES, field_to_records
@@ -260,4 +261,5 @@ FIELDS = Format(
     live=kit.Live(kit.Library("onmt", "OpenNMT-py==2.3.0", (0, 8), (3,)), _FIELDS_WRITER),
     holds_several=True,
     arrange=_arrange_fields,
+    complete=with_stated_tokenizers,
 )
