@@ -202,3 +202,15 @@ def test_convert_reads_vectors_in_the_encoding_given(cli, tmp_path):
     flags = ["--vectors", tmp_path / "vectors", "--encoding", "latin-1"]
     cli("convert", tmp_path / "words", tmp_path / "out.safetensors", *flags)
     assert vb.load(tmp_path / "out.safetensors").vectors[0].tolist() == ROWS["é"]
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_a_first_vector_that_counts_up_is_no_header(load, separator):
+    rows = "a 0 1\nb 0.5 0.5\n".replace(" ", separator)
+    assert load(rows).vectors.tolist() == [[0, 1], [0.5, 0.5]]
+    assert list(load(rows.replace("a", "word"))) == ["b"]
+
+
+def test_decimal_commas_between_spaces_do_not_separate(load):
+    with pytest.raises(vb.VocabError, match="not a word followed by numbers"):
+        load("a 0,1 -0,2\nb 0,3 -0,4\n")

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 
 from vocabbridge.containers.word_lists import is_number
+from vocabbridge.guessing.text.misreadings import is_title
+from vocabbridge.model import thresholds
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.notes import Note
 from vocabbridge.model.wording import examples, shown
 
 _QUOTED = r'"((?:[^"]|"")*)"'
+_ENDS_IN_DECIMAL_COMMAS = re.compile(r" -?[0-9]+,[0-9]+ -?[0-9]+,[0-9]+$").search
 
 
 class SavedTable:
@@ -17,9 +20,9 @@ class SavedTable:
 
     def __init__(self, start: list[str], notes: list[Note]) -> None:
         last = start[-1]
-        self.separator = next((mark for mark in "\t;," if _separates(mark, last)), " ")
+        self.separator = _separator(last)
         first, row = (line.split(self.separator) for line in (start[0], last))
-        self.has_header = len(start) > 1 and _is_header(first, row)
+        self.has_header = len(start) > 1 and _is_header(first, row, self.separator)
         rows = [line.split(self.separator) for line in start[self.has_header :]]
         if all(len(cells) > 1 and _is_fraction(cells[0]) for cells in rows):
             raise VocabError(
@@ -73,12 +76,17 @@ class SavedTable:
         return [Note("quotes-removed", message)]
 
 
-def _separates(mark: str, line: str) -> bool:
-    cell = line.rpartition(mark)[2]
-    return mark in line and (mark == "\t" or is_number(cell.replace(",", ".")))
+def _separator(line: str) -> str:
+    if "\t" in line:
+        return "\t"
+    if not _ENDS_IN_DECIMAL_COMMAS(line):
+        for mark in ";,":
+            if mark in line and is_number(line.rpartition(mark)[2].replace(",", ".")):
+                return mark
+    return " "
 
 
-def _is_header(first: list[str], row: list[str]) -> bool:
+def _is_header(first: list[str], row: list[str], separator: str) -> bool:
     """Names, or the numbers that pandas gives to columns without one."""
     if len(first) < 2 or not is_number(row[-1].replace(",", ".")) or len(first) < len(row) - 1:
         return False
@@ -86,6 +94,9 @@ def _is_header(first: list[str], row: list[str]) -> bool:
     numerals = [name for name in names if is_number(name.replace(",", "."))]
     if not numerals:
         return len(first) <= len(row)
+    is_word = names[0] not in ("", "index", *numerals) and not is_title(names[0])
+    if is_word and separator in " \t" and len(numerals) <= thresholds.LEAST_ORDERED_RUN:
+        return False  # A short vector such as 0 1 counts up by chance.
     has_fractions = not all(cell.lstrip("-").isdigit() for cell in row[1:] if is_number(cell))
     counts_up = len(numerals) > 1 and numerals == list(map(str, range(len(numerals))))
     return counts_up and (has_fractions or not names[0] or "," in row[-1])
