@@ -69,6 +69,13 @@ def test_another_encoding(build, text, encoding):
     assert build(text.encode(encoding), "--encoding", encoding).vocab.counts == COUNTS
 
 
+@pytest.mark.parametrize("flags", [[], ["--tokenizer", "whitespace"]])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_is_in_no_word(build, encoding, flags):
+    content = f"\ufeff{TEXT}".encode(encoding)
+    assert build(content, "--encoding", encoding, *flags).vocab.counts == COUNTS
+
+
 def test_a_table_is_announced_and_can_be_read_as_text(build):
     assert "read as counts" in build("route 66\n").stderr
     assert build("route 66\n", "--from", "text", "--force").vocab.counts == {"route": 1, "66": 1}

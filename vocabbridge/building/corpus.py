@@ -54,25 +54,18 @@ def read_counts(
     encoding = checked_encoding(encoding)
     chunks = _chunks(file, progress)
     head = next(chunks, b"")
-    chunks = chain([head], chunks)
     is_announced = kind is None and rule.columns is None
     if kind == "text" or (is_announced and _is_running_text(head, encoding, rule.skip_lines)):
         if rule.columns is not None:
             raise ArgumentError("--columns is for a table of counts, and not for --from text.")
-        with io.TextIOWrapper(stream_of(chunks), encoding) as text, decoding(encoding):
-            notes = (
-                []
-                if kind
-                else in_corpus(head[:_SAMPLE_BYTES].decode(encoding, "replace").replace("\r", ""))
-            )
-            for _ in islice(text, rule.skip_lines):
-                pass
-            return Counted(
-                _count_tokens(text, split) if split else count_words(text), "text", notes
-            )
+        with decoding(encoding):
+            sample = head[:_SAMPLE_BYTES].decode(encoding, "replace").replace("\r", "")
+            counted = _count_text(head, chunks, encoding, rule.skip_lines, split)
+        return Counted(counted, "text", [] if kind else in_corpus(sample))
     notes = [Note("read-as-counts", "it was read as counts.", "info")] if is_announced else []
     try:
-        document = read_document(Span.of(b"".join(chunks)), encoding, as_text=rule.states_layout)
+        content = Span.of(b"".join([head, *chunks]))
+        document = read_document(content, encoding, as_text=rule.states_layout)
     except VocabError as error:
         if is_announced and not has_signature(Span.of(head), head):
             error.hint = f"{error.hint} Or, {AS_TEXT}" if error.hint else AS_TEXT
@@ -124,18 +117,28 @@ def _is_running_text(head: bytes, encoding: str, skip_lines: int) -> bool:
     return not is_table(document.root.rpartition("\n")[0] if is_cut else document.root)
 
 
-def _count_tokens(text: IO[str], split: Callable[[str], list[str]]) -> Counter[Token]:
-    counts: Counter[Token] = Counter()
-    for number, line in enumerate(text):
-        line = line.removeprefix("\ufeff") if number == 0 else line
-        counts.update(split(line.removesuffix("\n")))
-    return counts
+def _count_text(
+    head: bytes,
+    rest: Iterator[bytes],
+    encoding: str,
+    skip_lines: int,
+    split: Callable[[str], list[str]] | None,
+) -> Counter[Token]:
+    # utf-8-sig would miss the mark that Notepad writes in what it calls UTF-16 LE.
+    start = head.removeprefix("\ufeff".encode(encoding, "ignore"))
+    stream = stream_of(filter(None, chain([start], rest)))
+    with io.TextIOWrapper(stream, encoding) as text:
+        for _ in islice(text, skip_lines):
+            pass
+        if split is None:
+            return count_words(text)
+        return Counter(chain.from_iterable(split(line.removesuffix("\n")) for line in text))
 
 
 def count_words(text: IO[str]) -> Counter[Token]:
     """Read by blocks, since a corpus such as text8 is one line."""
     counts: Counter[Token] = Counter()
-    unfinished = text.read(1).removeprefix("\ufeff")
+    unfinished = ""
     while block := text.read(_BLOCK_CHARACTERS):
         if block.count("\0") > len(block) // 4:
             raise VocabError("it is full of NUL characters, as UTF-16 is.", ENCODING_HINT)
