@@ -33,8 +33,11 @@ def test_an_option_that_is_given_replaces_the_models_default():
         ({"beta": float("nan")}, "finite number"),
         ({"alpha": 1e9}, "from -10 to 10"),
         ({"ignore_when_blocking": "."}, "a list of tokens"),
+        ({"ignore_when_blocking": [["."]]}, "a list of tokens"),
+        ({"beta": 2**1024}, "finite number"),
+        ({"beam": None}, "no decoding option 'beam'"),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:40],
 )
 def test_an_unusable_option_is_named(options, message):
     with pytest.raises(vb.ArgumentError, match=message):

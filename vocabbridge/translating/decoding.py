@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import sys
 from collections.abc import Collection, Mapping
 from numbers import Real
 from typing import Any, NamedTuple
@@ -43,6 +43,9 @@ class Decoding(NamedTuple):
 
 def decoding_with(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Decoding:
     """An option that is None takes its default."""
+    for name in (*defaults, *given):
+        if name not in Decoding._fields:
+            raise ArgumentError(f"there is no decoding option {shown(name)}.")
     options = {**defaults, **{name: value for name, value in given.items() if value is not None}}
     for name, value in options.items():
         _check(name, value)
@@ -69,16 +72,17 @@ def check_at_least(name: str, value: object, least: int) -> None:
 
 
 def _check(name: str, value: Any) -> None:
-    if name not in Decoding._fields:
-        raise ArgumentError(f"there is no decoding option {shown(name)}.")
     if name in _LEAST:
         check_at_least(name, value, _LEAST[name])
     elif name in CHOICES and value not in CHOICES[name]:
         raise ArgumentError(f"{name} must be one of {', '.join(CHOICES[name])}.")
     elif name in ("max_length_ratio", "alpha", "beta"):
-        if not isinstance(value, Real) or not math.isfinite(value):
+        is_number = isinstance(value, Real)
+        if not is_number or not abs(value) <= sys.float_info.max:  # A NaN fails this too.
             raise ArgumentError(f"{name} must be a finite number, not {shown(value)}.")
         if name == "alpha" and abs(float(value)) > _LARGEST_ALPHA:
             raise ArgumentError(f"alpha must be from -{_LARGEST_ALPHA} to {_LARGEST_ALPHA}.")
-    elif name == "ignore_when_blocking" and not isinstance(value, (list, tuple, set, frozenset)):
-        raise ArgumentError(f"{name} takes a list of tokens, not a {type(value).__name__}.")
+    elif name == "ignore_when_blocking":
+        is_list = isinstance(value, (list, tuple, set, frozenset))
+        if not is_list or not all(isinstance(token, (str, bytes)) for token in value):
+            raise ArgumentError(f"{name} takes a list of tokens, not {shown(value)}.")

@@ -81,11 +81,19 @@ def _read_config(path: Path) -> Config:
     if stored.get("version") != onnx_folder.VERSION:
         raise VocabError("a later release of vocabbridge wrote it.", "upgrade vocabbridge.")
     for name, kind in get_type_hints(Config).items():
-        if not isinstance(stored.get(name), get_origin(kind) or kind):
+        if type(stored.get(name)) is not (get_origin(kind) or kind):
             raise VocabError(f"its {path.name} has no usable {name!r}.")
     config = Config(*(stored[name] for name in Config._fields))
-    are_notes = all(isinstance(note, list) and len(note) == 3 for note in config.notes)
-    are_names = config.source_vocabs and all(isinstance(n, str) for n in config.source_vocabs)
-    if config.search not in onnx_folder.SEARCHES or not are_notes or not are_names:
+    if (
+        config.search not in onnx_folder.SEARCHES
+        or config.source_cut < 0
+        or not all(_are_texts(note) and len(note) == 3 for note in config.notes)
+        or not _are_texts(config.source_vocabs)
+        or config.source_vocabs[:1] != ["src"]
+    ):
         raise VocabError(f"its {path.name} is damaged.", "migrate the checkpoint again.")
     return config
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
