@@ -51,10 +51,8 @@ def open_migrated(path: str) -> Migrated:
     if not sources:
         raise VocabError("it has no source vocabulary.", "migrate the checkpoint again.")
     # A vocabulary that both sides share may be stored once.
-    target = next(
-        (vocabs[name] for name in vocabs if name not in sources), *[*sources.values()][:1]
-    )
-    return Migrated(whole, PROGRAMS[folder.kind.name], sources, target)
+    targets = [name for name in vocabs if name not in sources] or list(sources)
+    return Migrated(whole, PROGRAMS[folder.kind.name], sources, vocabs[targets[0]])
 
 
 def _no_program() -> VocabError:

@@ -13,6 +13,7 @@ from tests.checkpoints.opennmt import editing
 from tests.checkpoints.opennmt.toys import Toy
 from tests.locations import ENVIRONMENT
 from vocabbridge.model.tensor import Tensor
+from vocabbridge.pickles.views import entries
 
 ENVIRONMENTS = ["onnx", "onmt230", "onmt351", "eole", "transformers"]
 
@@ -31,6 +32,21 @@ def test_a_beam_search_that_ends_by_another_rule_is_harmless():
     assert (result.verdict, bool(result)) == ("equivalent", False)
     assert {finding.kind for finding in result.harmless} == {"search"}
     assert vb.verify(model, "result", length_penalty="none").verdict == "identical"
+
+
+@pytest.mark.env("onmt230", "onmt351")
+@pytest.mark.usefixtures("in_this_process")
+def test_the_next_step_of_one_training_is_found():
+    from tests.frameworks.migration.test_opennmt import TARGET, resume
+
+    vb.migrate(MODEL.copied_to(Path()), "result", to=TARGET)
+    step = entries(editing.parts_of("result")["optim"])["training_step"]
+    options = ["-save_checkpoint_steps", "1", "-optim", "adam", "-learning_rate", "0.001"]
+    resume(MODEL.source_lines(), MODEL.translations(1), step + 1, options)
+    earlier, later = f"resumed_step_{step}.pt", f"resumed_step_{step + 1}.pt"
+    vb.migrate(later, "later", to=TARGET)
+    assert not vb.verify(later, "later", max_length=5)
+    assert vb.verify(earlier, "later", max_length=5).findings[0].kind == "log-probability"
 
 
 @pytest.mark.env("transformers")

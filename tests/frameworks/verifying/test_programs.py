@@ -31,8 +31,8 @@ def scale(parts, is_chosen, factor):
         parts["model"][name] = Tensor.from_array(parts["model"][name].array() * factor)
 
 
-def train_a_step(parts):
-    """Adam's first step moves each weight by the learning rate, up or down."""
+def nudge_every_weight(parts):
+    """As far as Adam's first step would: by the learning rate, up or down."""
     random = numpy.random.default_rng(0)
     for name, tensor in parts["model"].items():
         if not name.endswith((".pe", ".mask")):
@@ -77,7 +77,7 @@ def test_every_model_that_the_target_takes_passes(target):
 @pytest.mark.parametrize(
     ("fault", "kind"),
     [
-        (train_a_step, "log-probability"),
+        (nudge_every_weight, "log-probability"),
         (unscale_a_layer_norm, "log-probability"),
         (swap_two_rows, "log-probability"),
         (swap_two_tokens, "vocabulary"),
