@@ -6,14 +6,14 @@ from vocabbridge.compat.errors import DataError as DataError
 from vocabbridge.model.errors import VocabError
 
 
-class MissingFile(DataError, FileNotFoundError):
+class _MissingFileError(DataError, FileNotFoundError):
     """Programs catch either of the built-in errors that torchtext raised for it."""
 
 
 def not_downloaded(path: str, what: str, place: str | None = None) -> DataError:
     """`place` is where the download goes, if that is not `path` itself."""
     where = "there" if place in (None, path) else f"at {place}"
-    return MissingFile(
+    return _MissingFileError(
         f"{path} is missing, and vocabbridge downloads nothing.",
         f"fetch {what} yourself and put it {where}, or copy it from a machine that has it.",
     )
