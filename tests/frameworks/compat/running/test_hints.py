@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from tests.compat.programs import RUN, python, run_program, write_files
+from tests.frameworks.compat.running.test_gensim_hints import CASES as WITH_GENSIM
 from vocabbridge.compat.running import hints
 from vocabbridge.compat.running.known_errors import KNOWN_ERRORS
 
@@ -27,7 +28,8 @@ DETACH = "def detach(h): return h.data if {} else tuple(map(detach, h))\ndetach(
 FRAME = "import pandas; pandas.DataFrame([1])"
 OLD_LSTM = "old = torch.nn.LSTM(1, 1); del old._flat_weights, old.proj_size; "
 PYTHON_2_PICKLE = "import pickle; pickle.loads(b'U\\x02\\xc3\\xa9.'"
-SPECIAL_CASE = "import spacy; spacy.blank('xx').tokenizer.add_special_case('a', [{{65: 'a', {}}}])"
+SPACY = "import spacy; spacy.blank('xx')"
+SPECIAL_CASE = SPACY + ".tokenizer.add_special_case('a', [{{65: 'a', {}}}])"
 TWO_LOSSES = (
     "layer = torch.nn.Linear(2, 2); step = torch.optim.SGD(layer.parameters()).step; "
     "loss = layer(layer(x)).sum(); loss.backward(retain_graph=True); "
@@ -120,6 +122,10 @@ CASES = [
     ("from spacy.en import English", "spacy.lang.en", "from spacy.lang.en import English"),
     ("import spacy; spacy.load('blank:en', parser=False)", "Take `parser=` out", None),
     (SPECIAL_CASE.format("'LEMMA': 'b'"), "take LEMMA out", SPECIAL_CASE.format("")),
+    (f"{SPACY}('a')[0].string", "text_with_ws", f"{SPACY}('a')[0].text_with_ws"),
+    (f"{SPACY}('a')[:].string", "text_with_ws", f"{SPACY}('a')[:].text_with_ws"),
+    (f"{SPACY}.Defaults.create_tokenizer()", "`nlp.tokenizer`", f"{SPACY}.tokenizer('a')"),
+    (f"{SPACY}.Defaults().create_tokenizer()", "`nlp.tokenizer`", None),
     ("import nltk.tokenize.moses", "sacremoses", None),
     ("from importlib.metadata import version; version('absent')", "absent must be installed", None),
     (f"{BERT}().encode_plus('a')", "transformers 5", None),
@@ -227,11 +233,11 @@ def test_the_command_in_the_hint_gets_past_an_assert_of_cuda(tmp_path):
 def test_every_known_error_has_a_case(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     given = [hint_after(source, tmp_path) for source, *_ in CASES]
-    others = DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT + WITH_THE_STAND_IN
+    others = DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT + WITH_THE_STAND_IN + WITH_GENSIM
     for known in KNOWN_ERRORS:
         pattern = re.escape(known.advice).replace("NAME", r"\S+")
         is_given = any(re.fullmatch(pattern, hint or "") for hint in given)
-        assert is_given or any(words in known.advice for _, words in others), known.advice
+        assert is_given or any(words in known.advice for _, words, *_ in others), known.advice
 
 
 @pytest.mark.env("programs")

@@ -61,6 +61,31 @@ ERRORS = [
         advice="take NAME out of the special case. The text is split the same without it.",
     ),
     KnownError(
+        "Token' object has no attribute 'string'",
+        "Span' object has no attribute 'string'",
+        advice="write `.text_with_ws` for `.string`.",
+    ),
+    KnownError(
+        "Defaults' ...has no attribute 'create_tokenizer'",
+        advice="write `nlp.tokenizer` for `nlp.Defaults.create_tokenizer(nlp)`.",
+    ),
+    KnownError(
+        "Word2Vec.__init__() got an unexpected keyword argument 'size'",
+        "Word2Vec.__init__() got an unexpected keyword argument 'iter'",
+        "FastText.__init__() got an unexpected keyword argument 'size'",
+        "FastText.__init__() got an unexpected keyword argument 'iter'",
+        advice="gensim 4 renamed two options. Write `vector_size=` for `size=`, and `epochs=` for "
+        "`iter=`.",
+    ),
+    KnownError(
+        "The vocab attribute was removed from KeyedVector",
+        advice="write `.key_to_index` for `.vocab`. Its values are the ids, so drop any `.index`.",
+    ),
+    KnownError(
+        "attribute has been replaced by index_to_key",
+        advice="write `.index_to_key` for `.index2word` and `.index2entity`.",
+    ),
+    KnownError(
         "No module named 'nltk.tokenize.moses'",
         advice="it has moved: `pip install sacremoses`, and import from `sacremoses`.",
     ),
