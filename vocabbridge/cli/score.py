@@ -8,6 +8,7 @@ import os
 import numpy
 
 from vocabbridge.cli import filtering, running_models, terminal
+from vocabbridge.cli.model_lines import line_writer, read_lines
 from vocabbridge.model.errors import VocabError
 from vocabbridge.model.wording import counted
 
@@ -20,15 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     engine = running_models.engine_for(arguments)
-    sources = running_models.read_lines(arguments.source, engine.sentences.source, arguments)
-    targets = running_models.read_lines(arguments.target, engine.sentences.target, arguments)
+    sources = read_lines(arguments.source, engine.sentences.source, arguments)
+    targets = read_lines(arguments.target, engine.sentences.target, arguments)
     if len(sources) != len(targets):
         raise VocabError(
             f"{arguments.source} has {counted(len(sources), 'line')}, and {arguments.target} has "
             f"{len(targets):,}.",
             "give one translation for each source line.",
         )
-    write, size = running_models.line_writer(), os.path.getsize(arguments.source)
+    write, size = line_writer(), os.path.getsize(arguments.source)
     with terminal.progress("scoring") as progress:
         scores = engine.score(
             sources,

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 from vocabbridge.checkpoints.files import Progress, no_progress
 from vocabbridge.cli import filtering, running_models, terminal
-from vocabbridge.cli.running_models import Lines
+from vocabbridge.cli.model_lines import Lines, line_writer
 from vocabbridge.model.errors import VocabError
 from vocabbridge.translating.engine import Engine, Translation
 from vocabbridge.translating.network import Drift
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     lines = Lines(sys.stdin.buffer, "stdin", arguments.input_encoding or arguments.encoding)
     engine = running_models.engine_for(arguments)
     decoding = engine.decoding(running_models.decoding_options(arguments))
-    write, drift = running_models.line_writer(), Drift()
+    write, drift = line_writer(), Drift()
     unknown = total = done = 0
     # A bar would draw over what is being typed.
     bar = nullcontext(no_progress) if sys.stdin.isatty() else terminal.progress("translating")

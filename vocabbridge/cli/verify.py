@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.cli import running_models, terminal
+from vocabbridge.cli.model_lines import read_lines
 from vocabbridge.model.wording import counted
 from vocabbridge.verifying.verification import Finding, Verification
 from vocabbridge.verifying.verify import verify
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     sources, expected = (
-        None if path is None else running_models.read_lines(path, str, arguments)
+        None if path is None else read_lines(path, str, arguments)
         for path in (arguments.source, arguments.expect)
     )
     with terminal.progress("verifying", in_bytes=False) as progress:
