@@ -19,7 +19,7 @@ from tests.locations import DOCS, ROOT
 from tests.written import LuaNil, LuaObject, t7, zipped
 from vocabbridge.building.corpus import count_words
 from vocabbridge.checkpoints.migration.options_json import OptionsConverter
-from vocabbridge.cli.running_models import Lines
+from vocabbridge.cli.model_lines import Lines
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.model import limits

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import sys
@@ -16,6 +17,12 @@ def shell_line(*words: str) -> str:
     if sys.platform == "win32":
         return " ".join(map(_quoted_for_windows, words))
     return shlex.join(words)
+
+
+def as_argument(path: str | os.PathLike[str]) -> str:
+    """The path, spelled so that no command takes it for an option."""
+    name = os.fspath(path)
+    return os.path.join(".", name) if name.startswith("-") else name
 
 
 def _quoted_for_windows(word: str) -> str:

@@ -11,7 +11,7 @@ from vocabbridge.checkpoints.opennmt.checkpoint import Checkpoint
 from vocabbridge.checkpoints.opennmt.versions import EARLIEST, RELEASES
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import LOWER, TRUNCATE
-from vocabbridge.model.shell import shell_line
+from vocabbridge.model.shell import as_argument, shell_line
 from vocabbridge.model.wording import examples, printable, shown
 
 # These choose or disturb training examples, and leave the text to translate as it is.
@@ -137,7 +137,7 @@ def decoding_defaults(checkpoint: Checkpoint) -> dict[str, object]:
 
 def shell_command(program: list[str], result: Path, settings: Mapping[str, object]) -> str:
     """`program` ends with the flag that takes the model."""
-    path = _as_argument(result)
+    path = as_argument(result)
     flags = [word for name, value in settings.items() for word in (f"-{name}", str(value))]
     return shell_line(*program, path, "-src", "input.txt", "-output", "output.txt", *flags)
 
@@ -152,11 +152,7 @@ def decoding_note(command: str, inline_features: list[str]) -> Note:
 
 
 def verifying_note(request: Request) -> Note:
-    paths = map(_as_argument, (request.source, request.destination))
+    paths = map(as_argument, (request.source, request.destination))
     flags = [f"--encoding={request.encoding}"] if request.encoding else []
     command = shell_line("vocabbridge", "verify", *paths, *flags)
     return Note(PROOF_CODE, printable(f"to check that it says the same, run: {command}"), "info")
-
-
-def _as_argument(path: Path) -> str:
-    return f"./{path}" if str(path).startswith("-") else str(path)

@@ -19,7 +19,7 @@ from vocabbridge.format_kit.opennmt_sides import SPECIALS
 from vocabbridge.model.bundle import Bundle, distinct, first_names
 from vocabbridge.model.notes import Note
 from vocabbridge.model.settings import DECODER_START_TOKEN, TRUNCATE
-from vocabbridge.model.shell import shell_line
+from vocabbridge.model.shell import as_argument, shell_line
 from vocabbridge.model.vocab import replace
 from vocabbridge.model.wording import printable
 
@@ -170,10 +170,8 @@ def _write_graphs(graphs: tuple[Graph, Graph], folder: Path, progress: Progress)
 
 
 def _command(model: Model, request: Request) -> Note:
-    folder = str(request.destination)
-    folder = f"./{folder}" if folder.startswith("-") else folder
-    command = f"{shell_line('vocabbridge', 'translate', folder)} < input.txt"
-    return advice.decoding_note(command, model.checkpoint.feature_names)
+    command = shell_line("vocabbridge", "translate", as_argument(request.destination))
+    return advice.decoding_note(f"{command} < input.txt", model.checkpoint.feature_names)
 
 
 TARGET = Target(_write, _refusals, _differences, _command, takes=("tokenizer", "target_tokenizer"))
