@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.cli.inspection import is_shard
+from vocabbridge.model.shell import as_argument
 
 # Stands for a file that only the user can find.
 VOCABULARY = "VOCABULARY"
@@ -55,10 +56,6 @@ class Subject(NamedTuple):
         which = "each of its files" if len(shown) <= _MOST_FILES else "its largest files"
         paths = [as_argument(entry.path) for entry in shown[:_MOST_FILES]]
         return Step(f"To look at {which}", self.command("inspect", *paths))
-
-
-def as_argument(path: str) -> str:
-    return os.path.join(".", path) if path.startswith("-") else path
 
 
 def steps_for(report: dict[str, Any], subject: Subject) -> Iterator[Step]:

@@ -8,10 +8,11 @@ import re
 from collections.abc import Callable
 
 from vocabbridge.cli import terminal
-from vocabbridge.cli.next_steps import VOCABULARY, Step, Subject, as_argument
+from vocabbridge.cli.next_steps import VOCABULARY, Step, Subject
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.format_kit.reading import NoVocabularyError
 from vocabbridge.model.errors import VocabError
+from vocabbridge.model.shell import as_argument
 from vocabbridge.model.wording import printable
 from vocabbridge.pickles.views import entries
 from vocabbridge.tokenizing.merge_files import WORD_END, read_merges
