@@ -115,8 +115,8 @@ CASES = {
         lambda: _zip_of_zeros(map(str, range(24)), 128, npy_header("|S128", (MEBIBYTE,))),
         "unpacked size limit",
     ),
-    "3 GB of strings in a zip of other files": (
-        lambda: _zip_of_zeros("abcdefghijklmnopqrstuvwx", 128, npy_header("|S128", (MEBIBYTE,)), 1),
+    "3 GB of arrays in a zip of other files": (
+        lambda: _zip_of_zeros(map(str, range(24)), 128, npy_header("<f4", (32, MEBIBYTE)), 1),
         "unpacked size limit",
     ),
     "gzip of 3 GB": (lambda: _gzip_of(b"", b"\0", 3072), "unpacked size limit"),

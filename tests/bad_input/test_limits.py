@@ -106,6 +106,13 @@ def _compressed_nils(size):
     return gzip.compress(t7({**{LuaNil(): None for _ in range(size // 2 - 1)}, 1: last}))
 
 
+def _shard(examples, fields, path):
+    state = {f"field{number}": ["a"] for number in range(fields)}
+    example = "torchtext.data.example.Example"
+    path.write_bytes(write_pickle([instance(example, state) for _ in range(examples)]))
+    vb.migrate(path, path.with_name("text"), to="text")
+
+
 def _building(size, path):
     count_words(io.StringIO("w" * size))
 
@@ -149,6 +156,8 @@ TRIALS = {
     "LINE_LENGTH": (None, lambda size, path: [*Lines(io.BytesIO(b"w" * size), "", None).groups()]),
     "BEAM_SIZE": (None, lambda size, path: decoding_with({}, {"beam_size": size})),
     "THREADS": (None, lambda size, path: check_threads(size)),
+    "EXAMPLE_FIELDS": (20, lambda size, path: _shard(1, size, path)),
+    "EXAMPLE_VALUES": (100, lambda size, path: _shard(size, 1, path)),
     "ARCHIVE_ENTRIES": (20, loading(_archive)),
     "TORCH7_NESTING": (100, loading(_nested_tables, open_document)),
     "TORCH7_VALUES": (10_000, loading(_compressed_nils, open_document)),

@@ -107,6 +107,7 @@ def test_a_newer_or_damaged_file_is_refused(change, said, load_text):
         load_text(json.dumps({**content, **change}))
 
 
+@pytest.mark.filterwarnings("ignore:.*an unknown word gets id 1")
 @pytest.mark.parametrize("protocol", [2, 5])
 def test_our_own_object_is_read_whole_from_a_pickle_or_a_holder(protocol, load_pickled):
     vocab = vb.Vocab(
