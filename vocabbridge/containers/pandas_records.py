@@ -29,39 +29,49 @@ def series_table(node: Any) -> Table | None:
     # Since pandas 0.14, its state starts with a list of its axes and a list of its blocks.
     state = as_list(manager.state) if type(manager) is Record else None
     axes, blocks = (as_list(part) for part in (*(state or ()), None, None)[:2])
-    values = _values(blocks[0]) if axes and blocks else None
-    index = _index(axes[0], len(values)) if axes and values else None
+    values = _values(blocks[0], 0) if axes and blocks else None
+    index = _index(axes[0], len(values), 0) if axes and values else None
     return Table(index, values) if index and values and len(index) == len(values) else None
 
 
-def _index(node: Any, size: int) -> Sequence[Any] | None:
+def _index(node: Any, size: int, depth: int) -> Sequence[Any] | None:
     if not callee_path(node).endswith("._new_Index") or len(node.args) != 2:
         return None
     fields = entries(node.args[1])
     if not name_of(node.args[0]).endswith(".RangeIndex"):
-        return _values(fields.get("data"))
+        return _values(fields.get("data"), depth)
     start, step = (unwrap_scalar(fields.get(name)) for name in ("start", "step"))
     if type(start) is not int or type(step) is not int or max(abs(start), abs(step)) >= 2**63:
         return None
     return [start + step * row for row in range(size)]
 
 
-def _values(node: Any) -> Sequence[Any] | None:
+def _values(node: Any, depth: int) -> Sequence[Any] | None:
     """The items of a numpy array, or of one of the arrays that pandas wraps round one."""
-    for _ in range(_MOST_WRAPPERS):
-        if (array := numpy_records.as_array(node)) is not None:
-            return numpy_records.elements(array) if len(array.shape) == 1 else None
-        if type(node) is not Record:
-            return None
-        if callee_path(node) == "pyarrow.lib._restore_array":
-            return _arrow_strings(as_list(node.args[0]) if node.args else None)
-        # A Categorical holds codes, and other arrays hold a mask of their missing values.
-        if "StringArray" not in "".join(map(name_of, (node.callee, *node.args[:1]))):
-            return None
-        fields = attributes(node)
-        parts = as_list(node.state) or ()
-        inner = [part for part in parts if numpy_records.as_array(part)]
-        node = inner[0] if inner else fields.get("_pa_array", fields.get("_data"))
+    if (array := numpy_records.as_array(node)) is not None:
+        items = numpy_records.elements(array) if len(array.shape) == 1 else None
+        # pandas turns ids into floats as soon as a step of the work has a missing value.
+        if items and all(type(item) is float and item.is_integer() for item in items):
+            return list(map(int, items))
+        return items
+    if type(node) is not Record or depth > _MOST_WRAPPERS:
+        return None
+    if callee_path(node) == "pyarrow.lib._restore_array":
+        return _arrow_strings(as_list(node.args[0]) if node.args else None)
+    kind = "".join(map(name_of, (node.callee, *node.args[:1])))
+    fields, parts = attributes(node), as_list(node.state) or ()
+    arrays = (part for part in parts if numpy_records.as_array(part))
+    inner = next(arrays, fields.get("_pa_array", fields.get("_data")))
+    if kind.endswith("StringArray"):
+        return _values(inner, depth + 1)
+    if kind.endswith((".IntegerArray", ".FloatingArray")):
+        mask = _values(fields.get("_mask"), depth + 1)
+        return _values(inner, depth + 1) if mask and not any(mask) else None
+    if kind.endswith(".Categorical") and parts:
+        categories = _index(attributes(parts[0]).get("categories"), 0, depth + 1) or ()
+        codes, known = _values(inner, depth + 1) or (), range(len(categories))
+        if all(type(code) is int and code in known for code in codes):
+            return [categories[code] for code in codes]
     return None
 
 

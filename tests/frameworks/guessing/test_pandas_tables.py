@@ -69,3 +69,24 @@ def test_vectors(options, header, columns, tmp_path):
         table.to_csv(tmp_path / "vectors", header=header, **options)
         loaded = vb.load_vectors(tmp_path / "vectors")
         assert (list(loaded), loaded.vectors.tolist()) == (words, vectors.tolist())
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        pandas.Series(IDS, dtype="Int64"),
+        pandas.Series(IDS, dtype="Float64"),
+        pandas.Series(IDS, dtype=float),
+        pandas.Series(IDS, dtype="category"),
+        pandas.Series(TOKENS, dtype="category"),
+        pandas.Series(range(len(TOKENS)), pandas.CategoricalIndex(TOKENS)),
+    ],
+)
+def test_a_pickled_series_of_any_dtype(series, load_pickled):
+    assert list(load_pickled(series)["vocab"]) == TOKENS
+
+
+@pytest.mark.parametrize("dtype", ["Int64", float, "category"])
+def test_a_pickled_series_with_a_missing_id_is_refused(dtype, load_pickled):
+    with pytest.raises(vb.VocabError, match="no Series of tokens and ids"):
+        load_pickled(pandas.Series({**IDS, "the": None}, dtype=dtype))
