@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import json
 import operator
 import re
@@ -96,6 +95,8 @@ class Dialect(NamedTuple):
 
 
 def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
+    import csv
+
     lines = map(operator.add, each_line(text), repeat("\n"))
     reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=len(separator) > 1)
     try:

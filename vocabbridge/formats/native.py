@@ -127,8 +127,10 @@ def _of_type(kind: type, value: Any) -> Any:
 
 
 def _read_pairs(pairs: Any) -> dict[kit.Token, Any]:
-    tokens = tokens_from_json([token for token, _ in _of_type(list, pairs)])
-    return dict(zip(tokens, (value for _, value in pairs)))
+    tokens = [token for token, _ in _of_type(list, pairs)]
+    if set(map(type, tokens)) <= {str}:
+        return dict(pairs)
+    return dict(zip(tokens_from_json(tokens), (value for _, value in pairs)))
 
 
 def to_records(bundle: Bundle, vectors: Callable[[Vocab], Any] | None = None) -> dict[str, Any]:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from vocabbridge import format_kit as kit
 from vocabbridge.containers import sentencepiece_file
 from vocabbridge.containers.sentencepiece_file import PieceType
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
+from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.settings import (
     SENTENCEPIECE,
     TOKENIZER,
@@ -16,7 +15,7 @@ from vocabbridge.tokenizing.stored import with_steps
 
 # A score is a log probability or a negated rank, so it is never above zero as a count is. A piece
 # is written as it is, even one that holds a line feed.
-_ROW = re.compile(r"(?s)(.*?)\t(?:0|-[0-9.e+-]+|-inf) *(?:\n|\Z)")
+_ROW = lazy_pattern(r"(?s)(.*?)\t(?:0|-[0-9.e+-]+|-inf) *(?:\n|\Z)")
 _SETTINGS = {SENTENCEPIECE.key: True, TOKENIZER.key: "sentencepiece"}
 
 
