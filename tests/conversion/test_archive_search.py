@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import pickle
+import zipfile
 
 import pytest
 
@@ -101,3 +102,30 @@ def test_a_folder_with_a_pipe_and_a_link_to_itself(tmp_path):
     (tmp_path / "again").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "words.txt")
     assert len(vb.load(tmp_path)) == 3
+
+
+def test_a_models_folder_is_read_whole_at_any_depth(packed):
+    source = FIXTURES / "tf-keras-2.22.0" / "model.keras"
+    with zipfile.ZipFile(source) as model:
+        files = {f"runs/m/{name}": model.read(name) for name in model.namelist()}
+    bundle = vb.load_all(packed({**files, "runs/labels.txt": b"pos\nneg\n"}))
+    assert dict(bundle) == {**vb.load_all(source), "labels": vb.Vocab(["pos", "neg"])}
+    assert [note for note in bundle.notes if note.level == "warning"] == []
+
+
+@pytest.mark.parametrize("folders", [[""], ["m/"], ["", "checkpoint-5/"]])
+def test_a_bert_folder_states_its_case_and_its_added_tokens(packed, folders):
+    files = {
+        "vocab.txt": b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nthe\nThe\n##s\n",
+        "tokenizer_config.json": b'{"do_lower_case": true}',
+        "added_tokens.json": b'{"<b>": 9, "<a>": 8}',
+    }
+    bundle = vb.load_all(packed({f + name: files[name] for f in folders for name in files}))
+    assert [(v.settings["lower"], v["<b>"]) for v in bundle.values()] == [(True, 9)] * len(folders)
+    assert bundle.notes == []
+
+
+def test_added_tokens_that_are_not_read_get_a_warning(packed):
+    files = {"vocab.json": b'{"a": 0, "b": 1}', "added_tokens.json": b'{"b": 1, "<new>": 2}'}
+    (warning,) = [note for note in vb.load_all(packed(files)).notes if note.level == "warning"]
+    assert "ids to '<new>'," in warning.message

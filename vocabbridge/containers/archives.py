@@ -6,9 +6,10 @@ import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers import text
+from vocabbridge.containers.json_file import parse_json
 from vocabbridge.model import limits
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.span import Span, SpanFile
@@ -41,6 +42,13 @@ class Archive:
     def span(self, name: str) -> Span:
         return self._files[name][1]()
 
+    def part(self, folder: str, names: Iterable[str]) -> Archive:
+        """Some of the files under a folder, by their paths from there."""
+        part = Archive((), self.encoding, self._members)
+        part._files = {name.removeprefix(folder).lstrip("/"): self._files[name] for name in names}
+        part.names = sorted(part._files)
+        return part
+
     def count_as_read(self, name: str) -> None:
         """The members of a zip that are unpacked whole share one limit."""
         if self._members is not None:
@@ -50,6 +58,14 @@ class Archive:
         self.count_as_read(name)
         with naming(printable(name)):
             return text.lines_text(self.span(name), self.encoding)
+
+    def json(self, name: str) -> Any:
+        """None where there is no such file."""
+        if name not in self:
+            return None
+        content = self.text(name)
+        with naming(printable(name)):
+            return parse_json(content)
 
 
 def _is_hidden(name: str) -> bool:

@@ -10,6 +10,7 @@ import os
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from vocabbridge.containers.archives import Archive
@@ -23,9 +24,10 @@ from vocabbridge.format_kit.reading import NoVocabularyError
 from vocabbridge.format_kit.rules import Rule
 from vocabbridge.formats import table
 from vocabbridge.model import limits
-from vocabbridge.model.bundle import Bundle
+from vocabbridge.model.bundle import LONE_NAME, Bundle
 from vocabbridge.model.errors import ArgumentError, LimitError, VocabError, naming
 from vocabbridge.model.wording import examples, printable
+from vocabbridge.pickles.views import entries
 
 _VOCABULARY_FILE = re.compile(
     r"(?i)vocab|lexicon|alphabet|itos|stoi|(?<!pre)(?<!state_)dict|tokenizer|piece|2id|id2|idx2"
@@ -37,6 +39,9 @@ _OTHER_FILE = re.compile(
 )
 # These say nothing of what a file is for. The last part of vocab.en does.
 _SUFFIXES = re.compile(r"(\.(txt|tsv|csv|json|ya?ml|pkl|pickle|p|pt|pth|bin|t7|model|gz|bz2|xz))+$")
+# A folder with one of these may be a model's, which a format reads whole.
+_MODEL_FILES = ("config.json", "tokenizer_config.json")
+_ADDED_TOKENS = "added_tokens.json"
 # A larger file with no telling name is data, unless its weights can be left unread.
 _MOST_UNNAMED_BYTES = 16 * 2**20
 
@@ -54,6 +59,7 @@ def search_archive(whole: Findings, path: str | None, asked: str | None, rule: R
     holders = _without_copies(search.run())
     if not holders:
         raise search.failures[0] if search.failures else _nothing_in(whole.searched)
+    search.check_added_tokens(holders)
     stems = Counter(_SUFFIXES.sub("", holder.name) for holder in holders)
     found = []
     for name, findings in holders:
@@ -79,6 +85,7 @@ def _nothing_in(document: Document) -> VocabError:
 class _ArchiveSearch:
     def __init__(self, document: Document, path: str | None, asked: str | None, rule: Rule) -> None:
         self._archive: Archive = document.root
+        self._document = document
         self._folder = path if document.container == "folder" else None
         self._asked = asked
         self._rule = rule
@@ -87,8 +94,42 @@ class _ArchiveSearch:
 
     def run(self) -> list[_Holder]:
         holders, ids_in_all = [], 0
+        for holder in self._holders():
+            holders.append(holder)
+            ids_in_all += sum(map(len, holder.findings.bundle.values()))
+            limits.TOKENS.check(ids_in_all, "its vocabularies have too many ids in all")
+        return holders
+
+    def check_added_tokens(self, holders: list[_Holder]) -> None:
+        """transformers keeps the tokens that were added to a vocabulary in a file beside it."""
+        for folder in dict.fromkeys(posixpath.dirname(holder.name) for holder in holders):
+            name = posixpath.join(folder, _ADDED_TOKENS)
+            if name not in self._archive:
+                continue
+            beside = [h.findings.bundle for h in holders if posixpath.dirname(h.name) == folder]
+            added = entries(self._archive.json(name))
+            if lost := [t for t in added if not any(t in v for b in beside for v in b.values())]:
+                message = f"{printable(name)} gives ids to {examples(lost)}, which get none here."
+                self.failures.append(VocabError(message))
+
+    def _holders(self) -> Iterator[_Holder]:
         is_alone = len(self._archive.names) == 1
-        for name in self._archive.names:
+        for folder, names in _by_model_folder(self._archive.names).items():
+            part = self._document._replace(root=self._archive.part(folder, names))
+            try:
+                whole = find_vocabs(part, asked=self._asked, rule=self._rule)
+            except (LimitError, ArgumentError):
+                raise
+            except VocabError as error:
+                self.failures.append(VocabError(f"in {printable(folder)}, {error.message}"))
+                continue
+            if whole.bundle:
+                yield _Holder(posixpath.join(folder, LONE_NAME), whole)
+            else:
+                yield from self._among_files(names, is_alone=is_alone)
+
+    def _among_files(self, names: list[str], *, is_alone: bool) -> Iterator[_Holder]:
+        for name in names:
             file_name = posixpath.basename(name)
             if _OTHER_FILE.search(file_name) and not is_alone:
                 continue
@@ -103,10 +144,7 @@ class _ArchiveSearch:
                     self.failures.append(error)
                 continue
             if findings and self._counts(findings, is_named=is_named):
-                holders.append(_Holder(name, findings))
-                ids_in_all += sum(map(len, findings.bundle.values()))
-                limits.TOKENS.check(ids_in_all, "its vocabularies have too many ids in all")
-        return holders
+                yield _Holder(name, findings)
 
     def _findings(self, name: str, *, is_named: bool) -> Findings | None:
         span = self._archive.span(name)
@@ -139,6 +177,18 @@ class _ArchiveSearch:
         is_guess = any(note.code == "guessed-vocabulary" for note in findings.bundle.notes)
         is_binary_table = format == "dict" and findings.searched.container not in ("text", "json")
         return is_named or is_binary_table or not (is_guess or table.named(format).is_plain)
+
+
+def _by_model_folder(names: list[str]) -> dict[str, list[str]]:
+    """Each file under the nearest model's folder above it, or else under the top."""
+    folders = {"", *(posixpath.dirname(n) for n in names if posixpath.basename(n) in _MODEL_FILES)}
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        folder = posixpath.dirname(name)
+        while folder not in folders:
+            folder = posixpath.dirname(folder)
+        groups.setdefault(folder, []).append(name)
+    return groups
 
 
 def _without_copies(holders: list[_Holder]) -> list[_Holder]:

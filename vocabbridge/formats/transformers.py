@@ -155,11 +155,16 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         return None
 
     def read_in(folder: str) -> Bundle | None:
-        return _read_files(*(kit.parse_json(view.node.text(folder + name)) for name in _FILES))
+        return _read_files(*(view.node.json(folder + name) for name in _FILES))
 
     names = {name for name in view.node.names if name.endswith(_FILES)}
     if names == set(_FILES):
         return read_in("")
+    if names == {CONFIG_FILE} and "vocab.txt" in view.node:
+        from vocabbridge.format_kit.bert_folder import as_tokenizer_files
+
+        files = as_tokenizer_files(view.node, kit.entries(view.node.json(CONFIG_FILE)))
+        return _read_files(*files) if files else None
     if names != {*_FILES, *(TARGET_SIDE + name for name in _FILES)}:
         return None
     source, target = read_in(""), read_in(TARGET_SIDE)
