@@ -142,3 +142,22 @@ def test_an_asset_of_another_size_than_its_layer_is_refused(load_text):
 def test_a_model_without_such_a_layer_says_so(load_text):
     with pytest.raises(vb.VocabError, match="Keras model, and holds no TextVectorization"):
         load_text(model([], {}))
+
+
+def test_a_bare_array_of_words_keeps_its_ids_and_names_both_readings(load_pickled):
+    saved = words("the", "cät")
+    bundle = load_pickled(saved)
+    assert bundle["vocab"][b"the"] == 0
+    assert [n.code for n in bundle.notes if n.level == "warning"] == ["maybe-keras-weights"]
+    assert load_pickled(saved, format="keras-layer")["vocab"].tokens == TOKENS
+    for clean in (load_pickled(saved, format="list"), load_pickled(words("<pad>", "the"))):
+        assert [n for n in clean.notes if n.level == "warning"] == []
+
+
+def test_labels_beside_a_layer_are_named_and_can_be_read(load_pickled):
+    config = {**CONFIG, "vocabulary": ["the", "cat"]}
+    saved = {"config": config, "weights": [words("the", "cat")], "label2id": {"pos": 0, "neg": 1}}
+    (note,) = [note for note in load_pickled(saved).notes if note.code == "passed-over"]
+    assert "'label2id'" in note.message
+    (labels,) = load_pickled(saved, format="home-made").values()
+    assert labels.tokens == ("pos", "neg")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,17 +13,25 @@ from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.format_kit import Bundle, Format, NodeView, Note, ReadContext, Token, VocabError
 from vocabbridge.format_kit.format import about
+from vocabbridge.format_kit.keras_archives import (
+    ASSET,
+    Config,
+    asset_of,
+    asset_words,
+    is_config,
+    layers_in,
+    pickled_archive,
+)
+from vocabbridge.format_kit.reading import HOME_MADE
+from vocabbridge.guessing.table_shapes import shape_of
 from vocabbridge.model import limits, thresholds
 from vocabbridge.model.settings import FIX_LENGTH
-from vocabbridge.pickles.views import callee_path
 from vocabbridge.tokenizing.stored import with_steps
 
 if TYPE_CHECKING:
     from vocabbridge.containers.archives import Archive
 
-Config = Mapping[str, Any]
 _MOST_OPTIONS = 100
-_ASSET = "vocabulary.txt"
 # TensorFlow's lower-casing, punctuation and whitespace are ASCII's.
 _LOWER = {"kind": "lower", "ascii_only": True}
 _NO_PUNCTUATION = {"kind": "replace", "pattern": r"[!-/:-@\[-`{-~]", "by": ""}
@@ -39,24 +46,32 @@ _SPLITTING: dict[str, list[Config]] = {
 }
 
 
-def _is_config(fields: Config) -> bool:
-    if "standardize" in fields:
-        return "output_mode" in fields and "split" in fields
-    return "num_oov_indices" in fields and "mask_token" in fields
-
-
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if context.document.container in ARCHIVES:
         return _read_archive(view.node, context)
-    if (archive := _pickled_archive(view)) is not None:
+    if (archive := pickled_archive(view)) is not None:
         return _read_archive(archive, context)
-    if _is_config(view.fields):
+    if context.requested_format == HOME_MADE:  # The tables beside a layer are wanted.
+        if is_config(view.fields):  # Its own list may lack the tokens that come first.
+            raise kit.NoVocabularyError(f"its Keras layer is not read with --from {HOME_MADE}.")
+        return None
+    if is_config(view.fields):
         return _read_pickled(view.fields, [], context)
+    is_whole_file = view.node is context.document.root
+    if (
+        is_whole_file
+        and context.requested_format == FORMAT.name
+        and numpy_records.as_array(view.node)
+    ):
+        return _read_bare_weights([view.node], context)
     if type(view.node) in (tuple, list):
         if len(view.node) > thresholds.MOST_SAVED_TOGETHER:
             return None
         parts = {str(place): part for place, part in enumerate(view.node)}
-        return _read_together(parts, context) or _read_bare_weights(view.node, context)
+        bundle = _read_together(parts, context)
+        if bundle is None and is_whole_file and type(view.node) is list:
+            return _read_bare_weights(view.node, context)
+        return bundle
     return None if view.class_path else _read_together(view.fields, context)
 
 
@@ -65,21 +80,40 @@ def _config_in(node: Any) -> Config | None:
     fields = kit.entries(node, _MOST_OPTIONS)
     if "class_name" in fields:
         fields = kit.entries(fields.get("config"), _MOST_OPTIONS)
-    return fields if _is_config(fields) else None
+    return fields if is_config(fields) else None
 
 
 def _read_together(parts: Mapping[str, Any], context: ReadContext) -> Bundle | None:
     """People save `get_config()` with `get_weights()`, `get_vocabulary()` or both."""
     configs = {name: config for name, part in parts.items() if (config := _config_in(part))}
     if list(configs) == ["config"]:
-        return _read_pickled(configs["config"], list(parts.values()), context)
+        return _noting_others(_read_layers(configs, parts, context), parts)
     # Those that list their own tokens are found by the search, with whatever is beside them.
     if all(_sequence(config.get("vocabulary")) for config in configs.values()):
         return None
     try:
-        return _read_layers(configs, parts, context)
+        return _noting_others(_read_layers(configs, parts, context), parts)
     except kit.NoVocabularyError:
         return None  # The search goes on among the parts, and says this of the config itself.
+
+
+def _noting_others(bundle: Bundle, parts: Mapping[str, Any]) -> Bundle:
+    """Names the tables beside the layers, such as the labels, that are no copy of their words."""
+    others = [
+        name
+        for name, part in parts.items()
+        if (shape := shape_of(part))
+        and (words := [token for token in shape.table.tokens if type(token) is str])
+        and not any(all(word in vocab for word in words) for vocab in bundle.values())
+    ]
+    if not others:
+        return bundle
+    message = (
+        f"what is saved beside its Keras layer ({kit.examples(others)}) is passed over."
+        f" --from {HOME_MADE} looks there instead."
+    )
+    notes = [*bundle.notes, Note("passed-over", message, "info")]
+    return Bundle(bundle, format=bundle.format, notes=notes)
 
 
 def _read_layers(
@@ -126,9 +160,9 @@ def _read_pickled(config: Config, beside: Sequence[Any], context: ReadContext) -
 
 def _read_bare_weights(weights: Sequence[Any], context: ReadContext) -> Bundle | None:
     """A whole file of `get_weights()`: an array of bytes objects, and perhaps one of their ids."""
-    if weights is not context.document.root or type(weights) is not list or len(weights) > 2:
+    if not 1 <= len(weights) <= 2:
         return None
-    words, *others = (numpy_records.as_array(node) for node in weights or [None])
+    words, *others = (numpy_records.as_array(node) for node in weights)
     if (
         not words
         or not words.dtype.holds_objects
@@ -259,35 +293,13 @@ def _steps(config: Config) -> Iterator[Mapping[str, Any]]:
         yield {"kind": "ngrams", "sizes": list(sizes)}
 
 
-def _pickled_archive(view: NodeView) -> Archive | None:
-    """A pickled model, or in Keras 3 a layer, is the bytes of its `.keras` archive."""
-    node = view.node
-    if type(node) is not kit.Record or len(node.args) != 1:
-        return None
-    if view.class_path.endswith(".deserialize_model_from_bytecode"):
-        content = node.args[0]
-    elif callee_path(node.callee) == "builtins.getattr" and "_unpickle_model" in node.callee.args:
-        file = node.args[0]
-        content = (
-            next(iter(kit.as_list(file.state) or ()), None) if type(file) is kit.Record else None
-        )
-    else:
-        return None
-    span = numpy_records.span_of(content)
-    if span is None or span.head(2) != b"PK":
-        return None
-    from vocabbridge.containers import archives, zip_reading
-
-    return archives.of_zip(zip_reading.Members(span), "utf-8")
-
-
 def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
     if "config.json" not in archive or "metadata.json" not in archive:
         return None
     if "keras_version" not in archive.text("metadata.json"):
         return None
-    assets = [name for name in archive.names if name.endswith(f"/{_ASSET}")]
-    layers = list(_layers(kit.parse_json(archive.text("config.json")), (), 0))
+    assets = [name for name in archive.names if name.endswith(f"/{ASSET}")]
+    layers = list(layers_in(archive.json("config.json")))
     vocabs: dict[str, kit.Vocab] = {}
     notes: list[Note] = []
     for path, config in layers:
@@ -296,12 +308,12 @@ def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
             name = f"{base}_{len(vocabs)}" if name == base else f"{name}_"
         words = _sequence(config.get("vocabulary"))
         if words is None:
-            asset = _asset_of(path, assets, is_alone=len(layers) == 1)
+            asset = asset_of(path, assets, is_alone=len(layers) == 1)
             if asset is None:
-                message = f"one part is passed over: no {_ASSET} is found for {kit.shown(name)}."
+                message = f"one part is passed over: no {ASSET} is found for {kit.shown(name)}."
                 notes.append(Note("passed-over", message))
                 continue
-            words = _asset_words(archive.text(asset), config)
+            words = asset_words(archive.text(asset), config)
         bundle = _bundle(config, _numbered(config, words), context)
         vocabs[name] = kit.only(bundle)
         notes += about(name, bundle.notes)
@@ -312,53 +324,6 @@ def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
             "look for a tokenizer or a vocabulary that was saved beside it.",
         )
     return Bundle(vocabs, format=FORMAT.name, notes=notes)
-
-
-def _layers(
-    node: Any, path: tuple[str, ...], depth: int
-) -> Iterator[tuple[tuple[str, ...], Config]]:
-    """Each lookup layer's config, with the folders that lead to its assets."""
-    limits.SETTINGS_NESTING.check(depth, "its layers are nested too deeply")
-    config = kit.entries(kit.entries(node).get("config"))
-    if _is_config(config):
-        yield path, config
-        return
-    # A layer's folder is named for its class and its place among those of that class.
-    seen: Counter[str] = Counter()
-    for layer in kit.as_list(config.get("layers")) or ():
-        kind = str(kit.entries(layer).get("class_name"))
-        folder = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", kind).lower()
-        numbered = f"{folder}_{seen[folder]}" if seen[folder] else folder
-        seen[folder] += 1
-        yield from _layers(layer, (*path, numbered), depth + 1)
-    # A layer of the user's own may keep another in an attribute.
-    for name, value in config.items():
-        if isinstance(value, dict):
-            yield from _layers(value, (*path, name), depth + 1)
-
-
-def _asset_of(path: tuple[str, ...], assets: Sequence[str], *, is_alone: bool) -> str | None:
-    if is_alone and len(assets) == 1:
-        return assets[0]
-    for asset in assets:
-        if tuple(part for part in asset.split("/")[1:-1] if part != "layers") == path:
-            return asset
-    return None
-
-
-def _asset_words(text: str, config: Config) -> Sequence[Token]:
-    # Nothing is escaped, so the token "\n" of a vocabulary of characters makes two empty lines.
-    limits.TOKENS.check(text.count("\n"), "it has too many lines")
-    words = re.findall(r"\n(\n(?=\n|\Z)|[^\n]*)", "\n" + text)
-    size = kit.integer(config.get("vocabulary_size"))
-    if size and size != len(words):
-        raise VocabError(
-            f"its layer {kit.shown(config.get('name'))} has {size:,} tokens, and its {_ASSET} has"
-            f" {len(words):,} lines: a token has a line break in it, or the file was changed."
-        )
-    if "int" in str(config.get("vocabulary_dtype")):
-        return kit.as_ids(words, from_text=True) or words
-    return words
 
 
 FORMAT = Format("keras-layer", "Keras's TextVectorization and StringLookup layers", _read)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vocabbridge import format_kit as kit
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
+from vocabbridge.containers.numpy_records import as_array
 from vocabbridge.containers.pandas_records import is_series
 from vocabbridge.format_kit import Bundle, NodeView, Note, ReadContext, Vocab
 from vocabbridge.guessing import home_made, table_shapes
@@ -34,7 +35,20 @@ def read_as(name: str | None, view: NodeView, context: ReadContext) -> Bundle | 
     vocab = home_made.read(Candidate.of("", shape), {}, notes, context)
     if not is_asked and shape.kind == "list" and context.document.container == "json":
         _refuse_spacy_strings(vocab)
+    if not (is_asked or context.is_live or context.rule.states_start) and _may_be_weights(shape):
+        message = (
+            "it is an array of bytes with no special token, as a Keras layer's weights are. If so,"
+            " each id here is 2 too low: add --from keras-layer. If not, add --from list."
+        )
+        notes.append(Note("maybe-keras-weights", message))
     return kit.lone(vocab, name or ("list" if shape.kind == "list" else "dict"), notes)
+
+
+def _may_be_weights(shape: table_shapes.Shape) -> bool:
+    array, tokens = as_array(shape.node), shape.table.tokens
+    if array is None or not array.dtype.holds_objects or set(map(type, tokens)) != {bytes}:
+        return False
+    return not table_shapes.has_special_at_an_end(tokens)
 
 
 def _refuse_spacy_strings(vocab: Vocab) -> None:
