@@ -54,6 +54,11 @@ def folder(*fixtures, pick=""):
     return write
 
 
+def own_bytes():
+    vb.save(vb.Vocab([b"\xff", "a"]), NAME + ".json")
+    return NAME + ".json"
+
+
 def shard():
     examples = [Example() for _ in CORPUS.splitlines()]
     for example, line in zip(examples, CORPUS.splitlines()):
@@ -74,6 +79,7 @@ VOCABULARIES = {
     "word2vec": (copied("word-vectors/gensim.bin"), "word2vec", ["convert", "convert"]),
     "ids before pieces": (written("0 a\n1 Ġ\n2 Ġa\n3 b\n"), "4 tokens", ["convert"]),
     "bytes": (copied("vocabbridge-0.1.0/vocab.pkl"), "vocabbridge", ["convert"]),
+    "bytes in our JSON": (own_bytes, "vocabbridge", ["convert"]),
     "project": (folder(RNN), "opennmt-list (folder)", ["convert", "inspect"]),
 }
 MODELS = {

@@ -9,6 +9,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.conversion.loading import read_findings
 from vocabbridge.conversion.nothing_found import OnlyWeightsError
 from vocabbridge.conversion.stated_rules import open_questions
+from vocabbridge.format_kit.refusals import NOT_TEXT
 from vocabbridge.format_kit.rules import Rule
 from vocabbridge.formats import cotk, table
 from vocabbridge.model.bundle import Bundle, first_names, notes_about
@@ -82,6 +83,7 @@ def _vocab_facts(vocab: Vocab, format: str | None) -> dict[str, Any]:
         "first_tokens": tokens_to_json(vocab.tokens[:_FIRST_TOKENS]),
         "settings": abridged(vocab.settings),
         "tokenizer": summary(vocab),
+        "has_only_text": NOT_TEXT.broken_by(vocab) is None,
         "has_counts": has_counts(vocab),
         "vectors": vector_shape(vocab),
         "fingerprint": vocab.fingerprint,

@@ -91,7 +91,8 @@ def _converting(report: dict[str, Any], subject: Subject) -> str:
     flags += options.rule_flags(options.rule_of(arguments))
     is_converted = report["format"] == "vocabbridge" and subject.path.endswith(suffix)
     if is_converted and len(report["vocabs"]) == 1:
-        suffix = ".dict.json"
+        (vocab,) = report["vocabs"].values()
+        suffix = ".dict.json" if vocab["has_only_text"] else ".dict.pkl"
         flags += ["--to", "dict"]
     elif subject.path.endswith(suffix):
         suffix = ".vocabbridge" + suffix

@@ -25,7 +25,10 @@ from vocabbridge.model.span import Span
 from vocabbridge.model.vocab import Vocab, has_counts, id_table, vector_shape
 from vocabbridge.model.wording import counted, examples, printable, shown
 
-_WAY_FORWARD = "--to vocabbridge keeps everything; docs/formats.md lists what each format holds."
+_WAY_FORWARD = (
+    "--to vocabbridge keeps every id, and in a .safetensors file the vectors too; docs/formats.md"
+    " lists what each format holds."
+)
 
 
 class Checked(NamedTuple):
