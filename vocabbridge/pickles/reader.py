@@ -53,7 +53,10 @@ def _run(machine: Machine, position: int) -> tuple[Any, int]:
         elif opcode == 0x58:  # BINUNICODE, and the LONG_BINPUT that nearly always follows
             end = position + 5 + _UINT32(data, position + 1)[0]
             following = data[end]
-            text = data[position + 5 : end].decode("utf-8", "surrogatepass")
+            try:  # Without arguments, it is much the faster.
+                text = data[position + 5 : end].decode()
+            except UnicodeDecodeError:
+                text = data[position + 5 : end].decode("utf-8", "surrogatepass")
             push(text)
             position = end
             if (
