@@ -1,7 +1,9 @@
 """Damage to a zip archive changes no token, vector or weight without an error."""
 
 import random
+import threading
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy
@@ -124,9 +126,27 @@ def test_a_member_that_the_directory_hides_is_missed():
 
 
 def test_what_we_write_has_right_checksums_at_any_size():
-    rows = 3 * checksums.PIECE_BYTES // 4 + 1
+    rows = 5 * checksums.PIECE_BYTES // 4 + 1
     save("first", {"large": table(rows), "empty": table(0)})
     vb.migrate("first", "second", to="weights-only")
     for path in ("first", "second"):
         with zipfile.ZipFile(path) as archive:
             assert archive.testzip() is None
+
+
+@pytest.mark.parametrize(
+    ("pieces", "limit", "threads"),
+    [(3, None, 0), (12, None, 1), (12, "RLIMIT_AS", 0), (12, "RLIMIT_DATA", 0)],
+)
+def test_a_thread_sums_only_what_is_large_and_never_under_a_memory_limit(pieces, limit, threads):
+    resource = pytest.importorskip("resource")
+    content = random.Random(0).randbytes(pieces * checksums.PIECE_BYTES + 1)
+    summing, kind = checksums.Summing(Span.of(content)), getattr(resource, limit or "RLIMIT_AS")
+    before, (soft, hard) = threading.active_count(), resource.getrlimit(kind)
+    resource.setrlimit(kind, (2**46 if limit else soft, hard))
+    try:
+        seen = [(threading.active_count() - before, summing.is_whole) for _ in summing]
+    finally:
+        resource.setrlimit(kind, (soft, hard))
+    assert seen == [(threads, False)] * pieces + [(threads, True)]
+    assert summing.checksum == zlib.crc32(content)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import zlib
 from collections import deque
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # A piece stays in the processor's cache from its read to its write.
 PIECE_BYTES = 2**19
 _MOST_PIECES_AHEAD = 8
+_FEWEST_BYTES_FOR_A_THREAD = 4 * PIECE_BYTES
 
 
 class Summing:
@@ -37,6 +39,19 @@ class Summing:
             raise MemoryError from error
 
     def __iter__(self) -> Iterator[bytes]:
+        if self._span.size < _FEWEST_BYTES_FOR_A_THREAD or _is_memory_limited():
+            return self._summed_here()
+        return self._summed_beside()
+
+    def _summed_here(self) -> Iterator[bytes]:
+        left = self._span.size
+        for piece in self._span.chunks(self._step):
+            left -= len(piece)
+            self._add(piece)
+            self.is_whole = not left
+            yield piece
+
+    def _summed_beside(self) -> Iterator[bytes]:
         from concurrent.futures import ThreadPoolExecutor  # A plain `load` has no need of it.
 
         left = self._span.size
@@ -53,6 +68,16 @@ class Summing:
                     self._add(piece)
                     self.is_whole = True
                 yield piece
+
+
+def _is_memory_limited() -> bool:
+    """At such a limit a thread can die as it starts, and Python then waits for it forever."""
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    limits = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+    return any(resource.getrlimit(limit)[0] != resource.RLIM_INFINITY for limit in limits)
 
 
 class Checked(Bytes):
