@@ -37,6 +37,8 @@ def _inputs(tmp_path, monkeypatch):
     Path("data.pkl").write_bytes(pickle.dumps({"itos": words(20), "train": [[1, 2, 3] * 50]}))
     Path("link").symlink_to("model")
     vb.save({"src": vb.Vocab(words(5)), "tgt": vb.Vocab(words(6))}, "two.json")
+    for name in ("plain.pkl", "plain.pkl_01.npy", "plain.pkl_02.npy"):
+        shutil.copy(FIXTURES / "joblib-0.9.4" / name, name)
     shutil.copy(FIXTURES / "torchtext-0.6.0" / "vectors.pkl", "vectors.pkl")
 
 
@@ -55,6 +57,7 @@ def files():
         "convert tagged.txt tagged.txt --columns token,-",
         "convert files.zip files.zip --to dict",
         "convert words.txt glove.txt --vectors glove.txt",
+        "migrate plain.pkl plain.pkl_01.npy --to weights-only",
         "build words.txt corpus.txt ./corpus.txt --like fairseq",
         "build words.txt corpus.txt --like cotk --test corpus.txt",
         "migrate link model --to weights-only",
@@ -125,6 +128,13 @@ def test_a_closed_stream_is_named(cli, monkeypatch, stream, command, code):
     assert (f"{stream} is closed" in result.stderr) == (code == 2)
 
 
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_no_other_file_is_read_in_place_of_a_closed_stdin(cli, monkeypatch, name):
+    monkeypatch.setattr("sys.__stdin__", None)
+    result = cli("diff", "words.txt", name)
+    assert (result.returncode, result.stderr) == (2, "error: stdin is closed.\n")
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="Linux has the device")
 def test_a_full_stdout_is_one_error(cli_process):
     with open("/dev/full", "wb") as full:
@@ -142,5 +152,22 @@ def test_a_library_that_does_not_load_is_one_error(cli, monkeypatch):
 
 def test_running_out_of_memory_is_no_finding(cli, monkeypatch):
     monkeypatch.setattr("vocabbridge.cli.diff.run", lambda arguments: bytes(2**62))
+    result = cli("diff", "words.txt", "words.txt")
+    assert (result.returncode, result.stderr) == (2, "error: there is not enough memory.\n")
+
+
+def test_a_cleanup_that_runs_out_of_memory_too_adds_no_traceback(cli, monkeypatch):
+    def pieces():
+        try:
+            yield
+        finally:
+            bytes(2**62)
+
+    def run(arguments):
+        for _ in pieces():
+            bytes(2**62)
+
+    monkeypatch.setattr("sys.unraisablehook", sys.__unraisablehook__)
+    monkeypatch.setattr("vocabbridge.cli.diff.run", run)
     result = cli("diff", "words.txt", "words.txt")
     assert (result.returncode, result.stderr) == (2, "error: there is not enough memory.\n")

@@ -75,6 +75,21 @@ def test_a_folder_of_other_work_is_kept(tmp_path):
     assert contents(tmp_path) == {"out/thesis": b"mine"}
 
 
+def test_a_file_with_a_common_name_is_replaced_only_beside_earlier_weights(tmp_path):
+    def write():
+        with replacing_folder(tmp_path) as folder:
+            for name in ("README.md", "model.safetensors", "tokenizer.json"):
+                (folder / name).write_bytes(b"new")
+
+    (tmp_path / "README.md").write_bytes(b"mine")
+    with pytest.raises(VocabError, match="README"):
+        write()
+    assert contents(tmp_path) == {"README.md": b"mine"}
+    (tmp_path / "model.safetensors").write_bytes(b"old")
+    write()
+    assert set(contents(tmp_path).values()) == {b"new"}
+
+
 def test_the_wrong_kind_of_destination_is_named(tmp_path):
     (tmp_path / "file").touch()
     for replacing, path, fact in [

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 
 from vocabbridge.containers import output
+from vocabbridge.model.errors import VocabError
 
 # The arguments that can name a file to read, apart from `source`, which its command looks after.
 _INPUTS = ("inputs", "test", "vectors", "vocab", "add", "tokenizer", "target_tokenizer")
@@ -21,6 +22,9 @@ _STANDARD_INPUT = "/dev/stdin"
 def guarding(arguments: argparse.Namespace) -> Iterator[None]:
     """Run a command so that it replaces no input and, without --force, nothing at all."""
     _name_standard_input(arguments)
+    # The next file to be opened takes a closed stdin's number, and would be read in its place.
+    if sys.__stdin__ is None and _STANDARD_INPUT in _paths(arguments, _PIPED):
+        raise VocabError("stdin is closed.")
     if not hasattr(arguments, "destination"):
         yield
         return
@@ -29,6 +33,7 @@ def guarding(arguments: argparse.Namespace) -> Iterator[None]:
     for path in _input_files(arguments):
         output.refuse_replacing(path, arguments.destination)
     with ExitStack() as stack:
+        stack.enter_context(output.planning(arguments.destination))
         if output.descriptor_named(arguments.destination) == 1:
             # What the command says about its result must not end up inside it.
             stack.enter_context(redirect_stdout(sys.stderr))
@@ -48,10 +53,14 @@ def _name_standard_input(arguments: argparse.Namespace) -> None:
             setattr(arguments, name, _STANDARD_INPUT)
 
 
-def _input_files(arguments: argparse.Namespace) -> Iterator[str]:
-    for name in _INPUTS:
+def _paths(arguments: argparse.Namespace, names: tuple[str, ...]) -> Iterator[str]:
+    for name in names:
         given = getattr(arguments, name, None) or []
-        for path in [given] if isinstance(given, str) else given:
-            file = _STANDARD_INPUT if path == "-" else path
-            if os.path.isfile(file):  # A tokenizer may be a name, and no file.
-                yield file
+        yield from [given] if isinstance(given, str) else given
+
+
+def _input_files(arguments: argparse.Namespace) -> Iterator[str]:
+    for path in _paths(arguments, _INPUTS):
+        file = _STANDARD_INPUT if path == "-" else path
+        if os.path.isfile(file):  # A tokenizer may be a name, and no file.
+            yield file

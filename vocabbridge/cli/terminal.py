@@ -30,6 +30,8 @@ class _ClosedInput(io.RawIOBase):
 
 def prepare_streams() -> None:
     """Python has None for a stream that was closed when it started."""
+    if sys.unraisablehook is sys.__unraisablehook__:
+        sys.unraisablehook = _report_unraisable
     if sys.stderr is None:  # `print` would send the messages to stdout.
         sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115 - open until exit.
     if sys.stdin is None:
@@ -39,6 +41,12 @@ def prepare_streams() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A token that the terminal's encoding lacks is shown as its escape, and is no crash.
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _report_unraisable(failure: sys.UnraisableHookArgs) -> None:
+    # A generator that is closed while memory is full fails too. The command's error says it once.
+    if failure.exc_type is not MemoryError:
+        sys.__unraisablehook__(failure)
 
 
 def flush_results() -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from vocabbridge.containers import npy, numpy_records
 from vocabbridge.containers.compression import unpack
+from vocabbridge.containers.output import spare
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
@@ -25,6 +26,7 @@ def fill_in(root: object, path: str, encoding: str, open_span: Callable[[str], S
         # Only the number is the file's choice, so that it cannot have any other file read.
         ending = _ENDING.search(stated) if isinstance(stated, str) else None
         if ending and os.path.isfile(path + ending[0]):
+            spare(path + ending[0])
             with naming(path + ending[0]):
                 span = open_span(path + ending[0])
                 array = _inflated(wrapper, span) if ending[1] else npy.read(span, encoding)

@@ -20,6 +20,8 @@ from vocabbridge.model.span import UnreadableError, let_go_of
 STANDARD_OUTPUT = "/dev/stdout"
 _STREAMS = {STANDARD_OUTPUT: 1, "/dev/stderr": 2}
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,9})")
+_WEIGHTS = (".safetensors", ".bin", ".onnx")
+_planned: ContextVar[str | None] = ContextVar("planned", default=None)
 _kept: ContextVar[Path | None] = ContextVar("kept", default=None)
 
 
@@ -41,6 +43,23 @@ def refuse_replacing(source: str | os.PathLike[str], destination: str | os.PathL
             f"writing {os.fspath(destination)} would replace the input {os.fspath(source)}.",
             "an input is never changed, so give the output a name of its own.",
         )
+
+
+@contextmanager
+def planning(path: str) -> Iterator[None]:
+    """In this block, `spare` knows where the result is to go."""
+    token = _planned.set(path)
+    try:
+        yield
+    finally:
+        _planned.reset(token)
+
+
+def spare(side_file: str) -> None:
+    """`refuse_replacing` for an input that nobody named, and that a reader found beside one."""
+    destination = _planned.get()
+    if destination is not None:
+        refuse_replacing(side_file, destination)
 
 
 @contextmanager
@@ -167,8 +186,11 @@ def _sync_folder(folder: Path) -> None:
 
 def _refuse_losing_files(old: Path, new: Path) -> None:
     """Only an earlier result is replaced: a mistyped name must not cost a folder of other work."""
+    weights = [path.name for path in new.iterdir() if path.suffix in _WEIGHTS]
+    # Any project may have a README.md or a config.json. A model's has weights beside it.
+    is_other_work = bool(weights) and not any((old / name).exists() for name in weights)
     for name in (path.relative_to(old) for path in old.rglob("*")):
-        if not (new / name).exists():
+        if is_other_work or not (new / name).exists():
             raise VocabError(
                 f"replacing the folder would remove other files in it, such as {str(name)!r}.",
                 "choose a new folder, or remove this one first.",
