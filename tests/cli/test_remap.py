@@ -112,6 +112,13 @@ def test_added_words_go_after_the_stored_ones(cli, command):
     assert sources() == [*range(9), 4, 4]
 
 
+def test_blank_and_repeated_lines_add_no_word(cli, command):
+    save("in", {**numbered(9), "vocab": words(9)})
+    Path("more.txt").write_bytes(b"okapi\r\n\r\nquokka\r\nokapi\r\n")
+    assert "the new words" not in cli("remap", "in", "out", "--add", "more.txt").stderr
+    assert list(vb.load("out")) == [*words(9), "okapi", "quokka"]
+
+
 def test_added_words_start_as_their_vectors(cli, command):
     save("in", {**numbered(9), "vocab": words(9)})
     vectors = [[0.5, 0.5], [7.5, 8.5], [-1.5, 2.5]]

@@ -246,8 +246,9 @@ def _nothing_fits(weights: list[Weight], old: Vocab) -> VocabError:
     if rows > len(old):
         # Nothing shows where the extra rows are, and if they come first, every word is misplaced.
         hint += (
-            " If its framework put special tokens before the words, name it with --from-old. Only"
-            " if the extra rows come after the words, name each such tensor with --tensor NAME."
+            " If its framework put special tokens before the words, name it with --from, or with"
+            " --from-old if the new vocabulary is not that framework's. Only if the extra rows"
+            " come after the words, name each such tensor with --tensor NAME."
         )
     return VocabError(f"{fact} The nearest is {nearest}; likely: {likely_cause(rows, old)}.", hint)
 

@@ -35,8 +35,12 @@ from vocabbridge.model.bundle import Bundle, notes_about
 from vocabbridge.model.errors import ArgumentError, VocabError, naming
 from vocabbridge.model.notes import Note
 from vocabbridge.model.tensor import Tensor
+from vocabbridge.model.tokens import Token
 from vocabbridge.model.vocab import Vocab
 from vocabbridge.model.wording import counted
+
+# Words to add get their ids here, whatever their file meant.
+_ON_IDS = ("ids-from-line-order", "blank-lines", "duplicates", "ambiguous-duplicates")
 
 
 def remap(
@@ -112,7 +116,7 @@ def _remap_document(document: Document, change: Change, *, in_order: bool) -> li
     findings = find_vocabs(document)
     old = old_vocab.find_old(findings.bundle, change.old, change.name)
     given = _new_vocab(change.new, change.name)
-    new = old.vocab.extended(given.tokens) if change.appends else given
+    new = old.vocab.extended(_words(given, change.new)) if change.appends else given
     matching = match_tokens(old.vocab, old_vocab.completed(old.vocab, new))
     weights = find_weights(document.root, findings.places)
     if change.tensors:
@@ -148,6 +152,11 @@ def _remap_document(document: Document, change: Change, *, in_order: bool) -> li
     return [*notes, *module_sizes.stale_options(document.root, matching)]
 
 
+def _words(given: Vocab, bundle: Bundle) -> list[Token]:
+    """A blank line among the words to add holds no id in place, so it is no word."""
+    return [token for token in given.tokens if token != "" or bundle.format != "lines"]
+
+
 def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
     try:
         return old_vocab.pick(bundle, name)
@@ -163,8 +172,7 @@ def _reading_notes(change: Change) -> Iterator[Note]:
         if bundle is None:
             continue
         for note in notes_about(bundle, old_vocab.pick(bundle, change.name)):
-            # Words to add get their ids here, whatever their file meant.
-            if bundle is change.old or not change.appends or note.code != "ids-from-line-order":
+            if bundle is change.old or not change.appends or note.code not in _ON_IDS:
                 yield note._replace(message=f"{what}: {note.message}", vocab=None)
 
 
