@@ -235,3 +235,15 @@ def test_keras_json_is_read_however_it_was_saved(oov, unk_id, load_text, load_pi
     for saved in (text, json.dumps(text), json.dumps(config)):
         vocab = load_text(saved)["vocab"]
         assert (vocab["cat"], vocab.unk_id) == (2, unk_id)
+
+
+@pytest.mark.parametrize("top", ["# made by build.py\n", "// words\n// in order\n"])
+def test_comments_above_a_short_list_get_a_warning(top, load_text):
+    (note,) = [n for n in load_text(top + "the\ncat\n").notes if n.level == "warning"]
+    assert f"--skip-lines {len(top.splitlines())}" in note.message
+    assert "possible-header" not in codes(load_text("#\n//\n#tag\nthe\n"))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_list_on_one_line_gets_a_warning(separator, load_text):
+    assert codes(load_text(separator.join(["the", "cat", "sat"])))["whole-lines"] == "warning"

@@ -158,6 +158,12 @@ def in_lines(lines: Sequence[str], *, is_top_stated: bool) -> list[Note]:
     notes = _in_every_token(lines, "line") + _in_some_tokens(lines)
     if not is_top_stated and (stray := _stray_lines(lines)):
         notes.append(possible_header(examples(lines[:stray]), stray))
+    if len(lines) == 1 and re.search(r"\w[,;|\t] ?\w", lines[0]):
+        message = (
+            f"its only line, {shown(lines[0])}, is kept whole. If that is a row of tokens, put each"
+            " on a line of its own."
+        )
+        notes.append(Note("whole-lines", message))
     return notes
 
 
@@ -245,6 +251,9 @@ def _stray_lines(lines: Sequence[str]) -> int:
         and (has_phrase or (is_start and any(len(line) > 1 for line in above)))
     ):
         return len(above)
+    comments = len(list(takewhile(re.compile(r"(#+|//) +\S").match, lines)))
+    if comments and not any(" " in line for line in lines[comments : thresholds.LINE_SAMPLE]):
+        return comments
     sample = lines[1 : thresholds.LINE_SAMPLE]
     is_lone_phrase = (
         " " in first.strip()
