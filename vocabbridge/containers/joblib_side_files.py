@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from vocabbridge.containers import npy, numpy_records
 from vocabbridge.containers.compression import unpack
-from vocabbridge.containers.output import spare
 from vocabbridge.model.errors import VocabError, naming
 from vocabbridge.model.lazy_patterns import lazy_pattern
 from vocabbridge.model.span import Span
@@ -21,6 +20,8 @@ _ENDING = lazy_pattern(r"_[0-9]{2,9}\.npy(\.z)?\Z")
 
 def fill_in(root: object, path: str, encoding: str, open_span: Callable[[str], Span]) -> None:
     """Make each wrapper the array that it stands for. One whose file is missing stays as it is."""
+    from vocabbridge.containers.output import spare  # A plain `load` writes nothing.
+
     for wrapper in [node for node, _ in walk(root) if class_name(node) in WRAPPERS]:
         stated = attributes(wrapper).get("filename")
         # Only the number is the file's choice, so that it cannot have any other file read.

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
-from vocabbridge.containers.output import spare
 from vocabbridge.format_kit.id_tables import integer, vectors_of
 from vocabbridge.format_kit.reading import NodeView, ReadContext
 from vocabbridge.model.errors import VocabError, naming
@@ -58,6 +57,8 @@ def _array(view: NodeView, name: str, context: ReadContext) -> Tensor | None:
     if not os.path.isfile(path):
         file = shown(os.path.basename(path))
         raise _MissingError(f"its {name} are in the separate file {file}, which is not beside it.")
+    from vocabbridge.containers.output import spare  # A plain `load` writes nothing.
+
     spare(path)
     with naming(path):
         root = open_document(path).root
