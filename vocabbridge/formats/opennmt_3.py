@@ -90,7 +90,8 @@ def _read_opennmt_3(view: NodeView, context: ReadContext) -> Bundle | None:
 def _read_eole(view: NodeView, context: ReadContext) -> Bundle | None:
     if not _has_lists(view) or not set(view.fields) <= _EOLE_KEYS:
         return None
-    starts_as_eole = view.fields["src"][:2] == view.fields["tgt"][:2] == list(SPECIALS.values())[:2]
+    # Never one side against the other, since two lists that hold themselves have no end.
+    starts_as_eole = all(view.fields[side][:2] == list(SPECIALS.values())[:2] for side in SIDES)
     if (
         len(view.fields) == len(SIDES)
         and not starts_as_eole
