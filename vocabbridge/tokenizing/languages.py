@@ -27,7 +27,7 @@ _SPACY_NAME = re.compile(
 
 def is_spacy_name(name: object) -> bool:
     """Whether it is a language code or one of spaCy's own models, and so safe for `spacy.load`."""
-    return isinstance(name, str) and _SPACY_NAME.fullmatch(name) is not None
+    return isinstance(name, str) and _SPACY_NAME.fullmatch(name.removeprefix("blank:")) is not None
 
 
 def check_language(step: Step) -> str:
@@ -44,7 +44,7 @@ def check_language(step: Step) -> str:
 
 
 def _spacy(step: Step, *_: object) -> Split:
-    name = check_language(step)
+    name = check_language(step).removeprefix("blank:")
     spacy, code = required("spacy"), name.partition("_")[0]
     try:
         # A model's rules are its language's, unless the language needs a trained segmenter.
