@@ -40,10 +40,10 @@ MARKINGS = {
     "none": Marking("none", ""),
 }
 _MARKED_PIECE = {
-    "@@": re.compile(r".*[^@]@@"),
-    "##": re.compile(r"##\w+"),
-    "sentencepiece": re.compile(f"{_SPACE_MARK}.+"),
-    "bytes": re.compile("Ġ[!-~]*[a-z]{2}"),
+    "@@": lazy_pattern(r".*[^@]@@"),
+    "##": lazy_pattern(r"##\w+"),
+    "sentencepiece": lazy_pattern(f"{_SPACE_MARK}.+"),
+    "bytes": lazy_pattern("Ġ[!-~]*[a-z]{2}"),
 }
 # Byte-level BPE spells a printable byte as itself, and the others in turn from U+0100.
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
