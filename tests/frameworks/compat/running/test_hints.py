@@ -173,6 +173,16 @@ WITH_THE_STAND_IN = [
     ),
     ("data.Field().build_vocab([['a']], wv_type='glove.6B', wv_dim=300)", "vectors="),
 ]
+# A use of a vocabulary, the flag that suits it, and a release that lacks it.
+IN_THE_OTHER_ERA = [
+    ("stoi", "--torchtext 0.6", "0.12"),
+    ("itos", "--torchtext 0.6", "0.12"),
+    ("freqs", "--torchtext 0.6", "0.12"),
+    ("get_stoi()", "--torchtext 0.12", "0.6"),
+    ("get_itos()", "--torchtext 0.12", "0.6"),
+    ("set_default_index(0)", "--torchtext 0.12", "0.6"),
+    ("lookup_tokens([0])", "--torchtext 0.12", "0.6"),
+]
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -224,6 +234,15 @@ def test_a_program_for_the_first_torchtexts_gets_its_hint(source, words, tmp_pat
 
 
 @pytest.mark.env("programs")
+@pytest.mark.parametrize(("use", "flag", "wrong"), IN_THE_OTHER_ERA)
+def test_the_wrong_release_gets_a_hint_with_the_right_one(use, flag, wrong, tmp_path):
+    source = f"from torchtext import vocab\nvocab.build_vocab_from_iterator([['a']]).{use}"
+    write_files(tmp_path, {"train.py": source})
+    assert flag in python(tmp_path, *RUN, "--torchtext", wrong, "train.py").stderr.splitlines()[-1]
+    assert python(tmp_path, *RUN, *flag.split(), "train.py").returncode == 0
+
+
+@pytest.mark.env("programs")
 def test_the_command_in_the_hint_gets_past_an_assert_of_cuda(tmp_path):
     source = "import torch; assert torch.cuda.is_available(); print(torch.ones(1).cuda().device)"
     assert run_program(tmp_path, source, launcher=["-O", *RUN, "--cpu"]).stdout == "cpu\n"
@@ -234,6 +253,7 @@ def test_every_known_error_has_a_case(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     given = [hint_after(source, tmp_path) for source, *_ in CASES]
     others = DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT + WITH_THE_STAND_IN + WITH_GENSIM
+    others += IN_THE_OTHER_ERA
     for known in KNOWN_ERRORS:
         pattern = re.escape(known.advice).replace("NAME", r"\S+")
         is_given = any(re.fullmatch(pattern, hint or "") for hint in given)

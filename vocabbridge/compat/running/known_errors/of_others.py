@@ -32,6 +32,21 @@ ERRORS = [
         unless="torchtext",
     ),
     KnownError(
+        "'Vocab' object has no attribute 'stoi'",
+        "'Vocab' object has no attribute 'itos'",
+        "'Vocab' object has no attribute 'freqs'",
+        advice="torchtext's `Vocab` had this only up to 0.9. For a program of that time, use "
+        "`vocabbridge run --torchtext 0.6`. In a later one, write `get_stoi()` or `get_itos()`.",
+    ),
+    KnownError(
+        "'Vocab' object has no attribute 'get_stoi'",
+        "'Vocab' object has no attribute 'get_itos'",
+        "'Vocab' object has no attribute 'set_default_index'",
+        "'Vocab' object has no attribute 'lookup_token",
+        advice="torchtext's `Vocab` has had this only since 0.10. For a program of that time, use "
+        "`vocabbridge run --torchtext 0.12`. In an earlier one, write `.stoi` or `.itos`.",
+    ),
+    KnownError(
         "unexpected keyword argument 'wv_",
         advice='torchtext 0.2 renamed these. Write `vectors="glove.6B.300d"` for '
         '`wv_type="glove.6B", wv_dim=300`.',
