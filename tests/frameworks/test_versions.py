@@ -14,7 +14,7 @@ ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext0
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
                 "tokenizers1", "cotk", "gensim", "mlbench", "fairseq", "transformers", "gluonhf",
                 "bertbase", "onnx", "torchtext021", "py314", "programs", "extras",
-                "splitting"]  # fmt: skip
+                "splitting", "torch171"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
@@ -23,6 +23,7 @@ GLUONNLP = {"gluonnlp": "0.10.0", "mxnet": "1.9.1"}
 EXPECTED = {
     **{f"py3{minor}": (minor, {}) for minor in range(9, 15)},
     "torch": (11, TORCH),
+    "torch171": (9, {"torch": "1.7.1", "torchtext": "0.6.0"}),
     "torchtext021": (11, {**TORCH, "torchtext": "0.2.1"}),
     "torchtext023": (11, {**TORCH, "torchtext": "0.2.3"}),
     "torchtext031": (11, {**TORCH, "torchtext": "0.3.1"}),

@@ -7,7 +7,8 @@ import pytest
 from tests.compat.programs import RUN, python
 from tests.frameworks.compat.torchtext.test_programs import PROGRAMS
 
-ENVIRONMENTS = ["torchtext031", "torchtext060", "torchtext0112", "torchtext0120", "torchtext0180"]
+ENVIRONMENTS = ["torch171", "torchtext031", "torchtext060", "torchtext0112", "torchtext0120",
+                "torchtext0180"]  # fmt: skip
 
 REAL = ()
 STAND_IN = (*RUN, "--torchtext", version("torchtext").partition("+")[0])

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from torch.utils.data import IterableDataset, IterDataPipe
+import torch.utils.data
 
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
@@ -136,7 +136,11 @@ def _served(name: str, split: str, rows: Callable[[], Iterator[Any]]) -> Any:
     return pipe.shuffle().set_shuffle(False).sharding_filter()
 
 
-class Rows(IterDataPipe):
+# torch 1.7 has no pipes.
+_Pipe: Any = getattr(torch.utils.data, "IterDataPipe", torch.utils.data.IterableDataset)
+
+
+class Rows(_Pipe):
     """From 0.12: a pipe that reads the files anew for each pass."""
 
     def __init__(self, rows: Callable[[], Iterator[Any]]) -> None:
@@ -152,7 +156,7 @@ class Rows(IterDataPipe):
         )
 
 
-class OnePass(IterableDataset):
+class OnePass(torch.utils.data.IterableDataset):
     """0.9 to 0.11: an iterator, whose length is that of the published file."""
 
     def __init__(self, description: str, num_lines: int, rows: Iterator[Any]) -> None:
@@ -161,7 +165,8 @@ class OnePass(IterableDataset):
         self.current_pos: int | None = None
         self._numbered = enumerate(rows)
 
-    def __iter__(self) -> OnePass:
+    # torch 1.8 to 1.10 refuse a class whose `__iter__` is annotated otherwise.
+    def __iter__(self) -> Iterator[Any]:
         return self
 
     def __next__(self) -> Any:
