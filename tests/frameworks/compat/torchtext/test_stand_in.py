@@ -106,6 +106,8 @@ def test_what_would_be_downloaded_is_explained(tmp_path):
         with pytest.raises(vb.VocabError, match="downloads nothing") as caught:
             action()
         assert named in caught.value.message
+    with pytest.raises(vb.VocabError, match=r"put it at \.vector_cache/glove\.6B\.zip"):
+        torchtext.vocab.GloVe("6B", 50)
     assert not list(tmp_path.iterdir())
 
 

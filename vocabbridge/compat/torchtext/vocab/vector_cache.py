@@ -52,7 +52,7 @@ def _unpack(source: str, folder: str, url: str | None) -> None:
     if archive.endswith((".zip", ".tar.gz")) and os.path.isfile(archive):
         extract_archive(archive, folder)
     if not os.path.isfile(source):
-        raise not_downloaded(source, url)
+        raise not_downloaded(source, url, archive)
 
 
 def _read_text(path: str, max_rows: int | None) -> VectorTable:
