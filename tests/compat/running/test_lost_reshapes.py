@@ -27,6 +27,12 @@ def test_only_a_reshape_that_is_thrown_away_is_reported(line, is_lost, monkeypat
     assert [warning.lineno for warning in recwarn] == ([2] if is_lost else [])
 
 
+def test_a_reshape_in_a_tuple_is_to_be_moved_out_of_it(monkeypatch, recwarn):
+    monkeypatch.setattr(lost_reshapes, "FOUND", {})
+    lost_reshapes.check(b"x.data.t_(), y.data.sub_(1)", "train.py")
+    assert str(recwarn[0].message).endswith("`x.data = x.data.t_()` on a line of its own.")
+
+
 def test_the_programs_modules_are_read_and_libraries_are_not(tmp_path):
     lost = "def step(x):\n    x.data.t_()\n"
     write_files(tmp_path, {"loop.py": lost, "site-packages/library.py": lost})

@@ -57,7 +57,11 @@ def check_tree(tree: ast.AST, path: str) -> None:
                 continue
             arguments = "()" if method == "t_" else "(...)"
             call = f"{tensor}.data.{method}{arguments}"
-            advice = f"`{call}` no longer changes `{tensor}`. Write `{tensor}.data = {call}`."
+            # Pasted into a tuple, the assignment would take all of it.
+            apart = " on a line of its own" if isinstance(statement.value, ast.Tuple) else ""
+            advice = (
+                f"`{call}` no longer changes `{tensor}`. Write `{tensor}.data = {call}`{apart}."
+            )
             FOUND[path, statement.lineno] = advice
             # Past the filters, since many old programs begin by ignoring every warning.
             warnings.showwarning(VocabWarning(advice), VocabWarning, path, statement.lineno)
