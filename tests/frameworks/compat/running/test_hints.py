@@ -13,7 +13,7 @@ from tests.frameworks.compat.running.test_gensim_hints import CASES as WITH_GENS
 from vocabbridge.compat.running import hints
 from vocabbridge.compat.running.known_errors import KNOWN_ERRORS
 
-ENVIRONMENTS = ["programs", "torchtext0120"]
+ENVIRONMENTS = ["programs", "torchtext0112", "torchtext0120"]
 
 LOAD_OBJECT = "torch.save(io.StringIO, file); file.seek(0); torch.load(file"
 MASK = "torch.ones(2, dtype=torch.uint8)"
@@ -183,6 +183,7 @@ IN_THE_OTHER_ERA = [
     ("set_default_index(0)", "--torchtext 0.12", "0.6"),
     ("lookup_tokens([0])", "--torchtext 0.12", "0.6"),
 ]
+WITH_PKG_RESOURCES = [("torch==1.8.0", "install_requires"), ("absent==1", "install_requires")]
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -242,6 +243,17 @@ def test_the_wrong_release_gets_a_hint_with_the_right_one(use, flag, wrong, tmp_
     assert python(tmp_path, *RUN, *flag.split(), "train.py").returncode == 0
 
 
+@pytest.mark.env("torchtext0112")
+@pytest.mark.parametrize(("requirement", "words"), WITH_PKG_RESOURCES)
+def test_a_program_that_checks_its_own_pins_is_told_to_drop_them(requirement, words, tmp_path):
+    metadata, named = "old-1.dist-info/METADATA", "Name: old\nVersion: 1\n"
+    program = "import pkg_resources; pkg_resources.require('old')"
+    write_files(tmp_path, {"train.py": program, metadata: f"{named}Requires-Dist: {requirement}"})
+    assert words in python(tmp_path, *RUN, "train.py").stderr.splitlines()[-1]
+    write_files(tmp_path, {metadata: named})
+    assert python(tmp_path, *RUN, "train.py").returncode == 0
+
+
 @pytest.mark.env("programs")
 def test_the_command_in_the_hint_gets_past_an_assert_of_cuda(tmp_path):
     source = "import torch; assert torch.cuda.is_available(); print(torch.ones(1).cuda().device)"
@@ -253,7 +265,7 @@ def test_every_known_error_has_a_case(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     given = [hint_after(source, tmp_path) for source, *_ in CASES]
     others = DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT + WITH_THE_STAND_IN + WITH_GENSIM
-    others += IN_THE_OTHER_ERA
+    others += IN_THE_OTHER_ERA + WITH_PKG_RESOURCES
     for known in KNOWN_ERRORS:
         pattern = re.escape(known.advice).replace("NAME", r"\S+")
         is_given = any(re.fullmatch(pattern, hint or "") for hint in given)

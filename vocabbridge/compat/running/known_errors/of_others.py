@@ -119,6 +119,12 @@ ERRORS = [
         "`pip install --no-deps -e .` in its folder, which leaves torch as it is.",
     ),
     KnownError(
+        "pkg_resources...VersionConflict: ",
+        "pkg_resources.DistributionNotFound: ...is required by",
+        advice="the program checks every version that it lists. Empty its `install_requires`, "
+        "which is often read from `requirements.txt`, and run `pip install --no-deps -e .` again.",
+    ),
+    KnownError(
         "No module named 'torchdata.datapipes'",
         "No module named 'torchdata'",
         "module 'torchdata' has no attribute 'datapipes'",
