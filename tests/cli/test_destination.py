@@ -171,3 +171,16 @@ def test_a_cleanup_that_runs_out_of_memory_too_adds_no_traceback(cli, monkeypatc
     monkeypatch.setattr("vocabbridge.cli.diff.run", run)
     result = cli("diff", "words.txt", "words.txt")
     assert (result.returncode, result.stderr) == (2, "error: there is not enough memory.\n")
+
+
+def test_a_fingerprint_needs_no_library_that_full_memory_would_keep_out():
+    program = """
+import sys, vocabbridge, vocabbridge.cli.diff, vocabbridge.cli.main
+def run(arguments):
+    sys.modules.update(dict.fromkeys(["_hashlib", "_md5", "_sha3", "_blake2"]))
+    return not vocabbridge.Vocab(["a"]).fingerprint
+vocabbridge.cli.diff.run = run
+sys.exit(vocabbridge.cli.main.main(["diff", "a", "b"]))
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

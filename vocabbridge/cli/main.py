@@ -42,6 +42,9 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
     previous = {stop: signal.signal(stop, signal.default_int_handler) for stop in heeded}
     try:
         terminal.prepare_streams()
+        # If it were first imported with memory full, it would log a traceback for each hash.
+        import hashlib  # noqa: F401
+
         try:
             return _run(argv)
         finally:
