@@ -75,8 +75,9 @@ def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
     if separator := BPE_SEPARATOR.among(settings):
         return Marking("mlbench", str(separator))
     words = [token for token in tokens if isinstance(token, str)]
+    text = "".join(words)  # One search for a mark is far quicker than a match for each word.
     marked = {
-        name: sum(1 for _ in filter(piece.fullmatch, words))
+        name: sum(1 for _ in filter(piece.fullmatch, words)) if MARKINGS[name].mark in text else 0
         for name, piece in _MARKED_PIECE.items()
     }
     name = max(marked, key=marked.__getitem__)
