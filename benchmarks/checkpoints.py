@@ -1,10 +1,11 @@
 """inspect, check and migrate on a 2 GB checkpoint, beside torch.load and cp."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import measure, python_of, report
+from benchmarks.harness import measure, measure_in_turns, python_of, report
 
 # A transformer's tensors, with options and two vocabularies of 50,000 words.
 WRITE = """
@@ -28,20 +29,25 @@ options = argparse.Namespace(layers=layers, width=width)
 torch.save({"model": model, "vocab": vocab, "options": options}, sys.argv[1])
 """
 LOAD = "import sys, torch; torch.load(sys.argv[1], weights_only=False)"
-REPEATS = 3
+READERS = ("inspect", "check")
+TARGETS = ("weights-only", "safetensors")
+REPEATS = 5
 
 
 def vocabbridge(*words):
     return (sys.executable, "-m", "vocabbridge", *words)
 
 
-def measure_writing(command, output):
-    """Each run writes a new file: replacing one would add the time to free its blocks."""
-    runs = []
-    for _ in range(REPEATS):
-        runs.append(measure(*command, repeats=1))
+def measure_writing(*commands, output):
+    """They take turns. Each run writes a new file, since replacing one must free its blocks."""
+
+    def run_once(command):
+        run = measure(*command, repeats=1)
         output.unlink()
-    return min(runs, key=lambda run: run.wall)
+        return run
+
+    turns = [[run_once(command) for command in commands] for _ in range(REPEATS)]
+    return [min(runs, key=lambda run: run.wall) for runs in zip(*turns)]
 
 
 def compare(work, ours, theirs, *, peer, time_ratio, most_mb):
@@ -53,15 +59,22 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(folder, "model.pt"), Path(folder, "output.pt")
         measure(python_of("torch"), "-c", WRITE, source, repeats=1)
+        os.sync()  # Or the kernel would write the source out during somebody's turn.
         size = f"{source.stat().st_size / 1e9:.1f} GB checkpoint"
-        load = measure(python_of("torch"), "-c", LOAD, source)
-        for command in ("inspect", "check"):
-            ours = measure(*vocabbridge(command, source))
+        load, *reads = measure_in_turns(
+            (python_of("torch"), "-c", LOAD, source),
+            *(vocabbridge(command, source) for command in READERS),
+            repeats=REPEATS,
+        )
+        for command, ours in zip(READERS, reads):
             work = f"{command}, {size}"
             compare(work, ours, load, peer="import and torch.load", time_ratio=0.1, most_mb=100)
-        copy = measure_writing(("cp", source, output), output)
-        for target in ("weights-only", "safetensors"):
-            ours = measure_writing(vocabbridge("migrate", source, output, "--to", target), output)
+        copy, *migrations = measure_writing(
+            ("cp", source, output),
+            *(vocabbridge("migrate", source, output, "--to", target) for target in TARGETS),
+            output=output,
+        )
+        for target, ours in zip(TARGETS, migrations):
             work = f"migrate to {target}, {size}"
             compare(work, ours, copy, peer="cp", time_ratio=2.5, most_mb=300)
 
