@@ -10,7 +10,7 @@ from pathlib import Path
 
 import vocabbridge as vb
 from benchmarks.harness import measure_in_turns, report
-from vocabbridge.formats.table import FORMATS
+from vocabbridge.vocabs.formats.table import FORMATS
 
 SMALL, LARGE, MOST_GROWTH = 100_000, 1_000_000, 15
 SPECIALS = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}

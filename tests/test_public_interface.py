@@ -1,4 +1,4 @@
-"""What programs are written against. What is pinned may be added to, and never changed."""
+"""What programs are written against. `test_reference.py` holds the rest to the manual."""
 
 import ast
 import subprocess
@@ -7,49 +7,26 @@ import sys
 import pytest
 
 import vocabbridge as vb
-from tests.interface import note_codes, pin
-from tests.locations import FIXTURES
+from tests.interface import json_keys, note_codes, signatures
+from tests.locations import FIXTURES, ROOT
 
+FLAGS = ROOT / "tests" / "interface" / "flags.txt"
 HEAVY = {"numpy", "rich", "safetensors", "torch", "torchtext", "mxnet", "gluonnlp"}
 
 
-@pytest.fixture(scope="module")
-def current():
-    return pin.current()
+def test_the_commands_have_the_flags_of_the_snapshot():
+    """A flag is part of the released interface, so it changes only on purpose."""
+    assert list(signatures.command_interface()) == FLAGS.read_text("utf-8").splitlines()
 
 
-def test_nothing_pinned_is_lost(current):
-    assert pin.lost(pin.pinned(), current) == []
+def test_the_reference_covers_every_json_output():
+    offering = {line.split()[1] for line in signatures.command_interface() if " --json" in line}
+    assert offering == {line.split()[1] for line in json_keys.lines()}
 
 
-def test_everything_public_is_pinned(current):
-    assert set(current) - set(pin.pinned()) == set(), "run: python -m tests.interface"
-
-
-def test_every_json_output_is_pinned(current):
-    offering = {line.split()[1] for line in current if line.endswith(" --json")}
-    assert offering == {line.split()[1] for line in current if line.startswith("json ")}
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "holds"),
-    [
-        ("f(a, *, b=1)", "f(a, c=2, *, d=3, b=1)", True),
-        ("f(a, *, b=1)", "f(a, *, b=1, c)", False),
-        ("f(a, *, b=1)", "f(a, *, b=2)", False),
-        ("f(a, *, b=1)", "g(a, *, b=1)", False),
-        ("f(a, b=1)", "f(a, c=2, b=1)", False),
-        ("f(a, b=1)", "f(a, *, b=1)", False),
-        ("f(*rest)", "f(a=1, *rest)", False),
-        ("vocabbridge migrate --to a|b", "vocabbridge migrate --to a|c|b", True),
-        ("vocabbridge migrate --to a|b", "vocabbridge migrate --to a|c", False),
-        ("vocabbridge diff --json", "vocabbridge diff --name", False),
-        ("note gaps", "note gap", False),
-    ],
-)
-def test_a_pinned_line_stays_and_may_only_be_extended(old, new, holds):
-    assert pin.lost([old], [new]) == ([] if holds else [old])
-    assert pin.merged(["first", old], ["first", new]) == ["first", new, old]
+def test_pickles_name_each_public_class_in_the_package():
+    classes = [value for name in vb.__all__ if isinstance(value := getattr(vb, name), type)]
+    assert {kind.__module__ for kind in classes} == {"vocabbridge"}
 
 
 def test_every_kind_of_error_has_a_public_name():

@@ -7,8 +7,8 @@ import re
 import vocabbridge as vb
 from tests.interface import json_keys, note_codes, signatures
 from tests.locations import DOCS
-from vocabbridge.model.notes import left_out
-from vocabbridge.model.settings import DECLARED
+from vocabbridge.core.notes import left_out
+from vocabbridge.core.settings import DECLARED
 
 # Keys under the first path repeat those under the second, and the page says so once.
 _REPEATED = {"diff .vocabs.*.": "diff .", "verify .harmless[].": "verify .findings[]."}
@@ -65,7 +65,7 @@ def test_the_note_codes_and_their_levels():
     page, in_code = "reference-notes.md", []
     for code, levels in note_codes.levels().items():
         mark = " †" if left_out([vb.Note(code, "")]) else ""
-        in_code.append(f"{code}{mark} | {'either' if len(levels) > 1 else min(levels)}")
+        in_code.append(f"{code}{mark} | {' or '.join(sorted(levels, reverse=True))}")
     documented = [
         f"{code}{' †' if '†' in cells[0] else ''} | {cells[1]}" for code, _, cells in entries(page)
     ]

@@ -8,7 +8,7 @@ import pytest
 from tests.answers import recorded
 from tests.bad_input.hostile import CASES
 from tests.locations import FIXTURES
-from vocabbridge.conversion.loading import open_for
+from vocabbridge.vocabs.load import open_for
 
 
 def _cap():

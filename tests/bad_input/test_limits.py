@@ -17,18 +17,18 @@ from tests.bad_input.hostile import MEBIBYTE, add_zeros, npy_header
 from tests.checkpoints.toys import save
 from tests.locations import DOCS, ROOT
 from tests.written import LuaNil, LuaObject, t7, zipped
-from vocabbridge.building.corpus import count_words
 from vocabbridge.checkpoints.migration.options_json import OptionsConverter
 from vocabbridge.cli.model_lines import Lines
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
-from vocabbridge.model import limits
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Storage, Tensor
-from vocabbridge.pickles.records import Name, Persistent, call, instance
-from vocabbridge.pickles.views import entries
-from vocabbridge.pickles.writer import write_pickle
-from vocabbridge.translating.decoding import check_threads, decoding_with
+from vocabbridge.containers.pickles.records import Name, Persistent, call, instance
+from vocabbridge.containers.pickles.views import entries
+from vocabbridge.containers.pickles.writer import write_pickle
+from vocabbridge.core import limits
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Storage, Tensor
+from vocabbridge.seq2seq.translate.decoding import check_threads, decoding_with
+from vocabbridge.vocabs.build.corpus import count_words
 
 LIMITS = {key: value for key, value in vars(limits).items() if type(value) is limits.Limit}
 WORDS = ["<unk>", "the", "cat"]

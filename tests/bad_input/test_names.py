@@ -10,8 +10,8 @@ import subprocess
 import pytest
 
 from tests.checkpoints.toys import save, tables
-from vocabbridge.pickles.records import instance
-from vocabbridge.pickles.writer import write_pickle
+from vocabbridge.containers.pickles.records import instance
+from vocabbridge.containers.pickles.writer import write_pickle
 
 CONTROL = "\x1b[2J\x9b1m\x07\r\u202e\u2028\nforged: line"
 SHELL = "-$(touch ran)`touch ran`; touch ran '\" *"

@@ -5,7 +5,7 @@ import numpy
 from vocabbridge.checkpoints.weights import find_weights
 from vocabbridge.containers import mxnet_arrays, safetensors_file, torch_writing
 from vocabbridge.containers.opening import open_document
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.core.tensor import Tensor
 
 _RANDOM = numpy.random.default_rng(0)
 

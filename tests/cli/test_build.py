@@ -11,7 +11,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
-from vocabbridge.building.recipes import RECIPES
+from vocabbridge.vocabs.build.recipes import RECIPES
 
 TEXT = "the cat saw The dog\nthe é cat\n"
 COUNTS = Counter(TEXT.split())

@@ -7,7 +7,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, save, tables, words
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.core.tensor import Tensor
 
 
 @pytest.fixture

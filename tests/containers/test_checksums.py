@@ -13,8 +13,8 @@ import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, save, table, words
 from vocabbridge.containers import checksums
 from vocabbridge.containers.zip_reading import Members
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Tensor
 
 WORDS = words(20)
 MATRIX = numpy.random.default_rng(0).random((20, 4), "float32")

@@ -6,7 +6,7 @@ import pytest
 
 from vocabbridge import VocabError
 from vocabbridge.containers import mxnet_arrays
-from vocabbridge.model.span import Span
+from vocabbridge.core.span import Span
 
 ON_CPU_AS_FLOAT32 = struct.pack("<iii", 1, 0, 0)
 VALUES = struct.pack("<2f", 1, 2)

@@ -10,9 +10,9 @@ import vocabbridge as vb
 from tests.locations import FIXTURES
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar
 from vocabbridge.containers.opening import open_document, read_document
-from vocabbridge.model.span import Span
-from vocabbridge.pickles.views import attributes, entries
-from vocabbridge.pickles.walking import walk
+from vocabbridge.containers.pickles.views import attributes, entries
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.core.span import Span
 
 WORDS = ["<unk>", "the", "cät", "🙂", ""]
 MATRIX = numpy.arange(6).reshape(2, 3)

@@ -19,9 +19,9 @@ from tests.locations import FIXTURES
 from vocabbridge.containers import compression, opening, torch_writing
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document, read_document
-from vocabbridge.model.span import Source, Span
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.pickles.views import attributes, entries
+from vocabbridge.containers.pickles.views import attributes, entries
+from vocabbridge.core.span import OpenFile, Span
+from vocabbridge.core.tensor import Tensor
 
 SAMPLES = {
     "pickle": "torchtext-0.6.0/protocol0.pkl",
@@ -146,8 +146,8 @@ def test_weights_are_read_only_when_asked_for(container, tmp_path, monkeypatch):
     weights = numpy.arange(2**19, dtype="float32")
     with open(tmp_path / "file", "wb") as file:
         write_with_weights(container, weights, file)
-    sizes, read = [], Source.read
-    monkeypatch.setattr(Source, "read", lambda *given: sizes.append(given[2]) or read(*given))
+    sizes, read = [], OpenFile.read
+    monkeypatch.setattr(OpenFile, "read", lambda *given: sizes.append(given[2]) or read(*given))
     monkeypatch.setattr(opening, "_KEPT_OPEN_FROM_BYTES", weights.nbytes)
     assert list(vb.load(tmp_path / "file")) == WORDS
     assert 0 < sum(sizes) < weights.nbytes / 10

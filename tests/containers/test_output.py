@@ -6,8 +6,8 @@ import pytest
 
 from vocabbridge import VocabError
 from vocabbridge.containers import output
-from vocabbridge.containers.output import keeping, replacing_file, replacing_folder
-from vocabbridge.model.span import Source, Span
+from vocabbridge.containers.output import no_overwrite, replacing_file, replacing_folder
+from vocabbridge.core.span import OpenFile, Span
 
 
 def contents(folder):
@@ -116,17 +116,21 @@ def test_a_file_that_appears_meanwhile_is_kept(tmp_path, monkeypatch, has_links)
 
     if not has_links:
         monkeypatch.setattr(os, "link", no_link)
-    with keeping(tmp_path / "free"), replacing_file(tmp_path / "free") as file:
+    with no_overwrite(tmp_path / "free"), replacing_file(tmp_path / "free") as file:
         file.write(b"ours")
     path = tmp_path / "taken"
-    with pytest.raises(VocabError, match="appeared"), keeping(path), replacing_file(path):
+    with pytest.raises(VocabError, match="appeared"), no_overwrite(path), replacing_file(path):
         path.write_bytes(b"theirs")
     assert contents(tmp_path) == {"free": b"ours", "taken": b"theirs"}
 
 
 def test_a_folder_that_appears_meanwhile_is_kept(tmp_path):
     path = tmp_path / "out"
-    with pytest.raises(VocabError, match="appeared"), keeping(path), replacing_folder(path) as new:
+    with (
+        pytest.raises(VocabError, match="appeared"),
+        no_overwrite(path),
+        replacing_folder(path) as new,
+    ):
         (new / "model").write_bytes(b"ours")
         path.mkdir()
         (path / "model").write_bytes(b"theirs")
@@ -151,7 +155,7 @@ def test_a_file_that_we_still_read_is_replaced_where_an_open_one_cannot_be(tmp_p
     path = tmp_path / "vectors"
     path.write_bytes(b"old vectors")
     opened = path.open("rb")
-    span = Span(Source(opened, on_disk=True), 0, 11)
+    span = Span(OpenFile(opened, on_disk=True), 0, 11)
     mapped, replace = span.buffer(), os.replace
 
     def as_on_windows(source, destination):

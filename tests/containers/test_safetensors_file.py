@@ -8,8 +8,8 @@ import safetensors.numpy
 import vocabbridge as vb
 from vocabbridge import VocabError
 from vocabbridge.containers import safetensors_file
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Tensor
 
 ARRAYS = {
     "flags": numpy.array([True, False, True]),

@@ -11,10 +11,10 @@ from vocabbridge import VocabError
 from vocabbridge.containers import torch_writing, zip_writing
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document, read_document
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Storage, Tensor
-from vocabbridge.pickles.records import call, instance
-from vocabbridge.pickles.views import entries
+from vocabbridge.containers.pickles.records import call, instance
+from vocabbridge.containers.pickles.views import entries
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Storage, Tensor
 
 VALUES = numpy.arange(15, dtype="float32").reshape(5, 3)
 WRITERS = [torch_writing.write, torch_writing.write_stream]

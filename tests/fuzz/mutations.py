@@ -5,11 +5,11 @@ import re
 from itertools import repeat
 from pickletools import optimize
 
+from vocabbridge.containers.pickles.reader import read_pickle
+from vocabbridge.containers.pickles.records import PickleError, Record, Table, call, instance
+from vocabbridge.containers.pickles.walking import parts, walk
+from vocabbridge.containers.pickles.writer import write_pickle
 from vocabbridge.containers.torch_reading import is_stream
-from vocabbridge.pickles.reader import read_pickle
-from vocabbridge.pickles.records import PickleError, Record, Table, call, instance
-from vocabbridge.pickles.walking import parts, walk
-from vocabbridge.pickles.writer import write_pickle
 
 _STREAM_HEADERS = 3
 _SMALL_VALUE = re.compile(rb"K[\x00-\x40]|J\xff{4}|[N\x88\x89]|\x8c\x01[<|CF]")

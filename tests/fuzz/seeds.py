@@ -16,7 +16,7 @@ import numpy
 from tests.locations import FIXTURES
 from tests.written import LuaFunction, LuaObject, LuaTensor, t7, tarred, word2vec, zipped
 from vocabbridge.containers import mxnet_arrays, torch_writing
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.core.tensor import Tensor
 
 LARGEST_BYTES = 8192
 # Starts each file, by its name, in a seed that is packed into an archive after it is damaged.

@@ -13,15 +13,15 @@ from typing import NamedTuple
 import vocabbridge as vb
 from tests.fuzz import seeds
 from tests.written import tarred, zipped
-from vocabbridge.building.corpus import read_counts
 from vocabbridge.checkpoints.files import no_progress
 from vocabbridge.cli import inspect
 from vocabbridge.containers import torch_reading
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
-from vocabbridge.format_kit.rules import NO_RULE
-from vocabbridge.formats import table
-from vocabbridge.pickles.walking import walk
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.vocabs.build.corpus import read_counts
+from vocabbridge.vocabs.formats import table
+from vocabbridge.vocabs.kit.rules import NO_RULE
 
 _WRITTEN_FORMATS = [format.name for format in table.FORMATS if format.writers]
 _STORAGES = 4

@@ -1,1 +1,1 @@
-"""Reads the public interface off the code. `python -m tests.interface` pins what is new."""
+"""Reads the public interface off the code."""

@@ -12,7 +12,7 @@ import vocabbridge as vb
 from tests.locations import FIXTURES
 from vocabbridge.cli.main import main
 from vocabbridge.cli.verify import as_data
-from vocabbridge.verifying.verification import Finding, Verification
+from vocabbridge.seq2seq.verify.verification import Finding, Verification
 
 _NAMED_BY_THE_FILE = {"vocabs", "specials", "roles", "settings", "refused"}
 _INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-format-1/bundle.json"]

@@ -9,10 +9,6 @@ from pathlib import Path
 import vocabbridge
 
 
-def lines():
-    return [f"note {code}" for code in sorted(levels())]
-
-
 @functools.cache
 def levels():
     """Each code, with the levels that its notes are made with."""

@@ -5,11 +5,6 @@ import inspect
 
 import vocabbridge as vb
 from vocabbridge.cli import commands
-from vocabbridge.formats.table import FORMATS
-
-
-def lines():
-    return [*python_interface(), *command_interface()]
 
 
 def signature(function):
@@ -41,10 +36,11 @@ def python_interface():
 
 
 def command_interface():
+    """A line for each command, with its flags."""
     for name in commands.COMMANDS:
         parser = commands.parser(name)
         (chooser,) = (a for a in parser._actions if isinstance(a, argparse._SubParsersAction))
-        for action in chooser.choices[name]._actions[1:]:
-            choices = f" {'|'.join(action.choices)}" if action.choices else ""
-            yield f"vocabbridge {name} {' '.join(action.option_strings) or action.dest}{choices}"
-    yield from (f"format {format.name}" for format in FORMATS)
+        flags = [
+            flag for each in chooser.choices[name]._actions[1:] for flag in each.option_strings
+        ]
+        yield " ".join(["vocabbridge", name, *sorted(flags)])

@@ -7,10 +7,10 @@ import warnings
 import pytest
 
 import vocabbridge as vb
-from tests.checkpoints.opennmt import editing
-from tests.checkpoints.opennmt.toys import Toy
 from tests.cli.filters import filter_runner, vocab_of
 from tests.locations import FIXTURES
+from tests.seq2seq.opennmt import editing
+from tests.seq2seq.opennmt.toys import Toy
 
 WORDS = vocab_of("hello", ",", "world", "!")
 

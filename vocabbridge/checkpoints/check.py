@@ -23,12 +23,12 @@ from vocabbridge.checkpoints.model_folders import KINDS, model_folder
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document, open_folder
-from vocabbridge.conversion.search import find_vocabs
-from vocabbridge.model.bundle import Bundle, choose
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, printable
+from vocabbridge.core.bundle import Bundle, choose
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, printable
+from vocabbridge.vocabs.search import find_vocabs
 
 ORDER_UNPROVEN = Note(
     "order-unproven",
@@ -52,7 +52,7 @@ def check(
     if something does not fit.
     """
     given = None if vocab is None else given_bundle(vocab, encoding)
-    with naming(checkpoint):
+    with prefix_errors(checkpoint):
         model = _model_in(checkpoint, encoding)
         if not model.layers:
             raise VocabError(

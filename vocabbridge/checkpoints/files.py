@@ -11,9 +11,9 @@ from typing import Union
 from vocabbridge.containers.document import WITHOUT_WEIGHTS, Document
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.output import refuse_replacing as refuse_replacing
-from vocabbridge.model.bundle import Bundle, as_bundle
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.core.bundle import Bundle, as_bundle
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.vocab import Vocab
 
 FilePath = Union[str, "os.PathLike[str]"]
 Vocabs = Union[Vocab, Mapping[str, Vocab], FilePath]
@@ -27,7 +27,7 @@ def no_progress(done: int, total: int) -> None:
 
 def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:
     if isinstance(vocabs, (str, os.PathLike)):
-        from vocabbridge.conversion.loading import load_all
+        from vocabbridge.vocabs.load import load_all
 
         return load_all(vocabs, encoding=encoding)
     return as_bundle(vocabs)
@@ -46,7 +46,7 @@ def rewriting(source: FilePath, destination: FilePath, encoding: str | None) -> 
     """The source, opened. An error in the block names it, unless it names the destination."""
     refuse_replacing(source, destination)
     about_destination = None
-    with naming(source):
+    with prefix_errors(source):
         try:
             yield open_document(source, encoding)
         except VocabError as error:

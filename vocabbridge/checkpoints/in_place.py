@@ -10,18 +10,18 @@ from vocabbridge.checkpoints.files import FilePath
 from vocabbridge.checkpoints.weights import find_weights, view_of
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.containers.output import descriptor_named, refuse_replacing
-from vocabbridge.conversion.loading import open_for
-from vocabbridge.conversion.round_trip import checked
-from vocabbridge.conversion.saving import writer_for
-from vocabbridge.conversion.search import Findings, find_vocabs
-from vocabbridge.format_kit.format import Format
-from vocabbridge.format_kit.rules import Rule
-from vocabbridge.model.bundle import Bundle, distinct
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import left_out
-from vocabbridge.model.settings import SPLITTING
-from vocabbridge.model.vocab import vector_shape
-from vocabbridge.pickles.walking import SCALARS, children
+from vocabbridge.containers.pickles.walking import SCALARS, children
+from vocabbridge.core.bundle import Bundle, distinct
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import left_out
+from vocabbridge.core.settings import SPLITTING
+from vocabbridge.core.vocab import vector_shape
+from vocabbridge.vocabs.kit.format import Format
+from vocabbridge.vocabs.kit.rules import Rule
+from vocabbridge.vocabs.load import open_for
+from vocabbridge.vocabs.round_trip import checked
+from vocabbridge.vocabs.save import writer_for
+from vocabbridge.vocabs.search import Findings, find_vocabs
 
 # A home-made vocabulary has a name, a size and a few special tokens beside its tables.
 _MOST_OTHER_VALUES = 20
@@ -43,7 +43,7 @@ def refuse_losing_input(
     if not is_in_place or descriptor_named(destination) is not None:
         refuse_replacing(source, destination)
         return
-    with naming(source):
+    with prefix_errors(source):
         more = list(_dropped(bundle, format, Path(destination).suffix.lower()))
         if "-" in (rule.columns or ()):
             more.append("other columns")

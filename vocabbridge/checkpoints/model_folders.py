@@ -7,20 +7,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from vocabbridge.checkpoints import onnx_folder
 from vocabbridge.checkpoints.layer_names import side_of
-from vocabbridge.checkpoints.opennmt import onnx_folder
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers import ctranslate2_file
 from vocabbridge.containers.archives import Archive
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.containers.opening import read_document
-from vocabbridge.conversion.loading import read_bundle
-from vocabbridge.formats.transformers import TARGET_SIDE
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Storage, Tensor
-from vocabbridge.model.wording import printable
+from vocabbridge.core.bundle import Bundle
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Storage, Tensor
+from vocabbridge.core.wording import printable
+from vocabbridge.vocabs.formats.transformers import TARGET_SIDE
+from vocabbridge.vocabs.load import read_bundle
 
 
 class Kind(NamedTuple):
@@ -50,7 +50,7 @@ class ModelFolder(NamedTuple):
     def weights(self) -> list[Weight]:
         weights = []
         for name in self.files(self.kind.weight_files):
-            with naming(printable(name)):
+            with prefix_errors(printable(name)):
                 weights += self.kind.read_weights(name, self.document.root.span(name))
         return weights
 
@@ -94,7 +94,7 @@ def _ctranslate2_weights(name: str, span: Span) -> list[Weight]:
 
 def _onnx_weights(file: str, span: Span) -> list[Weight]:
     """Its constants are only numbered, so the tables are named here by what reads them."""
-    onnx = onnx_folder.required("onnx")
+    onnx = onnx_folder.import_onnx("onnx")
     data = span.read()
     try:
         graph = onnx.load_model_from_string(data).graph

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vocabbridge.model.fillers import is_filler
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted
+from vocabbridge.core.fillers import is_filler
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted
 
 _PADDING_MULTIPLES = (8, 16, 32, 64, 128, 256)
 _MOST_SPECIALS = 4

@@ -9,8 +9,8 @@ from vocabbridge.checkpoints.migration import table
 from vocabbridge.checkpoints.migration.contract import reasons_against
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
 from vocabbridge.containers.document import ARCHIVES, Document
-from vocabbridge.format_kit.name_patterns import VECTORS_FILE_KEY
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
+from vocabbridge.vocabs.kit.name_patterns import VECTORS_FILE_KEY
 
 _MODEL_CONTAINERS = (
     "torch-zip",

@@ -6,9 +6,16 @@ import functools
 from typing import Any
 
 from vocabbridge.containers.arrays import unwrap_scalar
-from vocabbridge.model import limits
-from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import as_list, as_set, as_table, attributes, class_path, entries
+from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.views import (
+    as_list,
+    as_set,
+    as_table,
+    attributes,
+    class_path,
+    entries,
+)
+from vocabbridge.core import limits
 
 _TORCHSCRIPT = "__torch__."
 _REGISTRIES = ("_parameters", "_buffers", "_modules")

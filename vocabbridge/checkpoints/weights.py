@@ -8,15 +8,15 @@ from typing import Any, Literal, NamedTuple
 
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.pickles.views import as_table
+from vocabbridge.containers.pickles.walking import SCALARS, children
 from vocabbridge.containers.safetensors_file import OpaqueTensor
 from vocabbridge.containers.torch_reading import declared_shape
-from vocabbridge.format_kit.reading import StoredAt
-from vocabbridge.model import limits
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.vocab import Vocab, constructor_arguments
-from vocabbridge.model.wording import printable
-from vocabbridge.pickles.views import as_table
-from vocabbridge.pickles.walking import SCALARS, children
+from vocabbridge.core import limits
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.vocab import Vocab, constructor_arguments
+from vocabbridge.core.wording import printable
+from vocabbridge.vocabs.kit.reading import StoredAt
 
 # `attribute` is a tensor that an object holds outside any state dict.
 Part = Literal["model", "optimizer", "vocabulary", "attribute"]

@@ -10,20 +10,20 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import IO, Any
 
-from vocabbridge.building.build import build
-from vocabbridge.building.corpus import read_counts
-from vocabbridge.building.recipes import RECIPES, Order, Recipe
 from vocabbridge.cli import options, terminal
-from vocabbridge.conversion.round_trip import refuse_losses
-from vocabbridge.conversion.saving import save
-from vocabbridge.format_kit.rules import checked_rule
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note, left_out
-from vocabbridge.model.settings import LOWER
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import relabelled
-from vocabbridge.model.wording import counted, examples
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note, left_out
+from vocabbridge.core.settings import LOWER
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import relabelled
+from vocabbridge.core.wording import counted, examples
 from vocabbridge.tokenizing.specs import corpus_splitter, with_specs
+from vocabbridge.vocabs.build.build import build
+from vocabbridge.vocabs.build.corpus import read_counts
+from vocabbridge.vocabs.build.recipes import RECIPES, Order, Recipe
+from vocabbridge.vocabs.kit.rules import checked_rule
+from vocabbridge.vocabs.round_trip import refuse_losses
+from vocabbridge.vocabs.save import save
 
 _ROLE_AND_TOKEN = re.compile(r"([A-Za-z_]+)=(.*)", re.DOTALL)
 # Special tokens as a script has them: in a list, in quotes, or several in one word
@@ -152,7 +152,7 @@ def _counts_in(
     path: str, split: Callable[[str], list[str]] | None, arguments: argparse.Namespace
 ) -> tuple[Mapping[Token, float], bool]:
     """A file's counts, and whether they come from counting its text."""
-    with naming(path), _opened(path) as file, terminal.progress(path) as progress:
+    with prefix_errors(path), _opened(path) as file, terminal.progress(path) as progress:
         counts, kind, notes = read_counts(
             file,
             kind=arguments.kind,

@@ -6,7 +6,7 @@ import argparse
 
 from vocabbridge.checkpoints.check import ORDER_UNPROVEN, check
 from vocabbridge.cli import options, terminal
-from vocabbridge.conversion.loading import load_all
+from vocabbridge.vocabs.load import load_all
 
 _VERDICTS = {"size-fits": "ok", "size-mismatch": "mismatch"}
 

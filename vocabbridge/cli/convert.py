@@ -6,13 +6,13 @@ import argparse
 
 from vocabbridge.checkpoints.in_place import refuse_losing_input
 from vocabbridge.cli import options, terminal
-from vocabbridge.conversion.round_trip import check_number, refuse_losses
-from vocabbridge.conversion.saving import format_for, save
-from vocabbridge.model.bundle import Bundle, distinct, first_names, notes_about
-from vocabbridge.model.errors import naming
-from vocabbridge.model.notes import Note, left_out
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted
+from vocabbridge.core.bundle import Bundle, distinct, first_names, notes_about
+from vocabbridge.core.errors import prefix_errors
+from vocabbridge.core.notes import Note, left_out
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted
+from vocabbridge.vocabs.round_trip import check_number, refuse_losses
+from vocabbridge.vocabs.save import format_for, save
 
 _ON_THE_OLD_TOKENIZER = ("guessed-case", "needs-tokenizer", "dropped-scores")
 
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="attach word vectors from a file; several are joined by column",
     )
     options.add_strict(parser)
+    options.add_accept(parser)
     options.add_force(parser)
 
 
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     options.refuse_overwrite(arguments.destination, arguments.force)
     format = format_for(arguments.destination, arguments.to)
     bundle = options.load_bundle(arguments.source, arguments)
-    with naming(arguments.source):
+    with prefix_errors(arguments.source):
         if arguments.name is not None:
             vocab = bundle[arguments.name]
             notes = notes_about(bundle, vocab)
@@ -74,9 +75,15 @@ def run(arguments: argparse.Namespace) -> int:
         settled = _ON_THE_OLD_TOKENIZER if arguments.tokenizer else ("guessed-case",)
         notes = [note for note in notes if note.code not in settled] + doubts
     if arguments.strict:
-        with naming(arguments.source):
+        with prefix_errors(arguments.source):
             refuse_losses(left_out(notes) + doubts)
-    notes += save(bundle, arguments.destination, format=arguments.to, strict=arguments.strict)
+    notes += save(
+        bundle,
+        arguments.destination,
+        format=arguments.to,
+        strict=arguments.strict,
+        accept=arguments.accept,
+    )
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
     sizes = ", ".join(f"{name} ({counted(len(vocab), 'token')})" for name, vocab in bundle.items())
     terminal.err_line(f"wrote {arguments.destination}: {sizes}")
@@ -84,8 +91,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _with_vectors(vocab: Vocab, arguments: argparse.Namespace, notes: list[Note]) -> Vocab:
-    from vocabbridge.model.attaching import coverage_note
-    from vocabbridge.vectors.load_vectors import vectors_and_notes
+    from vocabbridge.core.attaching import coverage_note
+    from vocabbridge.vocabs.vectors.load_vectors import vectors_and_notes
 
     sources = []
     for path in arguments.vectors:

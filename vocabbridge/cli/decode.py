@@ -7,11 +7,11 @@ import re
 import sys
 
 from vocabbridge.cli import filtering, options, terminal
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import MARKINGS, as_text
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import printable, shown
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import MARKINGS, as_text
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import printable, short_repr
 from vocabbridge.tokenizing.from_settings import is_keras
 
 # Ids are often pasted as a printed list or a row of a table.
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     vocab = options.load_one(arguments.vocab, arguments)
-    with naming(arguments.vocab):
+    with prefix_errors(arguments.vocab):
         if arguments.stop_at_eos and "eos" not in vocab.specials:
             raise VocabError("it names no 'eos' token.", "leave out --stop-at-eos.")
     decoder = _Decoder(vocab, arguments)
@@ -85,6 +85,7 @@ def _parsed_ids(line: str) -> list[int]:
     for field in fields:
         if not _ID.fullmatch(field):
             raise VocabError(
-                f"{shown(field)} is not an id.", "give whole numbers, between spaces or commas."
+                f"{short_repr(field)} is not an id.",
+                "give whole numbers, between spaces or commas.",
             )
     return list(map(int, fields))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 
 from vocabbridge.containers import output
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 # The arguments that can name a file to read, apart from `source`, which its command looks after.
 _INPUTS = ("inputs", "test", "vectors", "vocab", "add", "tokenizer", "target_tokenizer")
@@ -33,12 +33,12 @@ def guarding(arguments: argparse.Namespace) -> Iterator[None]:
     for path in _input_files(arguments):
         output.refuse_replacing(path, arguments.destination)
     with ExitStack() as stack:
-        stack.enter_context(output.planning(arguments.destination))
+        stack.enter_context(output.set_destination(arguments.destination))
         if output.descriptor_named(arguments.destination) == 1:
             # What the command says about its result must not end up inside it.
             stack.enter_context(redirect_stdout(sys.stderr))
         if not arguments.force:
-            stack.enter_context(output.keeping(arguments.destination))
+            stack.enter_context(output.no_overwrite(arguments.destination))
         yield
 
 

@@ -9,13 +9,13 @@ from itertools import islice
 from typing import Any
 
 from vocabbridge.cli import options, terminal
-from vocabbridge.comparing.diff import Diff, diff
-from vocabbridge.conversion.loading import load_all
-from vocabbridge.model.bundle import Bundle, choose, listed, notes_about
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.tokens import tokens_to_json
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, shown
+from vocabbridge.core.bundle import Bundle, choose, listed, notes_about
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.tokens import tokens_to_json
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.vocabs.diff import Diff, diff
+from vocabbridge.vocabs.load import load_all
 
 _EXAMPLES = 5
 
@@ -58,7 +58,7 @@ def _common_name(name: str | None, bundle: Bundle, other: Bundle) -> str | None:
 
 
 def _pick(path: str, bundle: Bundle, name: str | None) -> Vocab:
-    with naming(path):
+    with prefix_errors(path):
         vocab = choose(bundle, name)
     for note in notes_about(bundle, vocab):
         if note.level == "warning":
@@ -131,14 +131,16 @@ def _report(result: Diff, a: str, b: str) -> Iterator[str]:
 
 
 def _change(pair: tuple[Any, Any]) -> str:
-    return " -> ".join("none" if value is None else shown(value) for value in pair)
+    return " -> ".join("none" if value is None else short_repr(value) for value in pair)
 
 
 def _sample(
     label: str, changes: Mapping[Any, Any], noun: str, describe: Callable[[Any], str]
 ) -> Iterator[str]:
     if changes:
-        first = [f"{shown(key)} {describe(changes[key])}" for key in islice(changes, _EXAMPLES)]
+        first = [
+            f"{short_repr(key)} {describe(changes[key])}" for key in islice(changes, _EXAMPLES)
+        ]
         more = ["..."] if len(changes) > _EXAMPLES else []
         yield f"  {label}: {counted(len(changes), noun)} ({', '.join(first + more)})"
 

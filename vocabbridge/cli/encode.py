@@ -6,11 +6,11 @@ import argparse
 from collections.abc import Callable, Iterator
 
 from vocabbridge.cli import filtering, options, terminal
-from vocabbridge.model import settings
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, marking_in_use, replace
-from vocabbridge.model.wording import examples, shown
+from vocabbridge.core import settings
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab, marking_in_use, replace
+from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.tokenizing import from_settings, specs
 from vocabbridge.tokenizing.stored import stored_steps, stored_tokenizer
 from vocabbridge.tokenizing.text_handling import TextEncoder, TokenLookup
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     vocab = options.load_one(arguments.vocab, arguments)
     notes: list[Note] = []
-    with naming(arguments.vocab):
+    with prefix_errors(arguments.vocab):
         if arguments.frequent_only:
             vocab = _frequent_part(vocab)
         if arguments.tokenize or arguments.tokenizer:
@@ -97,7 +97,8 @@ def _unrepeatable_steps(vocab: Vocab) -> Iterator[Note]:
         tokenizer = next((k for k in kinds if k not in ("lower", "stop_words")), tokenizer)
     if tokenizer != settings.TOKENIZER.default and settings.SEQUENTIAL.of(vocab):
         message = (
-            f"the original split text with the tokenizer {shown(tokenizer)}, and this splits on "
+            f"the original split text with the tokenizer {short_repr(tokenizer)}, and this"
+            " splits on "
             "whitespace. Add --tokenize, or split the input the same way first."
         )
         yield Note("other-tokenizer", message)
@@ -111,7 +112,9 @@ def _unrepeatable_steps(vocab: Vocab) -> Iterator[Note]:
         message = f"these settings change ids, and are not applied: {examples(ignored, 12)}."
         yield Note("ignored-settings", message)
     if step := settings.PREPROCESSING.of(vocab):
-        message = f"the original also passed the words through {shown(step)}, which is not run."
+        message = (
+            f"the original also passed the words through {short_repr(step)}, which is not run."
+        )
         yield Note("preprocessing", message)
 
 

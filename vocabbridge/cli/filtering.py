@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.containers.opening import checked_encoding
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.wording import counted
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.wording import counted
 
 _SUSPICIOUS_SHARE = 0.5
 

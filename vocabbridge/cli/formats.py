@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.cli import terminal
-from vocabbridge.formats.table import FORMATS
+from vocabbridge.vocabs.formats.table import FORMATS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

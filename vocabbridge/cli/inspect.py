@@ -10,13 +10,13 @@ from typing import Any
 from vocabbridge.cli import options, other_files, terminal
 from vocabbridge.cli.inspection import inspection, is_shard
 from vocabbridge.cli.next_steps import Subject, steps_for
-from vocabbridge.conversion.loading import open_for
-from vocabbridge.format_kit.rules import Rule
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.settings import SPLITTING
-from vocabbridge.model.tokens import tokens_from_json
-from vocabbridge.model.wording import counted, shown
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.settings import SPLITTING
+from vocabbridge.core.tokens import tokens_from_json
+from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.vocabs.kit.rules import Rule
+from vocabbridge.vocabs.load import open_for
 
 _LONGEST_VALUE = 70
 
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.files:
         subject = Subject(path, arguments)
         try:
-            with naming(path):
+            with prefix_errors(path):
                 report = _report(subject, rule)
                 steps = list(steps_for(report, subject))
         except VocabError as error:
@@ -95,11 +95,11 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
-    first = [shown(token) for token in tokens_from_json(vocab["first_tokens"])]
+    first = [short_repr(token) for token in tokens_from_json(vocab["first_tokens"])]
     if vocab["size"] > len(first):
         first.append("...")
     specials = (
-        f"{role}={shown(*tokens_from_json([special['token']]))} ({special['id']})"
+        f"{role}={short_repr(*tokens_from_json([special['token']]))} ({special['id']})"
         for role, special in vocab["specials"].items()
     )
     unknown = "is an error (KeyError)" if vocab["unk_id"] is None else f"gets id {vocab['unk_id']}"

@@ -6,19 +6,19 @@ from typing import Any
 
 from vocabbridge.checkpoints.summary import summarise
 from vocabbridge.containers.document import Document
-from vocabbridge.conversion.loading import read_findings
-from vocabbridge.conversion.nothing_found import OnlyWeightsError
-from vocabbridge.conversion.stated_rules import open_questions
-from vocabbridge.format_kit.refusals import NOT_TEXT
-from vocabbridge.format_kit.rules import Rule
-from vocabbridge.formats import cotk, table
-from vocabbridge.model.bundle import Bundle, first_names, notes_about
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.frozen_settings import abridged
-from vocabbridge.model.tokens import tokens_to_json
-from vocabbridge.model.vocab import Vocab, has_counts, vector_shape
-from vocabbridge.pickles.views import class_path
+from vocabbridge.containers.pickles.views import class_path
+from vocabbridge.core.bundle import Bundle, first_names, notes_about
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.frozen_settings import abridged
+from vocabbridge.core.tokens import tokens_to_json
+from vocabbridge.core.vocab import Vocab, has_counts, vector_shape
 from vocabbridge.tokenizing.tokenizer import summary
+from vocabbridge.vocabs.formats import cotk, table
+from vocabbridge.vocabs.kit.refusals import NOT_TEXT
+from vocabbridge.vocabs.kit.rules import Rule
+from vocabbridge.vocabs.load import read_findings
+from vocabbridge.vocabs.nothing_found import OnlyWeightsError
+from vocabbridge.vocabs.stated_rules import open_questions
 
 _FIRST_TOKENS = 8
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from vocabbridge.cli import commands, terminal
 from vocabbridge.cli.destination import guarding
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 _OUT_OF_MEMORY = VocabError("there is not enough memory.")
 _EXIT_ERROR = 2
@@ -51,6 +51,7 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
             terminal.flush_results()
     except VocabError as error:
         failure = VocabError(error.message, error.hint)
+        failure.notes = error.notes
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
     except BrokenPipeError:

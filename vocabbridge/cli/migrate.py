@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_tokenizer(parser, for_target=True)
     options.add_lower(parser)
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
+    options.add_accept(parser)
     options.add_force(parser)
 
 
@@ -44,6 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
             tokenizer=arguments.tokenizer,
             target_tokenizer=arguments.target_tokenizer,
             lower=arguments.lower,
+            accept=arguments.accept,
         )
     terminal.report_notes(sorted(notes, key=lambda note: note.code == PROOF_CODE))
     terminal.out(f"wrote {destination} ({arguments.to})")

@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from vocabbridge.containers.opening import checked_encoding
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.wording import printable
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.wording import printable
 
 Read = TypeVar("Read")
 
@@ -97,7 +97,7 @@ def line_writer() -> Callable[[Iterable[str]], None]:
 
 def read_lines(path: str, read: Callable[[str], Read], arguments: argparse.Namespace) -> list[Read]:
     """What `read` makes of each line of a file. Its errors get the line's number."""
-    with naming(path):
+    with prefix_errors(path):
         file = open(path, "rb")  # noqa: SIM115 - `Lines` names the file in its own errors.
     lines, results = Lines(file, path, arguments.input_encoding or arguments.encoding), []
     with file:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.cli.inspection import is_shard
-from vocabbridge.model.shell import as_argument
+from vocabbridge.core.shell import as_argument
 
 # Stands for a file that only the user can find.
 VOCABULARY = "VOCABULARY"

@@ -7,11 +7,12 @@ import os
 
 from vocabbridge.cli import terminal
 from vocabbridge.containers.output import descriptor_named
-from vocabbridge.conversion.loading import load_all
-from vocabbridge.format_kit.rules import Rule, checked_rule
-from vocabbridge.model.bundle import Bundle, choose, notes_about
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.core.bundle import Bundle, choose, notes_about
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import ACCEPTABLE
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.vocabs.kit.rules import Rule, checked_rule
+from vocabbridge.vocabs.load import load_all
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
@@ -107,6 +108,17 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an existing output")
 
 
+def add_accept(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--accept",
+        metavar="CODE",
+        action="append",
+        default=[],
+        choices=ACCEPTABLE,
+        help="write a result that differs from the original as the error with this code says",
+    )
+
+
 def add_strict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="refuse to write if anything would be lost"
@@ -129,7 +141,7 @@ def load_bundle(path: str, arguments: argparse.Namespace) -> Bundle:
 def load_one(path: str, arguments: argparse.Namespace) -> Vocab:
     """The vocabulary that `add_name`'s option chooses from `load_bundle`'s. Prints its warnings."""
     bundle = load_bundle(path, arguments)
-    with naming(path):
+    with prefix_errors(path):
         vocab = choose(bundle, arguments.name)
     terminal.report_notes(note for note in notes_about(bundle, vocab) if note.level == "warning")
     return vocab

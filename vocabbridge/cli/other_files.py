@@ -10,12 +10,12 @@ from collections.abc import Callable
 from vocabbridge.cli import terminal
 from vocabbridge.cli.next_steps import VOCABULARY, Step, Subject
 from vocabbridge.containers.document import ARCHIVES, Document
-from vocabbridge.format_kit.reading import NoVocabularyError
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.shell import as_argument
-from vocabbridge.model.wording import printable
-from vocabbridge.pickles.views import entries
+from vocabbridge.containers.pickles.views import entries
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.shell import as_argument
+from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing.merge_files import WORD_END, read_merges
+from vocabbridge.vocabs.kit.reading import NoVocabularyError
 
 _HEAD_BYTES = 4096
 _SHEBANG = re.compile(rb"#!.*\bpython")

@@ -8,12 +8,12 @@ from vocabbridge.checkpoints.files import refuse_replacing
 from vocabbridge.checkpoints.remapping.remap import Change, apply_change
 from vocabbridge.checkpoints.remapping.rows import STARTS
 from vocabbridge.cli import options, terminal
-from vocabbridge.conversion.loading import load_all, open_for
-from vocabbridge.formats import table
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import has_counts
+from vocabbridge.core.bundle import Bundle
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import has_counts
+from vocabbridge.vocabs.formats import table
+from vocabbridge.vocabs.load import load_all, open_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -115,7 +115,7 @@ def _load_as(path: str, format: str, encoding: str | None) -> Bundle:
 
 def _is_json(path: str, encoding: str | None) -> bool:
     try:
-        with naming(path):
+        with prefix_errors(path):
             return open_for(path, None, encoding).container == "json"
     except VocabError:  # Such as a token list that starts with a brace
         return False

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from vocabbridge.cli import terminal
-from vocabbridge.compat.running import lost_reshapes, notebook_file, script, surroundings
-from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.compat.run import lost_reshapes, notebook_file, script, surroundings
+from vocabbridge.core.errors import VocabError, prefix_errors
 
 _EXIT_PROGRAM_FAILED = 1
 _EXIT_ERROR = 2
@@ -106,13 +106,13 @@ def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
     program, *rest = words
     if is_module:
         return functools.partial(script.run_module, program, rest)
-    with naming(program):
+    with prefix_errors(program):
         os.stat(program)
         cells = notebook_file.read_cells(program)
     if cells is None:
         return functools.partial(script.run_script, program, rest)
     try:
-        from vocabbridge.compat.running import notebook
+        from vocabbridge.compat.run import notebook
     except ModuleNotFoundError as error:
         hint = "pip install ipython"
         raise VocabError(f"running a notebook needs IPython: {error}.", hint) from None
@@ -166,7 +166,7 @@ def _flush_output() -> None:
 
 
 def _report_hint(error: BaseException, *, skipped_installs: bool = False) -> None:
-    from vocabbridge.compat.running.hints import hint_for
+    from vocabbridge.compat.run.hints import hint_for
 
     if (hint := hint_for(error, skipped_installs=skipped_installs)) is not None:
         terminal.err_line(f"hint: {hint}")

@@ -6,8 +6,8 @@ import argparse
 from typing import Any
 
 from vocabbridge.cli import options, terminal
-from vocabbridge.translating.decoding import CHOICES, Decoding
-from vocabbridge.translating.engine import BATCH_SIZE, Engine
+from vocabbridge.seq2seq.translate.decoding import CHOICES, Decoding
+from vocabbridge.seq2seq.translate.engine import BATCH_SIZE, Engine
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

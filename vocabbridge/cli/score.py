@@ -9,8 +9,8 @@ import numpy
 
 from vocabbridge.cli import filtering, running_models, terminal
 from vocabbridge.cli.model_lines import line_writer, read_lines
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.wording import counted
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

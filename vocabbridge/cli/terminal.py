@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.shell import shell_line
-from vocabbridge.model.wording import printable
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.shell import shell_line
+from vocabbridge.core.wording import printable
 
 
 class _ClosedInput(io.RawIOBase):
@@ -78,7 +78,7 @@ def err_line(line: str) -> None:
 
 
 def note_line(note: Note) -> str:
-    return printable(f"{'warning' if note.level == 'warning' else 'note'}: {note}")
+    return printable(f"{'note' if note.level == 'info' else note.level}: {note}")
 
 
 def report_notes(notes: Iterable[Note]) -> None:

@@ -10,10 +10,10 @@ from contextlib import nullcontext
 from vocabbridge.checkpoints.files import Progress, no_progress
 from vocabbridge.cli import filtering, running_models, terminal
 from vocabbridge.cli.model_lines import Lines, line_writer
-from vocabbridge.model.errors import VocabError
-from vocabbridge.translating.engine import Engine, Translation
-from vocabbridge.translating.network import Drift
-from vocabbridge.translating.sentences import Sentence
+from vocabbridge.core.errors import VocabError
+from vocabbridge.seq2seq.translate.engine import Engine, Translation
+from vocabbridge.seq2seq.translate.network import Drift
+from vocabbridge.seq2seq.translate.sentences import Sentence
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 
 from vocabbridge.cli import running_models, terminal
 from vocabbridge.cli.model_lines import read_lines
-from vocabbridge.model.wording import counted
-from vocabbridge.verifying.verification import Finding, Verification
-from vocabbridge.verifying.verify import verify
+from vocabbridge.core.wording import counted
+from vocabbridge.seq2seq.verify.verification import Finding, Verification
+from vocabbridge.seq2seq.verify.verify import verify
 
 _EXAMPLES = 5
 _LONGEST_LINE = 300

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 _TYPES = ("BFloat16", "Bool", "Byte", "Char", "Double", "Float", "Half", "Int", "Long", "Short")
 # The functions of `torch.cuda` that fail without a GPU, and what they return instead.

@@ -11,7 +11,7 @@ from typing import Any
 from vocabbridge.compat import cpu_only, loading
 from vocabbridge.compat.import_hooks import patch_when_imported, when_imported
 from vocabbridge.compat.stand_in import Companion, StandIn
-from vocabbridge.model.errors import ArgumentError
+from vocabbridge.core.errors import ArgumentError
 
 _TORCHTEXT = StandIn("torchtext", "vocabbridge.compat.torchtext.installation")
 _GLUONNLP = StandIn("gluonnlp", "vocabbridge.compat.gluonnlp.installation")

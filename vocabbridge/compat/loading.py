@@ -6,7 +6,7 @@ import functools
 import warnings
 from typing import Any
 
-from vocabbridge.model.notes import VocabWarning
+from vocabbridge.core.notes import VocabWarning
 
 
 def admit_namespace(torch: Any) -> None:

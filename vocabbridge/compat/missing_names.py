@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from typing import Any, NoReturn
 
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 
 def not_provided(full_name: str) -> VocabError:

@@ -13,7 +13,7 @@ from multiprocessing.context import get_spawning_popen
 from types import MethodType, ModuleType
 from typing import Any
 
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 State = dict[str, Any]
 

@@ -11,7 +11,7 @@ from types import FrameType, ModuleType
 
 from vocabbridge.compat.import_hooks import spec_from_other_finders
 from vocabbridge.compat.missing_names import explaining_getattr, not_provided
-from vocabbridge.model.notes import VocabWarning
+from vocabbridge.core.notes import VocabWarning
 
 
 class StandIn:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers import text
 from vocabbridge.containers.json_file import parse_json
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.span import Span, SpanFile
-from vocabbridge.model.wording import printable
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.span import Span, SpanFile
+from vocabbridge.core.wording import printable
 
 if TYPE_CHECKING:
     from vocabbridge.containers.zip_reading import Members
@@ -56,7 +56,7 @@ class Archive:
 
     def text(self, name: str) -> str:
         self.count_as_read(name)
-        with naming(printable(name)):
+        with prefix_errors(printable(name)):
             return text.lines_text(self.span(name), self.encoding)
 
     def json(self, name: str) -> Any:
@@ -64,7 +64,7 @@ class Archive:
         if name not in self:
             return None
         content = self.text(name)
-        with naming(printable(name)):
+        with prefix_errors(printable(name)):
             return parse_json(content)
 
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from vocabbridge.containers import mxnet_arrays, numpy_records, torch_reading
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.pickles.records import LegacyText, Record
-from vocabbridge.pickles.views import as_bytes, as_list, callee_path
+from vocabbridge.containers.pickles.records import LegacyText, Record
+from vocabbridge.containers.pickles.views import as_bytes, as_list, callee_path
+from vocabbridge.core.tensor import Tensor
 
 
 def as_tensor(node: object) -> Tensor | None:

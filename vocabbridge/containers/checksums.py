@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vocabbridge.model.span import Bytes, Span, UnreadableError
-from vocabbridge.model.wording import shown
+from vocabbridge.core.span import Bytes, Span, UnreadableError
+from vocabbridge.core.wording import short_repr
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -116,7 +116,7 @@ class Checked(Bytes):
     def _compare(self, checksum: int) -> None:
         if checksum != self.checksum:
             raise UnreadableError(
-                f"the zip member {shown(self._name)} is damaged: its checksum is wrong.",
+                f"the zip member {short_repr(self._name)} is damaged: its checksum is wrong.",
                 "copy or download the file again.",
             )
         self._has_matched = True

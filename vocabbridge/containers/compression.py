@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Iterator
 from typing import IO
 
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import CHUNK_BYTES, Source, Span, SpanFile
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import CHUNK_BYTES, OpenFile, Span, SpanFile
 
 # Up to 0.9, joblib put the unpacked size first, padded with spaces to 19 or 20 characters.
 _JOBLIB_0_9 = rb"ZF0x[0-9a-fL ]{12,18}"
@@ -49,7 +49,7 @@ def check_unpacked_size(unpacked: int, packed: int) -> None:
     limits.UNPACKED_SIZE.check(
         unpacked,
         f"{packed:,} compressed bytes unpack to {unpacked:,} or more",
-        earned=packed * limits.UNPACKED_PER_PACKED_BYTE,
+        scaled_limit=packed * limits.UNPACKED_PER_PACKED_BYTE,
         hint=UNPACK_HINT,
     )
 
@@ -107,14 +107,14 @@ def unpack(span: Span, compression: str) -> Span:
     except BaseException:
         content.close()
         raise
-    return Span(Source(content, on_disk=on_disk, packed_size=span.size), 0, content.tell())
+    return Span(OpenFile(content, on_disk=on_disk, packed_size=span.size), 0, content.tell())
 
 
 def _moved_to_disk(content: IO[bytes]) -> IO[bytes]:
     import shutil
     import tempfile
 
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - the Source closes it.
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the OpenFile closes it.
     content.seek(0)
     shutil.copyfileobj(content, file)
     return file

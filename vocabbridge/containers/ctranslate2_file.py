@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span, SpanFile
-from vocabbridge.model.tensor import Storage, Tensor
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span, SpanFile
+from vocabbridge.core.tensor import Storage, Tensor
 
 # From this version on, each tensor states its type by its place in _DTYPES.
 _VERSIONS = range(4, 7)

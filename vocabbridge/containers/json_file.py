@@ -6,11 +6,13 @@ import json
 from collections import Counter
 from typing import IO, Any
 
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.wording import shown
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.stored_names import public
+from vocabbridge.core.wording import short_repr
 
 
+@public
 class InvalidJSONError(VocabError):
     """Text is not JSON at all, as opposed to JSON that we refuse."""
 
@@ -29,7 +31,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(entries) != len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise VocabError(
-            f"its JSON has the key {shown(key)} twice in one object, so one value would be lost.",
+            f"its JSON has the key {short_repr(key)} twice in one object, so one value would"
+            " be lost.",
             "remove the entry that is wrong.",
         )
     return entries

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 from vocabbridge.containers.numpy_records import span_of
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes, computed_span
-from vocabbridge.pickles.records import Record, Table, call
-from vocabbridge.pickles.views import attributes, class_path
+from vocabbridge.containers.pickles.records import Record, Table, call
+from vocabbridge.containers.pickles.views import attributes, class_path
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes, computed_span
 
 PARAMS_MAGIC = struct.pack("<QQ", 0x112, 0)
 
@@ -107,7 +107,7 @@ def _read_sparse(cursor: _Cursor, layout: int, dtype: str, shape: tuple[int, ...
         limits.UNPACKED_SIZE.check(
             dense_bytes,
             f"a sparse array unpacks to {dense_bytes:,} bytes",
-            earned=values.nbytes * limits.UNPACKED_PER_PACKED_BYTE,
+            scaled_limit=values.nbytes * limits.UNPACKED_PER_PACKED_BYTE,
         )
         return _dense_rows(values, indices, shape, range(start, stop))
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.checksums import unchecked
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.pickles.machine import Hooks
+from vocabbridge.containers.pickles.records import Table
 from vocabbridge.containers.pickling import Unpickler
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.lazy_patterns import lazy_pattern
-from vocabbridge.model.span import Span
-from vocabbridge.model.wording import examples
-from vocabbridge.pickles.machine import Hooks
-from vocabbridge.pickles.records import Table
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.lazy_patterns import lazy_pattern
+from vocabbridge.core.span import Span
+from vocabbridge.core.wording import examples
 
 if TYPE_CHECKING:
     from vocabbridge.containers.zip_reading import Members

@@ -6,19 +6,19 @@ import math
 import struct
 from typing import Any, NamedTuple
 
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.lazy_patterns import lazy_pattern
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import (
+from vocabbridge.containers.pickles.records import Name, Record, call
+from vocabbridge.containers.pickles.views import as_bytes, callee_path, class_path
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.lazy_patterns import lazy_pattern
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import (
     NUMPY_ITEM_SIZES,
     Storage,
     Tensor,
     checked_sizes,
     row_major_strides,
 )
-from vocabbridge.pickles.records import Name, Record, call
-from vocabbridge.pickles.views import as_bytes, callee_path, class_path
 
 _DTYPE = lazy_pattern(r"([<>|=]?)([A-Za-z])([0-9]{0,9})(\[\w+\])?")
 _KINDS = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}

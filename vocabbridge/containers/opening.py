@@ -24,8 +24,8 @@ from vocabbridge.containers.compression import (
     unpacked_chunks,
 )
 from vocabbridge.containers.document import Document
-from vocabbridge.model.errors import ArgumentError, VocabError
-from vocabbridge.model.span import Source, Span
+from vocabbridge.core.errors import ArgumentError, VocabError
+from vocabbridge.core.span import OpenFile, Span
 
 # A smaller file is read whole and closed, so that it can be replaced or removed at once.
 _KEPT_OPEN_FROM_BYTES = 8 * 2**20
@@ -75,13 +75,13 @@ _MISTAKEN = [
 
 
 def open_span(path: str | os.PathLike[str]) -> Span:
-    """A file's bytes, unread if it is large. Call it under `errors.naming(path)`."""
+    """A file's bytes, unread if it is large. Call it under `prefix_errors(path)`."""
     if os.path.isdir(path):
         raise VocabError("it is a folder.", "give the vocabulary or checkpoint file inside it.")
-    file = open(path, "rb")  # noqa: SIM115 - the Source closes it.
+    file = open(path, "rb")  # noqa: SIM115 - the OpenFile closes it.
     status = os.fstat(file.fileno())
     if stat.S_ISREG(status.st_mode) and status.st_size >= _KEPT_OPEN_FROM_BYTES:
-        return Span(Source(file, on_disk=True), 0, status.st_size)
+        return Span(OpenFile(file, on_disk=True), 0, status.st_size)
     with file:
         return Span.of(file.read())
 
@@ -89,7 +89,7 @@ def open_span(path: str | os.PathLike[str]) -> Span:
 def open_document(
     path: str | os.PathLike[str], encoding: str | None = None, *, as_text: bool = False
 ) -> Document:
-    """A file as records. Call it under `errors.naming(path)`, so that errors name the file."""
+    """A file as records. Call it under `prefix_errors(path)`, so that errors name the file."""
     return with_side_files(
         read_document(open_span(path), encoding, as_text=as_text), path, encoding
     )

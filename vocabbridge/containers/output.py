@@ -14,8 +14,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.span import UnreadableError, let_go_of
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.span import UnreadableError, let_go_of
 
 STANDARD_OUTPUT = "/dev/stdout"
 _STREAMS = {STANDARD_OUTPUT: 1, "/dev/stderr": 2}
@@ -46,8 +46,8 @@ def refuse_replacing(source: str | os.PathLike[str], destination: str | os.PathL
 
 
 @contextmanager
-def planning(path: str) -> Iterator[None]:
-    """In this block, `spare` knows where the result is to go."""
+def set_destination(path: str) -> Iterator[None]:
+    """In this block, `protect_side_file` knows where the result is to go."""
     token = _planned.set(path)
     try:
         yield
@@ -55,7 +55,7 @@ def planning(path: str) -> Iterator[None]:
         _planned.reset(token)
 
 
-def spare(side_file: str) -> None:
+def protect_side_file(side_file: str) -> None:
     """`refuse_replacing` for an input that nobody named, and that a reader found beside one."""
     destination = _planned.get()
     if destination is not None:
@@ -63,7 +63,7 @@ def spare(side_file: str) -> None:
 
 
 @contextmanager
-def keeping(path: str | os.PathLike[str]) -> Iterator[None]:
+def no_overwrite(path: str | os.PathLike[str]) -> Iterator[None]:
     """In this block, a result takes the name `path` only if nothing has it by then."""
     token = _kept.set(Path(os.path.realpath(path)))
     try:
@@ -73,9 +73,9 @@ def keeping(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 @contextmanager
-def naming_output(path: str | os.PathLike[str]) -> Iterator[None]:
-    """As `naming`, but an input that fails while it is copied is not blamed on the output."""
-    with naming(path):
+def prefix_output_errors(path: str | os.PathLike[str]) -> Iterator[None]:
+    """As `prefix_errors`, but an input that fails as it is copied is not blamed on the output."""
+    with prefix_errors(path):
         try:
             yield
         except UnreadableError as error:
@@ -88,7 +88,7 @@ def naming_output(path: str | os.PathLike[str]) -> Iterator[None]:
 @contextmanager
 def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """A file that becomes `path` when the block ends well, and vanishes otherwise."""
-    with naming_output(path):
+    with prefix_output_errors(path):
         if os.path.isdir(path):
             raise VocabError("it is a folder.", "give the name of a file to write.")
         descriptor = descriptor_named(path)
@@ -123,7 +123,7 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 @contextmanager
 def replacing_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A folder that becomes `path` when the block ends well, and vanishes otherwise."""
-    with naming_output(path):
+    with prefix_output_errors(path):
         if descriptor_named(path) is not None:
             raise VocabError("it is a stream, and the result is a folder.", "name a folder.")
         destination = Path(os.path.realpath(path))

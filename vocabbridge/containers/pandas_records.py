@@ -8,9 +8,16 @@ from typing import Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import unwrap_scalar
+from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.views import (
+    as_list,
+    attributes,
+    callee_path,
+    class_path,
+    entries,
+    name_of,
+)
 from vocabbridge.containers.text import text_or_bytes
-from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import as_list, attributes, callee_path, class_path, entries, name_of
 
 _MOST_WRAPPERS = 4
 _OFFSET_CODES = {"string": "i", "large_string": "q"}

@@ -7,14 +7,14 @@ from typing import IO, Any
 
 from vocabbridge.containers import joblib_side_files, numpy_records
 from vocabbridge.containers.document import Container, Document
+from vocabbridge.containers.pickles.machine import Hooks
+from vocabbridge.containers.pickles.records import Record
+from vocabbridge.containers.pickles.views import attributes, class_name
 from vocabbridge.containers.pickling import Unpickler, pickled
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.lazy_patterns import lazy_pattern
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Tensor, checked_sizes
-from vocabbridge.pickles.machine import Hooks
-from vocabbridge.pickles.records import Record
-from vocabbridge.pickles.views import attributes, class_name
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.lazy_patterns import lazy_pattern
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Tensor, checked_sizes
 
 SIGNATURES = tuple(bytes([0x80, protocol]) for protocol in range(2, 10))
 # Protocols 0 and 1 have no signature, but begin with a container or a class, and then remember it.

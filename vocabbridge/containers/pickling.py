@@ -7,19 +7,21 @@ from itertools import repeat
 from typing import Any
 
 from vocabbridge.containers.compression import UNPACK_HINT
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.pickles.machine import Buffer, Hooks
-from vocabbridge.pickles.reader import read_pickle
-from vocabbridge.pickles.records import CutOffError, PickleError, TooManyOperationsError
+from vocabbridge.containers.pickles.machine import Buffer, Hooks
+from vocabbridge.containers.pickles.reader import read_pickle
+from vocabbridge.containers.pickles.records import CutOffError, PickleError, TooManyOperationsError
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
 
 
 class Unpickler:
     """Reads the pickles that take `stored_size` bytes of a file. They share one limit."""
 
     def __init__(self, stored_size: int) -> None:
-        earned = stored_size * limits.OPERATIONS_PER_PACKED_BYTE
-        self._most = min(max(limits.PACKED_OPERATIONS.most, earned), limits.PICKLE_OPERATIONS.most)
+        scaled_limit = stored_size * limits.OPERATIONS_PER_PACKED_BYTE
+        self._most = min(
+            max(limits.PACKED_OPERATIONS.most, scaled_limit), limits.PICKLE_OPERATIONS.most
+        )
         self._allowance = repeat(None, self._most)
 
     def read(self, data: Buffer, start: int, hooks: Hooks) -> tuple[Any, int]:
@@ -39,7 +41,7 @@ class Unpickler:
 
 
 def pickled(root: object, substitute: Callable[[Any], Any]) -> bytes:
-    from vocabbridge.pickles.writer import write_pickle
+    from vocabbridge.containers.pickles.writer import write_pickle
 
     try:
         return write_pickle(root, substitute)

@@ -13,11 +13,11 @@ from typing import IO, Any
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
-from vocabbridge.model.wording import shown
-from vocabbridge.pickles.records import Table
+from vocabbridge.containers.pickles.records import Table
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
+from vocabbridge.core.wording import short_repr
 
 DTYPE_CODES = {
     "bool": "BOOL",
@@ -73,12 +73,14 @@ def _tensor(name: str, entry: Any, data: Span) -> Tensor | OpaqueTensor:
         start, end = checked_sizes(entry["data_offsets"])
         is_known = code in _DTYPES
     except (KeyError, TypeError, ValueError):
-        raise VocabError(f"its tensor {shown(name)} is damaged.") from None
+        raise VocabError(f"its tensor {short_repr(name)} is damaged.") from None
     if not is_known:
         return OpaqueTensor(str(code), checked_sizes(shape), data.part(start, end - start))
     tensor = Tensor(Storage(_DTYPES[code], data.part(start, end - start)), shape)
     if tensor.nbytes != end - start:
-        raise VocabError(f"its tensor {shown(name)} is damaged: its shape does not fit its data.")
+        raise VocabError(
+            f"its tensor {short_repr(name)} is damaged: its shape does not fit its data."
+        )
     return tensor
 
 
@@ -110,7 +112,9 @@ def write(
     total = 0
     for name, tensor in ordered:
         if not can_hold(name, tensor):
-            raise VocabError(f"safetensors cannot hold the {tensor.dtype} tensor {shown(name)}.")
+            raise VocabError(
+                f"safetensors cannot hold the {tensor.dtype} tensor {short_repr(name)}."
+            )
         offsets = [total, total + tensor.nbytes]
         header[name] = {
             "dtype": _code(tensor),

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
 
 _VARINT, _SIZED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from vocabbridge.containers.compression import SIGNATURE_BYTES, compression_of, unpacked_chunks
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
 
 ENCODING_HINT = (
     "if the text has another encoding, name it with --encoding (encoding=... in Python)."

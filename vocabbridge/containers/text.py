@@ -7,9 +7,9 @@ import re
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import InvalidJSONError, parse_json
-from vocabbridge.model import thresholds
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
+from vocabbridge.core import thresholds
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
 
 # `[PAD]` and `{` begin token lists too. No token list begins like this, so broken JSON is an error
 # and is never taken for lines.

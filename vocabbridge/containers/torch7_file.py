@@ -8,11 +8,11 @@ from collections.abc import Generator
 from typing import Any
 
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.pickles.records import Name, Record, Table
 from vocabbridge.containers.text import text_or_bytes
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
-from vocabbridge.pickles.records import Name, Record, Table
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
 
 _NIL, _NUMBER, _STRING, _TABLE, _OBJECT, _BOOLEAN, _FUNCTION = range(7)
 # Functions that can be referred to again, as a table can.
@@ -42,7 +42,7 @@ def read(span: Span, encoding: str) -> Document:
         value, count = None, count + 1
         unfinished.append(parser.value())
         limits.TORCH7_NESTING.check(len(unfinished), "its tables are nested too deeply")
-        limits.TORCH7_VALUES.check(count, "it holds too many values", earned=span.stored_size)
+        limits.TORCH7_VALUES.check(count, "it holds too many values", scaled_limit=span.stored_size)
     return Document("torch7", value)
 
 

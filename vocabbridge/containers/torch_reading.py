@@ -8,16 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.numpy_records import span_of
+from vocabbridge.containers.pickles.machine import Hooks
+from vocabbridge.containers.pickles.records import Table
+from vocabbridge.containers.pickles.views import (
+    attributes,
+    callee_path,
+    class_path,
+    entries,
+    name_of,
+)
+from vocabbridge.containers.pickles.walking import walk
 from vocabbridge.containers.pickling import Unpickler
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.lazy_patterns import lazy_pattern
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
-from vocabbridge.model.wording import shown
-from vocabbridge.pickles.machine import Hooks
-from vocabbridge.pickles.records import Table
-from vocabbridge.pickles.views import attributes, callee_path, class_path, entries, name_of
-from vocabbridge.pickles.walking import walk
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.lazy_patterns import lazy_pattern
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
+from vocabbridge.core.wording import short_repr
 
 if TYPE_CHECKING:
     from vocabbridge.containers.zip_reading import Members
@@ -75,7 +81,7 @@ def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage])
         raise VocabError("it refers to data outside its pickle in a way that torch does not.")
     class_name = name_of(key[1]).rpartition(".")[2]
     if class_name not in _DTYPES:
-        raise VocabError(f"it holds a tensor of the unknown type {shown(class_name)}.")
+        raise VocabError(f"it holds a tensor of the unknown type {short_repr(class_name)}.")
     storage = TorchStorage(class_name)
     (count,) = checked_sizes([key[4]])
     return locate(key[2], storage, count * ITEM_SIZES[storage.dtype])

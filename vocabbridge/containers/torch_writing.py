@@ -6,6 +6,10 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import IO, Any
 
+from vocabbridge.containers.pickles.records import Name, Persistent, Record, call
+from vocabbridge.containers.pickles.views import callee_path
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.containers.pickles.writer import write_pickle
 from vocabbridge.containers.pickling import pickled
 from vocabbridge.containers.torch_reading import (
     MAGIC_NUMBER,
@@ -14,13 +18,9 @@ from vocabbridge.containers.torch_reading import (
     as_storage,
 )
 from vocabbridge.containers.zip_writing import ZipWriter
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Storage, Tensor, computed_span
-from vocabbridge.pickles.records import Name, Persistent, Record, call
-from vocabbridge.pickles.views import callee_path
-from vocabbridge.pickles.walking import walk
-from vocabbridge.pickles.writer import write_pickle
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Storage, Tensor, computed_span
 
 _STREAM_VERSION = 1001
 _STREAM_SYSTEM = {

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.streams import chunks_of, stream_of
 from vocabbridge.containers.text import text_or_bytes
-from vocabbridge.model import limits
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import Span
-from vocabbridge.model.wording import shown
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import Span
+from vocabbridge.core.wording import short_repr
 
 FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 # The training options, then the numbers of entries, words and labels, and the corpus's length.
@@ -110,7 +110,7 @@ def _irregular_word(row: bytes, width: int, number: int) -> bytes:
         return row[:1]
     raise VocabError(
         f"line {number:,} is not a word and the {width:,} numbers that its header promises:"
-        f" {shown(row.decode('utf-8', 'replace'))}.",
+        f" {short_repr(row.decode('utf-8', 'replace'))}.",
         "if the file is cut off, copy or download it again.",
     )
 

@@ -8,9 +8,9 @@ import zlib
 
 from vocabbridge.containers.checksums import Checked
 from vocabbridge.containers.compression import check_unpacked_size
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import CHUNK_BYTES, Bytes, Span, SpanFile, UnreadableError
-from vocabbridge.model.wording import shown
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import CHUNK_BYTES, Bytes, Span, SpanFile, UnreadableError
+from vocabbridge.core.wording import short_repr
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _DIRECTORY_ENTRY = b"PK\x01\x02"
@@ -97,7 +97,7 @@ class Members:
             or is_renamed
             or _DIRECTORY_ENTRY in info.extra + info.comment
         ):
-            raise VocabError(f"its member {shown(info.filename)} is damaged.")
+            raise VocabError(f"its member {short_repr(info.filename)} is damaged.")
         return rest.part(_LOCAL_HEADER.size + name_size + extra_size, info.compress_size)
 
     def count_as_read(self, name: str) -> None:
@@ -112,14 +112,17 @@ class Members:
         info = self.info(name)
         data = self._stored[name]
         if info.flag_bits & _IS_ENCRYPTED:
-            raise VocabError(f"its member {shown(name)} is encrypted.", "unpack the archive first.")
+            raise VocabError(
+                f"its member {short_repr(name)} is encrypted.", "unpack the archive first."
+            )
         if info.compress_type == zipfile.ZIP_DEFLATED:
             data = Span(_Deflated(data), 0, info.file_size)
         elif info.compress_type == zipfile.ZIP_STORED:
             data = data.part(0, info.file_size)
         else:
             raise VocabError(
-                f"its member {shown(name)} is compressed in a way that torch and numpy never use.",
+                f"its member {short_repr(name)} is compressed in a way that torch and numpy"
+                " never use.",
                 "unpack the archive, and give the vocabulary or checkpoint file inside.",
             )
         if not info.CRC:  # torch can be told to leave it at zero.
@@ -135,4 +138,4 @@ class Members:
         try:
             return self._archive.getinfo(name)
         except KeyError:
-            raise VocabError(f"its zip archive lacks the member {shown(name)}.") from None
+            raise VocabError(f"its zip archive lacks the member {short_repr(name)}.") from None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from vocabbridge.containers.checksums import PIECE_BYTES, Summing, stated_checksum
-from vocabbridge.model.span import Span
+from vocabbridge.core.span import Span
 
 _ALIGNMENT = 64
 # From this size or offset on, the real number is in a zip64 field.

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import MARKINGS
-from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import MARKINGS
+from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.tokenizing import word_pieces
 from vocabbridge.tokenizing.engines import splitting_by
 from vocabbridge.tokenizing.kind import Kind, Split, Step, each

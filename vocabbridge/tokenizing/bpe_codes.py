@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import MARKINGS
-from vocabbridge.model.vocab import Vocab, replace
-from vocabbridge.tokenizing.engines import required
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import MARKINGS
+from vocabbridge.core.vocab import Vocab, replace
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.merge_files import WORD_END, pairs_in, read_merges, symbols_in
 from vocabbridge.tokenizing.pipeline import Pipeline, bpe_model, cutting, numbered
@@ -36,7 +36,7 @@ def codes_text(step: Step) -> str:
 
 
 def _splitter(step: Step, *_: object) -> Split:
-    codes = required("subword_nmt.apply_bpe").BPE(io.StringIO(codes_text(step)))
+    codes = import_extra("subword_nmt.apply_bpe").BPE(io.StringIO(codes_text(step)))
     if step.get("spaces_only"):
         return rejoined(lambda text: codes.segment_tokens(text.split(" ")))
     # It wrote text, which the model's own program split at whitespace.

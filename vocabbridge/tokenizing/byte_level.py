@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from vocabbridge.model.subwords import BYTE_CHARACTERS, MARKINGS
+from vocabbridge.core.subwords import BYTE_CHARACTERS, MARKINGS
 from vocabbridge.tokenizing.engines import splitting_by
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.merge_files import pairs_in, read_merges, symbols_in

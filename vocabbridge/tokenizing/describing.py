@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from vocabbridge.model import settings
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, id_table, replace
-from vocabbridge.model.wording import counted, examples
+from vocabbridge.core import settings
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab, id_table, replace
+from vocabbridge.core.wording import counted, examples
 from vocabbridge.tokenizing.pipeline import WHITESPACE_SPLIT, Part, Pipeline, added_token
 from vocabbridge.tokenizing.renumbering import renumber
 from vocabbridge.tokenizing.table import kind_of

@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.wording import printable
-
-
-def required(module: str) -> Any:
-    """One of the modules that our own code names, or an error with its install command."""
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        package = module.partition(".")[0].replace("_", "-")
-        raise VocabError(
-            f"splitting text this way needs the {package} package ({error}).",
-            f"pip install {package}",
-        ) from None
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.wording import printable
 
 
 def compiled(description: Mapping[str, Any]) -> Any:
     """What encodes text as a `tokenizer.json` says, in either generation of tokenizers."""
-    tokenizers = required("tokenizers")
+    tokenizers = import_extra("tokenizers")
     try:
         tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
         return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from vocabbridge.model import settings
-from vocabbridge.model.subwords import marking_of
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import shown
+from vocabbridge.core import settings
+from vocabbridge.core.subwords import marking_of
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import bert, tokenizer_json
 from vocabbridge.tokenizing.english_stop_words import ENGLISH_STOP_WORDS
 from vocabbridge.tokenizing.kind import Step
@@ -68,14 +68,14 @@ def derived_steps(vocab: Vocab) -> list[Step]:
         # A Field lower-cases the tokens, and not the text.
         steps = [*splitting, *lower, *later_steps(vocab)]
     if function := settings.PREPROCESSING.of(vocab):
-        steps.append(missing(f"the function {shown(function)}", splits=False))
+        steps.append(missing(f"the function {short_repr(function)}", splits=False))
     return steps
 
 
 def _named(vocab: Vocab) -> list[Step]:
     name, language = str(settings.TOKENIZER.of(vocab)), settings.TOKENIZER_LANGUAGE.of(vocab)
     if name == "spacy" and not is_spacy_name(language):
-        return [missing(f"the spaCy model {shown(language)}", "spacy:LANG")]
+        return [missing(f"the spaCy model {short_repr(language)}", "spacy:LANG")]
     if name == "spacy":
         return [WITHOUT_LINE_END, {"kind": "spacy", "language": language}]
     if name in ("characters", "revtok", "subword"):
@@ -92,7 +92,7 @@ def _named(vocab: Vocab) -> list[Step]:
     if style == "prefix":
         return [missing("a WordPiece tokenizer", "bert")]
     if name != settings.TOKENIZER.default:
-        return [missing(f"the tokenizer {shown(name)}")]
+        return [missing(f"the tokenizer {short_repr(name)}")]
     return [WHITESPACE]
 
 
@@ -106,7 +106,7 @@ def _keras(vocab: Vocab) -> list[Step]:
     if settings.TOKENIZER.of(vocab) == "characters":
         return [*steps, _NAMED["characters"]]
     if function := settings.ANALYZER.of(vocab):
-        return [missing(f"the function {shown(function)}")]
+        return [missing(f"the function {short_repr(function)}")]
     separator, filters = str(settings.SPLIT.of(vocab) or " "), settings.FILTERS.of(vocab)
     dropped = "".join(map(str, filters)) if isinstance(filters, (str, list)) else ""
     if dropped:
@@ -120,7 +120,7 @@ def _scikit_learn(vocab: Vocab) -> list[Step]:
         return [_function(analyzer)]
     steps = [LOWER] if settings.LOWER.of(vocab) else []
     if function := settings.PREPROCESSOR.of(vocab):
-        steps = [missing(f"the function {shown(function)}", splits=False)]
+        steps = [missing(f"the function {short_repr(function)}", splits=False)]
     steps += earlier_steps(vocab)
     if analyzer != "word":
         steps.append({"kind": "replace", "pattern": r"\s\s+", "by": " "})
@@ -142,7 +142,7 @@ def _function(name: object) -> Step:
     known = {"builtins.str.split": WHITESPACE, "builtins.list": _NAMED["characters"]}
     if name == "nltk.tokenize.word_tokenize":
         return _NAMED[str(name)]
-    return known.get(str(name)) or missing(f"the function {shown(name)}")
+    return known.get(str(name)) or missing(f"the function {short_repr(name)}")
 
 
 def _ngram_sizes(vocab: Vocab) -> list[int]:
@@ -162,7 +162,7 @@ def earlier_steps(vocab: Vocab) -> list[Step]:
     ):
         return []
     if accents not in ("ascii", "unicode"):
-        return [missing(f"the function {shown(accents)}", splits=False)]
+        return [missing(f"the function {short_repr(accents)}", splits=False)]
     return [{"kind": "strip_accents", "ascii_only": accents == "ascii"}]
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import Marking
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import Marking
+from vocabbridge.core.vocab import Vocab
 
 if TYPE_CHECKING:
     from vocabbridge.tokenizing.pipeline import Pipeline

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from vocabbridge.model.errors import ArgumentError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import shown
-from vocabbridge.tokenizing.engines import required
+from vocabbridge.core.errors import ArgumentError
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import Pipeline
 
@@ -35,38 +35,38 @@ def check_language(step: Step) -> str:
     name: str = step["language"]
     if step["kind"] == "spacy" and not is_spacy_name(name):
         raise ArgumentError(
-            f"{shown(name)} is none of spaCy's languages, and none of its own models.",
+            f"{short_repr(name)} is none of spaCy's languages, and none of its own models.",
             "name the language, as in spacy:en.",
         )
     if step["kind"] == "moses" and not re.fullmatch("[a-z]{2,3}", name):
-        raise ArgumentError(f"{shown(name)} is no language code.", "write it as in moses:en.")
+        raise ArgumentError(f"{short_repr(name)} is no language code.", "write it as in moses:en.")
     return name
 
 
 def _spacy(step: Step, *_: object) -> Split:
     name = check_language(step).removeprefix("blank:")
-    spacy, code = required("spacy"), name.partition("_")[0]
+    spacy, code = import_extra("spacy"), name.partition("_")[0]
     try:
         # A model's rules are its language's, unless the language needs a trained segmenter.
         is_installed = name != code and spacy.util.is_package(name)
         tokenizer = (spacy.load(name) if is_installed else spacy.blank(code)).tokenizer
     except ImportError as error:
-        raise ArgumentError(f"spaCy cannot split {shown(name)} here: {error}") from None
+        raise ArgumentError(f"spaCy cannot split {short_repr(name)} here: {error}") from None
     return each(lambda text: [token.text for token in tokenizer(text)])
 
 
 def _moses(step: Step, *_: object) -> Split:
     language = check_language(step)
-    return each(required("sacremoses").MosesTokenizer(language).tokenize)
+    return each(import_extra("sacremoses").MosesTokenizer(language).tokenize)
 
 
 def _moses_joiner(step: Step) -> Callable[[str], str]:
-    detokenizer = required("sacremoses").MosesDetokenizer(check_language(step))
+    detokenizer = import_extra("sacremoses").MosesDetokenizer(check_language(step))
     return lambda text: str(detokenizer.detokenize(text.split()))
 
 
 def _nltk(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
-    split = required("nltk").word_tokenize
+    split = import_extra("nltk").word_tokenize
     try:
         split("")
     except LookupError:
@@ -80,11 +80,11 @@ def _nltk(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
 
 
 def _toktok(*_: object) -> Split:
-    return each(required("nltk.tokenize.toktok").ToktokTokenizer().tokenize)
+    return each(import_extra("nltk.tokenize.toktok").ToktokTokenizer().tokenize)
 
 
 def _revtok(step: Step, *_: object) -> Split:
-    return each(partial(required("revtok").tokenize, decap=bool(step.get("decap"))))
+    return each(partial(import_extra("revtok").tokenize, decap=bool(step.get("decap"))))
 
 
 def _left_to(name: str) -> Callable[[Step, Pipeline], None]:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from vocabbridge.model.subwords import Marking
-from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.core.subwords import Marking
+from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import Pipeline
 

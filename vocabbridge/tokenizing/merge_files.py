@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 WORD_END = "</w>"
 _HEADER = re.compile(r"#version: *([0-9.]+)")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import printable
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import Pipeline
 

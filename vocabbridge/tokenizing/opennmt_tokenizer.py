@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.subwords import MARKINGS, Marking
-from vocabbridge.model.wording import printable
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.subwords import MARKINGS, Marking
+from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import bpe_codes, sentencepiece_model
-from vocabbridge.tokenizing.engines import required
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 
 _JOINER = "￭"
@@ -54,7 +54,7 @@ def _model_files(step: Step) -> dict[str, bytes]:
 
 
 def _tokenizer(step: Step) -> Any:
-    make, options = required("pyonmttok").Tokenizer, safe_options(step["options"])
+    make, options = import_extra("pyonmttok").Tokenizer, safe_options(step["options"])
     with tempfile.TemporaryDirectory() as folder:  # It reads a model only from a file.
         for option, content in _model_files(step).items():
             options[option] = str(Path(folder, option))

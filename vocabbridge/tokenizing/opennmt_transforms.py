@@ -9,11 +9,11 @@ import ast
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from vocabbridge.model.bundle import Bundle
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import printable
-from vocabbridge.pickles.views import as_list, entries
+from vocabbridge.containers.pickles.views import as_list, entries
+from vocabbridge.core.bundle import Bundle
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.missing import missing
 from vocabbridge.tokenizing.opennmt_tokenizer import KIND, safe_options

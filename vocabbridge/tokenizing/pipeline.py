@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
 
 Part = dict[str, Any]
 

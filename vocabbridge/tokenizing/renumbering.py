@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.model.wording import counted, examples, shown
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.tokenizing import oniguruma
 from vocabbridge.tokenizing.pipeline import Part, Pipeline, cutting, numbered, replacing
 from vocabbridge.tokenizing.tokenizer_json import model_tokens, model_type
@@ -112,7 +112,7 @@ def _with_ids(part: Any, ids: Mapping[Any, int]) -> Any:
 def _id_of(token: Any, ids: Mapping[Any, int]) -> int:
     if token not in ids:
         raise VocabError(
-            f"its tokenizer adds the token {shown(token)}, which the vocabulary lacks.",
+            f"its tokenizer adds the token {short_repr(token)}, which the vocabulary lacks.",
             "give the tokenizer that the vocabulary was made with.",
         )
     return ids[token]

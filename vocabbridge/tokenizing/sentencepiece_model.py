@@ -6,11 +6,11 @@ import base64
 
 from vocabbridge.containers import sentencepiece_file
 from vocabbridge.containers.sentencepiece_file import Model, PieceType
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.subwords import MARKINGS
-from vocabbridge.model.wording import printable
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.subwords import MARKINGS
+from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import oniguruma
-from vocabbridge.tokenizing.engines import required
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.pipeline import (
     WHITESPACE_SPLIT,
@@ -60,7 +60,9 @@ def _pieces(step: Step) -> list[str]:
 
 def _splitter(step: Step, *_: object) -> Split:
     try:
-        processor = required("sentencepiece").SentencePieceProcessor(model_proto=content_of(step))
+        processor = import_extra("sentencepiece").SentencePieceProcessor(
+            model_proto=content_of(step)
+        )
     except (RuntimeError, OSError, ValueError) as error:
         raise VocabError(f"sentencepiece refuses the model: {printable(str(error))}") from None
     controls = {processor.id_to_piece(i) for i in range(len(processor)) if processor.is_control(i)}

@@ -6,13 +6,13 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Union
 
-from vocabbridge.model import settings
-from vocabbridge.model.bundle import Bundle, distinct, first_names
-from vocabbridge.model.errors import ArgumentError, VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import MARKINGS, marking_of
-from vocabbridge.model.vocab import Vocab, id_table, relabelled
-from vocabbridge.model.wording import examples, printable, shown
+from vocabbridge.core import settings
+from vocabbridge.core.bundle import Bundle, distinct, first_names
+from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import MARKINGS, marking_of
+from vocabbridge.core.vocab import Vocab, id_table, relabelled
+from vocabbridge.core.wording import examples, printable, short_repr
 from vocabbridge.tokenizing import bert, from_settings, opennmt_tokenizer, tokenizer_json
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import check_language
@@ -128,10 +128,10 @@ def _step_for(spec: object) -> Step:
     if not os.path.exists(spec):
         names = ", ".join(kind.spec for kind in KINDS if kind.spec)
         raise ArgumentError(
-            f"{shown(os.fspath(spec))} is no file, and no tokenizer's name.",
+            f"{short_repr(os.fspath(spec))} is no file, and no tokenizer's name.",
             f"give one of {names}; or {_FILES}.",
         )
-    with naming(spec):
+    with prefix_errors(spec):
         with open(spec, "rb") as file:
             content = file.read(_LARGEST_FILE + 1)
         for kind in KINDS if len(content) <= _LARGEST_FILE else ():
@@ -146,7 +146,7 @@ def _named_step(spec: str) -> Step | None:
     if kind is None:
         return None
     if bool(kind.keys) != bool(argument) or (colon and not argument):
-        raise ArgumentError(f"the tokenizer {shown(spec)} is written as {kind.spec}.")
+        raise ArgumentError(f"the tokenizer {short_repr(spec)} is written as {kind.spec}.")
     step = {"kind": name, **dict.fromkeys(kind.keys, argument)}
     if "pattern" in step:
         compiled_pattern(argument)
@@ -208,7 +208,7 @@ def _misfits(vocab: Vocab, last: Step, spec: Spec) -> list[Note]:
             " model as a further --tokenizer."
         )
         return [Note("tokenizer-misfit", message)]
-    with naming(spec):
+    with prefix_errors(spec):
         pieces = {piece for piece in kind.pieces(last) if _is_telling(piece)}
     if _holds_lowered_pieces(vocab):
         pieces = set(map(str.lower, pieces))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from vocabbridge.model.notes import Note
-from vocabbridge.model.settings import SPLITTING
-from vocabbridge.model.vocab import Vocab, relabelled
+from vocabbridge.core.notes import Note
+from vocabbridge.core.settings import SPLITTING
+from vocabbridge.core.vocab import Vocab, relabelled
 
 # The version of BERT's tokenizer that a BERTVocab was used with.
 GLUONNLP = "gluonnlp"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.wording import shown
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import (
     bert,
     bpe_codes,
@@ -55,7 +55,7 @@ def kind_of(step: Any) -> Kind:
     kind = next((kind for kind in KINDS if kind.name == name), None)
     if kind is None:
         raise VocabError(
-            f"its tokenizer has a step of the kind {shown(name)}, which this release lacks.",
+            f"its tokenizer has a step of the kind {short_repr(name)}, which this release lacks.",
             "upgrade vocabbridge, or name another tokenizer with --tokenizer.",
         )
     for key, expected in kind.keys.items():

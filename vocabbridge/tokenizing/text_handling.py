@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
 
-from vocabbridge.model.encoding import unknown_token_error
-from vocabbridge.model.errors import ArgumentError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import Marking, as_text, joined, marking_named, marking_of
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.model.wording import shown
+from vocabbridge.core.encoding import unknown_token_error
+from vocabbridge.core.errors import ArgumentError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import Marking, as_text, joined, marking_named, marking_of
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import from_settings
 from vocabbridge.tokenizing.stored import stored_steps
 from vocabbridge.tokenizing.table import kind_of
@@ -142,6 +142,7 @@ class TextEncoder:
 def _checked(text: Any) -> str:
     if not isinstance(text, str):
         raise ArgumentError(
-            f"expected text, not {shown(text)}.", "use encode for tokens that are split already."
+            f"expected text, not {short_repr(text)}.",
+            "use encode for tokens that are split already.",
         )
     return text

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from vocabbridge.model import settings
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import printable
+from vocabbridge.core import settings
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import from_settings, missing
 from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.stored import stored_tokenizer

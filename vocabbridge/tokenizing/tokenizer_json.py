@@ -10,10 +10,10 @@ import json
 from typing import Any
 
 from vocabbridge.containers.json_file import parse_json
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.subwords import MARKINGS, Marking
-from vocabbridge.model.vocab import Vocab, id_table
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.subwords import MARKINGS, Marking
+from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.tokenizing.engines import splitting_by
 from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.pipeline import Part, Pipeline, members

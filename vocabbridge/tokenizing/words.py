@@ -7,9 +7,9 @@ import string
 import unicodedata
 from collections.abc import Callable
 
-from vocabbridge.model.errors import ArgumentError
-from vocabbridge.model.subwords import Marking
-from vocabbridge.model.wording import shown
+from vocabbridge.core.errors import ArgumentError
+from vocabbridge.core.subwords import Marking
+from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import oniguruma
 from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import (
@@ -76,7 +76,7 @@ def compiled_pattern(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
-        raise ArgumentError(f"{shown(pattern)} is no regular expression: {error}.") from None
+        raise ArgumentError(f"{short_repr(pattern)} is no regular expression: {error}.") from None
 
 
 def _matches(step: Step, *_: object) -> Split:
@@ -91,7 +91,7 @@ def _translated(step: Step, pipeline: Pipeline) -> str | None:
     try:
         return oniguruma.translated(step["pattern"], step.get("group", 0))
     except oniguruma.UntranslatableError as error:
-        pipeline.needs_split_text(f"the pattern {shown(step['pattern'])}, which has {error},")
+        pipeline.needs_split_text(f"the pattern {short_repr(step['pattern'])}, which has {error},")
         return None
 
 

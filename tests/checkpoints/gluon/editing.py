@@ -6,8 +6,8 @@ from tests.locations import FIXTURES
 from vocabbridge.containers import mxnet_arrays
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.pickles.views import entries
+from vocabbridge.containers.pickles.views import entries
+from vocabbridge.core.tensor import Tensor
 
 MODELS = FIXTURES / "gluonnlp-0.10.0" / "models"
 

@@ -9,8 +9,8 @@ from tests.checkpoints.toys import arrays_in, codes, save, table, tables
 from tests.locations import FIXTURES
 from vocabbridge.checkpoints.summary import summarise
 from vocabbridge.containers.opening import open_document
-from vocabbridge.pickles.records import Name, call, instance
-from vocabbridge.pickles.walking import walk
+from vocabbridge.containers.pickles.records import Name, call, instance
+from vocabbridge.containers.pickles.walking import walk
 
 OLD_MODEL = FIXTURES / "opennmt-0.4.1" / "rnn.pt"
 

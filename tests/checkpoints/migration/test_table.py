@@ -11,7 +11,7 @@ from tests.locations import FIXTURES
 from vocabbridge.checkpoints.migration import contract, table
 from vocabbridge.checkpoints.summary import summarise
 from vocabbridge.containers.opening import open_document
-from vocabbridge.model.notes import Note
+from vocabbridge.core.notes import Note
 
 MODEL = FIXTURES / "opennmt-0.4.1" / "rnn.pt"
 
@@ -24,7 +24,7 @@ def write_lines(lines, request):
 @pytest.fixture
 def lines_file(tmp_path, monkeypatch):
     """A file of a new source, which has no weights and shares a target's name with OpenNMT-py."""
-    source = contract.Source(
+    source = contract.CheckpointSource(
         "a file of lines",
         recognises=lambda document: document.container == "json",
         read=lambda document, request: document.root["lines"],
@@ -39,8 +39,11 @@ def lines_file(tmp_path, monkeypatch):
     refusing = contract.Target(write_lines, refusals=lambda lines: ["it is too short."])
     for name, value in {"LINES": source, "WRITING": writing, "REFUSING": refusing}.items():
         monkeypatch.setattr(contract, name, value, raising=False)
-    targets = {"eole": "migration.contract:WRITING", "book": "migration.contract:REFUSING"}
-    row = table.Row("migration.contract:LINES", targets, has_weights=False)
+    targets = {
+        "eole": "checkpoints.migration.contract:WRITING",
+        "book": "checkpoints.migration.contract:REFUSING",
+    }
+    row = table.Row("checkpoints.migration.contract:LINES", targets, has_weights=False)
     monkeypatch.setattr(table, "SOURCES", [*table.SOURCES, row])
     (tmp_path / "lines.json").write_text(json.dumps({"lines": ["b", "a"]}))
     return tmp_path / "lines.json"
@@ -67,7 +70,7 @@ def test_inspect_and_migrate_give_the_same_refusal(lines_file, tmp_path):
     ("path", "unused"),
     [
         (MODEL, {"numpy", "torch", "ctranslate2"}),
-        (MODEL.with_name("rnn.vocab.pt"), {"numpy", "vocabbridge.checkpoints.opennmt"}),
+        (MODEL.with_name("rnn.vocab.pt"), {"numpy", "vocabbridge.seq2seq.sources.opennmt"}),
     ],
 )
 def test_inspect_imports_only_what_the_file_needs(path, unused):

@@ -10,8 +10,8 @@ from tests.locations import FIXTURES
 from vocabbridge.checkpoints.remapping import rows
 from vocabbridge.checkpoints.weights import find_weights
 from vocabbridge.containers import opening, torch_writing
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.pickles.records import instance
+from vocabbridge.containers.pickles.records import instance
+from vocabbridge.core.tensor import Tensor
 
 OLD = vb.Vocab(words(21), unk_id=0, specials={"unk": "<unk>", "pad": "<pad>"})
 NEW = vb.Vocab(["<unk>", "<pad>", "fresh", *reversed(OLD.tokens[2:]), "last"], unk_id=0)

@@ -24,7 +24,7 @@ from tests.frameworks.checkpoints.torch_models import (
 )
 from tests.locations import FIXTURES
 from vocabbridge.containers.opening import open_document
-from vocabbridge.conversion.search import find_vocabs
+from vocabbridge.vocabs.search import find_vocabs
 
 ENVIRONMENTS = ["torch"]
 

@@ -11,14 +11,14 @@ from vocabbridge.checkpoints.gluon.bert_names import Names, find_bert, find_head
 from vocabbridge.checkpoints.gluon.exported_graph import Graph, read_graph
 from vocabbridge.checkpoints.migration.contract import Request
 from vocabbridge.checkpoints.migration.misfits import wrong_tensors
-from vocabbridge.conversion.loading import load_all
-from vocabbridge.model.arguments import checked_integer
-from vocabbridge.model.bundle import Bundle, distinct, notes_about
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, examples
+from vocabbridge.core.arguments import checked_integer
+from vocabbridge.core.bundle import Bundle, distinct, notes_about
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, examples
+from vocabbridge.vocabs.load import load_all
 
 WORDS, TYPES = "word_embed.0.weight", "token_type_embed.0.weight"
 POSITIONS, OUTPUT = "encoder.position_weight", "decoder.3.weight"
@@ -216,7 +216,7 @@ def read_bert(tensors: Mapping[str, Tensor], request: Request | None) -> Bert | 
     vocab, notes = None, []
     if request.vocab is not None:
         bundle = load_all(request.vocab, encoding=request.encoding)
-        with naming(request.vocab):
+        with prefix_errors(request.vocab):
             vocab = _own_vocab(bundle, bare.tokens)
         # A tokenizer that the user names takes the place of what was guessed about the file's.
         kept = ("warning", "info") if request.tokenizer is None else ("warning",)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vocabbridge.containers.json_file import parse_json
-from vocabbridge.model.errors import VocabError, naming
+from vocabbridge.core.errors import VocabError, prefix_errors
 
 _FIRST_CELL = "encoder.transformer_cells.0."
 
@@ -28,7 +28,7 @@ def read_graph(weights: Path, names: Mapping[str, str]) -> Graph | None:
     path = weights.with_name(f"{found[1]}-symbol.json") if found else None
     if path is None or not path.is_file():
         return None
-    with naming(path):
+    with prefix_errors(path):
         try:
             return _graph(path.name, parse_json(path.read_text("utf-8-sig"))["nodes"], names)
         except (LookupError, StopIteration, TypeError, ValueError, AttributeError):

@@ -13,8 +13,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vocabbridge.checkpoints.migration.misfits import Shapes, wrong_tensors
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.wording import printable, shown
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.wording import printable, short_repr
 
 PARAMETER = "Parameter"
 
@@ -64,7 +64,7 @@ class _Group(NamedTuple):
         return Layer(self.block, kind, call, in_file, faults)
 
     def unfit(self, fault: str) -> Layer:
-        return Layer(self.block, "unknown layer", "", {}, [f"{shown(self.block)} {fault}"])
+        return Layer(self.block, "unknown layer", "", {}, [f"{short_repr(self.block)} {fault}"])
 
 
 def find_layers(tensors: Mapping[str, Tensor]) -> list[Layer]:

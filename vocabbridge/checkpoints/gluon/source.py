@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.gluon.bert import Bert, read_bert
 from vocabbridge.checkpoints.gluon.layers import Layer, find_layers
-from vocabbridge.checkpoints.migration.contract import Request, Source
+from vocabbridge.checkpoints.migration.contract import CheckpointSource, Request
 from vocabbridge.containers.document import Document
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.wording import examples
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.wording import examples
 
 
 class Model(NamedTuple):
@@ -51,7 +51,7 @@ def _describe(document: Document, model: Model | None) -> dict[str, Any]:
     return {"architecture": ", ".join(f"{count} x {kind}" for kind, count in kinds.items())}
 
 
-SOURCE = Source(
+SOURCE = CheckpointSource(
     "an MXNet parameter file",
     lambda document: document.container == "mxnet-params",
     _read,

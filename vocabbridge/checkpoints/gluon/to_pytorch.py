@@ -13,10 +13,10 @@ from vocabbridge.checkpoints.migration.derived_tensors import are_equal
 from vocabbridge.checkpoints.weights import dotted
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.model.notes import Note
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import Storage, Tensor
-from vocabbridge.model.wording import examples, printable, shown
+from vocabbridge.core.notes import Note
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import Storage, Tensor
+from vocabbridge.core.wording import examples, printable, short_repr
 
 # By a pattern for the layer's kind: what the file does not say, or torch does otherwise.
 _DEFAULTS = {
@@ -75,7 +75,10 @@ def _tie(state: dict[str, Tensor], layers: list[Layer]) -> list[Note]:
         for output in (key for key in kinds if kinds[key] == "Linear"):
             if are_equal(state[table], state[output]):
                 state[output] = state[table]
-                fact = f"{shown(output)} equals {shown(table)}: to train them as one, tie them."
+                fact = (
+                    f"{short_repr(output)} equals {short_repr(table)}:"
+                    " to train them as one, tie them."
+                )
                 notes.append(Note("tied-tensors", fact, "info"))
     return notes
 

@@ -12,10 +12,10 @@ from vocabbridge.checkpoints.gluon.source import Model
 from vocabbridge.checkpoints.migration import transformers_folder
 from vocabbridge.checkpoints.migration.contract import Request, Target
 from vocabbridge.checkpoints.size_causes import likely_cause
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, relabelled
-from vocabbridge.model.wording import counted, examples, printable, shown
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab, relabelled
+from vocabbridge.core.wording import counted, examples, printable, short_repr
 
 OWN_HEAD = "head.safetensors"
 MIXED_BIASES = "gluonnlp-0.9-biases.safetensors"
@@ -68,7 +68,7 @@ def _refusals(model: Model) -> Iterator[str]:
         return
     yield from bert.faults()
     if bert.graph and bert.graph.activation not in ("gelu", "gelu_new", "relu", "tanh"):
-        yield f"the activation {shown(bert.graph.activation)} is not supported."
+        yield f"the activation {short_repr(bert.graph.activation)} is not supported."
 
 
 def _against_request(model: Model) -> Iterator[str]:
@@ -144,8 +144,8 @@ def _write(model: Model, request: Request) -> list[Note]:
 def _tokenizer_files(
     bert: Bert, vocab: Vocab, request: Request, notes: list[Note]
 ) -> dict[str, bytes]:
-    from vocabbridge.formats.transformers import tokenizer_files
     from vocabbridge.tokenizing import from_settings, specs, tokenizer
+    from vocabbridge.vocabs.formats.transformers import tokenizer_files
 
     stated = request.tokenizer
     is_unsplit = tokenizer.tokenizer_of(vocab).steps == [from_settings.WHITESPACE]

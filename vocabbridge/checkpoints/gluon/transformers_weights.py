@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from vocabbridge.checkpoints.gluon.bert import OUTPUT, POSITIONS, ROBERTA, TYPES, WORDS, Bert
 from vocabbridge.checkpoints.migration.derived_tensors import are_equal, as_float32, zeros
-from vocabbridge.model.tensor import Tensor
+from vocabbridge.core.tensor import Tensor
 
 _CELL = re.compile(r"encoder\.transformer_cells\.(\d+)\.(.+)")
 _IN_CELL = {

@@ -9,11 +9,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from vocabbridge.checkpoints.files import FilePath, Progress
 from vocabbridge.containers.document import Document
-from vocabbridge.model.notes import Note
+from vocabbridge.core.notes import Note
 
 # Whatever a source reads a checkpoint into. Only that source and its targets look inside.
 Model = TypeVar("Model")
-# The code of the note that `Source.proof` gives.
+# The code of the note that `CheckpointSource.proof` gives.
 PROOF_CODE = "verify-command"
 
 
@@ -25,6 +25,7 @@ class Request(NamedTuple):
     to: str
     encoding: str | None
     progress: Progress
+    accept: tuple[str, ...]
     # Each is for the targets that name it in `takes`.
     vocab: Path | None = None
     heads: int | None = None
@@ -34,7 +35,7 @@ class Request(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source(Generic[Model]):
+class CheckpointSource(Generic[Model]):
     # Ends the sentence "it is not ...".
     what: str
     recognises: Callable[[Document], bool]
@@ -54,7 +55,8 @@ class Source(Generic[Model]):
 class Target(Generic[Model]):
     """`inspect` imports a target for its refusals, so it imports a library only as it writes."""
 
-    # Writes the destination, and says what was changed or lost.
+    # Writes the destination, and says what was changed or lost. If it can find a difference
+    # itself, it calls `refuse_differences` before it writes.
     write: Callable[[Model, Request], Iterable[Note]]
     # Why it cannot take the model, beside the source's reasons. This reads no weight.
     refusals: Callable[[Model], Iterable[str]] = lambda model: ()
@@ -70,11 +72,13 @@ class Target(Generic[Model]):
     against_request: Callable[[Model], Iterable[str]] = lambda model: ()
 
 
-def reasons_against(source: Source[Model], target: Target[Model], model: Model) -> list[str]:
+def reasons_against(
+    source: CheckpointSource[Model], target: Target[Model], model: Model
+) -> list[str]:
     return [*source.refusals(model), *target.refusals(model)]
 
 
 # For the targets that need to know nothing of the model, and so take the file as it is.
-ANY_CHECKPOINT: Source[Document] = Source(
+ANY_CHECKPOINT: CheckpointSource[Document] = CheckpointSource(
     "a checkpoint", recognises=lambda document: True, read=lambda document, request: document
 )

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from vocabbridge.model.span import CHUNK_BYTES
-from vocabbridge.model.tensor import Storage, Tensor, computed_span
+from vocabbridge.core.span import CHUNK_BYTES
+from vocabbridge.core.tensor import Storage, Tensor, computed_span
 
 
 def zeros(*shape: int) -> Tensor:

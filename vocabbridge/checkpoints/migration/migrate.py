@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ from vocabbridge.checkpoints.files import FilePath, Progress, no_progress, rewri
 from vocabbridge.checkpoints.migration import table
 from vocabbridge.checkpoints.migration.contract import Request, reasons_against
 from vocabbridge.containers.document import Document
-from vocabbridge.model.errors import ArgumentError, VocabError, refusal
-from vocabbridge.model.notes import Note
+from vocabbridge.core.errors import ArgumentError, VocabError, refusal
+from vocabbridge.core.notes import Note, accepted_codes, refuse_differences
 
 
 def migrate(
@@ -26,6 +26,7 @@ def migrate(
     tokenizer: FilePath | Sequence[FilePath] | None = None,
     target_tokenizer: FilePath | Sequence[FilePath] | None = None,
     lower: bool | None = None,
+    accept: Iterable[str] = (),
 ) -> list[Note]:
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
 
@@ -34,7 +35,7 @@ def migrate(
     whole. `encoding` is that of Python 2 strings, and `progress` is called with the bytes written
     and the bytes in all. `vocab` (a file) and `heads` give what a gluonnlp checkpoint lacks.
     `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`, and
-    `lower` whether a gluonnlp model's text is lower-cased.
+    `lower` whether a gluonnlp model's text is lower-cased. `accept` is as for `save`.
     """
     names = table.target_names()
     if to not in names:
@@ -47,6 +48,7 @@ def migrate(
         to,
         encoding,
         progress or no_progress,
+        accepted_codes(accept),
         None if vocab is None else Path(vocab),
         heads,
         tokenizer,
@@ -71,8 +73,9 @@ def _write(document: Document, request: Request) -> list[Note]:
     if reasons := [*against_model, *target.against_request(model)]:
         hint = _way_forward(row, model) if against_model else None
         raise refusal(f"it cannot go to {request.to}", reasons, hint)
+    cautions = refuse_differences(target.cautions(model), request.accept)
     source.prepare(model)
-    notes = [*target.write(model, request), *target.cautions(model)]
+    notes = [*refuse_differences(target.write(model, request), request.accept), *cautions]
     if source.proof:
         notes.append(source.proof(request))
     if target.command:

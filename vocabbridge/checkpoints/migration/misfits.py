@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.wording import counted, examples, printable
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.wording import counted, examples, printable
 
 Shapes = Mapping[str, tuple[int, ...]]
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from vocabbridge.checkpoints.torch_objects import key_text
 from vocabbridge.checkpoints.weights import dotted, is_tensor
-from vocabbridge.format_kit.records_to_json import LEFT_OUT, JsonConverter, Trail
-from vocabbridge.model import limits
-from vocabbridge.model.tensor import Storage
-from vocabbridge.pickles.records import Record
-from vocabbridge.pickles.views import name_of
+from vocabbridge.containers.pickles.records import Record
+from vocabbridge.containers.pickles.views import name_of
+from vocabbridge.core import limits
+from vocabbridge.core.tensor import Storage
+from vocabbridge.vocabs.kit.records_to_json import LEFT_OUT, JsonConverter, Trail
 
 
 class OptionsConverter(JsonConverter):

@@ -11,15 +11,15 @@ from vocabbridge.checkpoints import torch_objects
 from vocabbridge.checkpoints.weights import dotted, find_weights
 from vocabbridge.containers import joblib_side_files, numpy_records, torch_writing
 from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
+from vocabbridge.containers.pickles import views
+from vocabbridge.containers.pickles.records import Name, Record, Table, call
+from vocabbridge.containers.pickles.walking import SCALARS, walk
 from vocabbridge.containers.torch_reading import as_storage, unwrapped
-from vocabbridge.model import limits
-from vocabbridge.model.notes import Note
-from vocabbridge.model.span import Span
-from vocabbridge.model.tensor import ITEM_SIZES, Storage
-from vocabbridge.model.wording import examples, printable
-from vocabbridge.pickles import views
-from vocabbridge.pickles.records import Name, Record, Table, call
-from vocabbridge.pickles.walking import SCALARS, walk
+from vocabbridge.core import limits
+from vocabbridge.core.notes import Note
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import ITEM_SIZES, Storage
+from vocabbridge.core.wording import examples, printable
 
 # What the loader calls, or looks up, beside containers and dense tensors.
 _ACCEPTED_CALLS = {

@@ -5,19 +5,19 @@ from __future__ import annotations
 import importlib
 from typing import Any, NamedTuple
 
-from vocabbridge.checkpoints.migration.contract import Source, Target
+from vocabbridge.checkpoints.migration.contract import CheckpointSource, Target
 
 
 class Row(NamedTuple):
-    """A `Source` and its `Target`s by name, each as `MODULE:NAME` under `checkpoints`."""
+    """A `CheckpointSource` and its `Target`s by name, each as `MODULE:NAME`."""
 
     source_at: str
     targets_at: dict[str, str]
     # `inspect` asks such a source only about a file that holds a model's weights.
     has_weights: bool = True
 
-    def source(self) -> Source[Any]:
-        source: Source[Any] = _imported(self.source_at)
+    def source(self) -> CheckpointSource[Any]:
+        source: CheckpointSource[Any] = _imported(self.source_at)
         return source
 
     def target(self, name: str) -> Target[Any]:
@@ -26,28 +26,33 @@ class Row(NamedTuple):
 
 
 ANY = Row(
-    "migration.contract:ANY_CHECKPOINT",
+    "checkpoints.migration.contract:ANY_CHECKPOINT",
     {
-        "weights-only": "migration.to_weights_only:TARGET",
-        "safetensors": "migration.to_safetensors:TARGET",
+        "weights-only": "checkpoints.migration.to_weights_only:TARGET",
+        "safetensors": "checkpoints.migration.to_safetensors:TARGET",
     },
 )
 OPENNMT = Row(
-    "opennmt.source:SOURCE",
+    "seq2seq.sources.opennmt.source:SOURCE",
     {
-        "opennmt-2": "opennmt.to_opennmt:VERSION_2",
-        "opennmt-3": "opennmt.to_opennmt:VERSION_3",
-        "eole": "opennmt.to_eole:TARGET",
-        "ctranslate2": "opennmt.to_ctranslate2:TARGET",
-        "transformers": "opennmt.to_transformers:TARGET",
-        "onnx": "opennmt.to_onnx:TARGET",
+        "opennmt-2": "seq2seq.targets.to_opennmt:VERSION_2",
+        "opennmt-3": "seq2seq.targets.to_opennmt:VERSION_3",
+        "eole": "seq2seq.targets.to_eole:TARGET",
+        "ctranslate2": "seq2seq.targets.to_ctranslate2:TARGET",
+        "transformers": "seq2seq.targets.to_transformers:TARGET",
+        "onnx": "seq2seq.targets.to_onnx:TARGET",
     },
 )
 MXNET = Row(
-    "gluon.source:SOURCE",
-    {"transformers": "gluon.to_transformers:TARGET", "pytorch": "gluon.to_pytorch:TARGET"},
+    "checkpoints.gluon.source:SOURCE",
+    {
+        "transformers": "checkpoints.gluon.to_transformers:TARGET",
+        "pytorch": "checkpoints.gluon.to_pytorch:TARGET",
+    },
 )
-SHARD = Row("shards.source:SOURCE", {"text": "shards.to_text:TARGET"}, has_weights=False)
+SHARD = Row(
+    "seq2seq.shards.source:SOURCE", {"text": "seq2seq.shards.to_text:TARGET"}, has_weights=False
+)
 # Where several have a target of one name, the first that recognises the file is taken.
 SOURCES = [ANY, OPENNMT, MXNET, SHARD]
 
@@ -58,4 +63,4 @@ def target_names() -> list[str]:
 
 def _imported(place: str) -> Any:
     module, name = place.split(":")
-    return getattr(importlib.import_module(f"vocabbridge.checkpoints.{module}"), name)
+    return getattr(importlib.import_module(f"vocabbridge.{module}"), name)

@@ -15,17 +15,17 @@ from vocabbridge.checkpoints.weights import Weight, find_weights, view_of, visit
 from vocabbridge.containers import safetensors_file
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
+from vocabbridge.containers.pickles.views import attributes
 from vocabbridge.containers.safetensors_file import OpaqueTensor
-from vocabbridge.conversion.search import Findings, find_vocabs
-from vocabbridge.format_kit.records_to_json import LEFT_OUT
-from vocabbridge.formats import native
-from vocabbridge.model.bundle import Bundle, listed
-from vocabbridge.model.errors import LimitError, VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.vocab import vector_shape
-from vocabbridge.model.wording import counted, examples, shown
-from vocabbridge.pickles.views import attributes
+from vocabbridge.core.bundle import Bundle, listed
+from vocabbridge.core.errors import LimitError, VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.vocab import vector_shape
+from vocabbridge.core.wording import counted, examples, short_repr
+from vocabbridge.vocabs.formats import native
+from vocabbridge.vocabs.kit.records_to_json import LEFT_OUT
+from vocabbridge.vocabs.search import Findings, find_vocabs
 
 OPTIONS_KEY = "options"
 
@@ -78,12 +78,12 @@ def _named_tensors(weights: list[Weight], notes: list[Note]) -> dict[str, Tensor
     if len(set(names)) < len(names):
         names = [weight.name for weight in weights]
     elif len(holders) == 1:
-        fact = f"the tensors of {shown(*holders)} have the names that they had inside it."
+        fact = f"the tensors of {short_repr(*holders)} have the names that they had inside it."
         notes.append(Note("tensor-names", fact, "info"))
     tensors: dict[str, Tensor | OpaqueTensor] = {}
     for name, tensor in zip(names, filter(None, map(_writable, weights))):
         if tensors.setdefault(name, tensor) is not tensor:
-            fact = f"two tensors would have the name {shown(name)}."
+            fact = f"two tensors would have the name {short_repr(name)}."
             raise VocabError(fact, "--to weights-only keeps them apart.")
     notes += _tie_notes(tensors)
     return tensors

@@ -14,18 +14,18 @@ from vocabbridge.checkpoints.weights import find_weights, vectors_of
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.conversion.search import Findings, find_vocabs
-from vocabbridge.format_kit.reading import StoredAt
-from vocabbridge.formats import native
-from vocabbridge.formats.table import FORMATS
-from vocabbridge.guessing.table_shapes import shape_of
-from vocabbridge.model.bundle import LONE_NAME, Bundle, listed
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import id_table
-from vocabbridge.model.wording import examples
-from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import attributes, class_path
-from vocabbridge.pickles.walking import walk
+from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.views import attributes, class_path
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.core.bundle import LONE_NAME, Bundle, listed
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import id_table
+from vocabbridge.core.wording import examples
+from vocabbridge.vocabs.formats import native
+from vocabbridge.vocabs.formats.table import FORMATS
+from vocabbridge.vocabs.guessing.table_shapes import shape_of
+from vocabbridge.vocabs.kit.reading import StoredAt
+from vocabbridge.vocabs.search import Findings, find_vocabs
 
 _PLAIN_CLASSES = ("collections.OrderedDict", "collections.Counter", "_codecs.", "torch._utils.")
 

@@ -9,9 +9,9 @@ from typing import Any
 from vocabbridge.checkpoints.migration.contract import Request
 from vocabbridge.containers import safetensors_file
 from vocabbridge.containers.output import replacing_folder
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.wording import printable
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.wording import printable
 
 WEIGHTS = "model.safetensors"
 

@@ -18,10 +18,10 @@ from vocabbridge.checkpoints.layer_names import (
 )
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, view_of
-from vocabbridge.model.errors import VocabError, refusal
-from vocabbridge.model.shell import shell_line
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, printable, shown
+from vocabbridge.core.errors import VocabError, refusal
+from vocabbridge.core.shell import shell_line
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, printable, short_repr
 
 # Each tensor to move, with its token axis.
 Chosen = dict[Weight, int]
@@ -97,7 +97,7 @@ def _without_rivals(chosen: Chosen, rivals: list[str], vocabs: Mapping[str, Voca
     for weight in _of_the_model(list(chosen)):
         if (owner := owner_of(weight, vocabs)) in rivals:
             raise VocabError(
-                f"{weight} is tied to a table that would move, but belongs to {shown(owner)}.",
+                f"{weight} is tied to a table that would move, but belongs to {short_repr(owner)}.",
                 "leave out --name, so that both sides move together.",
             )
     return chosen
@@ -111,7 +111,7 @@ def choose_named(weights: list[Weight], old: Vocab, names: Sequence[str]) -> Cho
         named = named or [weight for weight in _of_the_model(weights) if weight.key == name]
         if not named:
             sized = [weight for weight in _of_the_model(weights) if len(old) in weight.shape]
-            raise VocabError(f"it has no tensor named {shown(name)}.", _choice_among(sized))
+            raise VocabError(f"it has no tensor named {short_repr(name)}.", _choice_among(sized))
         chosen.update({weight: _token_axis(weight, axis, old) for weight in named})
     return with_followers(chosen, weights)
 

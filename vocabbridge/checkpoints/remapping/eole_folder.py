@@ -13,10 +13,10 @@ from vocabbridge.containers import json_file
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import open_document, open_folder
 from vocabbridge.containers.output import replacing_folder
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.wording import examples
-from vocabbridge.pickles.records import Table
+from vocabbridge.containers.pickles.records import Table
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.wording import examples
 
 _OPTIMIZER = "optimizer.pt"
 # The order of eole's parameters, by which its optimizer numbers them. The other layers come first.
@@ -42,7 +42,7 @@ def read(path: FilePath) -> EoleFolder:
     containers = {EOLE.weight_files: "safetensors", EOLE.vocab_files: "json", _OPTIMIZER: "torch"}
     for pattern, container in containers.items():
         for file in map(folder.joinpath, model.files(pattern)):
-            with naming(file):
+            with prefix_errors(file):
                 files[file.name] = open_document(file)
                 if not files[file.name].container.startswith(container):
                     raise VocabError(f"it is not the {container} file that eole writes.")

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.model.wording import counted, examples, shown
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.wording import counted, examples, short_repr
 
 NEW_WORD = -1
 
@@ -69,18 +69,20 @@ def _match_specials(old: Vocab, new: Vocab, sources: list[int]) -> Iterator[Note
         token = old.tokens[old_id]
         new_id = new_ids.get(role, id_table(new).get(token))
         if new_id is None:
-            fact = f"the new vocabulary lacks the {role} token {shown(token)}."
+            fact = f"the new vocabulary lacks the {role} token {short_repr(token)}."
             yield Note("special-dropped", fact)
             continue
         if sources[new_id] == NEW_WORD:
             sources[new_id] = old_id
-            fact = f"{shown(new.tokens[new_id])} takes the row of {shown(token)}"
+            fact = f"{short_repr(new.tokens[new_id])} takes the row of {short_repr(token)}"
             yield Note("special-renamed", f"{fact}, as the {role} token.", "info")
         elif sources[new_id] != old_id:
-            fact = f"the {role} token {shown(new.tokens[new_id])} keeps its row {sources[new_id]}"
+            fact = (
+                f"the {role} token {short_repr(new.tokens[new_id])} keeps its row {sources[new_id]}"
+            )
             yield Note("special-changed", f"{fact}, though row {old_id} had that role.")
         if new_id != old_id:
-            fact = f"the {role} token {shown(token)} moved from id {old_id} to {new_id}"
+            fact = f"the {role} token {short_repr(token)} moved from id {old_id} to {new_id}"
             yield Note("special-moved", f"{fact}: change any code that has the old id in it.")
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.checkpoints.remapping.matching import Matching
 from vocabbridge.checkpoints.weights import Weight, dotted, visits
-from vocabbridge.format_kit.name_patterns import SIZE_OPTION
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.wording import printable
-from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import as_table, attributes, entries
+from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.views import as_table, attributes, entries
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.wording import printable
+from vocabbridge.vocabs.kit.name_patterns import SIZE_OPTION
 
 _MOST_OPTIONS = 1000
 

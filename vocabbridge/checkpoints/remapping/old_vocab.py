@@ -9,13 +9,13 @@ from vocabbridge.checkpoints.layer_names import side_of
 from vocabbridge.checkpoints.remapping.rewrite_vocab import own_nodes, replace_vocabs
 from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.containers.document import Document
-from vocabbridge.conversion.search import Findings
-from vocabbridge.formats import native
-from vocabbridge.model import settings
-from vocabbridge.model.bundle import LONE_NAME, Bundle, choose, listed
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, id_table, replace
+from vocabbridge.core import settings
+from vocabbridge.core.bundle import LONE_NAME, Bundle, choose, listed
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab, id_table, replace
+from vocabbridge.vocabs.formats import native
+from vocabbridge.vocabs.search import Findings
 
 
 class Old(NamedTuple):

@@ -10,11 +10,11 @@ from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
 from vocabbridge.checkpoints.torch_objects import optimizer_parts
 from vocabbridge.checkpoints.weights import Weight, view_of, visits
 from vocabbridge.containers.arrays import as_tensor
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.wording import counted
-from vocabbridge.pickles.records import Table
-from vocabbridge.pickles.views import as_table, entries
+from vocabbridge.containers.pickles.records import Table
+from vocabbridge.containers.pickles.views import as_table, entries
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.wording import counted
 
 # The token axis of a parameter, or None for one that stays as it is.
 _Axes = set["int | None"]

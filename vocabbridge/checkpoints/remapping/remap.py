@@ -30,14 +30,14 @@ from vocabbridge.checkpoints.remapping.vector_starts import VectorStarts
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.conversion.search import find_vocabs
-from vocabbridge.model.bundle import Bundle, notes_about
-from vocabbridge.model.errors import ArgumentError, VocabError, naming
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.model.tokens import Token
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted
+from vocabbridge.core.bundle import Bundle, notes_about
+from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted
+from vocabbridge.vocabs.search import find_vocabs
 
 # Words to add get their ids here, whatever their file meant.
 _ON_IDS = ("ids-from-line-order", "blank-lines", "duplicates", "ambiguous-duplicates")
@@ -99,7 +99,7 @@ def apply_change(
 ) -> list[Note]:
     if os.path.isdir(source):
         refuse_replacing(source, destination)
-        with naming(source):
+        with prefix_errors(source):
             folder = eole_folder.read(source)
             notes = _remap_document(folder.document, change, in_order=True)
         return notes + eole_folder.write(folder, destination, progress)

@@ -7,17 +7,17 @@ from typing import Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import unwrap_scalar
-from vocabbridge.format_kit import name_patterns
-from vocabbridge.format_kit.defaultdicts import constant_factory, default_id
-from vocabbridge.format_kit.id_tables import IdTable, integer
-from vocabbridge.format_kit.rewriting import Replacement, assign, fill
-from vocabbridge.guessing import home_made, table_shapes
-from vocabbridge.model import thresholds
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab, id_table
-from vocabbridge.pickles.records import Record, Table
-from vocabbridge.pickles.views import as_list, as_table, attributes
-from vocabbridge.pickles.walking import walk
+from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.views import as_list, as_table, attributes
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.core import thresholds
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.vocabs.guessing import home_made, table_shapes
+from vocabbridge.vocabs.kit import name_patterns
+from vocabbridge.vocabs.kit.defaultdicts import constant_factory, default_id
+from vocabbridge.vocabs.kit.id_tables import IdTable, integer
+from vocabbridge.vocabs.kit.rewriting import Replacement, assign, fill
 
 
 class ShapeRewriter:

@@ -10,19 +10,19 @@ from typing import Any
 
 from vocabbridge.checkpoints.remapping.rewrite_by_shape import ShapeRewriter
 from vocabbridge.containers.arrays import as_tensor
-from vocabbridge.conversion.search import Findings, find_vocabs
-from vocabbridge.format_kit import name_patterns
-from vocabbridge.format_kit.reading import NodeView, StoredAt
-from vocabbridge.format_kit.refusals import unknown_behaviour
-from vocabbridge.formats import table
-from vocabbridge.guessing import table_shapes
-from vocabbridge.model import settings
-from vocabbridge.model.errors import VocabError, refusal
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import examples, shown
-from vocabbridge.pickles.views import attributes
-from vocabbridge.pickles.walking import walk
+from vocabbridge.containers.pickles.views import attributes
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.core import settings
+from vocabbridge.core.errors import VocabError, refusal
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import examples, short_repr
+from vocabbridge.vocabs.formats import table
+from vocabbridge.vocabs.guessing import table_shapes
+from vocabbridge.vocabs.kit import name_patterns
+from vocabbridge.vocabs.kit.reading import NodeView, StoredAt
+from vocabbridge.vocabs.kit.refusals import unknown_behaviour
+from vocabbridge.vocabs.search import Findings, find_vocabs
 
 _WAY_FORWARD = "change the new vocabulary, or first run migrate --to safetensors, which stores any."
 
@@ -111,8 +111,10 @@ def _read_back(findings: Findings, olds: Sequence[Vocab], new: Vocab) -> Iterato
             yield Note("unknown-not-stored", fact, vocab=name)
         for role, token in stored.specials.items():
             if expected.specials.get(role, token) != token:
-                fact = f"the stored layout takes {shown(token)} for the {role} token"
-                yield Note("role-not-stored", f"{fact}, and not {shown(expected.specials[role])}.")
+                fact = f"the stored layout takes {short_repr(token)} for the {role} token"
+                yield Note(
+                    "role-not-stored", f"{fact}, and not {short_repr(expected.specials[role])}."
+                )
         lost = settings.lost(expected.settings, stored.settings)
         if keys := [setting.key for setting in lost if setting.changes_ids or setting.counts_ids]:
             fact = f"the stored layout does not take the new vocabulary's {examples(keys, 12)}."

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from vocabbridge.checkpoints.remapping.matching import NEW_WORD, Matching
 from vocabbridge.checkpoints.size_causes import padded_size, padding_multiple
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.span import CHUNK_BYTES
-from vocabbridge.model.tensor import Storage, Tensor, computed_span
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.span import CHUNK_BYTES
+from vocabbridge.core.tensor import Storage, Tensor, computed_span
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

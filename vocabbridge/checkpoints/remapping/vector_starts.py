@@ -8,10 +8,10 @@ from vocabbridge.checkpoints.layer_names import is_bias, role_of
 from vocabbridge.checkpoints.remapping.choose_tensors import Chosen, is_copy
 from vocabbridge.checkpoints.remapping.matching import NEW_WORD, Matching
 from vocabbridge.checkpoints.weights import Weight
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.vocab import Vocab
-from vocabbridge.model.wording import counted, examples
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, examples
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,12 +9,12 @@ from vocabbridge.checkpoints.files import Progress
 from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.containers import mxnet_arrays, numpy_records, safetensors_file, torch_writing
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.pickles.records import Record, call
+from vocabbridge.containers.pickles.views import class_path
 from vocabbridge.containers.torch_reading import unwrapped
-from vocabbridge.model.errors import VocabError
-from vocabbridge.model.notes import Note
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.pickles.records import Record, call
-from vocabbridge.pickles.views import class_path
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.tensor import Tensor
 
 _CONTAINERS = ("torch-zip", "torch-stream", "pickle", "safetensors", "mxnet-params")
 

@@ -15,7 +15,7 @@ from typing import Any
 from vocabbridge.compat.torchtext import re2_syntax
 from vocabbridge.compat.torchtext.optional import import_optional
 from vocabbridge.compat.torchtext.vocab.token_table import Vocab
-from vocabbridge.model.subwords import BYTE_CHARACTERS
+from vocabbridge.core.subwords import BYTE_CHARACTERS
 from vocabbridge.tokenizing import word_pieces
 
 # This module is also `torchtext._torchtext`, where pickles look for these.

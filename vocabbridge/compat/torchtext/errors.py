@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vocabbridge.compat.errors import DataError as DataError
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 
 class _MissingFileError(DataError, FileNotFoundError):

@@ -17,14 +17,14 @@ from vocabbridge.compat.gluonnlp.mxnet.ndarray import as_ndarray, as_numpy, zero
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.opening import open_span, read_document
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.span import Span
-from vocabbridge.pickles.records import call
-from vocabbridge.pickles.writer import write_pickle
-from vocabbridge.vectors.caches import read_cached_vectors
-from vocabbridge.vectors.glove import NotANumberError, read_text_vectors
-from vocabbridge.vectors.kept_rows import VectorTable
-from vocabbridge.vectors.load_vectors import read_vectors
+from vocabbridge.containers.pickles.records import call
+from vocabbridge.containers.pickles.writer import write_pickle
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.span import Span
+from vocabbridge.vocabs.vectors.caches import read_cached_vectors
+from vocabbridge.vocabs.vectors.glove import NotANumberError, read_text_vectors
+from vocabbridge.vocabs.vectors.kept_rows import VectorTable
+from vocabbridge.vocabs.vectors.load_vectors import read_vectors
 
 _Init = Callable[..., Any]
 
@@ -140,7 +140,7 @@ def read_npz(source: Any) -> tuple[list[Any], Any, Any]:
     is_file = hasattr(source, "read")
     if not is_file:
         os.stat(source)  # Programs catch FileNotFoundError.
-    with nullcontext() if is_file else naming(source):
+    with nullcontext() if is_file else prefix_errors(source):
         span = Span.of(source.read()) if is_file else open_span(source)
         table = read_cached_vectors(read_document(span), None, "all")
     return table.tokens, table.vectors, table.unknown_token

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from vocabbridge.compat.gluonnlp.base import get_home_dir
 from vocabbridge.compat.gluonnlp.embedding import files, sources
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 _Class = TypeVar("_Class", bound=type[TokenEmbedding])
 _REGISTERED: dict[str, type[TokenEmbedding]] = {}

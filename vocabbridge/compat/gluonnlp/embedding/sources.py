@@ -6,7 +6,7 @@ import glob
 import os
 from collections.abc import Iterable
 
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 # fastText's languages. Each release covers those of the one above it too.
 _ALIGNED = """

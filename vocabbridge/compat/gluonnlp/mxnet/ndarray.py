@@ -9,8 +9,8 @@ from typing import Any
 import numpy
 
 from vocabbridge.containers import mxnet_arrays
-from vocabbridge.model.tensor import Tensor
-from vocabbridge.pickles.records import call
+from vocabbridge.containers.pickles.records import call
+from vocabbridge.core.tensor import Tensor
 
 
 class NDArray(numpy.ndarray):

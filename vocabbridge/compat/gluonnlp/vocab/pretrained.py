@@ -10,7 +10,7 @@ from typing import Any
 
 from vocabbridge.compat.gluonnlp.vocab.bert import PADDING_TOKEN, BERTVocab
 from vocabbridge.compat.gluonnlp.vocab.vocab import Vocab
-from vocabbridge.model.errors import VocabError
+from vocabbridge.core.errors import VocabError
 
 # A cached file has the start of its checksum after the name.
 _CHECKSUM = "[0-9a-f]" * 8

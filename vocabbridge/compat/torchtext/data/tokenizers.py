@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from vocabbridge.compat.torchtext.optional import import_optional
-from vocabbridge.model.notes import VocabWarning
+from vocabbridge.core.notes import VocabWarning
 from vocabbridge.tokenizing.languages import is_spacy_name
 from vocabbridge.tokenizing.words import basic_english
 

@@ -19,7 +19,7 @@ from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
 from vocabbridge.compat.torchtext.errors import not_downloaded
 from vocabbridge.compat.torchtext.files import OLD_CACHE, cache_folder, unpack_whole
-from vocabbridge.model.notes import VocabWarning
+from vocabbridge.core.notes import VocabWarning
 
 _LANGUAGES = ("de", "en")
 

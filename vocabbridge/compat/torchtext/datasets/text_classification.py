@@ -17,7 +17,7 @@ from vocabbridge.compat.torchtext.datasets import publications, row_readers
 from vocabbridge.compat.torchtext.errors import not_downloaded
 from vocabbridge.compat.torchtext.files import unpack_whole
 from vocabbridge.compat.torchtext.vocab import classic
-from vocabbridge.model.notes import VocabWarning
+from vocabbridge.core.notes import VocabWarning
 
 _POLARITIES = "Negative polarity,Positive polarity"
 _SCORES = "score 1,score 2,score 3,score 4,score 5"

@@ -8,8 +8,6 @@ from typing import Any
 
 import torch
 
-from vocabbridge.building.ordering import ordered_tokens
-from vocabbridge.building.recipes import RECIPES
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.vocab import modern
@@ -20,6 +18,8 @@ from vocabbridge.compat.torchtext.vocab.shared_name import (
     is_modern_table,
 )
 from vocabbridge.compat.torchtext.vocab.vectors import resolve_vectors
+from vocabbridge.vocabs.build.ordering import ordered_tokens
+from vocabbridge.vocabs.build.recipes import RECIPES
 
 __all__ = ["Vocab", "_default_unk_index", "build_vocab_from_iterator"]
 

@@ -12,7 +12,7 @@ from typing import Any, Optional
 
 import torch
 
-from vocabbridge.model.wording import shown
+from vocabbridge.core.wording import short_repr
 
 _STATE_VERSION = "0.0.2"
 
@@ -140,7 +140,8 @@ class Vocab(_Lookups):
         version, default, tokens, _ = state
         if version != _STATE_VERSION:
             raise RuntimeError(
-                f"this Vocab was saved in layout {shown(version)}, which torchtext 0.10 to 0.18 "
+                f"this Vocab was saved in layout {short_repr(version)}, which torchtext 0.10"
+                " to 0.18 "
                 "do not load.\nhint: rewrite it with `vocabbridge convert IN OUT --to torchtext`."
             )
         Vocab.__init__(self, tokens, default[0] if default else None)

@@ -12,11 +12,11 @@ import torch
 from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 from vocabbridge.compat.torchtext.files import extract_archive
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.model.errors import VocabError, naming
-from vocabbridge.model.notes import VocabWarning, issue_warnings
-from vocabbridge.vectors.glove import read_text_vectors
-from vocabbridge.vectors.kept_rows import VectorTable
-from vocabbridge.vectors.load_vectors import read_vectors
+from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.notes import VocabWarning, issue_warnings
+from vocabbridge.vocabs.vectors.glove import read_text_vectors
+from vocabbridge.vocabs.vectors.kept_rows import VectorTable
+from vocabbridge.vocabs.vectors.load_vectors import read_vectors
 
 Loaded = tuple[list[str], dict[str, int], Any, int]
 
@@ -57,7 +57,7 @@ def _unpack(source: str, folder: str, url: str | None) -> None:
 
 def _read_text(path: str, max_rows: int | None) -> VectorTable:
     opener: Any = gzip.open if path.endswith(".gz") else open
-    with naming(path), opener(path, "rb") as stream:
+    with prefix_errors(path), opener(path, "rb") as stream:
         return read_text_vectors(stream, duplicates="all", max_rows=max_rows)
 
 

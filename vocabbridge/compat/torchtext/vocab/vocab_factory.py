@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
-from vocabbridge.building.ordering import ordered_tokens
-from vocabbridge.building.recipes import RECIPES, Order
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.releases import Era
 from vocabbridge.compat.torchtext.vocab import classic, modern, token_table
+from vocabbridge.vocabs.build.ordering import ordered_tokens
+from vocabbridge.vocabs.build.recipes import RECIPES, Order
 
 __all__ = ["build_vocab_from_iterator", "vocab"]
 

@@ -1,8 +1,0 @@
-import pytest
-
-pytest.register_assert_rewrite("tests.frameworks.migration.judging")
-
-
-@pytest.fixture(autouse=True)
-def in_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)

@@ -1,3 +1,0 @@
-"""Stored pickles of a `Diff` name this module."""
-
-from vocabbridge.comparing.diff import Diff as Diff

@@ -1,1 +1,0 @@
-"""The difference between two vocabularies, and its likely cause."""

@@ -1,0 +1,1 @@
+"""Translation models: their sources and targets, and translating and verifying without torch."""

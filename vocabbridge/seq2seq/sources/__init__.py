@@ -1,0 +1,1 @@
+"""The frameworks whose translation models are read."""

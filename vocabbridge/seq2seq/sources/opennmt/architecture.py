@@ -1,0 +1,185 @@
+"""What a model is, in the option names of OpenNMT-py 3.
+
+Options changed names and defaults over the years, so whatever the weights can tell comes from them.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
+from vocabbridge.seq2seq.sources.opennmt.versions import EARLIEST, all_within
+
+ROTARY = -1
+
+
+class Architecture(NamedTuple):
+    """Each default is what a version did before it had that option."""
+
+    encoder_type: str = "rnn"
+    decoder_type: str = "rnn"
+    enc_layers: int = 2
+    dec_layers: int = 2
+    hidden_size: int = 0
+    src_word_vec_size: int = 0
+    tgt_word_vec_size: int = 0
+    feature_sizes: tuple[int, ...] = ()
+    feat_merge: str = "concat"
+    share_embeddings: bool = False
+    share_decoder_embeddings: bool = False
+    position_encoding: bool = False
+    position_encoding_type: str = "SinusoidalInterleaved"
+    generator_function: str = "softmax"
+    copy_attn: bool = False
+    reuse_copy_attn: bool = False
+    copy_attn_type: str = ""
+
+    rnn_type: str = "LSTM"
+    input_feed: int = 1
+    bridge: bool = False
+    global_attention: str = "general"
+    global_attention_function: str = "softmax"
+    context_gate: str = ""
+    coverage_attn: bool = False
+
+    heads: int = 8
+    transformer_ff: int = 2048
+    pos_ffn_activation_fn: str = "relu"
+    self_attn_type: str = "scaled-dot"
+    aan_useffn: bool = False
+    max_relative_positions: int = 0
+    rotary_interleave: bool = True
+    rotary_theta: int = 10000
+    # The decoder's. In 3.1.2 and 3.1.3 the option did not reach the encoder.
+    layer_norm: str = "standard"
+    encoder_layer_norm: str = "standard"
+    norm_eps: float = 1e-6
+    add_qkvbias: bool = False
+    add_ffnbias: bool = False
+    # The attention that aligns the words: the mean of a layer's first heads, or of all for 0.
+    alignment_layer: int = -1
+    alignment_heads: int = 1
+
+    cnn_kernel_width: int = 3
+
+    # Faults of old releases, which made a sentence's result depend on the rest of its batch.
+    # Before December 2017. At batch size 1 it changes nothing.
+    attends_to_padding: bool = False
+    # From 0.2 to 0.5 a CNN's attention took its softmax over the batch, so that at batch size 1
+    # each source position has the weight 1.
+    attends_over_batch: bool = False
+
+    @property
+    def has_transformer(self) -> bool:
+        return "transformer" in (self.encoder_type, self.decoder_type)
+
+    @property
+    def has_gated_ffn(self) -> bool:
+        return self.pos_ffn_activation_fn == "silu"
+
+    @property
+    def source_width(self) -> int:
+        """The size of a source word with its features merged in."""
+        if self.feat_merge == "concat":
+            return self.src_word_vec_size + sum(self.feature_sizes)
+        return self.src_word_vec_size
+
+
+class Model(NamedTuple):
+    """What each of OpenNMT-py's targets is given."""
+
+    checkpoint: Checkpoint
+    architecture: Architecture
+
+
+def architecture_of(checkpoint: Checkpoint) -> Architecture:
+    defaults = Architecture._field_defaults
+    stated = {name: checkpoint.option(name, default) for name, default in defaults.items()}
+    model = Architecture(**{**stated, **_sizes(checkpoint), **_parts(checkpoint)})
+    model = _as_its_release_ran_it(checkpoint, model)
+    return model._replace(
+        copy_attn_type=model.copy_attn_type or model.global_attention,
+        # Up to 0.6 the default went by the name log_softmax.
+        generator_function=model.generator_function.removeprefix("log_"),
+        max_relative_positions=model.max_relative_positions if model.has_transformer else 0,
+    )
+
+
+def _as_its_release_ran_it(checkpoint: Checkpoint, model: Architecture) -> Architecture:
+    """Where an option once meant something else, or a layer once worked in another way."""
+    options = checkpoint.options
+    # Rotary positions came with -layer_norm. Before, their number meant no positions.
+    knows_rotary = "layer_norm" in options or "rotary_interleave" in options
+    if model.max_relative_positions == ROTARY and not knows_rotary:
+        model = model._replace(max_relative_positions=0)
+    if checkpoint.option("lambda_align", 0.0) <= 0:
+        model = model._replace(alignment_layer=-1, alignment_heads=1)
+    else:
+        model = model._replace(alignment_heads=checkpoint.option("alignment_heads", 0))
+    # An RMS norm has no bias.
+    has_standard_encoder = "encoder.layer_norm.bias" in checkpoint.weights
+    # The mask came within a day of -adam_beta1.
+    is_unmasked = checkpoint.versions[0] == EARLIEST and "adam_beta1" not in options
+    is_cnn = model.decoder_type == "cnn"
+    return model._replace(
+        encoder_layer_norm="standard" if has_standard_encoder else model.layer_norm,
+        attends_to_padding=is_unmasked and model.decoder_type == "rnn",
+        attends_over_batch=is_cnn and all_within(checkpoint.versions, "0.2", "0.5.0"),
+    )
+
+
+def feature_size_option(checkpoint: Checkpoint, model: Architecture) -> int | None:
+    """The -feat_vec_size that gives the features their sizes, or None if there is none."""
+    exponent = min(checkpoint.option("feat_vec_exponent", 0.7), 10)  # More could overflow.
+    rows = [len(checkpoint.vocabs[name]) for name in checkpoint.feature_names]
+
+    def sizes(option: int) -> tuple[float, ...]:
+        if model.feat_merge == "sum":
+            return (model.src_word_vec_size,) * len(rows)
+        return tuple(option if option > 0 else max(n, 1) ** exponent // 1 for n in rows)
+
+    options = [checkpoint.option("feat_vec_size", -1), -1, *model.feature_sizes[:1]]
+    return next((option for option in options if sizes(option) == model.feature_sizes), None)
+
+
+def _sizes(checkpoint: Checkpoint) -> dict[str, Any]:
+    def widths(pattern: str) -> list[int]:
+        tensors = (checkpoint.weights[name] for name in checkpoint.matching(pattern))
+        return [tensor.shape[-1] if tensor.shape else 0 for tensor in tensors]
+
+    def width(pattern: str) -> int:
+        return next(iter(widths(pattern)), 0)
+
+    def layers(side: str) -> int:
+        layer = re.compile(rf"{side}\.\S*(?:layers\.|transformer\.|_ih_l)(\d+)\b")
+        return len({found[1] for found in map(layer.match, checkpoint.weights) if found})
+
+    # A mean encoder has layers and no weights.
+    is_mean = checkpoint.options.get("encoder_type") == "mean"
+    stated = max(checkpoint.option("layers", -1), 0) or checkpoint.option("enc_layers", 2)
+    return {
+        "enc_layers": stated if is_mean else layers("encoder") or 1,
+        "dec_layers": layers("decoder") or 1,
+        "hidden_size": width(r"^generator\.(linear\.)?weight$"),
+        "src_word_vec_size": width(r"^encoder\.\S*emb_luts\.0\."),
+        "tgt_word_vec_size": width(r"^decoder\.\S*emb_luts\.0\."),
+        "feature_sizes": tuple(widths(r"^encoder\.\S*emb_luts\.[1-9]")),
+        "transformer_ff": width(r"\.feed_forward\.w_2\.weight$") or 2048,
+    }
+
+
+def _parts(checkpoint: Checkpoint) -> dict[str, Any]:
+    def has(pattern: str) -> bool:
+        return bool(checkpoint.matching(pattern))
+
+    parts: dict[str, Any] = {
+        "bridge": has(r"^encoder\.bridge\."),
+        "self_attn_type": "average" if has(r"\.gating_layer\.") else "scaled-dot",
+        "aan_useffn": has(r"\.average_layer\."),
+        "add_qkvbias": has(r"\.self_attn\.linear_query\.bias$|\.context_attn\.\w+\.bias$"),
+        "add_ffnbias": has(r"\.feed_forward\.w_1\.bias$"),
+    }
+    if has(r"^encoder\.rnn\.\w+_reverse$"):  # Once this was a flag beside -encoder_type rnn.
+        parts["encoder_type"] = "brnn"
+    return parts

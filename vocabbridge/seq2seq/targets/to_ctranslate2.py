@@ -1,0 +1,187 @@
+"""Writes a CTranslate2 model folder, by filling in that package's own model specification."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from vocabbridge.checkpoints.files import Progress
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.containers.output import replacing_folder
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.wording import short_repr
+from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
+from vocabbridge.seq2seq.sources.opennmt.architecture import ROTARY, Architecture, Model
+from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
+from vocabbridge.seq2seq.sources.opennmt.expected_tensors import POSITIONS
+from vocabbridge.seq2seq.sources.opennmt.support import against_successors
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "silu": "SWISH"}
+
+
+def _refusals(model: Model) -> Iterator[str]:
+    yield from against_successors(model)
+    architecture = model.architecture
+    for name in ("encoder_type", "decoder_type"):
+        if (kind := getattr(architecture, name)) != "transformer":
+            yield f"CTranslate2 runs only transformers, not -{name} {short_repr(kind)}."
+    if architecture.self_attn_type == "average":
+        yield "CTranslate2 has no -self_attn_type average."
+    if architecture.max_relative_positions == ROTARY:
+        yield "-max_relative_positions -1 (rotary) is not supported in CTranslate2."
+    if architecture.feature_sizes and architecture.feat_merge == "mlp":
+        yield "CTranslate2 has no -feat_merge mlp."
+    if not -architecture.dec_layers <= architecture.alignment_layer < architecture.dec_layers:
+        yield f"its decoder has no -alignment_layer {architecture.alignment_layer}."
+    if not 0 <= architecture.alignment_heads <= architecture.heads:
+        yield f"it has too few heads for -alignment_heads {architecture.alignment_heads}."
+
+
+def _cautions(model: Model) -> Iterator[Note]:
+    if model.checkpoint.is_version_3:
+        yield advice.beam_search_differs("ctranslate2", "OpenNMT-py 3")
+    yield from advice.about_fields(model, "ctranslate2")
+    yield from advice.about_transforms(model)
+
+
+def _command(model: Model, request: Request) -> Note:
+    settings = advice.decoding_defaults(model.checkpoint)
+    penalty = 1 if settings["length_penalty"] == "avg" else 0
+    command = (
+        f"ctranslate2.Translator({str(request.destination)!r}).translate_batch(sentences, "
+        f"beam_size=5, length_penalty={penalty}, min_decoding_length=0, "
+        f"max_decoding_length={settings['max_length']})"
+    )
+    return advice.decoding_note(command, model.checkpoint.feature_names)
+
+
+def _write(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
+    spec = _empty_spec(architecture)
+    _Filler(checkpoint, architecture, request.progress).fill(spec)
+    lists = vocabularies.for_version_3(checkpoint)
+    for tokens in [lists["src"], *lists.get("src_feats", [])]:
+        spec.register_source_vocabulary(tokens)
+    spec.register_target_vocabulary(lists["tgt"])
+    spec.config.decoder_start_token = lists["decoder_start_token"]
+    spec.config.layer_norm_epsilon = architecture.norm_eps
+    spec.validate()
+    spec.optimize()
+    with replacing_folder(request.destination) as folder:
+        spec.save(str(folder))
+    message = "the weights went into CTranslate2's layout as float32; it can quantize on loading."
+    return [*checkpoint.notes, Note("fill-ctranslate2-spec", message, "info")]
+
+
+def _empty_spec(model: Architecture) -> Any:
+    try:
+        from ctranslate2 import specs
+    except ImportError as error:
+        raise VocabError(
+            f"this target needs the ctranslate2 package: {error}.",
+            "install it with: pip install ctranslate2",
+        ) from None
+    both = {
+        "activation": specs.Activation[_ACTIVATIONS[model.pos_ffn_activation_fn]],
+        "relative_position": model.max_relative_positions > 0,
+        "ffn_glu": model.has_gated_ffn,
+    }
+    encoder = specs.TransformerEncoderSpec(
+        model.enc_layers,
+        model.heads,
+        num_source_embeddings=1 + len(model.feature_sizes),
+        embeddings_merge=specs.EmbeddingsMerge["ADD" if model.feat_merge == "sum" else "CONCAT"],
+        rms_norm=model.encoder_layer_norm == "rms",
+        **both,
+    )
+    decoder = specs.TransformerDecoderSpec(
+        model.dec_layers,
+        model.heads,
+        alignment_layer=model.alignment_layer,
+        alignment_heads=model.alignment_heads,
+        rms_norm=model.layer_norm == "rms",
+        **both,
+    )
+    return specs.TransformerSpec(encoder, decoder)
+
+
+class _Filler:
+    """Reads each weight once, into the part of the specification that it belongs to."""
+
+    def __init__(self, checkpoint: Checkpoint, model: Architecture, progress: Progress) -> None:
+        self._weights = checkpoint.weights
+        self._model = model
+        self._progress = progress
+        self._total = sum(tensor.nbytes for tensor in self._weights.values())
+        self._done = 0
+
+    def fill(self, spec: Any) -> None:
+        self._ends(spec.encoder, "encoder", spec.encoder.embeddings)
+        for index, layer in enumerate(spec.encoder.layer):
+            self._layer(layer, f"encoder.transformer.{index}", "layer_norm")
+        self._ends(spec.decoder, "decoder", [spec.decoder.embeddings])
+        for index, layer in enumerate(spec.decoder.layer):
+            scope = f"decoder.transformer_layers.{index}"
+            self._layer(layer, scope, "layer_norm_1")
+            self._norm(layer.attention.layer_norm, f"{scope}.layer_norm_2")
+            query, keys_and_values, final = layer.attention.linear
+            self._linear(query, f"{scope}.context_attn", "linear_query")
+            self._linear(keys_and_values, f"{scope}.context_attn", "linear_keys", "linear_values")
+            self._linear(final, f"{scope}.context_attn", "final_linear")
+        self._linear(spec.decoder.projection, "", "generator")
+
+    def _read(self, name: str) -> NDArray[Any]:
+        self._done += self._weights[name].nbytes
+        self._progress(self._done, self._total)
+        return self._weights[name].array().astype("float32")
+
+    def _ends(self, side: Any, name: str, tables: list[Any]) -> None:
+        """What comes before and after the layers of the encoder or the decoder."""
+        import numpy
+
+        scope = f"{name}.embeddings.make_embedding"
+        for index, table in enumerate(tables):
+            table.weight = self._read(f"{scope}.emb_luts.{index}.weight")
+        # OpenNMT-py scales the embeddings only as it adds positions to them.
+        side.scale_embeddings = self._model.position_encoding
+        if self._model.position_encoding:
+            side.position_encodings.encodings = self._read(f"{scope}.pe.pe")[:, 0]
+        elif not self._model.max_relative_positions:  # Given no table, CTranslate2 makes one.
+            shape = (POSITIONS, self._model.hidden_size)
+            side.position_encodings.encodings = numpy.zeros(shape, "float32")
+        self._norm(side.layer_norm, f"{name}.layer_norm")
+
+    def _layer(self, layer: Any, scope: str, norm: str) -> None:
+        attention, name = layer.self_attention, f"{scope}.self_attn"
+        self._norm(attention.layer_norm, f"{scope}.{norm}")
+        self._linear(attention.linear[0], name, "linear_query", "linear_keys", "linear_values")
+        self._linear(attention.linear[1], name, "final_linear")
+        if self._model.max_relative_positions:
+            table = self._read(f"{name}.relative_positions_embeddings.weight")
+            attention.relative_position_keys = attention.relative_position_values = table
+        self._norm(layer.ffn.layer_norm, f"{scope}.feed_forward.layer_norm")
+        self._linear(layer.ffn.linear_0, f"{scope}.feed_forward", "w_1")
+        self._linear(layer.ffn.linear_1, f"{scope}.feed_forward", "w_2")
+        if self._model.has_gated_ffn:
+            self._linear(layer.ffn.linear_0_noact, f"{scope}.feed_forward", "w_3")
+
+    def _linear(self, linear: Any, scope: str, *parts: str) -> None:
+        """One layer from one or more, which CTranslate2 applies in a single product."""
+        import numpy
+
+        for kind in ("weight", "bias"):
+            names = [f"{scope}.{part}.{kind}".lstrip(".") for part in parts]
+            if names[0] in self._weights:
+                setattr(linear, kind, numpy.concatenate([self._read(name) for name in names]))
+
+    def _norm(self, norm: Any, scope: str) -> None:
+        norm.gamma = self._read(f"{scope}.weight")
+        if f"{scope}.bias" in self._weights:
+            norm.beta = self._read(f"{scope}.bias")
+
+
+TARGET = Target(_write, _refusals, _cautions, _command)

@@ -1,0 +1,175 @@
+"""Writes the model folder that eole predicts with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.containers import json_file, safetensors_file
+from vocabbridge.containers.output import replacing_folder
+from vocabbridge.core.notes import Note
+from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
+from vocabbridge.seq2seq.sources.opennmt.architecture import ROTARY, Architecture, Model
+from vocabbridge.seq2seq.sources.opennmt.support import against_successors
+
+_RENAMES = [
+    (r"^encoder\.embeddings\.make_embedding\.", "src_emb."),
+    (r"^decoder\.embeddings\.make_embedding\.", "tgt_emb."),
+    (r"\.emb_luts\.0\.", ".embeddings."),
+    (r"^encoder\.transformer\.", "encoder.transformer_layers."),
+    (r"\.feed_forward\.w_1\.", ".mlp.gate_up_proj."),
+    (r"\.feed_forward\.w_2\.", ".mlp.down_proj."),
+    (r"\.feed_forward\.w_3\.", ".mlp.up_proj."),
+    (r"\.feed_forward\.layer_norm\.", ".post_attention_layernorm."),
+    (r"(\d)\.layer_norm(_1)?\.", r"\1.input_layernorm."),
+    (r"\.layer_norm_2\.", ".precontext_layernorm."),
+]
+
+
+def _refusals(model: Model) -> Iterator[str]:
+    yield from against_successors(model)
+    architecture = model.architecture
+    if architecture.feature_sizes:
+        yield "eole has no source features."
+    if architecture.self_attn_type == "average":
+        yield "eole has no -self_attn_type average."
+    if architecture.max_relative_positions > 0:
+        yield "eole misplaces -max_relative_positions as it decodes."
+    if architecture.decoder_type == "rnn" and architecture.position_encoding:
+        yield "eole decodes an RNN with -position_encoding at other positions than OpenNMT-py did."
+    if architecture.decoder_type == "rnn" and architecture.global_attention_function == "sparsemax":
+        yield "-global_attention_function sparsemax is broken in eole."
+    if architecture.bridge and architecture.encoder_type == "brnn":
+        yield "eole cannot run -bridge with -encoder_type brnn."
+
+
+def _cautions(model: Model) -> Iterator[Note]:
+    yield from advice.about_bridge(model)
+    yield from advice.warn_of_early_bugs(model)
+    if _needs_single_batches(model.architecture):
+        yield Note(
+            "eole-batch-size",
+            "eole does not mask padding in an RNN encoder, so this model says what it did only at "
+            "batch size 1. Its config.json makes that the default; do not raise -batch_size.",
+        )
+    if model.architecture.encoder_type == "mean":
+        yield Note(
+            "eole-one-word",
+            "with -encoder_type mean, eole crashes on a batch whose sources all have one word.",
+        )
+    yield from advice.about_n_best(model, "eole")
+    yield from advice.about_beam_search(model, "eole")
+    yield from advice.about_fields(model, "eole")
+    yield from advice.about_transforms(model)
+    yield advice.installing_note("eole==0.6.4 aiohttp", "eole needs aiohttp, and does not say so")
+
+
+def _needs_single_batches(model: Architecture) -> bool:
+    return model.encoder_type in ("rnn", "brnn")
+
+
+def _command(model: Model, request: Request) -> Note:
+    settings = advice.decoding_defaults(model.checkpoint)
+    if _needs_single_batches(model.architecture):
+        settings["batch_size"] = 1
+    program = ["eole", "predict", "-model_path"]
+    return advice.decoding_note(advice.shell_command(program, request.destination, settings), [])
+
+
+def _write(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
+    vocab = vocabularies.for_eole(checkpoint)
+    config = {
+        "model": _model_config(architecture),
+        "inference": {"batch_size": 1} if _needs_single_batches(architecture) else {},
+        "training": {"compute_dtype": "fp32"},
+        "share_vocab": vocab["src"] == vocab["tgt"],
+        "src_vocab": "",
+        "tgt_vocab": "",
+    }
+    for pattern, replacement in _RENAMES:
+        checkpoint.rename(pattern, replacement)
+    with replacing_folder(request.destination) as folder:
+        for name, content in [("config.json", config), ("vocab.json", vocab)]:
+            with open(folder / name, "wb") as file:
+                json_file.write(content, file)
+        with open(folder / "model.00.safetensors", "wb") as file:
+            safetensors_file.write(checkpoint.weights, {}, file, request.progress)
+    message = "the weights were given eole's names, and the options became its config.json."
+    return [*checkpoint.notes, Note("rename-for-eole", message, "info")]
+
+
+def _model_config(model: Architecture) -> dict[str, Any]:
+    is_transformer = model.encoder_type == model.decoder_type == "transformer"
+    transformer = _transformer(model)
+    rnn = {"rnn_type": model.rnn_type, "bridge": model.bridge}
+    encoder = {**transformer, "layer_norm": model.encoder_layer_norm}
+    encoders = {"transformer": encoder, "rnn": rnn, "brnn": rnn, "mean": {}}
+    decoders = {"transformer": transformer, "rnn": {**rnn, **_rnn_attention(model)}}
+    return {
+        # eole's own "rnn" architecture forces an encoder of one direction.
+        "architecture": "transformer" if is_transformer else "custom",
+        **(transformer if model.has_transformer else {}),
+        "hidden_size": model.hidden_size,
+        "input_feed": model.input_feed,
+        "share_embeddings": model.share_embeddings,
+        "share_decoder_embeddings": model.share_decoder_embeddings,
+        "embeddings": {
+            "src_word_vec_size": model.src_word_vec_size,
+            "tgt_word_vec_size": model.tgt_word_vec_size,
+            **_positions(model),
+        },
+        "encoder": {
+            "encoder_type": model.encoder_type,
+            "layers": model.enc_layers,
+            "hidden_size": model.hidden_size,
+            **encoders[model.encoder_type],
+        },
+        "decoder": {
+            "decoder_type": model.decoder_type,
+            "layers": model.dec_layers,
+            "hidden_size": model.hidden_size,
+            **decoders[model.decoder_type],
+        },
+    }
+
+
+def _positions(model: Architecture) -> dict[str, Any]:
+    if model.max_relative_positions == ROTARY:
+        return {"position_encoding_type": "Rotary"}
+    kind = model.position_encoding_type if model.position_encoding else None
+    return {"position_encoding_type": kind}
+
+
+def _transformer(model: Architecture) -> dict[str, Any]:
+    config: dict[str, Any] = {
+        "heads": model.heads,
+        "transformer_ff": model.transformer_ff,
+        "mlp_activation_fn": "gated-silu" if model.has_gated_ffn else model.pos_ffn_activation_fn,
+        "layer_norm": model.layer_norm,
+        "norm_eps": model.norm_eps,
+        "add_qkvbias": model.add_qkvbias,
+        # eole split this from add_qkvbias, and loads the model without a word if it is left out.
+        "add_final_linear_bias": model.add_qkvbias,
+        "add_ffnbias": model.add_ffnbias,
+        **_positions(model),
+    }
+    if model.max_relative_positions == ROTARY:
+        config["rope_config"] = {
+            "rotary_interleave": model.rotary_interleave,
+            "rotary_theta": model.rotary_theta,
+        }
+    return config
+
+
+def _rnn_attention(model: Architecture) -> dict[str, Any]:
+    return {
+        "global_attention": None if model.global_attention == "none" else model.global_attention,
+        "global_attention_function": model.global_attention_function,
+        "context_gate": model.context_gate or None,
+        "coverage_attn": model.coverage_attn,
+    }
+
+
+TARGET = Target(_write, _refusals, _cautions, _command)

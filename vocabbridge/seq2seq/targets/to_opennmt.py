@@ -1,0 +1,141 @@
+"""Writes a checkpoint that OpenNMT-py 2.3.0 or 3.5.1 translates with and trains on from."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.containers import torch_writing
+from vocabbridge.containers.output import replacing_file
+from vocabbridge.containers.pickles.records import instance
+from vocabbridge.core.notes import Note
+from vocabbridge.core.wording import examples
+from vocabbridge.seq2seq.sources.opennmt import advice, options, upgrades, vocabularies
+from vocabbridge.seq2seq.sources.opennmt.architecture import Architecture, Model, architecture_of
+from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
+from vocabbridge.seq2seq.sources.opennmt.expected_tensors import expected_shapes
+from vocabbridge.seq2seq.sources.opennmt.optimizer import optimizer_state
+from vocabbridge.seq2seq.sources.opennmt.support import against_successors
+
+# OpenNMT-py loads its options as an object, which torch refuses by default since 2.6.
+_TRANSLATE = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", "onmt_translate", "-model"]
+
+
+def _refusals_of_2(model: Model) -> Iterator[str]:
+    if model.checkpoint.is_version_3:
+        yield "it is from OpenNMT-py 3, and going back to 2 is not supported."
+
+
+def _cautions_of_2(model: Model) -> Iterator[Note]:
+    yield from advice.warn_of_early_bugs(model)
+    if model.architecture.encoder_type == "cnn":
+        yield Note(
+            "cnn-padding",
+            "a CNN takes in its batch's padding, in every release, so a line's translation depends "
+            "on the lines beside it. To get the old output, use the old input and -batch_size.",
+        )
+    yield from advice.about_transforms(model)
+
+
+def _command_of_2(model: Model, request: Request) -> Note:
+    settings = advice.decoding_defaults(model.checkpoint)
+    del settings["max_length_ratio"]
+    if names := model.checkpoint.feature_names:
+        settings["src_feats"] = json.dumps({name: f"input.feat{n}" for n, name in enumerate(names)})
+    return advice.decoding_note(advice.shell_command(_TRANSLATE, request.destination, settings), [])
+
+
+def _write_2(model: Model, request: Request) -> list[Note]:
+    checkpoint, architecture = model
+    checkpoint.apply(options.FOR_VERSION_2)
+    # Version 2 keeps a plain output layer as the first of a Sequential.
+    parts = _parts(checkpoint, architecture, "" if architecture.copy_attn else "0.")
+    vocab = vocabularies.for_version_2(checkpoint, copies=architecture.copy_attn)
+    _save({**parts, "vocab": vocab}, request)
+    return checkpoint.notes
+
+
+def _refusals_of_3(model: Model) -> Iterator[str]:
+    yield from against_successors(model)
+    architecture = model.architecture
+    if architecture.encoder_layer_norm != architecture.layer_norm:
+        yield (
+            "-layer_norm rms reached only the decoder in 3.1.2 and 3.1.3, and OpenNMT-py 3.5.1 "
+            "cannot build a model with two kinds of norm."
+        )
+
+
+def _cautions_of_3(model: Model) -> Iterator[Note]:
+    yield from advice.about_bridge(model)
+    yield from advice.warn_of_early_bugs(model)
+    architecture = model.architecture
+    is_gated_rnn = architecture.decoder_type == "rnn" and architecture.context_gate
+    if is_gated_rnn and not architecture.input_feed:
+        yield Note(
+            "translates-only",
+            "OpenNMT-py 3.5.1 translates with -context_gate and -input_feed 0, but fails as it "
+            "trains such a model. To resume training, use --to opennmt-2.",
+        )
+    if architecture.decoder_type == "rnn":
+        yield Note(
+            "rnn-flags-fail",
+            "OpenNMT-py 3.5.1 crashes on -replace_unk and on -with_score with an RNN.",
+        )
+    yield from advice.about_n_best(model, "opennmt-3")
+    yield from advice.about_beam_search(model, "opennmt-3")
+    yield from advice.about_fields(model, "opennmt-3")
+    yield from advice.about_transforms(model)
+    yield advice.installing_note(
+        "OpenNMT-py==3.5.1", "it asks for a torch below 2.3, so give it an environment of its own"
+    )
+
+
+def _command_of_3(model: Model, request: Request) -> Note:
+    settings, features = advice.decoding_defaults(model.checkpoint), model.checkpoint.feature_names
+    if features:
+        settings["n_src_feats"] = len(features)
+    if model.architecture.self_attn_type == "average":
+        settings["self_attn_type"] = "average"  # Version 3 overrides the checkpoint's own.
+    command = advice.shell_command(_TRANSLATE, request.destination, settings)
+    return advice.decoding_note(command, features)
+
+
+def _write_3(model: Model, request: Request) -> list[Note]:
+    checkpoint = model.checkpoint
+    checkpoint.apply([upgrades.add_zero_biases, *options.FOR_VERSION_3])
+    parts = _parts(checkpoint, architecture_of(checkpoint), generator_prefix="")
+    if parts["optim"] is None:  # Without the entry, it takes the optimizer from the command line.
+        del parts["optim"]
+    _save({**parts, "vocab": vocabularies.for_version_3(checkpoint)}, request)
+    return checkpoint.notes
+
+
+def _parts(checkpoint: Checkpoint, model: Architecture, generator_prefix: str) -> dict[str, Any]:
+    if checkpoint.omitted_options:
+        # One of them is _all_transform. With it, version 3 would answer a change of transforms
+        # by building new vocabularies for the old weights.
+        names = examples(checkpoint.omitted_options, most=10)
+        message = f"options that are objects were left out, since loading runs them: {names}."
+        checkpoint.notes.append(Note("drop-object-options", message, "info"))
+    weights, scope = checkpoint.weights, "generator."
+    return {
+        "model": {name: weights[name] for name in weights if not name.startswith(scope)},
+        "generator": {
+            generator_prefix + name.removeprefix(scope): weights[name]
+            for name in weights
+            if name.startswith(scope)
+        },
+        "opt": instance("argparse.Namespace", checkpoint.options),
+        "optim": optimizer_state(checkpoint, expected_shapes(model, checkpoint)),
+    }
+
+
+def _save(parts: dict[str, Any], request: Request) -> None:
+    with replacing_file(request.destination) as file:
+        torch_writing.write(parts, file, request.progress)
+
+
+VERSION_2 = Target(_write_2, _refusals_of_2, _cautions_of_2, _command_of_2)
+VERSION_3 = Target(_write_3, _refusals_of_3, _cautions_of_3, _command_of_3)

@@ -1,0 +1,95 @@
+"""Opens a result of `migrate` without running it, and compares its vocabularies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from vocabbridge.checkpoints.layer_names import side_of
+from vocabbridge.checkpoints.model_folders import model_folder
+from vocabbridge.containers.opening import open_document, open_folder
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.seq2seq.sources.opennmt.source import SOURCE
+from vocabbridge.seq2seq.sources.opennmt.vocabularies import without_duplicates
+from vocabbridge.seq2seq.verify.pickled_names import check_names
+from vocabbridge.seq2seq.verify.programs.table import PROGRAMS, Program
+from vocabbridge.seq2seq.verify.verification import Finding
+from vocabbridge.vocabs.diff import Diff, diff
+
+
+class Migrated(NamedTuple):
+    path: str
+    program: Program
+    # The words' vocabulary, and then each feature's.
+    sources: dict[str, Vocab]
+    target: Vocab
+    self_attn_type: str | None = None
+
+
+def open_migrated(path: str) -> Migrated:
+    """Call it under `errors.prefix_errors(path)`."""
+    whole = os.path.abspath(path)
+    if not os.path.isdir(path):
+        document = open_document(path)
+        if not SOURCE.recognises(document):
+            raise _no_program()
+        check_names(path, document)
+        checkpoint, architecture = SOURCE.read(document, None)
+        program = PROGRAMS["opennmt-3" if checkpoint.is_version_3 else "opennmt-2"]
+        sources = {name: checkpoint.vocabs[name] for name in ("src", *checkpoint.feature_names)}
+        return Migrated(
+            whole, program, sources, checkpoint.vocabs["tgt"], architecture.self_attn_type
+        )
+    folder = model_folder(open_folder(path, None))
+    if folder is None or folder.kind.name not in PROGRAMS:
+        raise _no_program()
+    vocabs = folder.vocabs()
+    sources = {name: vocab for name, vocab in vocabs.items() if side_of(name) != "target"}
+    if not sources:
+        raise VocabError("it has no source vocabulary.", "migrate the checkpoint again.")
+    # A vocabulary that both sides share may be stored once.
+    targets = [name for name in vocabs if name not in sources] or list(sources)
+    return Migrated(whole, PROGRAMS[folder.kind.name], sources, vocabs[targets[0]])
+
+
+def _no_program() -> VocabError:
+    return VocabError(
+        "it is not a model that a translation program runs.",
+        f"give a result of 'migrate --to' {', '.join(PROGRAMS)}.",
+    )
+
+
+def vocabulary_findings(
+    sources: Sequence[Vocab], target: Vocab, migrated: Migrated
+) -> Iterator[Finding]:
+    if len(sources) != len(migrated.sources):
+        features = counted(len(sources) - 1, "source feature")
+        message = f"the original has {features}, and the migrated one {len(migrated.sources) - 1}."
+        yield Finding("vocabulary", message)
+    sides = ["source", *(f"feature {number}" for number in range(1, len(sources)))]
+    pairs = [*zip(sides, sources, migrated.sources.values()), ("target", target, migrated.target)]
+    for side, old, new in pairs:
+        if diff(old, new).verdict != "identical":
+            # A target that cannot list a token twice has new names for the spare rows.
+            changes = diff(without_duplicates(side, old, []), new)
+            if changes.verdict != "identical":
+                yield Finding("vocabulary", f"the {side} vocabulary differs: {_first(changes)}.")
+
+
+def _first(changes: Diff) -> str:
+    facts = [
+        *(f"{short_repr(t)} moved from id {a} to {b}" for t, (a, b) in changes.moved.items()),
+        *(f"{short_repr(token)} is missing" for token in changes.removed),
+        *(f"{short_repr(token)} is new" for token in changes.added),
+        *(
+            f"id {i} was {short_repr(a)} and is {short_repr(b)}"
+            for i, (a, b) in changes.redecoded.items()
+        ),
+    ]
+    if len(set(changes.unk_ids)) > 1:
+        facts.append("unknown words had id {} and have {}".format(*changes.unk_ids))
+    more = f", and {len(facts) - 2:,} more" if len(facts) > 2 else ""
+    return ", ".join(facts[:2]) + more or "it had {} ids and has {}".format(*changes.sizes)

@@ -1,0 +1,147 @@
+"""Build a vocabulary from counts, with the ids that a given framework would have chosen."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+from vocabbridge.core import limits
+from vocabbridge.core.arguments import DeferredCounts, checked_counts, checked_integer
+from vocabbridge.core.errors import ArgumentError
+from vocabbridge.core.settings import FREQUENT_SIZE
+from vocabbridge.core.tokens import Token, checked_tokens
+from vocabbridge.core.vocab import Vocab, id_table, relabelled, replace
+from vocabbridge.vocabs.build.ordering import fillers, ordered_tokens, ranked_words, swap_into_place
+from vocabbridge.vocabs.build.recipes import Recipe, Unknown, recipe_named
+from vocabbridge.vocabs.build.specials import Specials, resolve_specials
+
+_LITERAL_UNK = "<unk>"
+
+
+def build(
+    counts: Mapping[Any, float],
+    *,
+    like: str,
+    specials: Mapping[str, Token] | Iterable[Token] | None = None,
+    max_size: int | None = None,
+    min_freq: float | None = 1,
+    specials_first: bool | None = None,
+    reserved_tokens: Iterable[Token] | None = None,
+    token_to_idx: Mapping[Any, int] | None = None,
+    pad_to_multiple: int | None = None,
+    min_rare_freq: float | None = None,
+    test_counts: Mapping[Any, float] | None = None,
+) -> Vocab:
+    """The vocabulary that the framework named by `like` builds from these counts.
+
+    `specials` is the whole list in id order, or a mapping of role to token that changes the
+    framework's defaults, where `None` removes a role. `reserved_tokens` follow them. `max_size` and
+    `min_freq` mean what they meant to the framework, and an option left out has its default. A
+    false `specials_first` puts torchtext's specials after the words, and `pad_to_multiple` adds
+    fillers up to a multiple of that size. `token_to_idx` swaps tokens into place as gluonnlp does.
+    For cotk, `min_freq` chooses the frequent words, and `min_rare_freq` the rare ones from `counts`
+    and `test_counts` together.
+    """
+    recipe = recipe_named(like)
+    _check_options(recipe, specials_first, min_rare_freq is not None or test_counts is not None)
+    seen = _word_counts(counts, "counts")
+    chosen = resolve_specials(recipe, specials, reserved_tokens)
+    tokens = ordered_tokens(
+        seen,
+        recipe,
+        chosen.tokens,
+        max_size=None if max_size is None else checked_integer(max_size, "max_size"),
+        min_freq=_checked_threshold(min_freq, "min_freq"),
+        specials_first=specials_first,
+    )
+    settings = dict(recipe.settings)
+    if recipe.has_rare_words:
+        settings[FREQUENT_SIZE.key] = len(tokens)
+        tokens += _rare_words(recipe, tokens, seen, test_counts, min_rare_freq)
+    unk_id = _unknown_id(recipe, chosen, tokens)
+    tokens += fillers(tokens, recipe, _checked_multiple(recipe, pad_to_multiple))
+    vocab = Vocab(tokens, unk_id=unk_id, counts=DeferredCounts(seen.items), settings=settings)
+    if token_to_idx or len(id_table(vocab)) < len(vocab):
+        vocab = _rearranged(vocab, recipe, token_to_idx or {})
+    roles = {role: token for role, token in chosen.roles.items() if token in vocab}
+    if recipe.repeats_lose_their_first_id:
+        # mlbench goes on using the lost id for the role, so the token no longer stands for it.
+        roles = {role: token for role, token in roles.items() if token not in seen}
+    return relabelled(vocab, specials=roles)
+
+
+def _check_options(recipe: Recipe, specials_first: bool | None, has_rare_options: bool) -> None:
+    if specials_first not in (None, recipe.specials_first) and not recipe.specials_can_move:
+        place = "first" if recipe.specials_first else "last"
+        raise ArgumentError(f"{recipe.name} always puts its special tokens {place}.")
+    if has_rare_options and not recipe.has_rare_words:
+        raise ArgumentError(f"{recipe.name} has no rare words and no use for test data; cotk has.")
+
+
+def _word_counts(counts: Mapping[Any, float], what: str) -> Mapping[Token, float]:
+    if not isinstance(counts, Mapping):
+        raise ArgumentError(
+            f"{what} must map each word to its count, and is a {type(counts).__name__}.",
+            "pass collections.Counter(words), or a vocabulary's .counts.",
+        )
+    if None in counts:
+        raise ArgumentError(f"{what} holds None, which is not a word.")
+    return checked_counts(counts)
+
+
+def _checked_threshold(threshold: float | None, what: str) -> float | None:
+    if threshold is not None and not isinstance(threshold, Real):
+        raise ArgumentError(f"{what} must be a number, not a {type(threshold).__name__}.")
+    return threshold
+
+
+def _checked_multiple(recipe: Recipe, given: int | None) -> int:
+    multiple = recipe.multiple if given is None else checked_integer(given, "pad_to_multiple")
+    limits.TOKENS.check(multiple, f"the padding is to a multiple of {multiple:,}")
+    return max(multiple, 1)
+
+
+def _rare_words(
+    recipe: Recipe,
+    frequent: list[Token],
+    seen: Mapping[Token, float],
+    test_counts: Mapping[Any, float] | None,
+    min_rare_freq: float | None,
+) -> list[Token]:
+    totals: Any = Counter(seen)
+    totals.update({} if test_counts is None else _word_counts(test_counts, "test_counts"))
+    for token in frequent:
+        totals.pop(token, None)
+    threshold = _checked_threshold(min_rare_freq, "min_rare_freq")
+    return ranked_words(totals, recipe.order, max(threshold or 1, 1))
+
+
+def _unknown_id(recipe: Recipe, specials: Specials, tokens: list[Token]) -> int | None:
+    if recipe.unknown is Unknown.FIRST_ID:
+        return 0
+    if recipe.unknown is Unknown.LITERAL_OR_PAST_THE_END:
+        token = specials.roles["unk"] if specials.unk_is_named else _LITERAL_UNK
+        return tokens.index(token) if token in tokens else len(tokens)
+    if specials.unk_is_named or recipe.unknown is Unknown.CONVENTIONAL_SPECIAL:
+        return tokens.index(specials.roles["unk"]) if "unk" in specials.roles else None
+    if recipe.unknown is Unknown.LITERAL_SPECIAL and _LITERAL_UNK in specials.tokens:
+        return tokens.index(_LITERAL_UNK)
+    return None
+
+
+def _rearranged(vocab: Vocab, recipe: Recipe, wanted: Mapping[Any, int]) -> Vocab:
+    """Settle repeated tokens, and swap the `wanted` ones into place."""
+    if not isinstance(wanted, Mapping):
+        raise ArgumentError("token_to_idx must map tokens to ids.")
+    tokens, unk_id = list(vocab), vocab.unk_id
+    # Every framework that lists a token twice looks it up at its last place.
+    ids = dict(zip(tokens, range(len(tokens))))
+    places = [checked_integer(index, "an id in token_to_idx") for index in wanted.values()]
+    swap_into_place(tokens, ids, dict(zip(checked_tokens(wanted), places)))
+    if wanted and unk_id is not None and unk_id < len(tokens):
+        unk_id = ids[vocab.tokens[unk_id]]
+    if recipe.repeats_lose_their_first_id:
+        tokens = [token if ids[token] == index else None for index, token in enumerate(tokens)]
+    return replace(vocab, tokens=tokens, aliases=ids, unk_id=unk_id)

@@ -1,0 +1,121 @@
+"""Reading a file's vocabularies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from vocabbridge.containers.document import ARCHIVES, Document
+from vocabbridge.containers.opening import open_folder, open_span, with_side_files
+from vocabbridge.core.bundle import Bundle, choose, notes_about
+from vocabbridge.core.collector import collector_paused
+from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
+from vocabbridge.core.notes import issue_warnings, refuse_differences
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.vocabs.first_part import open_file
+from vocabbridge.vocabs.formats import table
+from vocabbridge.vocabs.kit.rules import NO_RULE, Rule, checked_rule
+from vocabbridge.vocabs.search import Findings, find_vocabs
+
+
+def load_all(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    first_id: int | None = None,
+    prepend: Iterable[Token] = (),
+    append: Iterable[Token] = (),
+    unk_id: int | None = None,
+    columns: Iterable[str] | None = None,
+    skip_lines: int = 0,
+) -> Bundle:
+    """Every vocabulary in the file, folder or archive at `path`, by name.
+
+    Nothing is imported or run. The content decides what the file is. `format` settles what it
+    cannot, such as whether a text file of tokens and counts is fairseq's. `encoding` is for text,
+    JSON and Python 2 strings.
+
+    A file that gives an order and no ids is numbered as the old program did it: unused ids up to
+    `first_id`, then the tokens in `prepend`, the file's own, and those in `append`. `unk_id` is the
+    id of an unknown word, in any file. For a text table, `columns` calls each column `token`, `id`,
+    `count` or `-`, which is ignored, and `skip_lines` is the number of lines above it.
+    """
+    rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
+    with prefix_errors(path), collector_paused():
+        bundle = read_bundle(open_for(path, format, encoding, rule), os.fspath(path), format, rule)
+        refuse_differences(bundle.notes)
+    return bundle
+
+
+def load(
+    path: str | os.PathLike[str],
+    name: str | None = None,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    first_id: int | None = None,
+    prepend: Iterable[Token] = (),
+    append: Iterable[Token] = (),
+    unk_id: int | None = None,
+    columns: Iterable[str] | None = None,
+    skip_lines: int = 0,
+) -> Vocab:
+    """The vocabulary called `name` in the file at `path`, or its only one.
+
+    `format`, `encoding`, `first_id`, `prepend`, `append`, `unk_id`, `columns` and `skip_lines` are
+    as for `load_all`. Notes of warning level become warnings.
+    """
+    rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
+    bundle = load_all(path, format=format, encoding=encoding, **rule._asdict())
+    with prefix_errors(path):
+        vocab = choose(bundle, name)
+    issue_warnings(notes_about(bundle, vocab))
+    return vocab
+
+
+def open_for(
+    path: str | os.PathLike[str], format: str | None, encoding: str | None, rule: Rule = NO_RULE
+) -> Document:
+    is_text_format = format is not None and table.named(format).is_only_text
+    if os.path.isdir(path):
+        return open_folder(path, encoding)
+    as_text = is_text_format or rule.states_layout
+    document = open_file(open_span(path), encoding, as_text=as_text, is_named=format is not None)
+    return with_side_files(document, path, encoding)
+
+
+def read_bundle(
+    document: Document, path: str | None = None, format: str | None = None, rule: Rule = NO_RULE
+) -> Bundle:
+    """The vocabularies in a document, or an error that says what it holds instead."""
+    return read_findings(document, path, format, rule).bundle
+
+
+def read_findings(document: Document, path: str | None, format: str | None, rule: Rule) -> Findings:
+    if rule.states_layout and document.container not in ("text", *ARCHIVES):
+        raise ArgumentError(
+            f"it is a {document.container} file, and --columns and --skip-lines are for text."
+        )
+    findings = find_vocabs(document, path=path, asked=format, rule=rule)
+    if document.container in ARCHIVES and findings.bundle.format is None:
+        from vocabbridge.vocabs.archive_search import search_archive
+
+        findings = search_archive(findings, path, format, rule)
+    if findings.bundle.format is None:
+        from vocabbridge.vocabs.nothing_found import explanation
+
+        raise findings.passed_over[0] if findings.passed_over else explanation(document)
+    if format is not None and not table.same_family(format, findings.bundle.format):
+        raise VocabError(
+            f"it was to be read as {format!r}, but its content is {findings.bundle.format!r}.",
+            "leave the format out, and the content will decide.",
+        )
+    if complete := table.named(findings.bundle.format).complete:
+        findings = findings._replace(bundle=complete(findings.bundle, document.root))
+    if rule == NO_RULE:
+        return findings
+    from vocabbridge.vocabs.stated_rules import with_rule
+
+    return findings._replace(bundle=with_rule(findings.bundle, rule, findings.by_position))

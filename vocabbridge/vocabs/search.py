@@ -1,0 +1,360 @@
+"""Finds the vocabularies in a document, at any depth. `guessing` has the order."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import InvalidJSONError, parse_json
+from vocabbridge.containers.pickles import walking
+from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.views import (
+    as_list,
+    as_set,
+    as_table,
+    attributes,
+    callee_path,
+    name_of,
+)
+from vocabbridge.containers.pickles.walking import SCALARS
+from vocabbridge.core import limits, thresholds
+from vocabbridge.core.bundle import Bundle
+from vocabbridge.core.errors import LimitError, VocabError
+from vocabbridge.core.notes import Note
+from vocabbridge.core.wording import examples, short_repr
+from vocabbridge.vocabs.formats import native, table
+from vocabbridge.vocabs.guessing import home_made
+from vocabbridge.vocabs.guessing.candidates import (
+    Candidate,
+    candidates,
+    could_be_vocabulary,
+    pairs,
+)
+from vocabbridge.vocabs.guessing.row_tables import any_shape
+from vocabbridge.vocabs.guessing.table_shapes import Shape, shape_of
+from vocabbridge.vocabs.kit.format import single_bundle
+from vocabbridge.vocabs.kit.id_tables import integer
+from vocabbridge.vocabs.kit.name_patterns import VOCABULARY_NAME
+from vocabbridge.vocabs.kit.reading import (
+    MOST_FIELDS,
+    NodeView,
+    NoVocabularyError,
+    ReadContext,
+    StoredAt,
+)
+from vocabbridge.vocabs.kit.rules import NO_RULE, Rule
+from vocabbridge.vocabs.kit.special_tokens import is_conventional
+from vocabbridge.vocabs.vocab_names import Found, Step, Trail, merged
+
+# Code objects hold tuples of names, and pandas keeps a column apart from its index, the ids.
+_OPAQUE = ("dill.", "cloudpickle.", "functools.", "pandas.")
+# These libraries' classes hold lists of options.
+_LIBRARIES = (
+    "sklearn.",
+    "gensim.",
+    "scipy.",
+    "spacy.",
+    "torch.optim.",
+    "cotk.",
+    "torchtext.",
+    "vocabbridge.",
+)
+
+
+class Findings(NamedTuple):
+    bundle: Bundle
+    places: list[StoredAt]
+    # Why things that are nearly vocabularies were passed over.
+    passed_over: list[VocabError]
+    # What was searched. For safetensors, its root is the parsed description from the header.
+    searched: Document
+    # The names of the vocabularies for which the file gives an order and no ids.
+    by_position: Sequence[str] = ()
+
+
+def find_vocabs(
+    document: Document, *, path: str | None = None, asked: str | None = None, rule: Rule = NO_RULE
+) -> Findings:
+    """Every vocabulary in a document; the bundle may be empty. `asked` is a format's name."""
+    document = _without_quotes(document)
+    context = ReadContext(
+        document, table.readers(asked), path=path, requested_format=asked, rule=rule
+    )
+    search = _Search(context)
+    searched = document._replace(root=native.in_metadata(document) or document.root, metadata=None)
+    if document.container == "text":
+        bundle = table.read_text(document.root, context)
+        found = [Found((), bundle)]
+    else:
+        search.run(unwrap_scalar(searched.root))
+        found = search.found or search.doubtful()
+    bundle = merged(found, [*search.passed_over, *search.left_aside()] if found else [])
+    by_position = [name for name, vocab in bundle.items() if context.is_by_position(vocab)]
+    return Findings(bundle, context.places, search.passed_over, searched, by_position)
+
+
+def _without_quotes(document: Document) -> Document:
+    """What a `to_json` gave is often saved as it is, a string, in JSON again or in a pickle."""
+    root = unwrap_scalar(document.root)
+    if document.container != "text" and isinstance(root, str) and root[:1] in ("{", "["):
+        with suppress(InvalidJSONError):
+            return document._replace(root=parse_json(root))
+    return document
+
+
+class _Regrouped(dict[str, Any]):
+    """A holder that the search made. Regrouping one again could follow a cycle for ever."""
+
+
+class _Search:
+    def __init__(self, context: ReadContext) -> None:
+        self.context = context
+        self.found: list[Found] = []
+        self.passed_over: list[VocabError] = []
+        self._doubtful: list[tuple[Trail, NodeView, dict[str, Any], Candidate]] = []
+        # The shapes of its tensors and arrays.
+        self._weights: set[tuple[int, ...]] = set()
+        self._shapes: dict[int, tuple[Any, Shape | None]] = {}
+        self._read: dict[int, Bundle] = {}
+
+    def run(self, root: Any) -> None:
+        queue: deque[tuple[Trail, Any]] = deque([((), root)])
+        visited: dict[int, tuple[Any, list[tuple[Step | None, Bundle]]]] = {}
+        while queue:
+            path, node = queue.popleft()
+            limits.NESTING.check(len(path), "its objects are nested too deeply")
+            if id(node) not in visited:
+                visited[id(node)] = node, []
+                children = self._visit(path, node, visited[id(node)][1])
+                queue.extend(((*path, step), child) for step, child in children)
+            # A shared vocabulary is found again under each of its names.
+            for step, bundle in visited[id(node)][1]:
+                self.found.append(Found((*path, step) if step else path, bundle))
+
+    def _visit(
+        self, path: Trail, node: Any, results: list[tuple[Step | None, Bundle]]
+    ) -> list[tuple[Step, Any]]:
+        """Add what this node holds directly to `results`, and give the children still to search."""
+        if (tensor := as_tensor(node)) is not None:
+            self._weights.add(tuple(tensor.shape))
+            return []
+        view = NodeView.of(node)
+        try:
+            bundle = self.context.find(node, view)
+        except NoVocabularyError as error:
+            self.passed_over.append(error)
+            return []
+        if bundle is not None:
+            results.append((None, bundle))
+            return []
+        children = [(s, unwrap_scalar(c)) for s, c in _children(view) if type(c) not in SCALARS]
+        if view.class_path.startswith(_LIBRARIES):
+            return children
+        used = self._read_tables(path, view, children, results)
+        rest = [(step, child) for step, child in children if id(child) not in used]
+        return rest if type(node) is _Regrouped else self._regrouped(rest)
+
+    def _read_tables(
+        self,
+        path: Trail,
+        view: NodeView,
+        children: list[tuple[Step, Any]],
+        results: list[tuple[Step | None, Bundle]],
+    ) -> set[int]:
+        shaped = {step: shape for step, child in children if (shape := self._shape(child))}
+        if _is_table_with_tables(view.node) and (own := shape_of(view.node)):
+            shaped[Step("", "attribute")] = own
+        held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), view, shape)}
+        if not held:
+            return {id(shape.node) for shape in shaped.values()}
+        fields = {**{step.name: child for step, child in children}, **view.fields}
+        is_named = bool(VOCABULARY_NAME.search(view.class_name)) or "okeniz" in view.class_path
+        found = candidates(held, fields, named_holder=is_named)
+        sure = [candidate for candidate in found if not candidate.is_doubtful]
+        self._doubtful += [(path, view, fields, c) for c in found if c.is_doubtful]
+        steps = {step.name: step for step in shaped}
+        for candidate in sure:
+            bundle = self._read_candidate(view, fields, candidate, is_alone=len(sure) == 1)
+            # An object that holds one vocabulary is that vocabulary, and goes by its own name.
+            is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(view.node) is Record)
+            if bundle is not None:
+                results.append((None if is_whole else steps[candidate.name], bundle))
+        return {id(shape.node) for shape in shaped.values()}
+
+    def _regrouped(self, children: list[tuple[Step, Any]]) -> list[tuple[Step, Any]]:
+        """`{"w2i": {"en": A}, "i2w": {"en": B}}` is searched as `{"en": {"w2i": A, "i2w": B}}`."""
+        if not 1 < len(children) <= thresholds.MOST_TABLES_IN_A_DICT:
+            return children
+        crossed: dict[Step, dict[str, Any]] = {}
+        for outer, child in children:
+            for inner, node in _members(child):
+                crossed.setdefault(inner, {})[outer.name] = node
+        groups: set[str] = set()
+        for nodes in crossed.values():
+            if len(nodes) > 1:
+                held = {name: shape for name, node in nodes.items() if (shape := self._shape(node))}
+                paired = {id(shape.node) for pair in pairs(held) for shape in pair.shapes}
+                groups.update(name for name, shape in held.items() if id(shape.node) in paired)
+        moved = (
+            (inner, _Regrouped(item for item in nodes.items() if item[0] in groups))
+            for inner, nodes in crossed.items()
+        )
+        return [*(c for c in children if c[0].name not in groups), *(m for m in moved if m[1])]
+
+    def _shape(self, node: Any) -> Shape | None:
+        if id(node) not in self._shapes:
+            is_claimed = type(node) is Record and node.state is not None and self._claims(node)
+            is_holder = is_claimed or _is_table_with_tables(node)
+            self._shapes[id(node)] = node, None if is_holder else any_shape(node)
+        return self._shapes[id(node)][1]
+
+    def _claims(self, node: Any) -> bool:
+        try:
+            return self.context.find(node) is not None
+        except NoVocabularyError:
+            return True
+
+    def _read_candidate(
+        self, view: NodeView, fields: dict[str, Any], candidate: Candidate, *, is_alone: bool
+    ) -> Bundle | None:
+        keys = [id(shape.node) for shape in candidate.shapes]
+        # The parts of a model often each keep a reference to the same table.
+        if keys[0] in self._read and self._read.get(keys[-1]) is self._read[keys[0]]:
+            return self._read[keys[0]]
+        message = (
+            f"nothing shows that {short_repr(candidate.name)} is a vocabulary, but the file"
+            " holds no"
+            " better one."
+        )
+        notes = [Note("guessed-vocabulary", message)] if candidate.is_doubtful else []
+        # Among several vocabularies, only a token shows which of them it belongs to.
+        own = fields if is_alone else {n: v for n, v in fields.items() if isinstance(v, str)}
+        try:
+            vocab = home_made.read(candidate, own, notes, self.context)
+        except LimitError:
+            raise
+        except VocabError as error:
+            self.passed_over.append(VocabError(f"in {short_repr(candidate.name)}, {error}"))
+            return None
+        bundle = single_bundle(vocab, home_made.NAME, notes)
+        self._read.update(dict.fromkeys(keys, bundle))
+        if is_alone and type(view.node) is Record and as_table(view.node) is None:
+            self.context.place(view.node, vocab, home_made.NAME)
+        for shape in candidate.shapes:
+            self.context.place(shape.node, vocab, home_made.NAME)
+        return bundle
+
+    def doubtful(self) -> list[Found]:
+        """The small tables and bare lists, where the file can hold nothing else of interest."""
+        found = []
+        rows = {shape[0] for shape in self._weights if len(shape) == 2}
+        for path, view, fields, candidate in self._doubtful:
+            is_object = type(view.node) is Record and view.class_name != "Namespace"
+            size = candidate.shapes[0].size
+            if self._weights:
+                is_taken = size >= thresholds.LEAST_SIZE_BEYOND_CHANCE and size in rows
+            else:
+                is_near_the_top = len(path) <= thresholds.DEEPEST_DOUBTFUL_HOLDER
+                is_prominent = is_near_the_top and (is_object or self._is_prominent_in(size, view))
+                is_taken = size >= thresholds.LEAST_LONG_LIST or (size > 1 and is_prominent)
+            if is_taken:
+                is_alone = len(self._doubtful) == 1
+                bundle = self._read_candidate(view, fields, candidate, is_alone=is_alone)
+                step = Step(candidate.name, "attribute" if is_object else "key")
+                if bundle:
+                    found.append(Found((*path, step), bundle))
+        return found
+
+    def left_aside(self) -> list[VocabError]:
+        """The long doubtful lists in a file that has better."""
+        names = [
+            c.name for *_, c in self._doubtful if c.shapes[0].size >= thresholds.LEAST_LONG_LIST
+        ]
+        message = f"nothing shows that the words in {examples(names)} are a vocabulary."
+        return [NoVocabularyError(message)] if names and self.found else []
+
+    def _is_prominent_in(self, size: int, holder: NodeView) -> bool:
+        """Whether a table is one of a few things in a dict, and large or among its own kind."""
+        held = [(name, self._shape(node)) for name, node in holder.fields.items()]
+        is_among_its_kind = all(shape and could_be_vocabulary(name, shape) for name, shape in held)
+        is_few = len(held) <= thresholds.MOST_SAVED_TOGETHER
+        return is_few and (size >= thresholds.LEAST_SIZE_BEYOND_CHANCE or is_among_its_kind)
+
+
+def _is_table_with_tables(node: Any) -> bool:
+    """A subclass of dict may keep its reverse, or anything else, in an attribute."""
+    if not (as_table(node) or as_list(node)):
+        return False
+    values = attributes(node).values()
+    return any(as_table(value) or as_sequence(value) or attributes(value) for value in values)
+
+
+def _members(node: Any) -> list[tuple[Step, Any]]:
+    """The containers in a small dict or tuple."""
+    mapping = as_table(node)
+    items = mapping.keys if mapping else as_list(node)
+    if not items or len(items) > thresholds.MOST_TABLES_IN_A_DICT:
+        return []
+    inside = _children(NodeView.of(node))
+    return [
+        (s, unwrap_scalar(c)) for s, c in inside if type(c) not in SCALARS and s.kind != "attribute"
+    ]
+
+
+def _may_hold(path: Trail, view: NodeView, shape: Shape) -> bool:
+    """Whether a value at this path can be a vocabulary, and is not part of an example."""
+    if view.class_name == "Example" or any(step.is_one_of_many for step in path):
+        return False
+    if shape.kind != "list" or shape.size >= thresholds.LEAST_LONG_LIST or type(view.node) is tuple:
+        return True
+    if path[-1].kind == "index":
+        return any(
+            as_table(unwrap_scalar(item)) is not None for item in as_sequence(view.node) or ()
+        )
+    # A short list in a list of dicts is a sentence, unless it starts as only a vocabulary does.
+    is_in_a_list = any(step.kind == "index" for step in path)
+    opening = shape.table.tokens[: thresholds.OPENING_SPECIALS]
+    return not is_in_a_list or all(map(is_conventional, opening))
+
+
+def _children(view: NodeView) -> Iterator[tuple[Step, Any]]:
+    node = view.node
+    is_opaque = view.class_path.startswith(_OPAQUE) or callee_path(node).startswith(_OPAQUE)
+    if is_opaque or name_of(node) or as_set(node) is not None:
+        return
+    if view.has("examples", "fields"):
+        # A dataset's own small vocabularies are for copy attention, one to an example.
+        yield Step("fields", "attribute"), view.fields["fields"]
+        return
+    mapping, items, named = walking.children(node, split_state=True)
+    if mapping is not None and len(mapping.keys) <= MOST_FIELDS:
+        is_many = _containers_in(mapping.values) > thresholds.MOST_TABLES_IN_A_DICT
+        for key, value in zip(map(unwrap_scalar, mapping.keys), mapping.values):
+            is_name = type(key) is str or integer(key) is not None
+            yield Step(str(key) if is_name else "", "key", is_many), value
+    is_many = _containers_in(named.values()) > thresholds.MOST_TABLES_IN_AN_OBJECT
+    yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
+    # How an array is stored is not searched, nor is an object whose state is a dict of data.
+    if type(node) is Record and (type(node.state) in (Table, dict) or numpy_records.as_array(node)):
+        items = as_sequence(node)
+    if items is not None and len(items) <= MOST_FIELDS:
+        yield from _items(items)
+
+
+def _containers_in(values: Iterable[Any]) -> int:
+    return sum(type(value) not in SCALARS for value in values)
+
+
+def _items(items: Sequence[Any]) -> Iterator[tuple[Step, Any]]:
+    is_many = len(items) > thresholds.MOST_SAVED_TOGETHER
+    for index, item in enumerate(items):
+        pair = as_list(item)
+        if pair and len(pair) == 2 and isinstance(pair[0], str) and type(pair[1]) not in SCALARS:
+            yield Step(str(pair[0]), "key", is_many), pair[1]
+        else:
+            yield Step(str(index), "index", is_many), item
