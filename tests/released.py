@@ -1,35 +1,142 @@
-"""The pickles that release 0.1.0 wrote, and how to open the stand-ins among them."""
+"""What each release stored, its pinned answers, and how to hold this code to them."""
 
+import functools
 import json
+import pickle
 import subprocess
 import sys
+from pathlib import Path
+from typing import NamedTuple
 
+import pytest
+
+import vocabbridge as vb
+from fixtures.vocabbridge_questions import ask, ask_about_text
 from tests.locations import FIXTURES
 
-FOLDER = FIXTURES / "vocabbridge-0.1.0"
-PICKLES = json.loads((FOLDER / "answers.json").read_bytes())["pickles"]
+RELEASES = ["0.1.0", "0.2.0"]
+# Of the packages that a stored thing may need, those that each environment is to try.
+PACKAGES = {
+    "torch": {"torch", "sentencepiece"},
+    "gluonnlp": {"torch", "sentencepiece"},
+    "transformers": {"torch", "sentencepiece", "subword_nmt", "tokenizers", "onnxruntime"},
+    "splitting": {"nltk", "revtok", "sacremoses", "sentencepiece", "spacy", "subword_nmt"},
+    "onmt351": {"pyonmttok"},
+    "onnx": {"onnxruntime"},
+}
 
 _ASKING = """
-import json, pathlib, pickle, sys, vocabbridge
+import json, os, pathlib, pickle, sys, vocabbridge
 sys.path.append(sys.argv[1])
 from vocabbridge_questions import ask
-if any("gluonnlp_" in pathlib.Path(path).name for path in sys.argv[2:]):
-    # These hold MXNet's arrays, which the stand-in serves beside gluonnlp if MXNet is missing.
+paths = [*map(pathlib.Path, sys.argv[2:])]
+if any("gluonnlp_" in path.name or "_alone" in path.name for path in paths):
+    # These hold MXNet's arrays, or have the names of a library that may be missing.
     vocabbridge.compat.install()
+if any("gluonnlp_" in path.name for path in paths):
     import gluonnlp
-print(json.dumps([ask(pickle.loads(pathlib.Path(path).read_bytes())) for path in sys.argv[2:]]))
+os.chdir(paths[0].parent)  # A dataset may hold the path of its files.
+print(json.dumps([ask(pickle.loads(path.read_bytes())) for path in paths]))
 """
 
 
-def of_stand_in(library):
-    return [name for name in PICKLES if name.startswith(f"{library}_")]
+class Stored(NamedTuple):
+    folder: Path
+    name: str
+    answers: dict
+
+    def __str__(self):
+        return f"{self.folder.name}/{self.name}"
+
+    @property
+    def path(self):
+        return self.folder / self.name
+
+    @property
+    def library(self):
+        """The one whose stand-in it is a pickle of, if any."""
+        start = self.name.partition("_")[0]
+        return start if start in ("torchtext", "gluonnlp") else None
+
+    @property
+    def is_under_the_librarys_names(self):
+        return self.name.endswith("_alone.pkl")
+
+    @property
+    def needs(self):
+        if "needs" in self.answers:
+            return set(self.answers["needs"])
+        # The answers of 0.1.0 do not list them.
+        if self.library == "torchtext":
+            return {"torch"}
+        return {"sentencepiece"} if "sentencepiece" in self.name else set()
+
+    def unpickled(self):
+        return pickle.loads(self.path.read_bytes())
 
 
-def recorded_answers(names):
-    return {name: PICKLES[name]["says"] for name in names}
+def folder_of(release):
+    return FIXTURES / f"vocabbridge-{release}"
 
 
-def asked_in_a_process(names):
-    """Not in this one, since unpickling a stand-in changes how imports work."""
-    command = [sys.executable, "-c", _ASKING, FIXTURES, *(FOLDER / name for name in names)]
-    return dict(zip(names, json.loads(subprocess.check_output(command))))
+def _stored(section):
+    return [
+        Stored(folder, name, answers)
+        for folder in map(folder_of, RELEASES)
+        for name, answers in json.loads((folder / "answers.json").read_bytes())
+        .get(section, {})
+        .items()
+    ]
+
+
+PICKLES, VOCABS, ONNX_FOLDERS = map(_stored, ("pickles", "vocabs", "onnx"))
+OUR_PICKLES = [stored for stored in PICKLES if not stored.library]
+PICKLED_TOKENIZERS = [stored for stored in PICKLES if "text" in stored.answers]
+STAND_INS = [stored for stored in PICKLES if stored.library]
+
+
+def pickle_of(release, name):
+    return next(stored for stored in PICKLES if stored.path == folder_of(release) / name)
+
+
+def runnable(things, environment=None):
+    """Those that need no package, or for an environment those that need some of its packages."""
+    if environment is None:
+        return [stored for stored in things if not stored.needs]
+    return [stored for stored in things if stored.needs and stored.needs <= PACKAGES[environment]]
+
+
+def assert_stand_ins_answer(things):
+    """Not in this process, since unpickling a stand-in changes how imports work."""
+    groups = {}
+    for stored in things:
+        key = (stored.folder, stored.library, stored.is_under_the_librarys_names)
+        groups.setdefault(key, []).append(stored)
+    assert groups
+    for group in groups.values():
+        command = [sys.executable, "-c", _ASKING, FIXTURES, *(stored.path for stored in group)]
+        said = json.loads(subprocess.check_output(command))
+        assert dict(zip(map(str, group), said)) == {str(s): s.answers["says"] for s in group}
+
+
+_load_all = functools.cache(vb.load_all)
+
+
+def vocab_of(stored):
+    file, name = stored.name.split(":")
+    return _load_all(stored.folder / "vocabs" / file)[name]
+
+
+def assert_splits_text(vocab, stored):
+    assert ask_about_text(vocab) == stored.answers["text"]
+
+
+def assert_translates(stored):
+    translator, answers = vb.Translator(stored.folder / "onnx" / stored.name), stored.answers
+    for options, expected in answers["searches"]:
+        assert ask(translator.translate(answers["lines"], **options)) == [
+            [[text, tokens, pytest.approx(score, abs=1e-3)] for text, tokens, score in results]
+            for results in expected
+        ]
+    scores = translator.score(answers["lines"], answers["targets"])
+    assert scores == [pytest.approx(row, abs=1e-3) for row in answers["scores"]]
