@@ -12,7 +12,7 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab, marking_in_use, replace
 from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.tokenizing import from_settings, specs
-from vocabbridge.tokenizing.stored import stored_steps, stored_tokenizer
+from vocabbridge.tokenizing.steps import stored_steps, stored_tokenizer
 from vocabbridge.tokenizing.text_handling import TextEncoder, TokenLookup
 
 # Each is applied, or has a note of its own.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocabbridge.core import limits
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.core.frozen import FrozenDict
+from vocabbridge.core.settings import FrozenDict
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import Token, checked_tokens, prefetched
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any
@@ -10,12 +11,24 @@ from vocabbridge.core import limits
 from vocabbridge.core.arguments import checked_integer
 from vocabbridge.core.attaching import VectorSource, rows_for
 from vocabbridge.core.errors import ArgumentError
+from vocabbridge.core.lazy_patterns import lazy_pattern
 from vocabbridge.core.settings import FREQUENT_SIZE
 from vocabbridge.core.tokens import Token, checked_tokens
 from vocabbridge.core.wording import examples
 
 if TYPE_CHECKING:
     from vocabbridge.core.vocab import Vocab
+
+# The made-up tokens with which frameworks round a vocabulary's size up.
+FAIRSEQ_FILLER = "madeupword{:04d}"
+OPENNMT_FILLER = "averyunlikelytoken{}"
+_FILLER = lazy_pattern(
+    "|".join(re.sub("{.*}", "[0-9]+", filler) for filler in (FAIRSEQ_FILLER, OPENNMT_FILLER))
+)
+
+
+def is_filler(token: Token) -> bool:
+    return isinstance(token, str) and _FILLER.fullmatch(token) is not None
 
 
 def extension(

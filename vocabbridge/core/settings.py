@@ -1,16 +1,24 @@
-"""Every setting that a vocabulary or a bundle can have, declared once.
+"""Every setting that a vocabulary or a bundle can have, and the read-only form that holds them.
 
 A vocabulary stores its settings as JSON data under these keys, and users may add keys of their own.
 """
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+
+from vocabbridge.core.errors import ArgumentError
 
 if TYPE_CHECKING:
     from vocabbridge.core.bundle import Bundle
     from vocabbridge.core.vocab import Vocab
+
+K = TypeVar("K")
+V = TypeVar("V")
+# A longer text in a tokenizer's step is a model.
+_LONG_TEXT = 1000
 
 
 class Setting(NamedTuple):
@@ -47,7 +55,7 @@ TOKEN_PATTERN = Setting("token_pattern", changes_ids=True)
 NGRAM_RANGE = Setting("ngram_range", changes_ids=True)
 STRIP_ACCENTS = Setting("strip_accents", changes_ids=True)
 PREPROCESSOR = Setting("preprocessor", changes_ids=True)
-# The whole tokenizer, where the settings above do not say it all. See `tokenizing/stored.py`.
+# The whole tokenizer, where the settings above do not say it all. See `tokenizing/steps.py`.
 SPLITTING = Setting("splitting", changes_ids=True)
 # How subwords are marked
 SENTENCEPIECE = Setting("sentencepiece", False, changes_ids=True)
@@ -108,3 +116,70 @@ def recounted(old: Vocab, new: Vocab) -> list[str]:
         if named(key).counts_ids and type(value) is int and key not in new.settings
         if value < len(old) and set(old.tokens[:value]) != set(new.tokens[:value])
     ]
+
+
+class FrozenDict(dict[K, V]):
+    """A dict that refuses changes. Unlike a mapping proxy, it pickles and goes into JSON."""
+
+    __slots__ = ()
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("this mapping is read-only; change a copy made with dict(...)")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenDict, (dict(self),)
+
+
+class FrozenSettings(NamedTuple):
+    """Settings as JSON text, which proves that they are JSON data and cannot be changed."""
+
+    text: str
+    # A tokenizer's model can take megabytes, so it is shared and not parsed at each look. Each is
+    # the position of a step, a key, and the value.
+    models: tuple[tuple[int, str, str], ...]
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any] | None) -> FrozenSettings:
+        settings = dict(settings or {})
+        models = tuple(
+            (position, key, value)
+            for position, step in enumerate(_steps(settings))
+            for key, value in step.items()
+            if type(key) is str and type(value) is str and len(value) > _LONG_TEXT
+        )
+        if models:
+            steps = list(map(dict, _steps(settings)))
+            for position, key, _ in models:
+                steps[position][key] = None
+            settings[SPLITTING.key] = {**settings[SPLITTING.key], "steps": steps}
+        try:
+            return cls(json.dumps(settings, allow_nan=False), models)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise ArgumentError(f"settings must be JSON data: {error}.") from None
+
+    def thawed(self) -> Mapping[str, Any]:
+        settings = json.loads(self.text)
+        for position, key, value in self.models:
+            settings[SPLITTING.key]["steps"][position][key] = value
+        return FrozenDict(settings)
+
+
+def abridged(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """For a report: each of a tokenizer's models is replaced by its size and hash."""
+    import hashlib
+
+    frozen = FrozenSettings.of(settings)
+    models = []
+    for position, key, value in frozen.models:
+        digest = hashlib.sha256(value.encode(errors="replace")).hexdigest()
+        models.append((position, key, f"{len(value):,} characters, SHA-256 {digest[:16]}"))
+    return dict(FrozenSettings(frozen.text, tuple(models)).thawed())
+
+
+def _steps(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    tokenizer = settings.get(SPLITTING.key)
+    steps = tokenizer.get("steps") if isinstance(tokenizer, dict) else None
+    is_sound = isinstance(steps, list) and all(isinstance(step, dict) for step in steps)
+    return list(steps or ()) if is_sound else []

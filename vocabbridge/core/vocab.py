@@ -16,10 +16,14 @@ from vocabbridge.core.arguments import (
     checked_vectors,
 )
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.core.frozen import FrozenDict
-from vocabbridge.core.frozen_settings import FrozenSettings
 from vocabbridge.core.notes import Note, issue_warnings
-from vocabbridge.core.settings import FIX_LENGTH, PAD_FIRST, TRUNCATE_FIRST
+from vocabbridge.core.settings import (
+    FIX_LENGTH,
+    PAD_FIRST,
+    TRUNCATE_FIRST,
+    FrozenDict,
+    FrozenSettings,
+)
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import Token, checked_tokens, tokens_to_json

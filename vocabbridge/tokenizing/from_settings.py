@@ -10,11 +10,10 @@ from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import bert, tokenizer_json
 from vocabbridge.tokenizing.english_stop_words import ENGLISH_STOP_WORDS
-from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import is_spacy_name
 from vocabbridge.tokenizing.missing import missing
 from vocabbridge.tokenizing.pipeline import WHITESPACE_SPLIT, document
-from vocabbridge.tokenizing.stored import ANALYZERS
+from vocabbridge.tokenizing.steps import ANALYZERS, Step
 from vocabbridge.tokenizing.words import compiled_pattern
 
 WHITESPACE: Step = {"kind": "whitespace"}

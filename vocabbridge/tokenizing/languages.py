@@ -11,8 +11,8 @@ from vocabbridge.core.extras import import_extra
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import short_repr
-from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import Pipeline
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, split_each
 
 # Listed, since spaCy takes any other short name, such as `py`, for a package or a folder to load.
 _SPACY_CODES = (
@@ -52,12 +52,12 @@ def _spacy(step: Step, *_: object) -> Split:
         tokenizer = (spacy.load(name) if is_installed else spacy.blank(code)).tokenizer
     except ImportError as error:
         raise ArgumentError(f"spaCy cannot split {short_repr(name)} here: {error}") from None
-    return each(lambda text: [token.text for token in tokenizer(text)])
+    return split_each(lambda text: [token.text for token in tokenizer(text)])
 
 
 def _moses(step: Step, *_: object) -> Split:
     language = check_language(step)
-    return each(import_extra("sacremoses").MosesTokenizer(language).tokenize)
+    return split_each(import_extra("sacremoses").MosesTokenizer(language).tokenize)
 
 
 def _moses_joiner(step: Step) -> Callable[[str], str]:
@@ -76,15 +76,15 @@ def _nltk(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
         )
         notes.append(Note("no-sentence-splitter", message))
         split = partial(split, preserve_line=True)
-    return each(split)
+    return split_each(split)
 
 
 def _toktok(*_: object) -> Split:
-    return each(import_extra("nltk.tokenize.toktok").ToktokTokenizer().tokenize)
+    return split_each(import_extra("nltk.tokenize.toktok").ToktokTokenizer().tokenize)
 
 
 def _revtok(step: Step, *_: object) -> Split:
-    return each(partial(import_extra("revtok").tokenize, decap=bool(step.get("decap"))))
+    return split_each(partial(import_extra("revtok").tokenize, decap=bool(step.get("decap"))))
 
 
 def _left_to(name: str) -> Callable[[Step, Pipeline], None]:
@@ -92,7 +92,7 @@ def _left_to(name: str) -> Callable[[Step, Pipeline], None]:
 
 
 _LANGUAGE = {"language": str}
-MOSES = Kind(
+MOSES = StepKind(
     "moses",
     _moses,
     _left_to("Moses"),
@@ -101,7 +101,7 @@ MOSES = Kind(
     joiner=_moses_joiner,
     reads_case=True,
 )
-SPACY = Kind("spacy", _spacy, _left_to("spaCy"), _LANGUAGE, "spacy:LANG", reads_case=True)
-NLTK = Kind("nltk", _nltk, _left_to("NLTK"), spec="nltk", reads_case=True)
-TOKTOK = Kind("toktok", _toktok, _left_to("NLTK's Toktok"), reads_case=True)
-REVTOK = Kind("revtok", _revtok, _left_to("revtok"), reads_case=True)
+SPACY = StepKind("spacy", _spacy, _left_to("spaCy"), _LANGUAGE, "spacy:LANG", reads_case=True)
+NLTK = StepKind("nltk", _nltk, _left_to("NLTK"), spec="nltk", reads_case=True)
+TOKTOK = StepKind("toktok", _toktok, _left_to("NLTK's Toktok"), reads_case=True)
+REVTOK = StepKind("revtok", _revtok, _left_to("revtok"), reads_case=True)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import printable
-from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import Pipeline
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, split_each
 
 ANY_SPEC = "SPEC, such as regex:PATTERN, spacy:en or nltk"
 
@@ -27,7 +27,7 @@ def note_on(step: Step) -> Note:
 
 def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
     notes.append(note_on(step))
-    return each(str.split) if step.get("splits", True) else list
+    return split_each(str.split) if step.get("splits", True) else list
 
 
 def _describe(step: Step, pipeline: Pipeline) -> None:
@@ -36,4 +36,4 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
         pipeline.split_at_whitespace()
 
 
-KIND = Kind("missing", _splitter, _describe, {"what": str, "spec": str})
+KIND = StepKind("missing", _splitter, _describe, {"what": str, "spec": str})

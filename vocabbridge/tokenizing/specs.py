@@ -14,11 +14,11 @@ from vocabbridge.core.subwords import MARKINGS, marking_of
 from vocabbridge.core.vocab import Vocab, id_table, relabelled
 from vocabbridge.core.wording import examples, printable, short_repr
 from vocabbridge.tokenizing import bert, from_settings, opennmt_tokenizer, tokenizer_json
-from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.languages import check_language
 from vocabbridge.tokenizing.opennmt_transforms import with_model
-from vocabbridge.tokenizing.stored import (
+from vocabbridge.tokenizing.steps import (
     GLUONNLP,
+    Step,
     is_uncased,
     lower_casing_note,
     stored_steps,

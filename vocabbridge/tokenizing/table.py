@@ -13,15 +13,14 @@ from vocabbridge.tokenizing import (
     languages,
     longest_match,
     missing,
-    ngrams,
     opennmt_tokenizer,
     sentencepiece_model,
     tokenizer_json,
     words,
 )
-from vocabbridge.tokenizing.kind import Kind
+from vocabbridge.tokenizing.steps import StepKind
 
-KINDS: tuple[Kind, ...] = (
+KINDS: tuple[StepKind, ...] = (
     words.WHITESPACE,
     words.CHARACTERS,
     words.BASIC_ENGLISH,
@@ -44,12 +43,12 @@ KINDS: tuple[Kind, ...] = (
     words.LOWER,
     words.ACCENTS,
     words.STOP_WORDS,
-    ngrams.KIND,
+    words.NGRAMS,
     missing.KIND,
 )
 
 
-def kind_of(step: Any) -> Kind:
+def kind_of(step: Any) -> StepKind:
     """A step's kind. The step may come from any file, so it is checked here."""
     name = step.get("kind") if isinstance(step, dict) else None
     kind = next((kind for kind in KINDS if kind.name == name), None)

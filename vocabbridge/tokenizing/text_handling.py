@@ -15,7 +15,7 @@ from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import from_settings
-from vocabbridge.tokenizing.stored import stored_steps
+from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.tokenizing.table import kind_of
 from vocabbridge.tokenizing.tokenizer import lookup_of, tokenizer_of
 

@@ -10,8 +10,7 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import from_settings, missing
-from vocabbridge.tokenizing.kind import Step
-from vocabbridge.tokenizing.stored import stored_tokenizer
+from vocabbridge.tokenizing.steps import Step, stored_tokenizer
 from vocabbridge.tokenizing.table import kind_of
 
 

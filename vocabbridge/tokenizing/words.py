@@ -1,17 +1,16 @@
-"""The steps that need no library: whitespace, characters, patterns, case and stop words."""
+"""Steps that need no library: whitespace, characters, patterns, case, stop words, n-grams."""
 
 from __future__ import annotations
 
 import re
 import string
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.subwords import Marking
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import oniguruma
-from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import (
     FINAL_SIGMA,
     LOWERCASE,
@@ -19,6 +18,7 @@ from vocabbridge.tokenizing.pipeline import (
     cutting,
     replacing,
 )
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, split_each
 
 _MARKS = "'.,()!?"
 _BASIC_EDITS = (
@@ -40,7 +40,7 @@ def basic_english(text: str) -> list[str]:
     return text.split()
 
 
-def _describe_basic_english(step: Step, pipeline: Pipeline) -> None:
+def _export_basic_english(step: Step, pipeline: Pipeline) -> None:
     edits = (replacing(oniguruma.literal(old), new) for old, new in _BASIC_EDITS)
     pipeline.normalize(FINAL_SIGMA, LOWERCASE, *edits)
     pipeline.split_at_whitespace()
@@ -56,7 +56,7 @@ def _lower(step: Step, *_: object) -> Split:
     return _editing(str.lower)
 
 
-def _describe_lower(step: Step, pipeline: Pipeline) -> None:
+def _export_lower(step: Step, pipeline: Pipeline) -> None:
     if step.get("ascii_only"):
         pipeline.normalizers += [replacing(c, c.lower()) for c in string.ascii_uppercase]
     elif pipeline.pre_tokenizers[-1:] == [_EACH_CHARACTER]:
@@ -67,7 +67,7 @@ def _describe_lower(step: Step, pipeline: Pipeline) -> None:
         pipeline.normalizers += [FINAL_SIGMA, LOWERCASE]
 
 
-def _describe_characters(step: Step, pipeline: Pipeline) -> None:
+def _export_characters(step: Step, pipeline: Pipeline) -> None:
     pipeline.pre_tokenizers.append(_EACH_CHARACTER)
     pipeline.rest["decoder"] = {"type": "Fuse"}
 
@@ -82,8 +82,8 @@ def compiled_pattern(pattern: str) -> re.Pattern[str]:
 def _matches(step: Step, *_: object) -> Split:
     pattern = compiled_pattern(step["pattern"])
     if pattern.groups == step.get("group", 0):
-        return each(lambda text: [*filter(None, pattern.findall(text))])
-    return each(lambda text: [match[0] for match in pattern.finditer(text) if match[0]])
+        return split_each(lambda text: [*filter(None, pattern.findall(text))])
+    return split_each(lambda text: [match[0] for match in pattern.finditer(text) if match[0]])
 
 
 def _translated(step: Step, pipeline: Pipeline) -> str | None:
@@ -95,7 +95,7 @@ def _translated(step: Step, pipeline: Pipeline) -> str | None:
         return None
 
 
-def _describe_matches(step: Step, pipeline: Pipeline) -> None:
+def _export_matches(step: Step, pipeline: Pipeline) -> None:
     if (pattern := _translated(step, pipeline)) is not None:
         pipeline.pre_tokenizers.append(cutting(pattern, invert=True))
 
@@ -105,14 +105,14 @@ def _replace(step: Step, *_: object) -> Split:
     return _editing(lambda text: substitute(by, text))
 
 
-def _describe_replace(step: Step, pipeline: Pipeline) -> None:
+def _export_replace(step: Step, pipeline: Pipeline) -> None:
     if (pattern := _translated(step, pipeline)) is not None:
         pipeline.normalize(replacing(pattern, step["by"]))
 
 
 def _split(step: Step, *_: object) -> Split:
     separator = step["separator"] or None
-    return each(lambda text: [*filter(None, text.split(separator))])
+    return split_each(lambda text: [*filter(None, text.split(separator))])
 
 
 def _without_stop_words(step: Step, *_: object) -> Split:
@@ -120,7 +120,7 @@ def _without_stop_words(step: Step, *_: object) -> Split:
     return lambda tokens: [token for token in tokens if token not in words]
 
 
-def _describe_stop_words(step: Step, pipeline: Pipeline) -> None:
+def _export_stop_words(step: Step, pipeline: Pipeline) -> None:
     words = oniguruma.any_of(map(str, step["words"]))
     pipeline.pre_tokenizers.append(cutting(rf"\A(?:{words})\z"))
 
@@ -135,7 +135,7 @@ def _without_accents(step: Step, *_: object) -> Split:
     return _editing(lambda text: text if text.isascii() else strip(text))
 
 
-def _describe_accents(step: Step, pipeline: Pipeline) -> None:
+def _export_accents(step: Step, pipeline: Pipeline) -> None:
     if step.get("ascii_only"):
         dropped = r"[^\x{0}-\x{7f}]"
     else:  # No class names these, and all of them lie in the first two planes.
@@ -145,33 +145,67 @@ def _describe_accents(step: Step, pipeline: Pipeline) -> None:
 
 
 def _plain(split: Callable[[str], list[str]]) -> Callable[..., Split]:
-    return lambda *_: each(split)
+    return lambda *_: split_each(split)
 
 
-def _describe_split(step: Step, pipeline: Pipeline) -> None:
+def _export_split(step: Step, pipeline: Pipeline) -> None:
     pipeline.pre_tokenizers.append(cutting(oniguruma.literal(step["separator"])))
 
 
-WHITESPACE = Kind(
+def _runs(items: Sequence[str], sizes: Sequence[int], between: str) -> list[str]:
+    return [
+        between.join(items[start : start + size])
+        for size in sizes
+        for start in range(len(items) - size + 1)
+    ]
+
+
+def _runs_in_word(word: str, sizes: Sequence[int]) -> list[str]:
+    """A word has a space on each side, and stands whole, once, for the sizes that it is within."""
+    padded = f" {word} "
+    shorter = [size for size in sizes if size < len(padded)]
+    whole = [padded] if len(shorter) < len(sizes) else []
+    return _runs(padded, shorter, "") + whole
+
+
+def _ngrams(step: Step, *_: object) -> Split:
+    """Runs of words or of characters, in the order that scikit-learn gives them."""
+    sizes = [size for size in step["sizes"] if type(size) is int and size > 0]
+    if step.get("of") == "characters":
+        return split_each(lambda text: _runs(text, sizes, ""))
+    if step.get("of") == "characters of words":
+        return split_each(lambda word: _runs_in_word(word, sizes))
+    return lambda words: _runs(words, sizes, " ")
+
+
+def _export_ngrams(step: Step, pipeline: Pipeline) -> None:
+    pipeline.differs(
+        "tokenizer.json cannot make n-grams, which overlap, so text never gets their ids. Look"
+        " them up with token_to_id, or use encode_text."
+    )
+
+
+WHITESPACE = StepKind(
     "whitespace",
     _plain(str.split),
     lambda step, pipeline: pipeline.split_at_whitespace(),
     spec="whitespace",
     is_by_word=True,
 )
-CHARACTERS = Kind(
+CHARACTERS = StepKind(
     "characters",
     _plain(list),
-    _describe_characters,
+    _export_characters,
     spec="characters",
     marking=lambda step: Marking("characters", ""),
 )
-BASIC_ENGLISH = Kind(
-    "basic_english", _plain(basic_english), _describe_basic_english, spec="basic_english"
+BASIC_ENGLISH = StepKind(
+    "basic_english", _plain(basic_english), _export_basic_english, spec="basic_english"
 )
-REGEX = Kind("regex", _matches, _describe_matches, {"pattern": str}, spec="regex:PATTERN")
-SPLIT = Kind("split", _split, _describe_split, {"separator": str})
-REPLACE = Kind("replace", _replace, _describe_replace, {"pattern": str, "by": str})
-LOWER = Kind("lower", _lower, _describe_lower, is_by_word=True)
-ACCENTS = Kind("strip_accents", _without_accents, _describe_accents)
-STOP_WORDS = Kind("stop_words", _without_stop_words, _describe_stop_words, {"words": list})
+REGEX = StepKind("regex", _matches, _export_matches, {"pattern": str}, spec="regex:PATTERN")
+SPLIT = StepKind("split", _split, _export_split, {"separator": str})
+REPLACE = StepKind("replace", _replace, _export_replace, {"pattern": str, "by": str})
+LOWER = StepKind("lower", _lower, _export_lower, is_by_word=True)
+ACCENTS = StepKind("strip_accents", _without_accents, _export_accents)
+STOP_WORDS = StepKind("stop_words", _without_stop_words, _export_stop_words, {"words": list})
+NGRAMS = StepKind("ngrams", _ngrams, _export_ngrams, {"sizes": list})
