@@ -145,6 +145,8 @@ def _named_step(spec: str) -> Step | None:
     kind = next((kind for kind in KINDS if kind.spec and kind.name == name), None)
     if kind is None:
         return None
+    if kind.from_spec:
+        return kind.from_spec(argument)
     if bool(kind.keys) != bool(argument) or (colon and not argument):
         raise ArgumentError(f"the tokenizer {short_repr(spec)} is written as {kind.spec}.")
     step = {"kind": name, **dict.fromkeys(kind.keys, argument)}

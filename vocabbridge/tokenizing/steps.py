@@ -51,6 +51,8 @@ class StepKind(NamedTuple):
     is_by_word: bool = False
     # Whether it goes by capitals, so that lower-casing comes after it.
     reads_case: bool = False
+    # The step for what follows a SPEC's colon, where that is more than its first key.
+    from_spec: Callable[[str], Step] | None = None
 
 
 def split_each(split: Callable[[str], list[str]]) -> Split:
