@@ -8,7 +8,7 @@ from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.extras import import_extra
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab, marking_in_use
-from vocabbridge.tokenizing.stored import stored_tokenizer
+from vocabbridge.tokenizing.steps import stored_tokenizer
 
 if TYPE_CHECKING:
     from vocabbridge.tokenizing.specs import Specs

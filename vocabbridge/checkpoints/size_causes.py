@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vocabbridge.core.fillers import is_filler
+from vocabbridge.core.resizing import is_filler
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted
 

@@ -9,7 +9,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickles.views import class_path
 from vocabbridge.core.bundle import Bundle, first_names, notes_about
 from vocabbridge.core.errors import VocabError
-from vocabbridge.core.frozen_settings import abridged
+from vocabbridge.core.settings import abridged
 from vocabbridge.core.tokens import tokens_to_json
 from vocabbridge.core.vocab import Vocab, has_counts, vector_shape
 from vocabbridge.tokenizing.tokenizer import summary

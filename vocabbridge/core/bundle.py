@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from vocabbridge.core.errors import ArgumentError, UnknownTokenError, VocabError
-from vocabbridge.core.frozen import freeze_settings, thaw_settings
 from vocabbridge.core.notes import Note
+from vocabbridge.core.settings import FrozenSettings
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, printable, short_repr
@@ -39,7 +39,7 @@ class Bundle(Mapping[str, Vocab]):
             )
         self._format = format
         self._notes = tuple(notes)
-        self._settings = freeze_settings(settings)
+        self._settings = FrozenSettings.of(settings)
 
     @classmethod
     def from_object(cls, obj: object) -> Bundle:
@@ -61,7 +61,7 @@ class Bundle(Mapping[str, Vocab]):
     @property
     def settings(self) -> Mapping[str, Any]:
         """JSON data that belongs to no single vocabulary."""
-        return thaw_settings(self._settings)
+        return self._settings.thawed()
 
     def __getitem__(self, name: str) -> Vocab:
         if name not in self._vocabs:

@@ -21,7 +21,7 @@ OLD_MODULES = {
     "vocabbridge.model.attaching": "vocabbridge",
     "vocabbridge.model.bundle": "vocabbridge",
     "vocabbridge.model.errors": "vocabbridge",
-    "vocabbridge.model.frozen": "vocabbridge.core.frozen",
+    "vocabbridge.model.frozen": "vocabbridge.core.settings",
     "vocabbridge.model.notes": "vocabbridge",
     "vocabbridge.model.span": "vocabbridge",
     "vocabbridge.model.vocab": "vocabbridge",

@@ -13,7 +13,6 @@ from vocabbridge.core.subwords import MARKINGS
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.tokenizing import word_pieces
 from vocabbridge.tokenizing.engines import splitting_by
-from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import (
     FINAL_SIGMA,
     LOWERCASE,
@@ -23,7 +22,7 @@ from vocabbridge.tokenizing.pipeline import (
     document,
     replacing,
 )
-from vocabbridge.tokenizing.stored import GLUONNLP, is_uncased
+from vocabbridge.tokenizing.steps import GLUONNLP, Split, Step, StepKind, is_uncased, split_each
 
 _LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
 _UNKNOWN = "[UNK]"
@@ -80,11 +79,11 @@ def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
     lower, ids = _lowers(step, vocab), id_table(vocab)
     unknown = str(vocab.specials.get("unk", _UNKNOWN))
     if step.get("words_only"):
-        return each(lambda text: word_pieces.split_words(text, lower))
+        return split_each(lambda text: word_pieces.split_words(text, lower))
     if step.get("version") != GLUONNLP:
         table = {unknown: len(vocab), **{t: i for t, i in ids.items() if isinstance(t, str)}}
         description = bert_description(table, lower=lower, kept=_SPECIALS, unknown=unknown)
-        return each(splitting_by(description))
+        return split_each(splitting_by(description))
 
     def split(text: str) -> list[str]:
         return [
@@ -93,7 +92,7 @@ def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
             for piece in word_pieces.pieces_of(word, vocab, _LONGEST_IN_GLUONNLP) or [unknown]
         ]
 
-    return each(split)
+    return split_each(split)
 
 
 def _describe(step: Step, pipeline: Pipeline) -> None:
@@ -116,6 +115,6 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
         pipeline.model, pipeline.rest["decoder"] = word_piece_model(_UNKNOWN, longest), _DECODER
 
 
-KIND = Kind(
+KIND = StepKind(
     "bert", _splitter, _describe, spec="bert", marking=lambda step: MARKINGS["##"], is_by_word=True
 )

@@ -8,9 +8,9 @@ from vocabbridge.core.extras import import_extra
 from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS
 from vocabbridge.core.vocab import Vocab, replace
-from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.merge_files import WORD_END, pairs_in, read_merges, symbols_in
 from vocabbridge.tokenizing.pipeline import Pipeline, bpe_model, cutting, numbered
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
 
 _MARK = MARKINGS["@@"].mark
 
@@ -75,7 +75,7 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     pipeline.rest["decoder"] = {"type": "BPEDecoder", "suffix": WORD_END}
 
 
-KIND = Kind(
+KIND = StepKind(
     "subword-nmt",
     _splitter,
     _describe,

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from vocabbridge.core.subwords import BYTE_CHARACTERS, MARKINGS
 from vocabbridge.tokenizing.engines import splitting_by
-from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.merge_files import pairs_in, read_merges, symbols_in
 from vocabbridge.tokenizing.pipeline import Part, Pipeline, bpe_model, document, numbered
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
 
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 
@@ -39,7 +39,7 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     pipeline.adopt(_description(step))
 
 
-KIND = Kind(
+KIND = StepKind(
     "gpt2",
     _splitter,
     _describe,

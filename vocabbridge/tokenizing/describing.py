@@ -24,7 +24,7 @@ def described(vocab: Vocab, notes: list[Note]) -> tuple[Part, Vocab]:
                 " is left out. Ids differ wherever that changes a piece."
             )
         elif "vocab" not in pipeline.model:
-            kind_of(step).describe(step, pipeline)
+            kind_of(step).add_to_tokenizer_json(step, pipeline)
     _keep_verbatim_tokens(pipeline)
     _note_skipping(pipeline, lookup)
     if "vocab" not in pipeline.model and pipeline.pre_tokenizers[-1:] == [WHITESPACE_SPLIT]:

@@ -12,8 +12,8 @@ from typing import Any
 
 from vocabbridge.core.subwords import Marking
 from vocabbridge.core.vocab import Vocab, id_table
-from vocabbridge.tokenizing.kind import Kind, Split, Step, each
 from vocabbridge.tokenizing.pipeline import Pipeline
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, split_each
 
 # In both, `_` ends a word. This is how tfds spells one that is in the text.
 _UNDERSCORE = "\\&undsc"
@@ -81,7 +81,7 @@ def _tfds(step: Step, vocab: Vocab, *_: object) -> Split:
                     tokens += [bytes([byte]) for byte in spelled.encode(errors="surrogatepass")]
         return tokens
 
-    return each(split)
+    return split_each(split)
 
 
 def _tensor2tensor(step: Step, vocab: Vocab, *_: object) -> Split:
@@ -99,7 +99,7 @@ def _tensor2tensor(step: Step, vocab: Vocab, *_: object) -> Split:
             tokens += pieces("".join(c if c in alphabet else f"\\{ord(c)};" for c in escaped) + "_")
         return tokens
 
-    return each(split)
+    return split_each(split)
 
 
 def _unescaped(escape: re.Match[str]) -> str:
@@ -123,8 +123,8 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     )
 
 
-TFDS = Kind("tfds", _tfds, _describe, marking=lambda step: Marking("tfds", "_"))
-TENSOR2TENSOR = Kind(
+TFDS = StepKind("tfds", _tfds, _describe, marking=lambda step: Marking("tfds", "_"))
+TENSOR2TENSOR = StepKind(
     "tensor2tensor",
     _tensor2tensor,
     _describe,

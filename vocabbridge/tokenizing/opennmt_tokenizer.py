@@ -12,7 +12,7 @@ from vocabbridge.core.extras import import_extra
 from vocabbridge.core.subwords import MARKINGS, Marking
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import bpe_codes, sentencepiece_model
-from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
 
 _JOINER = "￭"
 # The options that are passed on. The others name files, or make the result random.
@@ -92,7 +92,7 @@ def _marking(step: Step) -> Marking:
     return MARKINGS["sentencepiece" if has_spacers else "none"]
 
 
-KIND = Kind(
+KIND = StepKind(
     "pyonmttok",
     _splitter,
     lambda step, pipeline: pipeline.needs_split_text("pyonmttok"),

@@ -14,10 +14,9 @@ from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import printable
-from vocabbridge.tokenizing.kind import Step
 from vocabbridge.tokenizing.missing import missing
 from vocabbridge.tokenizing.opennmt_tokenizer import KIND, safe_options
-from vocabbridge.tokenizing.stored import stored_tokenizer, with_steps
+from vocabbridge.tokenizing.steps import Step, stored_tokenizer, with_steps
 
 _MODELS = {"sentencepiece": "the SentencePiece model", "bpe": "the BPE codes"}
 _PYONMTTOK = "onmt_tokenize"

@@ -11,7 +11,6 @@ from vocabbridge.core.extras import import_extra
 from vocabbridge.core.subwords import MARKINGS
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import oniguruma
-from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.pipeline import (
     WHITESPACE_SPLIT,
     Part,
@@ -21,6 +20,7 @@ from vocabbridge.tokenizing.pipeline import (
     numbered,
     replacing,
 )
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
 
 _SPACE = MARKINGS["sentencepiece"].mark
 _GIVEN_TO_TEXT = (PieceType.NORMAL, PieceType.USER_DEFINED)
@@ -171,7 +171,7 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     }
 
 
-KIND = Kind(
+KIND = StepKind(
     "sentencepiece",
     _splitter,
     _describe,

@@ -15,8 +15,8 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS, Marking
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.tokenizing.engines import splitting_by
-from vocabbridge.tokenizing.kind import Kind, Split, Step, rejoined
 from vocabbridge.tokenizing.pipeline import Part, Pipeline, members
+from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
 
 _SEQUENCES = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers", "decoder": "decoders"}
 _NEW_PARTS = ("role_to_token", "piece_normalizer")
@@ -162,7 +162,7 @@ def _marking(step: Step) -> Marking:
     return Marking("characters", "") if "Fuse" in parts else MARKINGS["none"]
 
 
-KIND = Kind(
+KIND = StepKind(
     "tokenizer.json",
     _splitter,
     _describe,

@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any, Literal
 
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.core.frozen_settings import abridged
 from vocabbridge.core.notes import Note
+from vocabbridge.core.settings import abridged
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.tokens import Token, prefetched
 from vocabbridge.core.vocab import Vocab, id_table

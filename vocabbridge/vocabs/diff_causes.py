@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
-from vocabbridge.core.fillers import is_filler
 from vocabbridge.core.notes import Note
+from vocabbridge.core.resizing import is_filler
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import counted, examples, short_repr

@@ -11,7 +11,7 @@ from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
 import vocabbridge as vb
 from tests.frameworks.tokenizing.judging import assert_same, ids_from, judge, trained, written
 from tests.frameworks.tokenizing.lines import LINES, PLAIN, TRAINING
-from vocabbridge.tokenizing.stored import with_steps
+from vocabbridge.tokenizing.steps import with_steps
 
 ENVIRONMENTS = ["splitting"]
 

@@ -16,7 +16,7 @@ from vocabbridge.core.subwords import as_text
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, text_handling
 from vocabbridge.core.wording import counted, short_repr
-from vocabbridge.tokenizing.stored import stored_tokenizer
+from vocabbridge.tokenizing.steps import stored_tokenizer
 from vocabbridge.vocabs.copy_attention.backends import Ids
 
 _FEATURE_MARK = "￨"

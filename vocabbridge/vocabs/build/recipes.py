@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.core.fillers import FAIRSEQ_FILLER, OPENNMT_FILLER
+from vocabbridge.core.resizing import FAIRSEQ_FILLER, OPENNMT_FILLER
 from vocabbridge.core.settings import BPE_SEPARATOR
 from vocabbridge.core.wording import short_repr
 from vocabbridge.vocabs.kit import opennmt_sides

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.core.frozen import FrozenDict
+from vocabbridge.core.settings import FrozenDict
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.tokens import Token, checked_tokens
 from vocabbridge.core.vocab import Vocab

@@ -10,7 +10,7 @@ from vocabbridge.core.settings import (
     WORDPIECE_PREFIX,
 )
 from vocabbridge.core.subwords import has_continuations
-from vocabbridge.tokenizing.stored import GLUONNLP, lower_casing_note, with_steps
+from vocabbridge.tokenizing.steps import GLUONNLP, lower_casing_note, with_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.vocabs.kit.special_tokens import ROLE_OF_WORD

@@ -26,7 +26,7 @@ from vocabbridge.tokenizing.pipeline import (
     WHITESPACE_SPLIT,
     replacing,
 )
-from vocabbridge.tokenizing.stored import stored_steps, with_steps
+from vocabbridge.tokenizing.steps import stored_steps, with_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.vocabs.kit.oddities import gaps

@@ -13,7 +13,7 @@ from vocabbridge.core.settings import (
     SPLIT,
     TOKENIZER,
 )
-from vocabbridge.tokenizing.stored import with_stored
+from vocabbridge.tokenizing.steps import with_stored
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext
 

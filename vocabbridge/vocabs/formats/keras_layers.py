@@ -12,7 +12,7 @@ from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.core import limits, thresholds
 from vocabbridge.core.settings import FIX_LENGTH
-from vocabbridge.tokenizing.stored import with_steps
+from vocabbridge.tokenizing.steps import with_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.guessing.table_shapes import shape_of
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Token, VocabError

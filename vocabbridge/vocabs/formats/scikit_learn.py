@@ -14,7 +14,7 @@ from vocabbridge.core.settings import (
     TOKEN_PATTERN,
     TOKENIZER,
 )
-from vocabbridge.tokenizing.stored import ANALYZERS
+from vocabbridge.tokenizing.steps import ANALYZERS
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
 from vocabbridge.vocabs.kit.id_tables import as_tokens

@@ -9,7 +9,7 @@ from vocabbridge.core.settings import (
     SENTENCEPIECE,
     TOKENIZER,
 )
-from vocabbridge.tokenizing.stored import with_steps
+from vocabbridge.tokenizing.steps import with_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vocabbridge.tokenizing.stored import with_steps
+from vocabbridge.tokenizing.steps import with_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, ReadContext
 

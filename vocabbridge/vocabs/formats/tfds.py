@@ -7,7 +7,7 @@ from typing import Any
 
 from vocabbridge.core import limits
 from vocabbridge.core.settings import LOWER
-from vocabbridge.tokenizing.stored import with_steps
+from vocabbridge.tokenizing.steps import with_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, Note, ReadContext, Vocab, VocabError
 

@@ -23,7 +23,7 @@ from vocabbridge.core.settings import (
     TOKENIZER_LANGUAGE,
     TRUNCATE_FIRST,
 )
-from vocabbridge.tokenizing.stored import stored_steps
+from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.formats import torchtext_classic
 from vocabbridge.vocabs.guessing import home_made, table_shapes

@@ -11,7 +11,7 @@ from vocabbridge.core import settings
 from vocabbridge.core.bundle import LONE_NAME
 from vocabbridge.core.errors import refusal
 from vocabbridge.core.vocab import replace
-from vocabbridge.tokenizing.stored import stored_tokenizer, with_stored
+from vocabbridge.tokenizing.steps import stored_tokenizer, with_stored
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.formats import huggingface
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab

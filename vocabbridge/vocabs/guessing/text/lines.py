@@ -12,7 +12,7 @@ from vocabbridge.core.subwords import has_continuations
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import examples, short_repr
-from vocabbridge.tokenizing.stored import lower_casing_note
+from vocabbridge.tokenizing.steps import lower_casing_note
 from vocabbridge.vocabs.guessing import table_shapes
 from vocabbridge.vocabs.guessing.text import misreadings
 from vocabbridge.vocabs.kit.format import single_bundle
