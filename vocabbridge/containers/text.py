@@ -68,8 +68,9 @@ def _refuse_binary(start: str, data: bytes) -> None:
         return
     for encoding in ("utf-16-le", "utf-16-be"):
         text = data[:_HEAD_BYTES].decode(encoding, "replace")
-        if "\n" in text and not re.search(f"{_CONTROL}|\ufffd.", text):
-            name = "utf-16" if text.startswith("\ufeff") else encoding
+        has_mark = text.startswith("\ufeff")
+        if (has_mark or "\n" in text) and not re.search(f"{_CONTROL}|\ufffd.", text):
+            name = "utf-16" if has_mark else encoding
             raise VocabError("it is UTF-16 text, full of NUL bytes.", f"add --encoding {name}.")
     raise VocabError(
         f"it is a binary file, and no container that vocabbridge knows: it starts {data[:8]!r}."

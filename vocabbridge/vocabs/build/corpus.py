@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import io
 import os
 import stat
 from collections import Counter
@@ -13,9 +12,9 @@ from itertools import chain, islice
 from typing import IO, Literal, NamedTuple
 
 from vocabbridge.containers.compression import compression_of
+from vocabbridge.containers.lines import Lines
 from vocabbridge.containers.opening import checked_encoding, has_signature, read_document
-from vocabbridge.containers.streams import ENCODING_HINT, chunks_of, decoding, stream_of
-from vocabbridge.core import limits
+from vocabbridge.containers.streams import chunks_of, stream_of
 from vocabbridge.core.errors import ArgumentError, VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.span import CHUNK_BYTES, OpenFile, Span
@@ -28,7 +27,6 @@ CorpusKind = Literal["text", "counts"]
 Progress = Callable[[int, int], None]
 
 _SAMPLE_BYTES = 2**16
-_BLOCK_CHARACTERS = 2**17
 
 
 class Counted(NamedTuple):
@@ -58,9 +56,9 @@ def read_counts(
     if kind == "text" or (is_announced and _is_running_text(head, encoding, rule.skip_lines)):
         if rule.columns is not None:
             raise ArgumentError("--columns is for a table of counts, and not for --from text.")
-        with decoding(encoding):
-            sample = head[:_SAMPLE_BYTES].decode(encoding, "replace").replace("\r", "")
-            counted = _count_text(head, chunks, encoding, rule.skip_lines, split)
+        lines = Lines(stream_of(chain([head], chunks)), "", encoding, "--encoding")
+        counted = count_words(lines, rule.skip_lines, split)
+        sample = head[:_SAMPLE_BYTES].decode(encoding, "replace").replace("\r", "")
         return Counted(counted, "text", [] if kind else in_corpus(sample))
     notes = [Note("read-as-counts", "it was read as counts.", "info")] if is_announced else []
     try:
@@ -117,36 +115,17 @@ def _is_running_text(head: bytes, encoding: str, skip_lines: int) -> bool:
     return not is_table(document.root.rpartition("\n")[0] if is_cut else document.root)
 
 
-def _count_text(
-    head: bytes,
-    rest: Iterator[bytes],
-    encoding: str,
-    skip_lines: int,
-    split: Callable[[str], list[str]] | None,
+def count_words(
+    lines: Lines, skip_lines: int = 0, split: Callable[[str], list[str]] | None = None
 ) -> Counter[Token]:
-    # utf-8-sig would miss the mark that Notepad writes in what it calls UTF-16 LE.
-    start = head.removeprefix("\ufeff".encode(encoding, "ignore"))
-    stream = stream_of(filter(None, chain([start], rest)))
-    with io.TextIOWrapper(stream, encoding) as text:
-        for _ in islice(text, skip_lines):
-            pass
-        if split is None:
-            return count_words(text)
-        return Counter(chain.from_iterable(split(line.removesuffix("\n")) for line in text))
-
-
-def count_words(text: IO[str]) -> Counter[Token]:
-    """Read by blocks, since a corpus such as text8 is one line."""
+    if split is not None:
+        each_line = chain.from_iterable(lines.groups(limit=None))
+        return Counter(chain.from_iterable(map(split, islice(each_line, skip_lines, None))))
     counts: Counter[Token] = Counter()
-    unfinished = ""
-    while block := text.read(_BLOCK_CHARACTERS):
-        if block.count("\0") > len(block) // 4:
-            raise VocabError("it is full of NUL characters, as UTF-16 is.", ENCODING_HINT)
-        words = (unfinished + block).split()
-        unfinished = "" if block[-1].isspace() else words.pop()
-        limits.WORD_LENGTH.check(
-            len(unfinished), f"it has a word of {len(unfinished):,} characters"
-        )
-        counts.update(words)
-    counts.update(unfinished.split())
+    for block in lines.blocks():
+        if skip_lines:
+            *skipped, block = block.split("\n", skip_lines)
+            skip_lines -= len(skipped)
+        if not skip_lines:
+            counts.update(block.split())
     return counts
