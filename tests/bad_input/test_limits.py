@@ -18,8 +18,8 @@ from tests.checkpoints.toys import save
 from tests.locations import DOCS, ROOT
 from tests.written import LuaNil, LuaObject, t7, zipped
 from vocabbridge.checkpoints.migration.options_json import OptionsConverter
-from vocabbridge.cli.model_lines import Lines
 from vocabbridge.containers.arrays import as_tensor
+from vocabbridge.containers.lines import Lines
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.pickles.records import Name, Persistent, call, instance
 from vocabbridge.containers.pickles.views import entries
@@ -28,7 +28,6 @@ from vocabbridge.core import limits
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Storage, Tensor
 from vocabbridge.seq2seq.translate.decoding import check_threads, decoding_with
-from vocabbridge.vocabs.build.corpus import count_words
 
 LIMITS = {key: value for key, value in vars(limits).items() if type(value) is limits.Limit}
 WORDS = ["<unk>", "the", "cat"]
@@ -114,7 +113,7 @@ def _shard(examples, fields, path):
 
 
 def _building(size, path):
-    count_words(io.StringIO("w" * size))
+    list(Lines(io.BytesIO(b"w" * size), "", None).blocks())
 
 
 # For each limit: a lower value to try it at, or None for its own, and input of a given size.

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 
 from vocabbridge.cli import options, terminal
-from vocabbridge.containers.opening import checked_encoding
+from vocabbridge.cli.model_lines import input_lines
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.wording import counted
@@ -29,24 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def filter_lines(arguments: argparse.Namespace, convert: Callable[[str], str]) -> None:
-    encoding = checked_encoding(arguments.input_encoding or arguments.encoding)
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(encoding=encoding, errors="strict", newline=None)
+    lines = input_lines(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A program at the other end of a pipe may wait for each answer before it asks again.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     number = 0
-    try:
-        for number, line in enumerate(sys.stdin, 1):
-            text = line.removeprefix("\ufeff") if number == 1 else line
-            sys.stdout.write(convert(text.removesuffix("\n")) + "\n")
-    except UnicodeError:
-        raise VocabError(
-            f"stdin is not {encoding} text.",
-            "name its encoding with --encoding, or with --input-encoding if VOCAB has another.",
-        ) from None
-    except VocabError as error:
-        raise VocabError(f"stdin, line {number:,}: {error.message}", error.hint) from None
+    for group in lines.groups(limit=None):
+        try:
+            for line in group:
+                number += 1
+                sys.stdout.write(convert(line) + "\n")
+        except VocabError:
+            with lines.naming_line(number):
+                raise
+        # A program at the other end of a pipe may wait for each answer before it asks again.
+        sys.stdout.flush()
 
 
 def report_unknown(unknown: int, total: int) -> None:

@@ -9,7 +9,8 @@ from contextlib import nullcontext
 
 from vocabbridge.checkpoints.files import Progress, no_progress
 from vocabbridge.cli import filtering, running_models, terminal
-from vocabbridge.cli.model_lines import Lines, line_writer
+from vocabbridge.cli.model_lines import input_lines, line_writer
+from vocabbridge.containers.lines import Lines
 from vocabbridge.core.errors import VocabError
 from vocabbridge.seq2seq.translate.engine import Engine, Translation
 from vocabbridge.seq2seq.translate.network import Drift
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    lines = Lines(sys.stdin.buffer, "stdin", arguments.input_encoding or arguments.encoding)
+    lines = input_lines(arguments)
     engine = running_models.engine_for(arguments)
     decoding = engine.decoding(running_models.decoding_options(arguments))
     write, drift = line_writer(), Drift()

@@ -15,7 +15,6 @@ from tests.checkpoints.migration.test_damage import WEIGHTS, assert_refused, dam
 from tests.locations import FIXTURES
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
-from vocabbridge.cli import model_lines
 
 ENVIRONMENTS = ["onnx"]
 
@@ -39,7 +38,7 @@ def translate(cli, monkeypatch):
     [("", "\n", "utf-8"), ("\ufeff", "\r\n", "utf-8"), ("", "\r", "utf-16")],
 )
 def test_lines_come_back_in_order_however_they_arrive(start, end, encoding, translate, monkeypatch):
-    monkeypatch.setattr(model_lines, "_CHUNK_BYTES", 101)
+    monkeypatch.setattr("vocabbridge.containers.lines._CHUNK_BYTES", 101)
     text = start + end.join([*LINES[:20], "", *LINES[20:]])
     result = translate(text.encode(encoding), "--input-encoding", encoding)
     assert result.stdout.splitlines() == [*EXPECTED[:20], "", *EXPECTED[20:]]
@@ -53,7 +52,7 @@ def test_a_stray_carriage_return_shifts_no_line(translate):
 
 def test_a_cnn_drifts_through_the_whole_stream(translate, monkeypatch):
     toy = Toy("1.2.0", "cnn")
-    monkeypatch.setattr(model_lines, "_CHUNK_BYTES", 50)
+    monkeypatch.setattr("vocabbridge.containers.lines._CHUNK_BYTES", 50)
     result = translate("\n".join(LINES), "--beam-size=1", toy=toy)
     whole = vb.Translator(toy.copied_to(Path())).translate(LINES, beam_size=1, max_length=20)
     assert result.stdout.splitlines() == [best.text for (best,) in whole]
