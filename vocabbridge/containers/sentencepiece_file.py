@@ -12,6 +12,9 @@ from vocabbridge.core.errors import VocabError
 
 _VARINT, _SIZED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
+_SELF_TEST = 4
+# The fields that hold paths, in the trainer's, the normalizer's and the denormalizer's settings.
+_PATHS = {2: (1, 2, 54), 3: (6,), 5: (6,)}
 
 
 class PieceType(IntEnum):
@@ -62,7 +65,7 @@ def _model(data: bytes) -> Model:
             piece = dict(_fields(value))
             score = struct.unpack("<f", piece.get(2, bytes(4)))[0]
             pieces.append(Piece(str(piece[1], "utf-8"), score, PieceType(piece.get(3, 1))))
-        elif number in (2, 3):
+        elif number in _PATHS:
             specs[number] = dict(_fields(value))
     limits.TOKENS.check(len(pieces), f"it has {len(pieces):,} pieces")
     # They follow the pieces, so a file that is cut off between two pieces lacks them.
@@ -81,14 +84,38 @@ def _model(data: bytes) -> Model:
     )
 
 
+def without_training_data(data: bytes) -> bytes:
+    """The same model, less the paths of its training and the sentences of its self-test."""
+    parse(data)
+    kept = []
+    for number, value, stored in _stored_fields(data):
+        if number in _PATHS and isinstance(value, bytes):
+            inner = b"".join(raw for n, _, raw in _stored_fields(value) if n not in _PATHS[number])
+            kept.append(_varint_bytes(number * 8 + _SIZED) + _varint_bytes(len(inner)) + inner)
+        elif number != _SELF_TEST:
+            kept.append(stored)
+    return b"".join(kept)
+
+
+def _varint_bytes(value: int) -> bytes:
+    rest, low = divmod(value, 0x80)
+    return bytes([low | 0x80]) + _varint_bytes(rest) if rest else bytes([low])
+
+
 def _fields(data: bytes) -> Iterator[tuple[int, Any]]:
+    return (field[:2] for field in _stored_fields(data))
+
+
+def _stored_fields(data: bytes) -> Iterator[tuple[int, Any, bytes]]:
+    """Each field's number, its value, and the bytes that store both."""
     position = 0
     while position < len(data):
+        start = position
         key, position = _varint(data, position)
         number, encoding = divmod(key, 8)
         if encoding == _VARINT:
             value, position = _varint(data, position)
-            yield number, value
+            yield number, value, data[start:position]
             continue
         if encoding == _SIZED:
             size, position = _varint(data, position)
@@ -96,7 +123,7 @@ def _fields(data: bytes) -> Iterator[tuple[int, Any]]:
             size = _FIXED_SIZES[encoding]
         if position + size > len(data):
             raise ValueError
-        yield number, data[position : position + size]
+        yield number, data[position : position + size], data[start : position + size]
         position += size
 
 
