@@ -5,7 +5,6 @@ import stat
 import pytest
 
 from vocabbridge import VocabError
-from vocabbridge.containers import output
 from vocabbridge.containers.output import no_overwrite, replacing_file, replacing_folder
 from vocabbridge.core.span import OpenFile, Span
 
@@ -57,10 +56,7 @@ def test_the_longest_name_can_be_written(tmp_path):
     assert contents(tmp_path) == {"n" * 255: b"new"}
 
 
-@pytest.mark.parametrize("at_once", [True, False])
-def test_an_earlier_result_folder_is_replaced(tmp_path, monkeypatch, at_once):
-    if not at_once:
-        monkeypatch.setattr(output, "_exchanged_at_once", lambda first, second: False)
+def test_an_earlier_result_folder_is_replaced(tmp_path):
     for content in (b"old", b"new"):
         with replacing_folder(tmp_path / "out") as folder:
             (folder / "model").write_bytes(content)

@@ -19,7 +19,7 @@ from vocabbridge.core.vocab import vector_shape
 from vocabbridge.vocabs.kit.format import Format
 from vocabbridge.vocabs.kit.rules import Rule
 from vocabbridge.vocabs.load import open_for
-from vocabbridge.vocabs.round_trip import checked
+from vocabbridge.vocabs.round_trip import write_and_compare
 from vocabbridge.vocabs.save import writer_for
 from vocabbridge.vocabs.search import Findings, find_vocabs
 
@@ -60,7 +60,7 @@ def refuse_losing_input(
 
 def _dropped(bundle: Bundle, format: Format, suffix: str) -> Iterator[str]:
     """What the format has no place for, and that cannot be stated again as a role or a flag."""
-    notes = checked(bundle, format, writer_for(format, suffix), strict=False).notes
+    notes = write_and_compare(bundle, format, writer_for(format, suffix), strict=False).notes
     codes = {note.code for note in notes}
     if "dropped-vectors" in codes:
         yield "word vectors"

@@ -11,7 +11,7 @@ from vocabbridge.core.errors import prefix_errors
 from vocabbridge.core.notes import Note, left_out
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted
-from vocabbridge.vocabs.round_trip import check_number, refuse_losses
+from vocabbridge.vocabs.round_trip import refuse_losses, refuse_too_many
 from vocabbridge.vocabs.save import format_for, save
 
 _ON_THE_OLD_TOKENIZER = ("guessed-case", "needs-tokenizer", "dropped-scores")
@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
             bundle = Bundle(
                 {arguments.name: vocab}, format=bundle.format, notes=notes, settings=bundle.settings
             )
-        check_number(bundle, format)
+        refuse_too_many(bundle, format)
     refuse_losing_input(
         arguments.source,
         arguments.destination,

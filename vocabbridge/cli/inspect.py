@@ -1,4 +1,4 @@
-"""`vocabbridge inspect`."""
+"""`vocabbridge inspect`: what is known of a file, as JSON data and as text drawn from that."""
 
 from __future__ import annotations
 
@@ -7,18 +7,33 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.cli import options, other_files, terminal
-from vocabbridge.cli.inspection import inspection, is_shard
-from vocabbridge.cli.next_steps import Subject, steps_for
+from vocabbridge.checkpoints.summary import summarise
+from vocabbridge.cli import options, terminal
+from vocabbridge.cli.next_steps import (
+    Subject,
+    add_suggestion,
+    is_shard,
+    refuse_lookalike,
+    suggestions_for,
+)
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.pickles.views import class_path
+from vocabbridge.core.bundle import Bundle, first_names, notes_about
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
-from vocabbridge.core.settings import SPLITTING
-from vocabbridge.core.tokens import tokens_from_json
+from vocabbridge.core.settings import SPLITTING, abridged
+from vocabbridge.core.tokens import tokens_from_json, tokens_to_json
+from vocabbridge.core.vocab import Vocab, has_counts, vector_shape
 from vocabbridge.core.wording import counted, short_repr
-from vocabbridge.vocabs.kit.rules import Rule
-from vocabbridge.vocabs.load import open_for
+from vocabbridge.tokenizing.tokenizer import summary
+from vocabbridge.vocabs.formats import cotk, table
+from vocabbridge.vocabs.kit.refusals import NOT_TEXT
+from vocabbridge.vocabs.kit.rules import Rule, open_questions
+from vocabbridge.vocabs.load import open_for, read_findings
+from vocabbridge.vocabs.nothing_found import OnlyWeightsError
 
 _LONGEST_VALUE = 70
+_FIRST_TOKENS = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,20 +54,20 @@ def run(arguments: argparse.Namespace) -> int:
         try:
             with prefix_errors(path):
                 report = _report(subject, rule)
-                steps = list(steps_for(report, subject))
+                suggestions = list(suggestions_for(report, subject))
         except VocabError as error:
             terminal.report_error(error)
             continue
-        report["command"] = steps[0].command
+        report["command"] = suggestions[0].command
         if not arguments.json:
             if reports:
                 terminal.out()
             for line in _lines(report):
                 terminal.out(line)
             terminal.out()
-            for step in steps:
-                terminal.out(f"{step.purpose}:")
-                terminal.out(f"  {step.command}")
+            for suggestion in suggestions:
+                terminal.out(f"{suggestion.purpose}:")
+                terminal.out(f"  {suggestion.command}")
         reports.append(report)
     if arguments.json and reports:
         print(json.dumps(reports if len(arguments.files) > 1 else reports[0], indent=2))
@@ -64,10 +79,10 @@ def _report(subject: Subject, rule: Rule) -> dict[str, Any]:
     document = None
     try:
         document = open_for(path, arguments.source_format, arguments.encoding, rule)
-        other_files.refuse_lookalike(document, subject)
-        return inspection(document, path, arguments.source_format, arguments.name, rule)
+        refuse_lookalike(document, subject)
+        return _describe(document, path, arguments.source_format, arguments.name, rule)
     except VocabError as error:
-        other_files.add_next_step(error, document, subject)
+        add_suggestion(error, document, subject)
         raise
 
 
@@ -143,3 +158,69 @@ def _phrase(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_phrase, value))
     return f"{value:,}" if type(value) is int else str(value)
+
+
+def _describe(
+    document: Document, path: str, format: str | None, name: str | None, rule: Rule
+) -> dict[str, Any]:
+    checkpoint = summarise(document)
+    try:
+        findings = read_findings(document, path, format, rule)
+        bundle = findings.bundle
+        questions = open_questions(bundle, rule, findings.by_position)
+    except VocabError as error:
+        if not is_shard(checkpoint) and not (checkpoint and isinstance(error, OnlyWeightsError)):
+            raise
+        bundle, questions = Bundle({}), []
+    chosen = dict(bundle) if name is None else {name: bundle[name]}
+    vocabs = {
+        key: {
+            "same_as": None if first == key else first,
+            **_vocab_facts(bundle[key], bundle.format),
+        }
+        for key, first in first_names(chosen).items()
+    }
+    notes = bundle.notes + questions
+    if name is not None:
+        own = notes_about(Bundle(bundle, notes=notes), bundle[name])
+        notes = [note._replace(vocab=note.vocab and name) for note in own]
+    return {
+        "file": path,
+        "format": bundle.format,
+        "written_as": _written_as(bundle.format, class_path(document.root)),
+        "container": document.container,
+        "compression": document.compression,
+        "settings": dict(bundle.settings),
+        "checkpoint": checkpoint,
+        "vocabs": vocabs,
+        "notes": [note._asdict() for note in notes],
+    }
+
+
+def _written_as(format: str | None, root_class: str) -> str | None:
+    if format is None:
+        return None
+    summary = table.named(format).summary
+    is_telling = root_class and root_class not in summary and not root_class.startswith("numpy.")
+    return f"{summary} ({root_class})" if is_telling else summary
+
+
+def _vocab_facts(vocab: Vocab, format: str | None) -> dict[str, Any]:
+    facts = {
+        "size": len(vocab),
+        "unk_id": vocab.unk_id,
+        "specials": {
+            role: {"token": tokens_to_json([token])[0], "id": vocab[token]}
+            for role, token in vocab.specials.items()
+        },
+        "first_tokens": tokens_to_json(vocab.tokens[:_FIRST_TOKENS]),
+        "settings": abridged(vocab.settings),
+        "tokenizer": summary(vocab),
+        "has_only_text": NOT_TEXT.broken_by(vocab) is None,
+        "has_counts": has_counts(vocab),
+        "vectors": vector_shape(vocab),
+        "fingerprint": vocab.fingerprint,
+    }
+    if format == cotk.FORMAT.name:
+        facts["cotk_hash"] = cotk.vocabulary_hash(vocab)
+    return facts

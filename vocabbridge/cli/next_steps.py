@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 import argparse
+import glob
 import itertools
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from vocabbridge.cli import options, terminal
-from vocabbridge.cli.inspection import is_shard
+from vocabbridge.containers.document import ARCHIVES, Document
+from vocabbridge.containers.pickles.views import entries
+from vocabbridge.core.errors import VocabError
 from vocabbridge.core.shell import as_argument
+from vocabbridge.core.wording import printable
+from vocabbridge.tokenizing.merge_files import WORD_END, read_merges
+from vocabbridge.vocabs.kit.reading import NoVocabularyError
 
 # Stands for a file that only the user can find.
 VOCABULARY = "VOCABULARY"
 _MOST_FILES = 8
+_HEAD_BYTES = 4096
+_SHEBANG = re.compile(rb"#!.*\bpython")
 
 
-class Step(NamedTuple):
+class Suggestion(NamedTuple):
     purpose: str
     command: str
 
 
 class Subject(NamedTuple):
-    """The file that the steps are for, and the options that it was read with."""
+    """The file that the commands are for, and the options that it was read with."""
 
     path: str
     arguments: argparse.Namespace
@@ -42,11 +51,11 @@ class Subject(NamedTuple):
         encoding = self.arguments.encoding
         return terminal.command_line(*words, *([f"--encoding={encoding}"] if encoding else []))
 
-    def attaching_vectors(self) -> Step:
+    def attaching_vectors(self) -> Suggestion:
         words = ("convert", VOCABULARY, self.output(".safetensors"), "--vectors", self.word)
-        return Step("To attach the vectors to a vocabulary", self.command(*words))
+        return Suggestion("To attach the vectors to a vocabulary", self.command(*words))
 
-    def inspecting_files(self) -> Step | None:
+    def inspecting_files(self) -> Suggestion | None:
         """For a folder: its largest files, among which its models are."""
         with os.scandir(self.path) as entries:
             shown = [e for e in entries if not e.name.startswith(".") and os.path.exists(e)]
@@ -55,20 +64,24 @@ class Subject(NamedTuple):
             return None
         which = "each of its files" if len(shown) <= _MOST_FILES else "its largest files"
         paths = [as_argument(entry.path) for entry in shown[:_MOST_FILES]]
-        return Step(f"To look at {which}", self.command("inspect", *paths))
+        return Suggestion(f"To look at {which}", self.command("inspect", *paths))
 
 
-def steps_for(report: dict[str, Any], subject: Subject) -> Iterator[Step]:
+def is_shard(checkpoint: dict[str, Any] | None) -> bool:
+    return checkpoint is not None and "examples" in checkpoint
+
+
+def suggestions_for(report: dict[str, Any], subject: Subject) -> Iterator[Suggestion]:
     """There is always one."""
     checkpoint = report["checkpoint"]
     if report["vocabs"]:
         purpose = "To get its vocabulary out" if checkpoint else "To get it out"
-        yield Step(purpose, _converting(report, subject))
+        yield Suggestion(purpose, _converting(report, subject))
     if checkpoint is None:
         if report["container"] == "word2vec":
             yield subject.attaching_vectors()
-        elif report["container"] == "folder" and (step := subject.inspecting_files()):
-            yield step
+        elif report["container"] == "folder" and (suggestion := subject.inspecting_files()):
+            yield suggestion
     elif is_shard(checkpoint):
         yield _migrating(subject, "text", "To get its text out")
     elif "made_for" in checkpoint:
@@ -99,38 +112,146 @@ def _converting(report: dict[str, Any], subject: Subject) -> str:
     return terminal.command_line("convert", subject.word, subject.output(suffix), *flags)
 
 
-def _for_a_models_folder(kind: str, subject: Subject) -> Iterator[Step]:
-    yield Step("To see whether its vocabulary fits it", subject.command("check", subject.word))
+def _for_a_models_folder(kind: str, subject: Subject) -> Iterator[Suggestion]:
+    yield Suggestion(
+        "To see whether its vocabulary fits it", subject.command("check", subject.word)
+    )
     if kind == "onnx":
         yield _translating(subject)
 
 
-def _for_a_whole_model(report: dict[str, Any], subject: Subject) -> Iterator[Step]:
+def _for_a_whole_model(report: dict[str, Any], subject: Subject) -> Iterator[Suggestion]:
     targets = report["checkpoint"]["targets"]
     if "onnx" in targets:
         yield _migrating(subject, "onnx", "To make a folder that runs without torch")
         verifying = subject.command("verify", subject.word, subject.output("-onnx"))
-        yield Step("To prove that the folder says the same", verifying)
+        yield Suggestion("To prove that the folder says the same", verifying)
         yield _translating(subject)
     elif report["format"] != "vocabbridge" and report["container"].startswith("torch-"):
         purpose = "To make a file that torch.load opens without the old library"
         yield _migrating(subject, "weights-only", purpose, ".pt")
 
 
-def _for_weights(targets: list[str], subject: Subject) -> Iterator[Step]:
+def _for_weights(targets: list[str], subject: Subject) -> Iterator[Suggestion]:
     if "transformers" in targets:
         purpose = "To make a folder for transformers, with the model's own vocabulary"
         yield _migrating(subject, "transformers", purpose, "", "--vocab", VOCABULARY)
     elif "pytorch" in targets:
         yield _migrating(subject, "pytorch", "To make a state dict for PyTorch", ".pt")
     checking = subject.command("check", subject.word, "--vocab", VOCABULARY)
-    yield Step("To see whether a vocabulary fits it", checking)
+    yield Suggestion("To see whether a vocabulary fits it", checking)
 
 
-def _migrating(subject: Subject, target: str, purpose: str, suffix: str = "", *more: str) -> Step:
+def _migrating(
+    subject: Subject, target: str, purpose: str, suffix: str = "", *more: str
+) -> Suggestion:
     output = subject.output(f"-{target}{suffix}")
-    return Step(purpose, subject.command("migrate", subject.word, output, "--to", target, *more))
+    return Suggestion(
+        purpose, subject.command("migrate", subject.word, output, "--to", target, *more)
+    )
 
 
-def _translating(subject: Subject) -> Step:
-    return Step("To translate with it", f"{subject.command('translate', subject.word)} < input.txt")
+def _translating(subject: Subject) -> Suggestion:
+    return Suggestion(
+        "To translate with it", f"{subject.command('translate', subject.word)} < input.txt"
+    )
+
+
+def refuse_lookalike(document: Document, subject: Subject) -> None:
+    """Any text is a list of lines, and a list of words lies in most JSON. So these come first."""
+    is_stated = subject.arguments.source_format or subject.arguments.columns
+    if document.container == "text" and not is_stated:
+        head = _head(subject.path)
+        if subject.path.lower().endswith((".py", ".pyw")) or _SHEBANG.match(head):
+            raise _other("a Python script", _running(subject))
+        if merges := read_merges(head.rpartition(b"\n")[0]):
+            _refuse_merges(*merges, subject)
+    if document.container == "json":
+        keys = entries(document.root).keys()
+        if {"nbformat", "metadata"} <= keys:
+            raise _other("a Jupyter notebook", _running(subject))
+        if {"nodes", "arg_nodes", "heads"} <= keys:
+            raise _other("the graph of an MXNet model", _inspecting_parameters(subject))
+
+
+def add_suggestion(error: VocabError, document: Document | None, subject: Subject) -> None:
+    """`document` is None for a file that could not be opened."""
+    if document is None:
+        suggestion = _inspecting_folder(subject)
+    elif document.container == "folder":
+        suggestion = subject.inspecting_files()
+        if suggestion is None:
+            error.hint = "its download or its unpacking may have failed."
+    elif document.container not in ARCHIVES and isinstance(error, NoVocabularyError):
+        suggestion = _BY_CONTENT[error.holds](subject) if error.holds else None
+    else:
+        suggestion = None
+    if suggestion:
+        error.hint = "\nhint: ".join(filter(None, (error.hint, _in_words(suggestion))))
+
+
+def _head(path: str) -> bytes:
+    """Nothing for a pipe, which has been read already."""
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(_HEAD_BYTES)
+
+
+def _refuse_merges(version: str | None, merges: str, subject: Subject) -> None:
+    # Without a header or either mark, these may be tokens of two words.
+    if version is None and WORD_END not in merges and "Ġ" not in merges:
+        return
+    if version is None and all(line[0].isdigit() for line in merges.split("\n")):  # Ids first.
+        return
+    command = subject.command("encode", VOCABULARY, "--tokenizer", subject.word)
+    purpose = "To turn text into ids with it and the vocabulary that was made with it"
+    raise _other("a list of BPE merges", Suggestion(purpose, f"{command} < input.txt"))
+
+
+def _other(what: str, suggestion: Suggestion | None) -> VocabError:
+    return VocabError(
+        f"it is {what}, not a vocabulary.", _in_words(suggestion) if suggestion else None
+    )
+
+
+def _in_words(suggestion: Suggestion) -> str:
+    purpose, command = suggestion
+    return f"{purpose[0].lower()}{purpose[1:]}:\n  {printable(command)}"
+
+
+def _running(subject: Subject) -> Suggestion:
+    purpose = "To run it with stand-ins for torchtext and gluonnlp, if you trust it"
+    return Suggestion(purpose, terminal.command_line("run", subject.word))
+
+
+def _building(subject: Subject) -> Suggestion:
+    words = ("build", subject.word, subject.output(".json"), "--like", "torchtext")
+    purpose = "To build a vocabulary from it, where --like names whose order of ids you want"
+    return Suggestion(purpose, subject.command(*words))
+
+
+def _inspecting_parameters(subject: Subject) -> Suggestion | None:
+    found = glob.glob(glob.escape(subject.path.removesuffix("-symbol.json")) + "-*.params")
+    if not found:
+        return None
+    return Suggestion("To look at its weights", subject.command("inspect", as_argument(max(found))))
+
+
+def _inspecting_folder(subject: Subject) -> Suggestion | None:
+    """An ONNX graph or CTranslate2's weights are read only with the files beside them."""
+    from vocabbridge.checkpoints.model_folders import KINDS
+
+    folder, name = os.path.split(subject.path)
+    is_weights = any(re.fullmatch(kind.weight_files, name) for kind in KINDS)
+    if not is_weights or not os.path.isfile(subject.path):
+        return None
+    command = subject.command("inspect", as_argument(folder or "."))
+    return Suggestion("If it is a part of a model's folder", command)
+
+
+_BY_CONTENT: dict[str, Callable[[Subject], Suggestion]] = {
+    "text": _building,
+    "counts": _building,
+    "vectors": Subject.attaching_vectors,
+}

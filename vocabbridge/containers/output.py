@@ -198,8 +198,6 @@ def _refuse_losing_files(old: Path, new: Path) -> None:
 
 
 def _swap(first: Path, second: Path) -> None:
-    if _exchanged_at_once(first, second):
-        return
     aside = _beside(second)
     second.rename(aside)
     try:
@@ -208,15 +206,3 @@ def _swap(first: Path, second: Path) -> None:
         aside.rename(second)
         raise
     aside.rename(first)
-
-
-def _exchanged_at_once(first: Path, second: Path) -> bool:
-    """Linux can swap two folders in one step, so that even a kill leaves a whole one."""
-    import ctypes
-
-    current_folder, exchange = -100, 2
-    rename = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
-    return bool(
-        rename
-        and rename(current_folder, bytes(first), current_folder, bytes(second), exchange) == 0
-    )

@@ -22,12 +22,11 @@ from vocabbridge.core import limits
 from vocabbridge.core.bundle import LONE_NAME, Bundle
 from vocabbridge.core.errors import ArgumentError, LimitError, VocabError, prefix_errors
 from vocabbridge.core.wording import examples, printable
-from vocabbridge.vocabs.first_part import open_file
 from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.reading import NoVocabularyError
 from vocabbridge.vocabs.kit.rules import Rule
-from vocabbridge.vocabs.search import Findings, find_vocabs
-from vocabbridge.vocabs.vocab_names import Found, Step, merged
+from vocabbridge.vocabs.search import Findings, find_vocabs, open_file
+from vocabbridge.vocabs.vocab_names import Found, PathPart, merge_found
 
 _VOCABULARY_FILE = re.compile(
     r"(?i)vocab|lexicon|alphabet|itos|stoi|(?<!pre)(?<!state_)dict|tokenizer|piece|2id|id2|idx2"
@@ -65,8 +64,8 @@ def search_archive(whole: Findings, path: str | None, asked: str | None, rule: R
     for name, findings in holders:
         stem = _SUFFIXES.sub("", name)
         parts = (stem if stems[stem] == 1 else name).split("/")
-        found.append(Found(tuple(Step(part, "key") for part in parts), findings.bundle))
-    bundle = merged(found, search.failures)
+        found.append(Found(tuple(PathPart(part, "key") for part in parts), findings.bundle))
+    bundle = merge_found(found, search.failures)
     ordered = {id(f.bundle[name]) for _, f in holders for name in f.by_position}
     by_position = [name for name, vocab in bundle.items() if id(vocab) in ordered]
     return Findings(bundle, [], search.failures, whole.searched, by_position)

@@ -13,10 +13,9 @@ from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
 from vocabbridge.core.notes import issue_warnings, refuse_differences
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab
-from vocabbridge.vocabs.first_part import open_file
 from vocabbridge.vocabs.formats import table
-from vocabbridge.vocabs.kit.rules import NO_RULE, Rule, checked_rule
-from vocabbridge.vocabs.search import Findings, find_vocabs
+from vocabbridge.vocabs.kit.rules import NO_RULE, Rule, apply_rule, checked_rule
+from vocabbridge.vocabs.search import Findings, find_vocabs, open_file
 
 
 def load_all(
@@ -116,6 +115,4 @@ def read_findings(document: Document, path: str | None, format: str | None, rule
         findings = findings._replace(bundle=complete(findings.bundle, document.root))
     if rule == NO_RULE:
         return findings
-    from vocabbridge.vocabs.stated_rules import with_rule
-
-    return findings._replace(bundle=with_rule(findings.bundle, rule, findings.by_position))
+    return findings._replace(bundle=apply_rule(findings.bundle, rule, findings.by_position))

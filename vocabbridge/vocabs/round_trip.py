@@ -31,15 +31,17 @@ _WAY_FORWARD = (
 )
 
 
-class Checked(NamedTuple):
+class WrittenFile(NamedTuple):
     records: Any
     # The file that holds them.
     content: bytes
     notes: list[Note]
 
 
-def checked(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> Checked:
-    check_number(bundle, format)
+def write_and_compare(
+    bundle: Bundle, format: Format, writer: Writer, *, strict: bool
+) -> WrittenFile:
+    refuse_too_many(bundle, format)
     bundle, notes = format.arrange(bundle) if format.arrange else (bundle, [])
     _refuse(
         bundle,
@@ -56,14 +58,14 @@ def checked(bundle: Bundle, format: Format, writer: Writer, *, strict: bool) -> 
     notes += [note for note in found if note.code not in stated]
     if strict:
         refuse_losses(notes)
-    return Checked(records, content, notes)
+    return WrittenFile(records, content, notes)
 
 
 def to_checked_records(
     bundle: Bundle, format: Format, writer: Writer, *, strict: bool
 ) -> tuple[Any, list[Note]]:
     """For a live object or a part of a checkpoint, which is no file of its own."""
-    records, _, notes = checked(bundle, format, writer, strict=strict)
+    records, _, notes = write_and_compare(bundle, format, writer, strict=strict)
     return records, notes
 
 
@@ -80,7 +82,7 @@ def refuse_losses(notes: Iterable[Note]) -> None:
         raise refusal("strict mode allows no loss", lost, "leave out --strict to accept that.")
 
 
-def check_number(bundle: Bundle, format: Format) -> None:
+def refuse_too_many(bundle: Bundle, format: Format) -> None:
     if not bundle:
         raise VocabError("there is no vocabulary to write.")
     if len(bundle) > 1 and not format.holds_several:

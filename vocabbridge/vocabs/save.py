@@ -14,7 +14,7 @@ from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.vocabs.formats import native, table
 from vocabbridge.vocabs.kit.format import Format, Writer, only
-from vocabbridge.vocabs.round_trip import checked, is_recognised, refuse_losses
+from vocabbridge.vocabs.round_trip import is_recognised, refuse_losses, write_and_compare
 
 _BY_SUFFIX = {".json": native.NAME, ".safetensors": native.NAME, ".txt": "lines"}
 
@@ -37,7 +37,7 @@ def save(
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
     with prefix_output_errors(path):
         writer = writer_for(chosen, Path(path).suffix.lower())
-        records, content, notes = checked(bundle, chosen, writer, strict=strict)
+        records, content, notes = write_and_compare(bundle, chosen, writer, strict=strict)
         if chosen is native.FORMAT and Path(path).name == "tokenizer.json":
             message = (
                 "it is in vocabbridge's own format, which tokenizers cannot load. --to huggingface"

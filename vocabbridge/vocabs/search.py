@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from vocabbridge.containers import numpy_records
+from vocabbridge.containers import numpy_records, text
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import InvalidJSONError, parse_json
+from vocabbridge.containers.opening import checked_encoding, first_part, read_any, read_document
 from vocabbridge.containers.pickles import walking
 from vocabbridge.containers.pickles.records import Record, Table
 from vocabbridge.containers.pickles.views import (
@@ -26,6 +27,7 @@ from vocabbridge.core import limits, thresholds
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.errors import LimitError, VocabError
 from vocabbridge.core.notes import Note
+from vocabbridge.core.span import Span
 from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.vocabs.formats import native, table
 from vocabbridge.vocabs.guessing import home_made
@@ -35,8 +37,7 @@ from vocabbridge.vocabs.guessing.candidates import (
     could_be_vocabulary,
     pairs,
 )
-from vocabbridge.vocabs.guessing.row_tables import any_shape
-from vocabbridge.vocabs.guessing.table_shapes import Shape, shape_of
+from vocabbridge.vocabs.guessing.table_shapes import TableShape, any_shape, shape_of
 from vocabbridge.vocabs.kit.format import single_bundle
 from vocabbridge.vocabs.kit.id_tables import integer
 from vocabbridge.vocabs.kit.name_patterns import VOCABULARY_NAME
@@ -49,7 +50,7 @@ from vocabbridge.vocabs.kit.reading import (
 )
 from vocabbridge.vocabs.kit.rules import NO_RULE, Rule
 from vocabbridge.vocabs.kit.special_tokens import is_conventional
-from vocabbridge.vocabs.vocab_names import Found, Step, Trail, merged
+from vocabbridge.vocabs.vocab_names import Found, NodePath, PathPart, merge_found
 
 # Code objects hold tuples of names, and pandas keeps a column apart from its index, the ids.
 _OPAQUE = ("dill.", "cloudpickle.", "functools.", "pandas.")
@@ -64,6 +65,8 @@ _LIBRARIES = (
     "torchtext.",
     "vocabbridge.",
 )
+# From this size, reading the first part twice costs a few percent.
+_LARGE_BYTES = 4 * 2**20
 
 
 class Findings(NamedTuple):
@@ -93,7 +96,7 @@ def find_vocabs(
     else:
         search.run(unwrap_scalar(searched.root))
         found = search.found or search.doubtful()
-    bundle = merged(found, [*search.passed_over, *search.left_aside()] if found else [])
+    bundle = merge_found(found, [*search.passed_over, *search.left_aside()] if found else [])
     by_position = [name for name, vocab in bundle.items() if context.is_by_position(vocab)]
     return Findings(bundle, context.places, search.passed_over, searched, by_position)
 
@@ -116,29 +119,29 @@ class _Search:
         self.context = context
         self.found: list[Found] = []
         self.passed_over: list[VocabError] = []
-        self._doubtful: list[tuple[Trail, NodeView, dict[str, Any], Candidate]] = []
+        self._doubtful: list[tuple[NodePath, NodeView, dict[str, Any], Candidate]] = []
         # The shapes of its tensors and arrays.
         self._weights: set[tuple[int, ...]] = set()
-        self._shapes: dict[int, tuple[Any, Shape | None]] = {}
+        self._shapes: dict[int, tuple[Any, TableShape | None]] = {}
         self._read: dict[int, Bundle] = {}
 
     def run(self, root: Any) -> None:
-        queue: deque[tuple[Trail, Any]] = deque([((), root)])
-        visited: dict[int, tuple[Any, list[tuple[Step | None, Bundle]]]] = {}
+        queue: deque[tuple[NodePath, Any]] = deque([((), root)])
+        visited: dict[int, tuple[Any, list[tuple[PathPart | None, Bundle]]]] = {}
         while queue:
             path, node = queue.popleft()
             limits.NESTING.check(len(path), "its objects are nested too deeply")
             if id(node) not in visited:
                 visited[id(node)] = node, []
                 children = self._visit(path, node, visited[id(node)][1])
-                queue.extend(((*path, step), child) for step, child in children)
+                queue.extend(((*path, part), child) for part, child in children)
             # A shared vocabulary is found again under each of its names.
-            for step, bundle in visited[id(node)][1]:
-                self.found.append(Found((*path, step) if step else path, bundle))
+            for part, bundle in visited[id(node)][1]:
+                self.found.append(Found((*path, part) if part else path, bundle))
 
     def _visit(
-        self, path: Trail, node: Any, results: list[tuple[Step | None, Bundle]]
-    ) -> list[tuple[Step, Any]]:
+        self, path: NodePath, node: Any, results: list[tuple[PathPart | None, Bundle]]
+    ) -> list[tuple[PathPart, Any]]:
         """Add what this node holds directly to `results`, and give the children still to search."""
         if (tensor := as_tensor(node)) is not None:
             self._weights.add(tuple(tensor.shape))
@@ -156,41 +159,43 @@ class _Search:
         if view.class_path.startswith(_LIBRARIES):
             return children
         used = self._read_tables(path, view, children, results)
-        rest = [(step, child) for step, child in children if id(child) not in used]
+        rest = [(part, child) for part, child in children if id(child) not in used]
         return rest if type(node) is _Regrouped else self._regrouped(rest)
 
     def _read_tables(
         self,
-        path: Trail,
+        path: NodePath,
         view: NodeView,
-        children: list[tuple[Step, Any]],
-        results: list[tuple[Step | None, Bundle]],
+        children: list[tuple[PathPart, Any]],
+        results: list[tuple[PathPart | None, Bundle]],
     ) -> set[int]:
-        shaped = {step: shape for step, child in children if (shape := self._shape(child))}
+        shaped = {part: shape for part, child in children if (shape := self._shape(child))}
         if _is_table_with_tables(view.node) and (own := shape_of(view.node)):
-            shaped[Step("", "attribute")] = own
+            shaped[PathPart("", "attribute")] = own
         held = {s.name: shape for s, shape in shaped.items() if _may_hold((*path, s), view, shape)}
         if not held:
             return {id(shape.node) for shape in shaped.values()}
-        fields = {**{step.name: child for step, child in children}, **view.fields}
-        is_named = bool(VOCABULARY_NAME.search(view.class_name)) or "okeniz" in view.class_path
+        fields = {**{part.name: child for part, child in children}, **view.fields}
+        is_named = (
+            bool(VOCABULARY_NAME.search(view.class_name)) or "tokeniz" in view.class_path.lower()
+        )
         found = candidates(held, fields, named_holder=is_named)
         sure = [candidate for candidate in found if not candidate.is_doubtful]
         self._doubtful += [(path, view, fields, c) for c in found if c.is_doubtful]
-        steps = {step.name: step for step in shaped}
+        parts = {part.name: part for part in shaped}
         for candidate in sure:
             bundle = self._read_candidate(view, fields, candidate, is_alone=len(sure) == 1)
             # An object that holds one vocabulary is that vocabulary, and goes by its own name.
             is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(view.node) is Record)
             if bundle is not None:
-                results.append((None if is_whole else steps[candidate.name], bundle))
+                results.append((None if is_whole else parts[candidate.name], bundle))
         return {id(shape.node) for shape in shaped.values()}
 
-    def _regrouped(self, children: list[tuple[Step, Any]]) -> list[tuple[Step, Any]]:
+    def _regrouped(self, children: list[tuple[PathPart, Any]]) -> list[tuple[PathPart, Any]]:
         """`{"w2i": {"en": A}, "i2w": {"en": B}}` is searched as `{"en": {"w2i": A, "i2w": B}}`."""
         if not 1 < len(children) <= thresholds.MOST_TABLES_IN_A_DICT:
             return children
-        crossed: dict[Step, dict[str, Any]] = {}
+        crossed: dict[PathPart, dict[str, Any]] = {}
         for outer, child in children:
             for inner, node in _members(child):
                 crossed.setdefault(inner, {})[outer.name] = node
@@ -206,7 +211,7 @@ class _Search:
         )
         return [*(c for c in children if c[0].name not in groups), *(m for m in moved if m[1])]
 
-    def _shape(self, node: Any) -> Shape | None:
+    def _shape(self, node: Any) -> TableShape | None:
         if id(node) not in self._shapes:
             is_claimed = type(node) is Record and node.state is not None and self._claims(node)
             is_holder = is_claimed or _is_table_with_tables(node)
@@ -265,9 +270,9 @@ class _Search:
             if is_taken:
                 is_alone = len(self._doubtful) == 1
                 bundle = self._read_candidate(view, fields, candidate, is_alone=is_alone)
-                step = Step(candidate.name, "attribute" if is_object else "key")
+                part = PathPart(candidate.name, "attribute" if is_object else "key")
                 if bundle:
-                    found.append(Found((*path, step), bundle))
+                    found.append(Found((*path, part), bundle))
         return found
 
     def left_aside(self) -> list[VocabError]:
@@ -294,7 +299,7 @@ def _is_table_with_tables(node: Any) -> bool:
     return any(as_table(value) or as_sequence(value) or attributes(value) for value in values)
 
 
-def _members(node: Any) -> list[tuple[Step, Any]]:
+def _members(node: Any) -> list[tuple[PathPart, Any]]:
     """The containers in a small dict or tuple."""
     mapping = as_table(node)
     items = mapping.keys if mapping else as_list(node)
@@ -306,9 +311,9 @@ def _members(node: Any) -> list[tuple[Step, Any]]:
     ]
 
 
-def _may_hold(path: Trail, view: NodeView, shape: Shape) -> bool:
+def _may_hold(path: NodePath, view: NodeView, shape: TableShape) -> bool:
     """Whether a value at this path can be a vocabulary, and is not part of an example."""
-    if view.class_name == "Example" or any(step.is_one_of_many for step in path):
+    if view.class_name == "Example" or any(part.is_one_of_many for part in path):
         return False
     if shape.kind != "list" or shape.size >= thresholds.LEAST_LONG_LIST or type(view.node) is tuple:
         return True
@@ -317,28 +322,28 @@ def _may_hold(path: Trail, view: NodeView, shape: Shape) -> bool:
             as_table(unwrap_scalar(item)) is not None for item in as_sequence(view.node) or ()
         )
     # A short list in a list of dicts is a sentence, unless it starts as only a vocabulary does.
-    is_in_a_list = any(step.kind == "index" for step in path)
+    is_in_a_list = any(part.kind == "index" for part in path)
     opening = shape.table.tokens[: thresholds.OPENING_SPECIALS]
     return not is_in_a_list or all(map(is_conventional, opening))
 
 
-def _children(view: NodeView) -> Iterator[tuple[Step, Any]]:
+def _children(view: NodeView) -> Iterator[tuple[PathPart, Any]]:
     node = view.node
     is_opaque = view.class_path.startswith(_OPAQUE) or callee_path(node).startswith(_OPAQUE)
     if is_opaque or name_of(node) or as_set(node) is not None:
         return
     if view.has("examples", "fields"):
         # A dataset's own small vocabularies are for copy attention, one to an example.
-        yield Step("fields", "attribute"), view.fields["fields"]
+        yield PathPart("fields", "attribute"), view.fields["fields"]
         return
     mapping, items, named = walking.children(node, split_state=True)
     if mapping is not None and len(mapping.keys) <= MOST_FIELDS:
         is_many = _containers_in(mapping.values) > thresholds.MOST_TABLES_IN_A_DICT
         for key, value in zip(map(unwrap_scalar, mapping.keys), mapping.values):
             is_name = type(key) is str or integer(key) is not None
-            yield Step(str(key) if is_name else "", "key", is_many), value
+            yield PathPart(str(key) if is_name else "", "key", is_many), value
     is_many = _containers_in(named.values()) > thresholds.MOST_TABLES_IN_AN_OBJECT
-    yield from ((Step(name, "attribute", is_many), value) for name, value in named.items())
+    yield from ((PathPart(name, "attribute", is_many), value) for name, value in named.items())
     # How an array is stored is not searched, nor is an object whose state is a dict of data.
     if type(node) is Record and (type(node.state) in (Table, dict) or numpy_records.as_array(node)):
         items = as_sequence(node)
@@ -350,11 +355,30 @@ def _containers_in(values: Iterable[Any]) -> int:
     return sum(type(value) not in SCALARS for value in values)
 
 
-def _items(items: Sequence[Any]) -> Iterator[tuple[Step, Any]]:
+def _items(items: Sequence[Any]) -> Iterator[tuple[PathPart, Any]]:
     is_many = len(items) > thresholds.MOST_SAVED_TOGETHER
     for index, item in enumerate(items):
         pair = as_list(item)
         if pair and len(pair) == 2 and isinstance(pair[0], str) and type(pair[1]) not in SCALARS:
-            yield Step(str(pair[0]), "key", is_many), pair[1]
+            yield PathPart(str(pair[0]), "key", is_many), pair[1]
         else:
-            yield Step(str(index), "index", is_many), item
+            yield PathPart(str(index), "index", is_many), item
+
+
+def open_file(span: Span, encoding: str | None, *, as_text: bool, is_named: bool) -> Document:
+    """A file in which to find vocabularies. `is_named` says that the user has given its format."""
+    if span.size >= _LARGE_BYTES and not as_text and not is_named:
+        _refuse_other_text(first_part(span), checked_encoding(encoding))
+    return read_any(span, encoding, as_text=as_text)
+
+
+def _refuse_other_text(head: bytes, encoding: str) -> None:
+    try:
+        start = text.start_of(head, encoding)
+        document = read_document(Span.of(start.encode(errors="replace")))
+        if document.container == "text":
+            find_vocabs(document)
+    except NoVocabularyError:
+        raise
+    except VocabError:
+        pass  # It is no text, or the fault may lie in the cut.

@@ -22,22 +22,22 @@ _GENERIC = lazy_pattern(
 )
 
 
-class Step(NamedTuple):
+class PathPart(NamedTuple):
     name: str
     kind: Literal["key", "attribute", "index"]
     # It leads to one of so many siblings that they are examples, not things saved together.
     is_one_of_many: bool = False
 
 
-Trail = tuple[Step, ...]
+NodePath = tuple[PathPart, ...]
 
 
 class Found(NamedTuple):
-    path: Trail
+    path: NodePath
     bundle: Bundle
 
 
-def merged(found: Sequence[Found], passed_over: Sequence[VocabError]) -> Bundle:
+def merge_found(found: Sequence[Found], passed_over: Sequence[VocabError]) -> Bundle:
     """One bundle of all that was found, with each note under its vocabulary's final name."""
     entries = _without_repeats([(f, name) for f in found for name in f.bundle])
     vocabs: dict[str, Vocab] = {}
@@ -99,8 +99,8 @@ def _names(entries: Sequence[tuple[Found, str]]) -> list[str]:
     return names
 
 
-def _words(path: Trail, name: str) -> list[str]:
-    telling = [step.name for step in path if not _GENERIC.fullmatch(step.name)]
+def _words(path: NodePath, name: str) -> list[str]:
+    telling = [part.name for part in path if not _GENERIC.fullmatch(part.name)]
     if name != LONE_NAME:
         return [*telling, name]
     return telling or [path[-1].name if path and path[-1].name else LONE_NAME]

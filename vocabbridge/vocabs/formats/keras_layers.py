@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
 from vocabbridge.containers.document import ARCHIVES
+from vocabbridge.containers.pickles.views import callee_path
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.core import limits, thresholds
 from vocabbridge.core.settings import FIX_LENGTH
@@ -17,15 +19,6 @@ from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.guessing.table_shapes import shape_of
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Token, VocabError
 from vocabbridge.vocabs.kit.format import about
-from vocabbridge.vocabs.kit.keras_archives import (
-    ASSET,
-    Config,
-    asset_of,
-    asset_words,
-    is_config,
-    layers_in,
-    pickled_archive,
-)
 from vocabbridge.vocabs.kit.reading import HOME_MADE
 
 if TYPE_CHECKING:
@@ -44,18 +37,23 @@ _SPLITTING: dict[str, list[Config]] = {
     "whitespace": [{"kind": "regex", "pattern": r"[^ \t\n\r\f\v]+"}],
     "character": [{"kind": "characters"}],
 }
+if TYPE_CHECKING:
+    from vocabbridge.containers.archives import Archive
+
+Config = Mapping[str, Any]
+_ASSET = "vocabulary.txt"
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if context.document.container in ARCHIVES:
         return _read_archive(view.node, context)
-    if (archive := pickled_archive(view)) is not None:
+    if (archive := _pickled_archive(view)) is not None:
         return _read_archive(archive, context)
     if context.requested_format == HOME_MADE:  # The tables beside a layer are wanted.
-        if is_config(view.fields):  # Its own list may lack the tokens that come first.
+        if _is_config(view.fields):  # Its own list may lack the tokens that come first.
             raise kit.NoVocabularyError(f"its Keras layer is not read with --from {HOME_MADE}.")
         return None
-    if is_config(view.fields):
+    if _is_config(view.fields):
         return _read_pickled(view.fields, [], context)
     is_whole_file = view.node is context.document.root
     if (
@@ -80,7 +78,7 @@ def _config_in(node: Any) -> Config | None:
     fields = kit.entries(node, _MOST_OPTIONS)
     if "class_name" in fields:
         fields = kit.entries(fields.get("config"), _MOST_OPTIONS)
-    return fields if is_config(fields) else None
+    return fields if _is_config(fields) else None
 
 
 def _read_together(parts: Mapping[str, Any], context: ReadContext) -> Bundle | None:
@@ -298,8 +296,8 @@ def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
         return None
     if "keras_version" not in archive.text("metadata.json"):
         return None
-    assets = [name for name in archive.names if name.endswith(f"/{ASSET}")]
-    layers = list(layers_in(archive.json("config.json")))
+    assets = [name for name in archive.names if name.endswith(f"/{_ASSET}")]
+    layers = list(_layers_in(archive.json("config.json")))
     vocabs: dict[str, kit.Vocab] = {}
     notes: list[Note] = []
     for path, config in layers:
@@ -308,14 +306,14 @@ def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
             name = f"{base}_{len(vocabs)}" if name == base else f"{name}_"
         words = _sequence(config.get("vocabulary"))
         if words is None:
-            asset = asset_of(path, assets, is_alone=len(layers) == 1)
+            asset = _asset_of(path, assets, is_alone=len(layers) == 1)
             if asset is None:
                 message = (
-                    f"one part is passed over: no {ASSET} is found for {kit.short_repr(name)}."
+                    f"one part is passed over: no {_ASSET} is found for {kit.short_repr(name)}."
                 )
                 notes.append(Note("passed-over", message))
                 continue
-            words = asset_words(archive.text(asset), config)
+            words = _asset_words(archive.text(asset), config)
         bundle = _bundle(config, _numbered(config, words), context)
         vocabs[name] = kit.only(bundle)
         notes += about(name, bundle.notes)
@@ -329,3 +327,79 @@ def _read_archive(archive: Archive, context: ReadContext) -> Bundle | None:
 
 
 FORMAT = Format("keras-layer", "Keras's TextVectorization and StringLookup layers", _read)
+
+
+def _is_config(fields: Config) -> bool:
+    if "standardize" in fields:
+        return "output_mode" in fields and "split" in fields
+    return "num_oov_indices" in fields and "mask_token" in fields
+
+
+def _pickled_archive(view: NodeView) -> Archive | None:
+    """A pickled model, or in Keras 3 a layer, is the bytes of its `.keras` archive."""
+    node = view.node
+    if type(node) is not kit.Record or len(node.args) != 1:
+        return None
+    if view.class_path.endswith(".deserialize_model_from_bytecode"):
+        content = node.args[0]
+    elif callee_path(node.callee) == "builtins.getattr" and "_unpickle_model" in node.callee.args:
+        file = node.args[0]
+        content = (
+            next(iter(kit.as_list(file.state) or ()), None) if type(file) is kit.Record else None
+        )
+    else:
+        return None
+    span = numpy_records.span_of(content)
+    if span is None or span.head(2) != b"PK":
+        return None
+    from vocabbridge.containers import archives, zip_reading
+
+    return archives.of_zip(zip_reading.Members(span), "utf-8")
+
+
+def _layers_in(
+    node: Any, path: tuple[str, ...] = (), depth: int = 0
+) -> Iterator[tuple[tuple[str, ...], Config]]:
+    """Each lookup layer's config, with the folders that lead to its assets."""
+    limits.SETTINGS_NESTING.check(depth, "its layers are nested too deeply")
+    config = kit.entries(kit.entries(node).get("config"))
+    if _is_config(config):
+        yield path, config
+        return
+    # A layer's folder is named for its class and its place among those of that class.
+    seen: Counter[str] = Counter()
+    for layer in kit.as_list(config.get("layers")) or ():
+        kind = str(kit.entries(layer).get("class_name"))
+        folder = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", kind).lower()
+        numbered = f"{folder}_{seen[folder]}" if seen[folder] else folder
+        seen[folder] += 1
+        yield from _layers_in(layer, (*path, numbered), depth + 1)
+    # A layer of the user's own may keep another in an attribute.
+    for name, value in config.items():
+        if isinstance(value, dict):
+            yield from _layers_in(value, (*path, name), depth + 1)
+
+
+def _asset_of(path: tuple[str, ...], assets: Sequence[str], *, is_alone: bool) -> str | None:
+    if is_alone and len(assets) == 1:
+        return assets[0]
+    for asset in assets:
+        if tuple(part for part in asset.split("/")[1:-1] if part != "layers") == path:
+            return asset
+    return None
+
+
+def _asset_words(text: str, config: Config) -> Sequence[Token]:
+    # Nothing is escaped, so the token "\n" of a vocabulary of characters makes two empty lines.
+    limits.TOKENS.check(text.count("\n"), "it has too many lines")
+    words = re.findall(r"\n(\n(?=\n|\Z)|[^\n]*)", "\n" + text)
+    size = kit.integer(config.get("vocabulary_size"))
+    if size and size != len(words):
+        raise VocabError(
+            f"its layer {kit.short_repr(config.get('name'))} has {size:,} tokens, and its"
+            f" {_ASSET} has {len(words):,} lines: a token has a line break in it, or the file was"
+            " changed."
+        )
+    if "int" in str(config.get("vocabulary_dtype")):
+        return kit.as_ids(words, from_text=True) or words
+    return words

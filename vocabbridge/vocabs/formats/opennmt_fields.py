@@ -14,7 +14,7 @@ from vocabbridge.core.settings import (
     WORD_ALIGNMENT,
 )
 from vocabbridge.vocabs import kit
-from vocabbridge.vocabs.formats import torchtext_classic, torchtext_field
+from vocabbridge.vocabs.formats import torchtext_field, torchtext_vocab
 from vocabbridge.vocabs.formats.torchtext_field import ROLE_ATTRIBUTES, field_to_records
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.vocabs.kit.format import about
@@ -151,7 +151,7 @@ def _read_side(side: str, field: NodeView, settings: dict[str, Any]) -> None:
 def _classic_records(bundle: Bundle, *, with_default: bool) -> dict[str, kit.Record]:
     distinct = {id(vocab): vocab for vocab in bundle.values()}
     records = {
-        key: torchtext_classic.to_records(
+        key: torchtext_vocab.classic_records(
             vocab, stoi=kit.table_to_records(vocab) if with_default else None
         )
         for key, vocab in distinct.items()

@@ -1,17 +1,87 @@
-"""A bare token-to-id dict, id-to-token dict or token list, in any container."""
+"""A file that is just one table: a dict in either direction, a token list or a pandas Series."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
+from vocabbridge.containers.numpy_records import as_array
+from vocabbridge.containers.pandas_records import is_series
 from vocabbridge.vocabs import kit
-from vocabbridge.vocabs.guessing.whole_file import read_as
+from vocabbridge.vocabs.guessing import home_made, table_shapes
+from vocabbridge.vocabs.guessing.candidates import Candidate, could_be_vocabulary
+from vocabbridge.vocabs.guessing.table_shapes import any_shape
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.vocabs.kit.format import TORCH_SUFFIXES
 
+# spaCy stores each word's shape among its strings, with its own symbols and special cases.
+_WORD_SHAPES = ("xxxx", "x.", ":-d", "d.d")
+_SPACY_SYMBOLS = ("IS_ALPHA", "_SP", "Xxxxx", "<xxxx>")
 
-def read(view: NodeView, context: ReadContext) -> Bundle | None:
-    return read_as(None, view, context)
+
+def read_whole_file(name: str | None, view: NodeView, context: ReadContext) -> Bundle | None:
+    """A table that is the whole file. Deeper ones are judged beside their neighbours."""
+    if (
+        view.node is not unwrap_scalar(context.document.root)
+        and view.node is not context.document.root
+    ):
+        return None
+    is_asked = context.requested_format in ("dict", "list")
+    table = kit.as_table(view.node)
+    items = as_sequence(view.node) if table is None else table.keys
+    if items is not None and not items and (is_asked or context.is_live):
+        return kit.single_bundle(
+            Vocab(context.by_position([])), "list" if table is None else "dict"
+        )
+    shape = any_shape(view.node)
+    if shape is None or not (is_asked or _is_vocabulary(shape, context)):
+        return None
+    notes: list[Note] = []
+    vocab = home_made.read(Candidate.of("", shape), {}, notes, context)
+    if not is_asked and shape.kind == "list" and context.document.container == "json":
+        _refuse_spacy_strings(vocab)
+    if not (is_asked or context.is_live or context.rule.states_start) and _may_be_weights(shape):
+        message = (
+            "it is an array of bytes with no special token, as a Keras layer's weights are. If so,"
+            " each id here is 2 too low: add --from keras-layer. If not, add --from list."
+        )
+        notes.append(Note("maybe-keras-weights", message))
+    return kit.single_bundle(vocab, name or ("list" if shape.kind == "list" else "dict"), notes)
+
+
+def _may_be_weights(shape: table_shapes.TableShape) -> bool:
+    array, tokens = as_array(shape.node), shape.table.tokens
+    if array is None or not array.dtype.holds_objects or set(map(type, tokens)) != {bytes}:
+        return False
+    return not table_shapes.has_special_at_an_end(tokens)
+
+
+def _refuse_spacy_strings(vocab: Vocab) -> None:
+    if all(shape in vocab for shape in _WORD_SHAPES) and any(s in vocab for s in _SPACY_SYMBOLS):
+        raise kit.NoVocabularyError(
+            "it is spaCy's strings.json, which has no ids: spaCy takes the hash of a string as its"
+            " id, and the place in the list means nothing.",
+            "if it is a list of tokens in id order after all, add --from list.",
+        )
+
+
+def _is_vocabulary(shape: table_shapes.TableShape, context: ReadContext) -> bool:
+    # A subclass of dict may keep its reverse in an attribute; the search pairs the two.
+    beside = {} if is_series(shape.node) else kit.attributes(shape.node)
+    if any(map(table_shapes.shape_of, beside.values())):
+        return False
+    # What a program hands over is meant as a vocabulary, even a few integers.
+    if context.is_live and 0 in shape.table.ids and table_shapes.are_consecutive(shape.table.ids):
+        return not table_shapes.is_counter(shape.node)
+    return could_be_vocabulary("", shape)
+
+
+def _read(view: NodeView, context: ReadContext) -> Bundle | None:
+    return read_whole_file(None, view, context)
+
+
+def _read_series(view: NodeView, context: ReadContext) -> Bundle | None:
+    return read_whole_file(PANDAS.name, view, context) if is_series(view.node) else None
 
 
 def _to_dict(vocab: Vocab, notes: list[Note]) -> dict[Any, int]:
@@ -33,7 +103,7 @@ def _format(
         pickle,
         kit.Writer("torch", pickle.to_records, refuses, TORCH_SUFFIXES),
     )
-    return Format(name, summary, read, None, writers, kit.Live(None, pickle), is_plain=True)
+    return Format(name, summary, _read, None, writers, kit.Live(None, pickle), is_plain=True)
 
 
 def _read_ids(text: str, context: ReadContext) -> Bundle | None:
@@ -53,3 +123,4 @@ LIST = _format(
     (refusals.SYNONYMS, refusals.LATER_DUPLICATES),
     refusals.NOT_IN_JSON,
 )
+PANDAS = Format("pandas", "A pickled pandas Series", _read_series, is_shaped=True)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from vocabbridge.vocabs import kit
+from vocabbridge.vocabs.formats.plain import read_whole_file
 from vocabbridge.vocabs.guessing import home_made, table_shapes
 from vocabbridge.vocabs.guessing.candidates import Candidate
-from vocabbridge.vocabs.guessing.whole_file import read_as
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext
 
 _OPENNMT_SPECIALS = {"pad": "<blank>", "unk": "<unk>", "bos": "<s>", "eos": "</s>"}
@@ -15,7 +15,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     if context.document.container != "torch7":
         return None
     if not view.has("labelToIdx", "idxToLabel"):
-        return read_as(FORMAT.name, view, context)
+        return read_whole_file(FORMAT.name, view, context)
     forward = table_shapes.shape_of(view.fields["labelToIdx"])
     backward = table_shapes.shape_of(view.fields["idxToLabel"])
     if forward is None or backward is None:

@@ -25,7 +25,7 @@ from vocabbridge.core.settings import (
 )
 from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.vocabs import kit
-from vocabbridge.vocabs.formats import torchtext_classic
+from vocabbridge.vocabs.formats import torchtext_vocab
 from vocabbridge.vocabs.guessing import home_made, table_shapes
 from vocabbridge.vocabs.guessing.candidates import candidates
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
@@ -169,7 +169,7 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
     if state["sequential"] and state["pad_token"] is None:
         message = "it has no padding token, so the Field cannot pad sentences of different lengths."
         notes.append(Note("no-padding", message, "info"))
-    classic = torchtext_classic.to_records(vocab, stoi=kit.table_to_records(vocab))
+    classic = torchtext_vocab.classic_records(vocab, stoi=kit.table_to_records(vocab))
     return field_to_records(vocab=classic, **state)
 
 
@@ -182,7 +182,7 @@ def _make(description: kit.Record) -> Any:
     field_class = (torchtext.legacy if has_legacy else torchtext).data.Field
     vocab = state.pop("vocab")
     if has_legacy and hasattr(torchtext.legacy.vocab, "Vocab"):
-        vocab.callee = kit.Name.of(torchtext_classic.LEGACY_CLASS)
+        vocab.callee = kit.Name.of(torchtext_vocab.LEGACY_CLASS)
     tokenize = state.pop("tokenize")
     state["tokenize"], state["tokenizer_language"] = state.pop("tokenizer_args")
     if tokenize is not None and tokenize.path == _WHITESPACE:

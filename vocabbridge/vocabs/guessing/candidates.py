@@ -9,7 +9,7 @@ from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.pickles.views import as_table
 from vocabbridge.core import thresholds
 from vocabbridge.vocabs.guessing import table_shapes
-from vocabbridge.vocabs.guessing.table_shapes import Shape
+from vocabbridge.vocabs.guessing.table_shapes import TableShape
 from vocabbridge.vocabs.kit.id_tables import IdTable, as_ids, integer_column
 from vocabbridge.vocabs.kit.name_patterns import (
     ADDITIONS_NAME,
@@ -26,22 +26,22 @@ class Candidate(NamedTuple):
     """The tables of one vocabulary. A doubtful one counts only in a file that has no other."""
 
     name: str
-    forward: Shape | None
-    backward: Shape | None
+    forward: TableShape | None
+    backward: TableShape | None
     is_doubtful: bool = False
 
     @classmethod
-    def of(cls, name: str, shape: Shape, is_doubtful: bool = False) -> Candidate:
+    def of(cls, name: str, shape: TableShape, is_doubtful: bool = False) -> Candidate:
         is_forward = shape.kind == "numbered"
         return cls(name, shape if is_forward else None, None if is_forward else shape, is_doubtful)
 
     @property
-    def shapes(self) -> list[Shape]:
+    def shapes(self) -> list[TableShape]:
         return [shape for shape in (self.forward, self.backward) if shape]
 
 
 def candidates(
-    held: Mapping[str, Shape], fields: Mapping[str, Any], *, named_holder: bool
+    held: Mapping[str, TableShape], fields: Mapping[str, Any], *, named_holder: bool
 ) -> list[Candidate]:
     """The vocabularies among the tables of one object, dict or tuple, whose values are `fields`."""
     paired = list(pairs(held))
@@ -66,7 +66,7 @@ def candidates(
     return sorted(found, key=lambda candidate: order.index(candidate.name))
 
 
-def pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
+def pairs(held: Mapping[str, TableShape]) -> Iterator[Candidate]:
     """Each token-to-id table that has its reverse beside it, which no table of counts has."""
     forwards = {name: s for name, s in held.items() if s.kind == "numbered" and s.size > 1}
     backwards = {n: back for n, s in held.items() if s.size > 1 and (back := _as_backward(s))}
@@ -87,7 +87,7 @@ def pairs(held: Mapping[str, Shape]) -> Iterator[Candidate]:
             yield Candidate(name, forward, backwards[other], is_doubtful)
 
 
-def _reverse_score(forward: Shape, backward: Shape) -> float:
+def _reverse_score(forward: TableShape, backward: TableShape) -> float:
     """How nearly one is the whole reverse of the other, from 0, for not at all, to 1."""
     share = table_shapes.agreement(forward.table, backward.table)
     if share <= thresholds.MOST_CHANCE_AGREEMENT or table_shapes.is_counter(forward.node):
@@ -102,7 +102,7 @@ def _reverse_score(forward: Shape, backward: Shape) -> float:
     return share * min(len(ids), backward.size) / max(len(ids), backward.size)
 
 
-def _is_excerpt(pair: Candidate, held: Mapping[str, Shape]) -> bool:
+def _is_excerpt(pair: Candidate, held: Mapping[str, TableShape]) -> bool:
     """Whether a pair is only the specials, or other few entries, of a larger table beside it."""
     small = pair.shapes[0]
     is_small = small.size < thresholds.LEAST_SIZE_BEYOND_CHANCE
@@ -114,15 +114,17 @@ def _is_excerpt(pair: Candidate, held: Mapping[str, Shape]) -> bool:
     return any(table_shapes.agreement(small.table, s.table) == 1 for s in larger)
 
 
-def _as_backward(shape: Shape) -> Shape | None:
+def _as_backward(shape: TableShape) -> TableShape | None:
     if shape.kind != "numbered":
         return shape
     if not all(type(token) is int for token in shape.table.tokens):
         return None
-    return Shape("indexed", IdTable(shape.table.ids, as_ids(shape.table.tokens) or ()), shape.node)
+    return TableShape(
+        "indexed", IdTable(shape.table.ids, as_ids(shape.table.tokens) or ()), shape.node
+    )
 
 
-def could_be_vocabulary(name: str, shape: Shape) -> bool:
+def could_be_vocabulary(name: str, shape: TableShape) -> bool:
     tokens, ids = shape.table
     if table_shapes.is_counter(shape.node):
         return False
@@ -141,7 +143,7 @@ def could_be_vocabulary(name: str, shape: Shape) -> bool:
     return not table_shapes.repeat_like_text(tokens) and not table_shapes.are_sentences(tokens)
 
 
-def _only_restates(shape: Shape, name: str, known: Candidate) -> bool:
+def _only_restates(shape: TableShape, name: str, known: Candidate) -> bool:
     """Whether this only lists again, or says something else about, the words of one found."""
     table, is_list = known.shapes[0].table, shape.kind == "list"
     if not _lies_within(shape.table, table):
@@ -166,7 +168,7 @@ def _lies_within(table: IdTable, other: IdTable) -> bool:
     return overlap > thresholds.MOST_OVERLAP_OF_DIFFERENT_WORDS
 
 
-def _with_id_column(shape: Shape, fields: Mapping[str, Any]) -> Shape:
+def _with_id_column(shape: TableShape, fields: Mapping[str, Any]) -> TableShape:
     """Tokens in a column, as a data frame has them, take the ids in the column beside it."""
     if shape.kind == "numbered":
         return shape
@@ -175,17 +177,17 @@ def _with_id_column(shape: Shape, fields: Mapping[str, Any]) -> Shape:
             by_row = as_table(node)
             ids = integer_column(by_row.values if by_row else node, shape.size)
             if ids and len(set(ids)) == len(ids) and table_shapes.look_like_ids(ids):
-                return Shape("indexed", IdTable(shape.table.tokens, ids), shape.node)
+                return TableShape("indexed", IdTable(shape.table.tokens, ids), shape.node)
     return shape
 
 
-def _is_side_table(name: str, shape: Shape) -> bool:
+def _is_side_table(name: str, shape: TableShape) -> bool:
     """Stop words, paths, and the special tokens of a vocabulary that is elsewhere."""
     is_named = NOT_A_VOCABULARY_NAME.search(name) or ADDITIONS_NAME.search(name)
     return bool(is_named) or shape.size <= 1 or all(map(is_conventional, shape.table.tokens))
 
 
-def _declares_itself(name: str, shape: Shape) -> bool:
+def _declares_itself(name: str, shape: TableShape) -> bool:
     """Whether a table says by itself that it is a vocabulary."""
     return bool(VOCABULARY_NAME.search(name)) or table_shapes.has_special_at_an_end(
         shape.table.tokens
@@ -193,7 +195,7 @@ def _declares_itself(name: str, shape: Shape) -> bool:
 
 
 def _is_backed_by_size_or_company(
-    shape: Shape, sure: list[Candidate], named_holder: bool, fields: Mapping[str, Any]
+    shape: TableShape, sure: list[Candidate], named_holder: bool, fields: Mapping[str, Any]
 ) -> bool:
     """Whether its size or its company shows a table to be no settings dict or list of options."""
     is_large = shape.size >= thresholds.LEAST_SIZE_BEYOND_CHANCE

@@ -17,15 +17,17 @@ from vocabbridge.core.vocab import Vocab, relabelled
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.guessing import table_shapes
 from vocabbridge.vocabs.guessing.candidates import Candidate
-from vocabbridge.vocabs.guessing.table_shapes import Shape
-from vocabbridge.vocabs.kit.defaultdicts import default_id, factory_of, note_unread_factory
+from vocabbridge.vocabs.guessing.table_shapes import TableShape
 from vocabbridge.vocabs.kit.id_tables import (
     IdTable,
     counts_of,
+    default_id,
+    factory_of,
     in_id_order,
     integer,
     integer_column,
     note_negative,
+    note_unread_factory,
     reconcile,
     without_negative,
 )
@@ -193,7 +195,7 @@ def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
 
 
 def _unknown_id(
-    forward: Shape | None, stated: Mapping[str, list[Any]], negative: int | None
+    forward: TableShape | None, stated: Mapping[str, list[Any]], negative: int | None
 ) -> int | None:
     # A subclass of dict keeps the id for a missing key in an attribute, as gluonnlp's does.
     own = attributes(forward.node) if forward else {}

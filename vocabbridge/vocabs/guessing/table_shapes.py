@@ -1,4 +1,8 @@
-"""Tells by shape alone whether a value is a table of ids, a list of tokens, or something else."""
+"""Tells by shape alone whether a value is a table of ids, a list of tokens, or something else.
+
+An entry may hold more than a token and its id: a token may map to `(id, count)`, to `{"id": 3}` or
+to an object, there may be a list or a matrix of such rows, and one dict may hold both directions.
+"""
 
 from __future__ import annotations
 
@@ -6,17 +10,28 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.arrays import as_sequence, unwrap_scalar, unwrap_scalars
 from vocabbridge.containers.pandas_records import series_table
 from vocabbridge.containers.pickles.records import Table
-from vocabbridge.containers.pickles.views import as_table, class_name, table_of_pairs
+from vocabbridge.containers.pickles.views import (
+    as_list,
+    as_table,
+    attributes,
+    class_name,
+    entries,
+    table_of_pairs,
+)
 from vocabbridge.core import thresholds
 from vocabbridge.core.tokens import Token
 from vocabbridge.vocabs.kit.id_tables import IdTable, as_ids, as_tokens
+from vocabbridge.vocabs.kit.name_patterns import COUNTS_NAME, ID_NAME, TOKEN_NAME
 from vocabbridge.vocabs.kit.special_tokens import is_conventional, suggested_role
 
+_Columns = dict[str, Sequence[Any]]
 
-class Shape(NamedTuple):
+
+class TableShape(NamedTuple):
     """`numbered` maps tokens to integers, be they ids or counts; `indexed` maps ids to tokens."""
 
     kind: Literal["numbered", "indexed", "list"]
@@ -30,7 +45,7 @@ class Shape(NamedTuple):
         return len(self.table.tokens)
 
 
-def shape_of(node: Any) -> Shape | None:
+def shape_of(node: Any) -> TableShape | None:
     node = unwrap_scalar(node)
     table = as_table(node) or series_table(node)
     if table is None:
@@ -41,7 +56,9 @@ def shape_of(node: Any) -> Shape | None:
         if table is None:
             tokens = as_tokens(items)
             return (
-                None if tokens is None else Shape("list", IdTable(tokens, range(len(tokens))), node)
+                None
+                if tokens is None
+                else TableShape("list", IdTable(tokens, range(len(tokens))), node)
             )
     if not table.keys:
         return None
@@ -54,7 +71,7 @@ def shape_of(node: Any) -> Shape | None:
             ids = as_ids(numbers[:1], from_text=from_text) and as_ids(numbers, from_text=from_text)
             tokens = as_tokens(words) if ids else None
             if ids and tokens is not None:
-                return Shape(kind, IdTable(tokens, _as_range(ids)), node)  # type: ignore[arg-type]
+                return TableShape(kind, IdTable(tokens, _as_range(ids)), node)  # type: ignore[arg-type]
     return None
 
 
@@ -165,3 +182,100 @@ def overlap(tokens: Sequence[Token], others: Sequence[Token]) -> float:
     """The share of `tokens` that are among `others`."""
     sample = set(tokens[: thresholds.COMPARED_ENTRIES])
     return len(sample.intersection(others)) / len(sample)
+
+
+def any_shape(node: Any) -> TableShape | None:
+    """`shape_of`, or else the same for a table of rows."""
+    node = unwrap_scalar(node)
+    return shape_of(node) or _two_way(node) or _from_rows(node) or _from_matrix(node)
+
+
+def _two_way(node: Any) -> TableShape | None:
+    table = as_table(node)
+    first = unwrap_scalars(table.keys[:1] + table.values[:1]) if table else ()
+    if table is None or set(map(type, first)) != {str, int}:
+        return None
+    keys, values = as_tokens(table.keys), as_tokens(table.values)
+    forward = {k: v for k, v in zip(keys or (), values or ()) if type(v) is int}
+    backward = {v: k for k, v in zip(keys or (), values or ()) if type(k) is int}
+    if not forward or forward != backward or 2 * len(forward) != len(table.keys):
+        return None
+    return TableShape("numbered", IdTable(list(forward), list(forward.values())), node)
+
+
+def _cells(row: Any) -> dict[str, Any]:
+    items = as_list(row)
+    if items is None:
+        return entries(row, thresholds.MOST_CELLS) or attributes(row)
+    return dict(zip(map(str, range(thresholds.MOST_CELLS + 1)), items))
+
+
+def _columns(keys: Sequence[Any] | None, rows: Sequence[Any]) -> _Columns:
+    cells = list(map(_cells, rows))
+    names = cells[0].keys()
+    if not 0 < len(names) <= thresholds.MOST_CELLS or any(row.keys() != names for row in cells):
+        return {}
+    columns = {name: unwrap_scalars([row[name] for row in cells]) for name in names}
+    return columns if keys is None else {"": unwrap_scalars(keys), **columns}
+
+
+def _from_rows(node: Any) -> TableShape | None:
+    table = as_table(node)
+    keys, rows = (table.keys, table.values) if table else (None, as_list(node) or ())
+    if len(rows) < thresholds.LEAST_SIZE_BEYOND_CHANCE:
+        return None
+    sample = slice(thresholds.ROW_SAMPLE)
+    first = _columns(None if keys is None else keys[sample], rows[sample])
+    is_likely = len(_token_columns(first)) == 1 and _distinct(first, int)
+    return _shape(_columns(keys, rows), node) if is_likely else None
+
+
+def _from_matrix(node: Any) -> TableShape | None:
+    array = numpy_records.as_array(node)
+    if array is None or array.dtype.kind not in "OSU" or len(array.shape) != 2:
+        return None
+    rows, width = array.shape
+    if rows < thresholds.LEAST_SIZE_BEYOND_CHANCE or width > thresholds.MOST_CELLS:
+        return None
+    cells = unwrap_scalars(numpy_records.elements(array) or ())
+    is_by_column = array.is_fortran and array.dtype.kind != "O"
+    columns: _Columns = {}
+    for index in range(width):
+        column = cells[index * rows : (index + 1) * rows] if is_by_column else cells[index::width]
+        # An array of strings spells its numbers too.
+        columns[str(index)] = as_ids(column, from_text=True) or column
+    if width == 1 and (shape := shape_of(list(cells))):
+        return shape._replace(node=node)
+    return _shape(columns, node)
+
+
+def _distinct(columns: _Columns, kind: type) -> list[str]:
+    return [
+        name
+        for name, cells in columns.items()
+        if set(map(type, cells)) == {kind}
+        and (kind is str or as_ids(cells))
+        and len(set(cells)) == len(cells)
+    ]
+
+
+def _token_columns(columns: _Columns) -> list[str]:
+    names = filter(TOKEN_NAME.fullmatch, _distinct(columns, str))
+    return [name for name in names if not are_sentences(columns[name])]
+
+
+def _shape(columns: _Columns, node: Any) -> TableShape | None:
+    """Exactly one column has to be the tokens, and one their ids."""
+    words = _token_columns(columns)
+    numbers = [name for name in _distinct(columns, int) if not COUNTS_NAME.search(name)]
+    ids = [name for name in numbers if are_consecutive(columns[name])]
+    ids = list(filter(ID_NAME.fullmatch, ids)) or ids
+    if len(words) != 1 or len(ids) != 1:
+        return None
+    tokens = columns[words[0]]
+    others = [name for name in columns if name != ids[0] and as_ids(columns[name])]
+    counts = [name for name in others if COUNTS_NAME.search(name) or name.isdigit()]
+    table = IdTable(tokens, columns[ids[0]])
+    return TableShape(
+        "numbered", table, node, Table(tokens, columns[counts[0]]) if counts else None
+    )

@@ -21,7 +21,6 @@ from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, id_table, relabelled
 from vocabbridge.core.wording import counted, examples, short_repr
-from vocabbridge.vocabs.kit.defaultdicts import default_id, table_to_records
 from vocabbridge.vocabs.kit.format import (
     PICKLE_SUFFIXES,
     Format,
@@ -37,6 +36,7 @@ from vocabbridge.vocabs.kit.id_tables import (
     IdTable,
     as_ids,
     counts_of,
+    default_id,
     hashed_unknown_notes,
     in_id_order,
     integer,
@@ -45,6 +45,7 @@ from vocabbridge.vocabs.kit.id_tables import (
     required_pair,
     required_table,
     required_tokens,
+    table_to_records,
     vectors_of,
 )
 from vocabbridge.vocabs.kit.oddities import duplicates

@@ -10,16 +10,25 @@ from typing import Any, NamedTuple
 
 from vocabbridge.containers import numpy_records
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
-from vocabbridge.containers.pickles.views import as_list, as_table, class_name
+from vocabbridge.containers.pickles.records import Name, Record, call
+from vocabbridge.containers.pickles.views import (
+    as_list,
+    as_table,
+    callee_path,
+    class_name,
+    class_path,
+    name_of,
+)
 from vocabbridge.core import limits, thresholds
 from vocabbridge.core.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.core.errors import ArgumentError, VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import TOKEN_TYPES, Token, checked_tokens, prefetched
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.kit.reading import NodeView
+from vocabbridge.vocabs.kit.refusals import unknown_behaviour
 from vocabbridge.vocabs.kit.special_tokens import (
     is_conventional,
     is_special_at_the_end,
@@ -321,3 +330,58 @@ def _unreachable(
         Note("missing-from-table", f"{fact}. Here they encode to their place in the list.")
     )
     return {}
+
+
+def is_defaultdict(node: Any) -> bool:
+    return class_path(node) == "collections.defaultdict"
+
+
+def factory_of(node: Any) -> Any:
+    return node.args[0] if is_defaultdict(node) and node.args else None
+
+
+def default_id(node: Any) -> int | None:
+    """The id that a `defaultdict` gives an unknown word, if its factory shows that uncalled."""
+    factory = factory_of(node)
+    if name_of(factory) == "builtins.int" or name_of(factory).endswith("._default_unk_index"):
+        return 0
+    if class_path(factory) == "functools.partial":
+        state = as_list(factory.state) or ()
+        arguments = as_list(state[1]) if len(state) > 1 else None
+        if arguments and name_of(state[0]) == "builtins.int":
+            return integer(arguments[0])
+    if callee_path(factory).endswith(("._create_function", "._make_function")) and factory.args:
+        return _constant_of(factory.args[0])
+    return None
+
+
+def note_unread_factory(node: Any, unk_id: int | None, notes: list[Note]) -> None:
+    if factory_of(node) is not None and default_id(node) is None:
+        message = (
+            "its table asks a function for the id of an unknown word, and that was not run. Here"
+            f" an unknown word {unknown_behaviour(unk_id)}."
+        )
+        notes.append(Note("unknown-not-read", message))
+
+
+def _constant_of(code: Any) -> int | None:
+    """What a `lambda: 3` that dill stored returns: its one constant, if it uses no name."""
+    tuples = [part for part in code.args if type(part) is tuple] if type(code) is Record else []
+    if not tuples or any(tuples[1:]):
+        return None
+    constants = [constant for constant in tuples[0] if constant is not None]
+    return integer(constants[0]) if len(constants) == 1 else None
+
+
+def constant_factory(index: int) -> Record:
+    """A factory that every Python can unpickle, as a lambda is not."""
+    integer_type = Name("__builtin__", "int")
+    return call("functools.partial", integer_type, state=(integer_type, (index,), {}, None))
+
+
+def table_to_records(vocab: Vocab) -> Any:
+    """The token-to-id table as a mapping that gives an unknown word its id by itself."""
+    table = as_table(id_table(vocab))
+    if vocab.unk_id is None:
+        return table
+    return call("collections.defaultdict", constant_factory(vocab.unk_id), table=table)

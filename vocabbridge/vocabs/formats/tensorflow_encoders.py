@@ -1,4 +1,4 @@
-"""The text encoders of TensorFlow Datasets: `.subwords` and `.tokens` files."""
+"""The text encoders of TensorFlow Datasets (`.subwords`, `.tokens`) and of tensor2tensor."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, Note, ReadContext, Vocab, VocabError
 
 _METADATA = "### Metadata: "
+# Later releases end these two as they end a word.
+_TENSOR2TENSOR_STARTS = ("'<pad>'\n'<EOS>'\n", "'<pad>_'\n'<EOS>_'\n")
 
 
 def _subwords(
@@ -56,7 +58,7 @@ def _word_step(words: Sequence[str], metadata: Mapping[str, Any]) -> dict[str, A
 _ENCODERS = {"### SubwordTextEncoder": _subwords, "### TokenTextEncoder": _tokens}
 
 
-def _read_text(text: str, context: ReadContext) -> Bundle | None:
+def _read_tfds(text: str, context: ReadContext) -> Bundle | None:
     if not text.startswith("### "):
         return None
     title, *lines = kit.lines_of(text)
@@ -70,8 +72,25 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
     metadata = kit.entries(kit.parse_json(lines[0].removeprefix(_METADATA)))
     notes: list[Note] = []
     return kit.single_bundle(
-        _ENCODERS[title](lines[1:], metadata, notes, context), FORMAT.name, notes
+        _ENCODERS[title](lines[1:], metadata, notes, context), TFDS.name, notes
     )
 
 
-FORMAT = Format("tfds", "TensorFlow Datasets' .subwords and .tokens", read_text=_read_text)
+TFDS = Format("tfds", "TensorFlow Datasets' .subwords and .tokens", read_text=_read_tfds)
+
+
+def _unquoted(line: str) -> str:
+    return line[1:-1] if line[:1] in "'\"" and line.endswith(line[:1]) else line
+
+
+def _read_tensor2tensor(text: str, context: ReadContext) -> Bundle | None:
+    if context.requested_format != TENSOR2TENSOR.name and not text.startswith(
+        _TENSOR2TENSOR_STARTS
+    ):
+        return None
+    tokens = context.with_appended([_unquoted(line.rstrip()) for line in kit.lines_of(text)])
+    vocab = kit.later_wins(tokens).vocab(specials=dict(zip(("pad", "eos"), tokens)))
+    return kit.single_bundle(with_steps(vocab, [{"kind": "tensor2tensor"}]), TENSOR2TENSOR.name)
+
+
+TENSOR2TENSOR = Format("tensor2tensor", "tensor2tensor's subwords", read_text=_read_tensor2tensor)
