@@ -15,8 +15,7 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.vocabs.guessing import home_made, table_shapes
 from vocabbridge.vocabs.kit import name_patterns
-from vocabbridge.vocabs.kit.defaultdicts import constant_factory, default_id
-from vocabbridge.vocabs.kit.id_tables import IdTable, integer
+from vocabbridge.vocabs.kit.id_tables import IdTable, constant_factory, default_id, integer
 from vocabbridge.vocabs.kit.rewriting import Replacement, assign, fill
 
 
@@ -78,7 +77,7 @@ class ShapeRewriter:
         for shape in list(filter(None, map(table_shapes.shape_of, tables))):
             self._replace_table(shape, holders)
 
-    def _replace_table(self, shape: table_shapes.Shape, holders: list[Table]) -> None:
+    def _replace_table(self, shape: table_shapes.TableShape, holders: list[Table]) -> None:
         node, new = shape.node, self._new
         if shape.kind == "list":
             _replace_sequence(node, list(new.tokens), holders)
