@@ -12,17 +12,17 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.tokenizing import word_pieces
-from vocabbridge.tokenizing.engines import splitting_by
 from vocabbridge.tokenizing.pipeline import (
     FINAL_SIGMA,
     LOWERCASE,
-    Part,
+    JsonObject,
     Pipeline,
     added_token,
     document,
     replacing,
 )
 from vocabbridge.tokenizing.steps import GLUONNLP, Split, Step, StepKind, is_uncased, split_each
+from vocabbridge.tokenizing.tokenizer_json import splitting_by
 
 _LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
 _UNKNOWN = "[UNK]"
@@ -34,7 +34,7 @@ _DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": 
 _CONTROLS = replacing(r"(?![\t\n\r])[\p{Cc}\p{Cf}\x{fffd}]", "")
 
 
-def _normalizer(lower: bool, strip_accents: bool | None, *, clean: bool = True) -> Part:
+def _normalizer(lower: bool, strip_accents: bool | None, *, clean: bool = True) -> JsonObject:
     return {
         "type": "BertNormalizer",
         "clean_text": clean,
@@ -44,7 +44,7 @@ def _normalizer(lower: bool, strip_accents: bool | None, *, clean: bool = True) 
     }
 
 
-def word_piece_model(unknown: str = _UNKNOWN, longest_word: int = _LONGEST_WORD) -> Part:
+def word_piece_model(unknown: str = _UNKNOWN, longest_word: int = _LONGEST_WORD) -> JsonObject:
     return {
         "type": "WordPiece",
         "unk_token": unknown,
@@ -61,7 +61,7 @@ def bert_description(
     kept: Iterable[str] = (),
     unknown: str = _UNKNOWN,
     longest_word: int = _LONGEST_WORD,
-) -> Part:
+) -> JsonObject:
     """The `tokenizer.json` of Google's version. The `kept` tokens are never split."""
     return document(
         {**word_piece_model(unknown, longest_word), "vocab": dict(table)},

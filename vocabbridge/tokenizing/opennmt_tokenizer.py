@@ -11,7 +11,7 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.extras import import_extra
 from vocabbridge.core.subwords import MARKINGS, Marking
 from vocabbridge.core.wording import printable
-from vocabbridge.tokenizing import bpe_codes, sentencepiece_model
+from vocabbridge.tokenizing import bpe, sentencepiece_model
 from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
 
 _JOINER = "￭"
@@ -42,14 +42,14 @@ def safe_options(options: dict[Any, Any]) -> dict[str, Any]:
 
 
 def takes(model: Step) -> bool:
-    return model["kind"] in (bpe_codes.KIND.name, sentencepiece_model.KIND.name)
+    return model["kind"] in (bpe.SUBWORD_NMT.name, sentencepiece_model.KIND.name)
 
 
 def _model_files(step: Step) -> dict[str, bytes]:
     if isinstance(step.get("model"), str):
         return {"sp_model_path": sentencepiece_model.content_of(step)}
     if isinstance(step.get("merges"), str):
-        return {"bpe_model_path": bpe_codes.codes_text(step).encode()}
+        return {"bpe_model_path": bpe.codes_text(step).encode()}
     return {}
 
 

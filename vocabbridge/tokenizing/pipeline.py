@@ -8,24 +8,26 @@ from typing import Any
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab
 
-Part = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-def replacing(pattern: str, by: str) -> Part:
+def replacing(pattern: str, by: str) -> JsonObject:
     return {"type": "Replace", "pattern": {"Regex": pattern}, "content": by}
 
 
-def cutting(pattern: str, behavior: str = "Removed", *, invert: bool = False) -> Part:
+def cutting(pattern: str, behavior: str = "Removed", *, invert: bool = False) -> JsonObject:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": invert}
 
 
-def added_token(token: str, index: int) -> Part:
+def added_token(token: str, index: int) -> JsonObject:
     """A special token that is found in the text, even inside a word."""
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     return {"id": index, "content": token, **flags, "special": True}
 
 
-def bpe_model(table: Mapping[str, int], merges: Iterable[Iterable[str]], **options: Any) -> Part:
+def bpe_model(
+    table: Mapping[str, int], merges: Iterable[Iterable[str]], **options: Any
+) -> JsonObject:
     return {"type": "BPE", **options, "vocab": dict(table), "merges": list(map(" ".join, merges))}
 
 
@@ -33,19 +35,19 @@ def numbered(tokens: Iterable[str]) -> dict[str, int]:
     return {token: index for index, token in enumerate(dict.fromkeys(tokens))}
 
 
-def document(model: Part, **parts: Any) -> Part:
+def document(model: JsonObject, **parts: Any) -> JsonObject:
     # tokenizers 1.0 reads version 1.0 too, while 0.x refuses 2.0.
     absent = ("normalizer", "pre_tokenizer", "post_processor", "decoder", "truncation", "padding")
     return {"version": "1.0", "added_tokens": [], **dict.fromkeys(absent), **parts, "model": model}
 
 
-def in_sequence(parts: list[Part], key: str) -> Part | None:
+def in_sequence(parts: list[JsonObject], key: str) -> JsonObject | None:
     if len(parts) > 1:
         return {"type": "Sequence", key: parts}
     return parts[0] if parts else None
 
 
-def members(part: Any, key: str) -> list[Part]:
+def members(part: Any, key: str) -> list[JsonObject]:
     """The reverse of `in_sequence`, for whatever a file has in that place."""
     if not isinstance(part, dict):
         return []
@@ -68,17 +70,17 @@ class Pipeline:
     def __init__(self, vocab: Vocab, notes: list[Note]) -> None:
         self.vocab = vocab
         self.notes = notes
-        self.normalizers: list[Part] = []
-        self.pre_tokenizers: list[Part] = []
-        # With the tokenizer's own ids, if any. `renumbering.py` gives it the vocabulary's.
-        self.model: Part = {"type": "WordLevel"}
+        self.normalizers: list[JsonObject] = []
+        self.pre_tokenizers: list[JsonObject] = []
+        # With the tokenizer's own ids, if any. `json_export.py` gives it the vocabulary's.
+        self.model: JsonObject = {"type": "WordLevel"}
         # The other parts of the file, such as the decoder.
-        self.rest: Part = {}
+        self.rest: JsonObject = {}
 
     def differs(self, message: str) -> None:
         self.notes.append(Note("tokenizer-differs", message))
 
-    def normalize(self, *parts: Part) -> None:
+    def normalize(self, *parts: JsonObject) -> None:
         """Every normalizer runs before every pre-tokenizer, which whitespace alone hides."""
         if any(part["type"] == "Split" for part in self.pre_tokenizers):
             self.differs(
@@ -100,7 +102,7 @@ class Pipeline:
         )
         self.split_at_whitespace()
 
-    def adopt(self, whole: Part) -> None:
+    def adopt(self, whole: JsonObject) -> None:
         """Go on with a complete `tokenizer.json`, which expects a sentence and not its words."""
         if self.pre_tokenizers:
             self.differs(
@@ -113,7 +115,7 @@ class Pipeline:
         self.normalizers += filter(None, [self.rest.pop("normalizer", None)])
         self.pre_tokenizers += filter(None, [self.rest.pop("pre_tokenizer", None)])
 
-    def finished(self) -> Part:
+    def finished(self) -> JsonObject:
         return document(
             self.model,
             normalizer=in_sequence(self.normalizers, "normalizers"),

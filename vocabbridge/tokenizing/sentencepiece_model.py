@@ -13,7 +13,7 @@ from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import oniguruma
 from vocabbridge.tokenizing.pipeline import (
     WHITESPACE_SPLIT,
-    Part,
+    JsonObject,
     Pipeline,
     bpe_model,
     cutting,
@@ -90,7 +90,7 @@ def _merges(model: Model) -> list[tuple[str, str]]:
     ]
 
 
-def _hugging_face_model(model: Model) -> Part:
+def _hugging_face_model(model: Model) -> JsonObject:
     options = {"byte_fallback": model.has_byte_fallback}
     table = numbered(_texts(model, *_GIVEN_TO_TEXT, PieceType.BYTE))
     if model.algorithm == "word":
@@ -125,7 +125,7 @@ def _describe_spaces(model: Model, pipeline: Pipeline) -> None:
         pipeline.pre_tokenizers.append(cutting(f"{_SPACE}[^{_SPACE}]*", "Isolated"))
 
 
-def _character_mapping(model: Model) -> list[Part]:
+def _character_mapping(model: Model) -> list[JsonObject]:
     table = base64.b64encode(model.character_map).decode()
     mapping = {"type": "Precompiled", "precompiled_charsmap": table}
     if "nfkc" not in model.normalization:

@@ -1,4 +1,4 @@
-"""A whole `tokenizer.json`, stored as its JSON text.
+"""A whole `tokenizer.json`, stored as its JSON text and run by the tokenizers library.
 
 A model that only looks tokens up is stored without its table if that is the vocabulary's own, and
 so follows the vocabulary as it is extended or cut.
@@ -7,23 +7,57 @@ so follows the vocabulary as it is extended or cut.
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.core.errors import VocabError
+from vocabbridge.core.extras import import_extra
 from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS, Marking
 from vocabbridge.core.vocab import Vocab, id_table
-from vocabbridge.tokenizing.engines import splitting_by
-from vocabbridge.tokenizing.pipeline import Part, Pipeline, members
+from vocabbridge.core.wording import printable
+from vocabbridge.tokenizing.pipeline import JsonObject, Pipeline, members
 from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
+
+
+def compiled(description: Mapping[str, Any]) -> Any:
+    """What encodes text as a `tokenizer.json` says, in either generation of tokenizers."""
+    tokenizers = import_extra("tokenizers")
+    try:
+        tokenizer = tokenizers.Tokenizer.from_str(json.dumps(description))
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # It raises a plain Exception, and for a panic not even that.
+        raise VocabError(
+            f"tokenizers {tokenizers.__version__} refuses the tokenizer: {printable(str(error))}",
+            "if a later release wrote it, upgrade tokenizers.",
+        ) from None
+
+
+def splitting_by(description: Mapping[str, Any]) -> Callable[[str], list[str]]:
+    """Text to the tokens of a `tokenizer.json`, with nothing added or cut off."""
+    tokenizer = compiled({**description, "truncation": None, "padding": None})
+    # An encoding spells some tokens as the text did, with the spaces that they took in.
+    token_of = {index: token for token, index in tokenizer.get_vocab().items()}.__getitem__
+
+    def split(text: str) -> list[str]:
+        try:
+            ids = tokenizer.encode(text, add_special_tokens=False).ids
+        except Exception as error:
+            raise VocabError(f"tokenizers cannot split the text: {error}") from None
+        return [*map(token_of, ids)]
+
+    return split
+
 
 _SEQUENCES = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers", "decoder": "decoders"}
 _NEW_PARTS = ("role_to_token", "piece_normalizer")
 _NO_LIMIT = 2**31 - 1
 
 
-def model_type(model: Part) -> Any:
+def model_type(model: JsonObject) -> Any:
     """Files from before tokenizers 0.9 do not state it."""
     if "type" in model:
         return model["type"]
@@ -34,30 +68,30 @@ def model_type(model: Part) -> Any:
     return "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
 
 
-def model_tokens(model: Part) -> list[str]:
+def model_tokens(model: JsonObject) -> list[str]:
     table = model.get("vocab", {})
     return [row[0] for row in table] if isinstance(table, list) else list(table)
 
 
-def added_tokens(whole: Part) -> list[Part]:
+def added_tokens(whole: JsonObject) -> list[JsonObject]:
     listed = whole["added_tokens"] if isinstance(whole["added_tokens"], list) else []
     return [t for t in listed if isinstance(t, dict) and isinstance(t.get("content"), str)]
 
 
-def added_contents(whole: Part) -> list[str]:
+def added_contents(whole: JsonObject) -> list[str]:
     return [token["content"] for token in added_tokens(whole)]
 
 
-def parts_of(whole: Part, place: str) -> list[Part]:
+def parts_of(whole: JsonObject, place: str) -> list[JsonObject]:
     return members(whole.get(place), _SEQUENCES[place])
 
 
-def lowers(whole: Part) -> bool:
+def lowers(whole: JsonObject) -> bool:
     normalizers = parts_of(whole, "normalizer")
     return any(p.get("type") == "Lowercase" or p.get("lowercase") is True for p in normalizers)
 
 
-def step_for(whole: Part, *, has_own_table: bool = False) -> Step:
+def step_for(whole: JsonObject, *, has_own_table: bool = False) -> Step:
     model, step = whole["model"], {"kind": KIND.name}
     if has_own_table and model_type(model) in ("WordLevel", "WordPiece"):
         outside = [token for token in added_contents(whole) if token not in model["vocab"]]
@@ -66,7 +100,7 @@ def step_for(whole: Part, *, has_own_table: bool = False) -> Step:
     return {**step, "json": _text(whole)}
 
 
-def _text(whole: Part) -> str:
+def _text(whole: JsonObject) -> str:
     return json.dumps(whole, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -87,14 +121,14 @@ def _from_file(content: bytes) -> Step | None:
     return step_for(whole) if _is_whole(whole) and "vocab" in whole["model"] else None
 
 
-def parsed(step: Step) -> Part:
-    whole: Part = parse_json(step["json"])
+def parsed(step: Step) -> JsonObject:
+    whole: JsonObject = parse_json(step["json"])
     if not _is_whole(whole):
         raise VocabError("the tokenizer.json that it holds is damaged.")
     return whole
 
 
-def _with_table(step: Step, vocab: Vocab) -> Part:
+def _with_table(step: Step, vocab: Vocab) -> JsonObject:
     whole = parsed(step)
     if "vocab" not in whole["model"]:
         outside = set(map(str, step.get("outside") or ()))
@@ -116,7 +150,7 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     pipeline.adopt(_for_both_generations(_with_table(step, pipeline.vocab)))
 
 
-def _for_both_generations(whole: Part) -> Part:
+def _for_both_generations(whole: JsonObject) -> JsonObject:
     """tokenizers 0.x refuses version 2.0, even for a file that uses nothing new."""
     model, parts = whole["model"], [p for place in _SEQUENCES for p in parts_of(whole, place)]
     uses_more = (

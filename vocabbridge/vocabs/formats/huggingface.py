@@ -168,9 +168,9 @@ def reasons_to_refuse(vocab: Vocab) -> list[str]:
 
 def described(vocab: Vocab, notes: list[Note]) -> tuple[dict[str, Any], Vocab]:
     """The content of the file, and the vocabulary as it is spelled there."""
-    from vocabbridge.tokenizing import describing
+    from vocabbridge.tokenizing import json_export
 
-    whole, written = describing.described(vocab, notes)
+    whole, written = json_export.export_tokenizer(vocab, notes)
     if gaps(written):
         message = "it has unused ids, so a token added to it later can collide with another's id."
         notes.append(Note("gaps", message))
