@@ -16,7 +16,7 @@ from vocabbridge.containers.pickles.views import entries
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.shell import as_argument
 from vocabbridge.core.wording import printable
-from vocabbridge.tokenizing.merge_files import WORD_END, read_merges
+from vocabbridge.tokenizing.bpe import WORD_END, read_merges
 from vocabbridge.vocabs.kit.reading import NoVocabularyError
 
 # Stands for a file that only the user can find.

@@ -8,8 +8,7 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import (
     bert,
-    bpe_codes,
-    byte_level,
+    bpe,
     languages,
     longest_match,
     missing,
@@ -33,8 +32,8 @@ KINDS: tuple[StepKind, ...] = (
     languages.REVTOK,
     sentencepiece_model.KIND,
     tokenizer_json.KIND,
-    bpe_codes.KIND,
-    byte_level.KIND,
+    bpe.SUBWORD_NMT,
+    bpe.GPT2,
     opennmt_tokenizer.KIND,
     longest_match.TFDS,
     longest_match.TENSOR2TENSOR,

@@ -158,14 +158,14 @@ class GPT2BPEEncoder(_Rebuilt):
 
     @functools.cached_property
     def _split(self) -> Callable[[str], list[str]]:
-        from vocabbridge.tokenizing import byte_level, engines, merge_files, pipeline
+        from vocabbridge.tokenizing import bpe, pipeline, tokenizer_json
 
         merges = sorted(self.bpe_merge_ranks_, key=self.bpe_merge_ranks_.__getitem__)
         halves = (merge.partition(self.seperator_) for merge in merges)
         pairs = [(left, right) for left, _, right in halves if right]
-        table = pipeline.numbered([*BYTE_CHARACTERS, *merge_files.symbols_in(pairs)])
-        description = byte_level.gpt2_description(table, pairs)
+        table = pipeline.numbered([*BYTE_CHARACTERS, *bpe.symbols_in(pairs)])
+        description = bpe.gpt2_description(table, pairs)
         words = {"pattern": {"Regex": _GPT2_WORDS}, "behavior": "Isolated", "invert": False}
         steps = [{"type": "Split", **words}, {**description["pre_tokenizer"], "use_regex": False}]
         description["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
-        return engines.splitting_by(description)
+        return tokenizer_json.splitting_by(description)
