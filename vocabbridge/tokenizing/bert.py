@@ -1,12 +1,13 @@
 """BERT's tokenizer: words and punctuation marks, and then the vocabulary's own WordPiece pieces.
 
-Google's version is run by tokenizers. gluonnlp's drops accents even where case stays, splits a
-special token in the text like any word, and allows longer words.
+Google's version is run by tokenizers. gluonnlp's splits a special token in the text like any word,
+and allows longer words. From 0.9 on it also drops accents and splits Hangul where it keeps case.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS
@@ -21,7 +22,17 @@ from vocabbridge.tokenizing.pipeline import (
     document,
     replacing,
 )
-from vocabbridge.tokenizing.steps import GLUONNLP, Split, Step, StepKind, is_uncased, split_each
+from vocabbridge.tokenizing.steps import (
+    GLUONNLP,
+    Split,
+    Step,
+    StepKind,
+    is_uncased,
+    split_each,
+    stored_steps,
+    stored_tokenizer,
+    with_stored,
+)
 from vocabbridge.tokenizing.tokenizer_json import splitting_by
 
 _LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
@@ -71,6 +82,20 @@ def bert_description(
     )
 
 
+def with_accents(vocab: Vocab, *, keeps: bool) -> Vocab:
+    """A copy whose gluonnlp tokenizer is that of 0.8 or before (`keeps`), or of a later release."""
+    stored = stored_tokenizer(vocab)
+    steps = [
+        {**step, "keeps_accents": keeps} if step.get("kind") == KIND.name else step
+        for step in stored_steps(vocab)
+    ]
+    return with_stored(vocab, {**stored, "steps": steps}) if steps else vocab
+
+
+def _keeps_accents(step: Step) -> bool:
+    return step.get("keeps_accents") is True
+
+
 def _lowers(step: Step, vocab: Vocab) -> bool:
     return bool(step["lower"]) if "lower" in step else is_uncased(vocab)
 
@@ -78,8 +103,9 @@ def _lowers(step: Step, vocab: Vocab) -> bool:
 def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
     lower, ids = _lowers(step, vocab), id_table(vocab)
     unknown = str(vocab.specials.get("unk", _UNKNOWN))
+    split_words = partial(word_pieces.split_words, lower=lower, keeps_accents=_keeps_accents(step))
     if step.get("words_only"):
-        return split_each(lambda text: word_pieces.split_words(text, lower))
+        return split_each(split_words)
     if step.get("version") != GLUONNLP:
         table = {unknown: len(vocab), **{t: i for t, i in ids.items() if isinstance(t, str)}}
         description = bert_description(table, lower=lower, kept=_SPECIALS, unknown=unknown)
@@ -88,7 +114,7 @@ def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
     def split(text: str) -> list[str]:
         return [
             piece
-            for word in word_pieces.split_words(text, lower)
+            for word in split_words(text)
             for piece in word_pieces.pieces_of(word, vocab, _LONGEST_IN_GLUONNLP) or [unknown]
         ]
 
@@ -100,7 +126,8 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
     lower = _lowers(step, vocab)
     if step.get("words_only") or step.get("version") == GLUONNLP:
         lowering = [FINAL_SIGMA, LOWERCASE] if lower else []
-        pipeline.normalize(_CONTROLS, *lowering, _normalizer(False, True, clean=False))
+        strips = lower or not _keeps_accents(step)
+        pipeline.normalize(_CONTROLS, *lowering, _normalizer(False, strips, clean=False))
         longest = _LONGEST_IN_GLUONNLP
     else:
         pipeline.normalize(_normalizer(lower, None))

@@ -53,16 +53,21 @@ def _cleaning(character: str) -> str:
 
 @_Translation
 def _separating(character: str) -> str:
-    if unicodedata.category(character) == "Mn":
-        return ""
     return f" {character} " if is_punctuation(character) else character
 
 
-def split_words(text: str, lower: bool) -> list[str]:
-    """Words, with each ideograph and punctuation mark apart. Accents go even if case stays."""
+@_Translation
+def _separating_without_accents(character: str) -> str:
+    return "" if unicodedata.category(character) == "Mn" else _separating[ord(character)]
+
+
+def split_words(text: str, lower: bool, *, keeps_accents: bool = False) -> list[str]:
+    """Words, with each ideograph and punctuation mark apart. Lower-casing always drops accents."""
     clean = str.translate(text, _cleaning)
+    if keeps_accents and not lower:
+        return clean.translate(_separating).split()
     decomposed = unicodedata.normalize("NFD", clean.lower() if lower else clean)
-    return decomposed.translate(_separating).split()
+    return decomposed.translate(_separating_without_accents).split()
 
 
 def pieces_of(word: str, vocab: Container[str], longest: int) -> list[str] | None:
