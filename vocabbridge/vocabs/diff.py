@@ -1,23 +1,35 @@
-"""Compare two vocabularies: whether old ids are safe, what changed, and why it may have."""
+"""Compare two vocabularies: whether old ids are safe, what changed, and the likely causes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import operator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count
 from typing import Any, Literal
 
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
+from vocabbridge.core.resizing import is_filler
 from vocabbridge.core.settings import abridged
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.tokens import Token, prefetched
 from vocabbridge.core.vocab import Vocab, id_table
-from vocabbridge.vocabs.diff_causes import likely_causes
+from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.kit.oddities import is_one_to_one
+from vocabbridge.vocabs.kit.special_tokens import is_bracketed, spelled_as, suggested_role
 
 Verdict = Literal["identical", "extended", "truncated", "different"]
 _Changes = tuple[dict[Token, int], dict[Token, int], dict[Token, tuple[int, int]]]
+# Special tokens stand at one end or the other, and no framework has more than a few.
+_END_SIZE = 16
+_SIDES = ("first", "second")
+_SORTED_BY_CHANCE = 8
+_MOST_SHARE = 0.9
+_UNRELATED_BELOW = 0.2
+# Counting other text reverses at least this share of the pairs of neighbours.
+_RECOUNTED_FROM = 0.05
 
 
 @public
@@ -82,7 +94,7 @@ def diff(a: Vocab, b: Vocab) -> Diff:
         unk_ids=(a.unk_id, b.unk_id),
         roles=_unequal(a.specials, b.specials),
         settings={k: p for k, p in _unequal(first, second).items() if k in first and k in second},
-        causes=tuple(likely_causes(a, b, added, removed, moved)),
+        causes=tuple(_likely_causes(a, b, added, removed, moved)),
     )
 
 
@@ -131,3 +143,215 @@ def _has_room(short: Vocab, long: Vocab, extra: Mapping[Token, int]) -> bool:
 def _unequal(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
     pairs = {key: (first.get(key), second.get(key)) for key in {**first, **second}}
     return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _likely_causes(
+    a: Vocab,
+    b: Vocab,
+    added: Mapping[Token, int],
+    removed: Mapping[Token, int],
+    moved: Mapping[Token, tuple[int, int]],
+) -> Iterator[Note]:
+    specials = _special_tokens(a) | _special_tokens(b)
+    spelling = list(_spelling_causes(a, b, added, removed, specials))
+    yield from spelling
+    shared = len(id_table(a)) - len(removed)
+    if not spelling and shared < _UNRELATED_BELOW * min(len(id_table(a)), len(id_table(b))):
+        yield _cause("unrelated", "they share few tokens, as a source and a target side do.")
+        return
+    for side, extra in (("first", removed), ("second", added)):
+        if extra and all(map(is_filler, extra)):
+            yield _cause("padding", f"the {side} was padded with {counted(len(extra), 'filler')}.")
+    if not moved:
+        return
+    if all(token in specials for token in moved):
+        yield _cause("specials-moved", f"only special tokens have moved ({examples(moved)}).")
+    elif _only_made_room(moved, specials):
+        others = counted(len(moved.keys() - specials), "other token")
+        fact = f"special tokens ({examples([t for t in moved if t in specials])}) changed places"
+        yield _cause("specials-moved", f"{fact} with {others}, and the rest have kept their ids.")
+    else:
+        yield from _order_causes(a, b, moved, specials)
+
+
+def _only_made_room(moved: Mapping[Token, tuple[int, int]], specials: set[Token]) -> bool:
+    """Whether each word that moved left or took the place of a special token that moved."""
+    if len(moved) == 2:  # A plain swap
+        return False
+    ids = {index for token in specials & moved.keys() for index in moved[token]}
+    words = [pair for token, pair in moved.items() if token not in specials]
+    is_exchange = {old for old, _ in moved.values()} == {new for _, new in moved.values()}
+    return is_exchange and all(not ids.isdisjoint(pair) for pair in words)
+
+
+def _cause(code: str, message: str) -> Note:
+    return Note(code, message, "info")
+
+
+def _special_tokens(vocab: Vocab) -> set[Token]:
+    ends = (*vocab.tokens[:_END_SIZE], *vocab.tokens[-_END_SIZE:])
+    # BERT has these from id 100 on.
+    marked = (token for role in ("unk", "cls", "sep", "mask") for token in spelled_as(role, vocab))
+    return {*vocab.specials.values(), *filter(is_bracketed, (*ends, *marked))}
+
+
+def _spelling_causes(
+    a: Vocab,
+    b: Vocab,
+    added: Mapping[Token, int],
+    removed: Mapping[Token, int],
+    specials: set[Token],
+) -> Iterator[Note]:
+    renamed = {t: b.tokens[i] for t, i in removed.items() if i < len(b) and b.tokens[i] in added}
+    if renamed:
+        example = " is now ".join(map(short_repr, next(iter(renamed.items()))))
+        if {*renamed, *renamed.values()} <= specials and all(map(_may_be_alike, renamed.items())):
+            yield _cause("specials-renamed", f"special tokens have other names: {example}.")
+        elif all(_same_bytes(*pair) for pair in renamed.items()):
+            yield _cause("encoding", f"one was decoded with another encoding: {example}.")
+    for side, lowered, lost in (("second", b, removed), ("first", a, added)):
+        cased = [t for t in lost if _has_capitals(t) and t not in specials]
+        kept = sum(str(token).lower() in lowered for token in cased)
+        if 2 * kept > len(cased) and not any(
+            _has_capitals(t) for t in lowered if t not in specials
+        ):
+            yield _cause("lower-case", f"the {side} was built from lower-cased text.")
+
+
+def _may_be_alike(pair: tuple[Token, Token]) -> bool:
+    return len(set(map(suggested_role, pair)) - {None}) < 2
+
+
+def _has_capitals(token: Token) -> bool:
+    return isinstance(token, str) and token != token.lower()
+
+
+def _same_bytes(first: Token, second: Token) -> bool:
+    def spellings(token: Token) -> set[Any]:
+        if not isinstance(token, str):
+            return {token}
+        return {token.encode(name, "backslashreplace") for name in ("utf-8", "latin-1", "cp1252")}
+
+    return not spellings(first).isdisjoint(spellings(second))
+
+
+def _order_causes(
+    a: Vocab, b: Vocab, moved: Mapping[Token, tuple[int, int]], specials: set[Token]
+) -> Iterator[Note]:
+    words, places = _shared_words(a, b, specials)
+    is_swap = len(moved) == 2 and len({index for pair in moved.values() for index in pair}) == 2
+    in_order = places == sorted(places)
+    if in_order and not is_swap:
+        yield from _shift_causes(a, b, moved, specials)
+        return
+    starts = a[words[0]], min(places)
+    leading = {*a.tokens[: starts[0]], *b.tokens[: starts[1]]}
+    if not is_swap and starts[0] != starts[1] and leading <= {*specials, None}:
+        yield _cause(
+            "shift", "the words start at id {} in one and {} in the other.".format(*starts)
+        )
+    # Counts that are all one number were made up, to fill a column.
+    counts = [v.counts for v in (a, b) if v.counts and len(set(map(v.counts.get, words))) > 1]
+    ties = None if in_order else _ties_cause(words, places, counts)
+    if ties and counts:
+        yield ties
+    elif is_swap:
+        yield _cause("swap", f"two tokens have swapped ids ({examples(moved)}).")
+    elif cause := _sorting_cause(words, places) or ties:
+        yield cause
+    elif id_table(a).keys() == id_table(b).keys() and _is_shuffled(places):
+        yield _cause("reordered", "the same words were counted on other text, or kept in a set.")
+
+
+def _is_shuffled(places: list[int]) -> bool:
+    """Unlike a list in which a few words or a block were moved, or one that was reversed."""
+    turned = sum(map(operator.gt, places, places[1:]))
+    return max(2, _RECOUNTED_FROM * len(places)) <= turned < len(places) - 1
+
+
+def _shared_words(a: Vocab, b: Vocab, specials: set[Token]) -> tuple[list[Token], list[int]]:
+    """The ordinary words that both have, in the first's order, and their ids in the second."""
+    old, new = id_table(a), id_table(b)
+    words = sorted(old, key=old.__getitem__) if a.aliases else list(old)
+    places = [None if word in specials else new.get(word) for word in words]
+    shared = [word for word, place in zip(words, places) if place is not None]
+    return shared, [place for place in places if place is not None]
+
+
+def _shift_causes(
+    a: Vocab, b: Vocab, moved: Mapping[Token, tuple[int, int]], specials: set[Token]
+) -> Iterator[Note]:
+    pairs = [pair for token, pair in moved.items() if token not in specials]
+    step, times = Counter(after - before for before, after in pairs).most_common(1)[0]
+    if times < _MOST_SHARE * len(pairs):
+        if id_table(a).keys() != id_table(b).keys():
+            message = "the words keep their order, and those added or removed shift the later ones."
+            yield _cause("insertions", message)
+        return
+    before, after = min(pair for pair in pairs if pair[1] - pair[0] == step)
+    side, longer, shorter = ("second", b.tokens[:after], a.tokens[:before])
+    if step < 0:
+        side, longer, shorter = "first", shorter, longer
+    extra = list((Counter(longer) - Counter(shorter)).elements())
+    noun = "special token" if set(extra) <= specials else "token"
+    yield _cause(
+        "shift",
+        f"{'every word' if times == len(pairs) else 'nearly every word'} from id {before} on is "
+        f"shifted by {step:+}: the {side} has {counted(len(extra), noun)} before them that the "
+        f"other has not ({examples(extra)}).",
+    )
+
+
+def _ties_cause(
+    words: list[Token], places: list[int], counts: list[Mapping[Token, float]]
+) -> Note | None:
+    runs = list(_shuffled_runs(places))
+    if counts:
+        tied = all(_equal_counts(words[run], each) for run in runs for each in counts)
+        return _cause("ties", "ties (words of equal count) are in another order.") if tied else None
+    # Without counts, ties show as runs that one side keeps in alphabetical order.
+    is_local = runs != [slice(0, len(words))] or places == sorted(places, reverse=True)
+    if not is_local:
+        return None
+    for side in _SIDES:
+        if _are_alphabetical([_in_order(words[run], places[run], side) for run in runs]):
+            return _cause(
+                "ties", "words move only within sorted runs, as ties in another order do."
+            )
+    return None
+
+
+def _shuffled_runs(places: list[int]) -> Iterator[slice]:
+    """The shortest stretches that hold the same words in both, but in another order."""
+    start = 0
+    for stop, (highest, due) in enumerate(zip(accumulate(places, max), sorted(places)), 1):
+        if highest == due:
+            if stop - start > 1:
+                yield slice(start, stop)
+            start = stop
+
+
+def _equal_counts(words: Sequence[Token], counts: Mapping[Token, float]) -> bool:
+    return words[0] in counts and len(set(map(counts.get, words))) == 1
+
+
+def _in_order(words: list[Token], places: list[int], side: str) -> list[Token]:
+    if side == "first":
+        return words
+    return [words[index] for index in sorted(range(len(places)), key=places.__getitem__)]
+
+
+def _are_alphabetical(runs: Sequence[Sequence[Any]]) -> bool:
+    """Whether all of them ascend, or all descend."""
+    if any(len(set(map(type, run))) > 1 for run in runs):
+        return False
+    orders = (operator.lt, operator.gt)
+    return any(all(all(map(order, run, run[1:])) for run in runs) for order in orders)
+
+
+def _sorting_cause(words: list[Token], places: list[int]) -> Note | None:
+    if len(words) <= _SORTED_BY_CHANCE:
+        return None
+    sides = [side for side in _SIDES if _are_alphabetical([_in_order(words, places, side)])]
+    message = "the {} is in alphabetical order, and the other is not."
+    return _cause("sorted", message.format(*sides)) if len(sides) == 1 else None

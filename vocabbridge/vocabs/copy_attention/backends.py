@@ -16,6 +16,8 @@ from vocabbridge.core.errors import ArgumentError
 # A numpy array or a torch tensor, which cannot be named without importing torch.
 Array = Any
 Ids = NDArray[numpy.int64]
+# What OpenNMT-py leaves in a collapsed column. It is not 0 because the logarithm is taken next.
+_LEFT_BEHIND = 1e-10
 
 
 def is_tensor(value: object) -> bool:
@@ -82,3 +84,21 @@ def padded(rows: Sequence[Sequence[int]], pad_id: int) -> Ids:
     for table_row, row in zip(table, rows):
         table_row[: len(row)] = row
     return table
+
+
+def collapse_in_place(scores: Array, destinations: Ids, target_size: int) -> None:
+    """Empty the copy columns, then add what each held to its destination column.
+
+    `destinations` broadcasts against the copy columns, and one that stays put names itself.
+    Synonyms share a target id, so the additions must accumulate.
+    """
+    copy_columns = scores[..., target_size:]
+    taken = copied(copy_columns)
+    emptied = placed_like(numpy.where(destinations < target_size, _LEFT_BEHIND, 0.0), scores)
+    if is_tensor(scores):
+        copy_columns.copy_(emptied)
+        scores.scatter_add_(-1, placed_like(destinations, scores).expand_as(taken), taken)
+    else:
+        copy_columns[...] = emptied
+        *leading, _ = numpy.indices(taken.shape, sparse=True)
+        numpy.add.at(scores, (*leading, destinations), taken)

@@ -16,7 +16,6 @@ from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.copy_attention import backends
 from vocabbridge.vocabs.copy_attention.backends import Array, Ids
-from vocabbridge.vocabs.copy_attention.collapse import collapse_in_place
 from vocabbridge.vocabs.copy_attention.vocab import COPY_UNK_ID, STYLES, CopyVocab, sentence_tokens
 
 
@@ -127,7 +126,7 @@ class CopyBatch:
         shape = [1] * scores.ndim
         shape[axis], shape[-1] = destinations.shape
         collapsed = scores if in_place else backends.copied(scores)
-        collapse_in_place(collapsed, destinations.reshape(shape), len(self._target))
+        backends.collapse_in_place(collapsed, destinations.reshape(shape), len(self._target))
         return collapsed
 
     def extended_source(self, *, pad_id: int | None = None, like: Array | None = None) -> Array:

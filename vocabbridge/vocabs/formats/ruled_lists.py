@@ -1,4 +1,4 @@
-"""Plain lists that one program numbered by a rule of its own. Only `--from` can show that."""
+"""Plain lists that one program numbered by a rule of its own."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ _POINTER_SPECIALS = {"unk": "[UNK]", "pad": "[PAD]", "bos": "[START]", "eos": "[
 _POINTER_SIZE = 50_000
 # Each word in order, and the counts if there are any
 _Words = tuple[list[str], "dict[str, int] | None"]
+_PARLAI_SPECIALS = {"pad": "__null__", "bos": "__start__", "eos": "__end__", "unk": "__unk__"}
+_PARLAI_UNK_ID = 3
+_PARLAI_LOWERED = {token.upper(): token for token in _PARLAI_SPECIALS.values()}
 
 
 def _pointer_generator_words(lines: list[str], notes: list[Note]) -> _Words:
@@ -84,3 +87,40 @@ OPENNMT_TF = _format(
     Rule(append=("<unk>",), unk_id=-1),
     {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"},
 )
+
+
+def _read_parlai(text: str, context: ReadContext) -> Bundle | None:
+    """A token and its count to a line, after four specials that the file may leave out."""
+    is_asked = context.requested_format == PARLAI.name
+    # It gives its specials counts of about a billion, which keep them first. An id is 0.
+    if not is_asked and not text.startswith(("__null__\t1", "__NULL__\t1")):
+        return None
+    counts = {}
+    for number, line in enumerate(kit.lines_of(text), 1):
+        escaped, count, *_ = *line.split("\t"), "0"
+        token = escaped.replace("\\n", "\n").replace("\\t", "\t").replace("\\r", "\r")
+        try:
+            counts[_PARLAI_LOWERED.get(token, token)] = int(count)
+        except ValueError:
+            raise VocabError(
+                f"line {number} is {kit.short_repr(line)}, and ParlAI needs a token and its count.",
+                "mend or remove that line.",
+            ) from None
+    notes = []
+    specials = list(_PARLAI_SPECIALS.values())
+    if not is_asked and list(counts)[: len(specials)] != specials:
+        message = (
+            f"ParlAI puts {kit.examples(specials, 4)} first, and so they are here, but the file"
+            " starts otherwise. For an early ParlAI that kept its order, add --from counts."
+        )
+        notes.append(Note("implied-specials", message))
+    tokens = context.with_appended(list(dict.fromkeys([*specials, *counts])))
+    words = {token: count for token, count in counts.items() if token not in specials}
+    return kit.single_bundle(
+        Vocab(tokens, unk_id=_PARLAI_UNK_ID, specials=_PARLAI_SPECIALS, counts=words),
+        PARLAI.name,
+        notes,
+    )
+
+
+PARLAI = Format("parlai", "ParlAI's .dict", read_text=_read_parlai)
