@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from vocabbridge.core.errors import ArgumentError, refusal
@@ -27,6 +27,21 @@ class Note(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.vocab}: {self.message}" if self.vocab else self.message
+
+
+def with_readings(fact: str, readings: Mapping[str, str]) -> str:
+    """The message for a file that can be read in several ways.
+
+    `readings` maps the flags that choose each, as a shell takes them, to what they mean.
+    """
+    lines = (f"\n    {flags}  ({meaning})" for flags, meaning in readings.items())
+    return f"{fact} Say how to read it:{''.join(lines)}"
+
+
+def readings_in(message: str) -> dict[str, str]:
+    """The `readings` that `with_readings` was given, so that `inspect` has a command for each."""
+    lines = (line.strip() for line in message.split("\n") if line.startswith("    --"))
+    return {flags: rest[:-1] for flags, _, rest in (line.partition("  (") for line in lines)}
 
 
 # The errors that no further fact can settle, so that the caller may take the difference on.
