@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from vocabbridge.tokenizing.stored import with_steps
+from vocabbridge.tokenizing.steps import with_steps
 
 import vocabbridge as vb
 from vocabbridge.tokenizing.missing import missing

@@ -11,7 +11,7 @@ from vocabbridge.core import settings
 from vocabbridge.core.bundle import Bundle, as_bundle, change_each
 from vocabbridge.core.vocab import Vocab, relabelled, replace
 from vocabbridge.tokenizing import sentencepiece_model
-from vocabbridge.tokenizing.stored import stored_steps, stored_tokenizer
+from vocabbridge.tokenizing.steps import stored_steps, stored_tokenizer
 
 # Only these suffixes, since a folder's name can have a dot too: `iwslt14.tokenized.de-en`.
 _FILE_NAME = re.compile(

@@ -1,6 +1,6 @@
 """A published SentencePiece model splits as it did, and says nothing of its training."""
 
-from vocabbridge.tokenizing.stored import stored_steps
+from vocabbridge.tokenizing.steps import stored_steps
 
 import vocabbridge as vb
 from vocabbridge.tokenizing.sentencepiece_model import content_of
