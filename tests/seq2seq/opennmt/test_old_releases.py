@@ -80,7 +80,7 @@ def test_the_transforms_of_a_corpus_are_named_with_their_files(warnings_of, tmp_
     assert "-src_subword_model 'data/codes.en'" in message
 
 
-@pytest.mark.parametrize(("target", "fact"), [("eole", "aiohttp"), ("opennmt-3", "below 2.3")])
+@pytest.mark.parametrize(("target", "fact"), [("eole", "aiohttp"), ("opennmt-3", "--no-deps")])
 def test_a_note_says_how_to_install_the_target(target, fact, tmp_path):
     notes = vb.migrate(SCORED["3.0.4-rot"].path, tmp_path / "result", to=target)
     assert fact in next(note.message for note in notes if note.code == "install-target")

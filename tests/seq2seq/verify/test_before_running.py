@@ -7,8 +7,8 @@ import pytest
 import vocabbridge as vb
 from tests.locations import DOCS
 from tests.seq2seq.opennmt.toys import Toy
+from vocabbridge.checkpoints.migration.table import programs
 from vocabbridge.seq2seq.verify import samples
-from vocabbridge.seq2seq.verify.programs.table import PROGRAMS
 
 # Prints a word if it is ever loaded.
 CALL = b"c__builtin__\nprint\n(X\x06\x00\x00\x00loadedtR"
@@ -63,4 +63,4 @@ def test_made_up_sentences_have_the_frequent_and_the_rare_words(size):
 
 def test_the_page_has_each_install_command():
     page = (DOCS / "verify.md").read_text("utf-8")
-    assert [name for name, row in PROGRAMS.items() if f"`{row.install}`" not in page] == []
+    assert [name for name, row in programs().items() if f"`{row.install}`" not in page] == []

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from vocabbridge.checkpoints.files import FilePath, Progress
 from vocabbridge.containers.document import Document
 from vocabbridge.core.notes import Note
+
+if TYPE_CHECKING:
+    from vocabbridge.checkpoints.weights import Weight
+    from vocabbridge.core.span import Span
 
 # Whatever a source reads a checkpoint into. Only that source and its targets look inside.
 Model = TypeVar("Model")
@@ -51,9 +55,48 @@ class CheckpointSource(Generic[Model]):
     proof: Callable[[Request], Note] | None = None
 
 
+class FolderLayout(NamedTuple):
+    """How `check`, `inspect` and `verify` read a target's folder. Each `str` is a pattern."""
+
+    weight_files: str
+    # Files in other places, such as eole's earlier steps, belong to other weights.
+    vocab_files: str
+    # The names of each side's tables. In the source's, `{}` is 0 for the words, and then counts
+    # their features. Where none matches, tables are found by their names and sizes.
+    source_tables: str
+    target_tables: str
+    # Lists the tensors of a weight file, given its name, if no container reads such a file.
+    read_weights: Callable[[str, Span], list[Weight]] | None = None
+    # Whether both sides' tables have as many rows as the larger vocabulary.
+    has_one_size: bool = False
+    # Says which files of the folder are missing or damaged.
+    find_damage: Callable[[Document], Iterable[str]] = lambda folder: ()
+
+
+class Program(NamedTuple):
+    """The program in which `verify` runs a target's result."""
+
+    distribution: str
+    # The start of each version number that takes the result.
+    series: tuple[str, ...]
+    # The tested command, which `migrate`, `verify` and the manual all give.
+    install: str
+    # What the runner imports. An error in these means that the program is not installed.
+    modules: tuple[str, ...]
+    # A class as `seq2seq/runners.py` describes it.
+    runner: Callable[..., Any]
+    # Whether it lower-cases the source if the old Field did.
+    lower_cases: bool = False
+    # Whether its folder can hold a tokenizer.
+    tokenizes: bool = False
+
+
 @dataclass(frozen=True)
 class Target(Generic[Model]):
-    """`inspect` imports a target for its refusals, so it imports a library only as it writes."""
+    """All that is known of a target.
+
+    `inspect` imports each one for its refusals, so a target imports a library only as it uses it.
+    """
 
     # Writes the destination, and says what was changed or lost. If it can find a difference
     # itself, it calls `refuse_differences` before it writes.
@@ -70,6 +113,8 @@ class Target(Generic[Model]):
     takes: tuple[str, ...] = ()
     # What is missing from the request or does not fit the model, which no other target would mend.
     against_request: Callable[[Model], Iterable[str]] = lambda model: ()
+    folder: FolderLayout | None = None
+    program: Program | None = None
 
 
 def reasons_against(

@@ -31,9 +31,10 @@ def migrate(
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
 
     The targets are `weights-only`, `safetensors`, `opennmt-2`, `opennmt-3`, `eole`, `ctranslate2`,
-    `onnx`, `transformers` and `pytorch`. An existing `destination` is replaced, once the new one is
-    whole. `encoding` is that of Python 2 strings, and `progress` is called with the bytes written
-    and the bytes in all. `vocab` (a file) and `heads` give what a gluonnlp checkpoint lacks.
+    `onnx`, `transformers`, `pytorch` and `text`. An existing `destination` is replaced, once the
+    new one is whole. `encoding` is that of Python 2 strings, and `progress` is called with the
+    bytes written and the bytes in all. `vocab` gives the vocabularies that a checkpoint lacks, as
+    a file or as fairseq's folder, and `heads` a gluonnlp model's number of attention heads.
     `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`, and
     `lower` whether a gluonnlp model's text is lower-cased. `accept` is as for `save`.
     """
@@ -76,6 +77,9 @@ def _write(document: Document, request: Request) -> list[Note]:
     cautions = refuse_differences(target.cautions(model), request.accept)
     source.prepare(model)
     notes = [*refuse_differences(target.write(model, request), request.accept), *cautions]
+    if target.program:
+        message = f"to install the program that runs it: {target.program.install}"
+        notes.append(Note("install-target", message, "info"))
     if source.proof:
         notes.append(source.proof(request))
     if target.command:

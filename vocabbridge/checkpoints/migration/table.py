@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from vocabbridge.checkpoints.migration.contract import CheckpointSource, Target
+from vocabbridge.checkpoints.migration.contract import (
+    CheckpointSource,
+    FolderLayout,
+    Program,
+    Target,
+)
 
 
 class Row(NamedTuple):
@@ -51,7 +57,7 @@ MXNET = Row(
     },
 )
 SHARD = Row(
-    "seq2seq.shards.source:SOURCE", {"text": "seq2seq.shards.to_text:TARGET"}, has_weights=False
+    "seq2seq.sources.shards:SOURCE", {"text": "seq2seq.targets.to_text:TARGET"}, has_weights=False
 )
 # Where several have a target of one name, the first that recognises the file is taken.
 SOURCES = [ANY, OPENNMT, MXNET, SHARD]
@@ -59,6 +65,18 @@ SOURCES = [ANY, OPENNMT, MXNET, SHARD]
 
 def target_names() -> list[str]:
     return list(dict.fromkeys(name for row in SOURCES for name in row.targets_at))
+
+
+def folder_layouts() -> dict[str, FolderLayout]:
+    return {name: target.folder for name, target in _all_targets() if target.folder}
+
+
+def programs() -> dict[str, Program]:
+    return {name: target.program for name, target in _all_targets() if target.program}
+
+
+def _all_targets() -> Iterator[tuple[str, Target[Any]]]:
+    return ((name, row.target(name)) for row in SOURCES for name in row.targets_at)
 
 
 def _imported(place: str) -> Any:

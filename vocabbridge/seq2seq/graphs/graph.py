@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Union
 import numpy
 from numpy.typing import NDArray
 
-from vocabbridge.checkpoints.onnx_folder import import_onnx
+from vocabbridge.seq2seq.onnx_folder import import_onnx
 
 # The first set with LayerNormalization, and the file version that goes with it.
 _OPSET, _IR_VERSION = 17, 8

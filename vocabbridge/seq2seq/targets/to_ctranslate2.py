@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from vocabbridge.checkpoints.files import Progress
-from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
+from vocabbridge.checkpoints.weights import Weight
+from vocabbridge.containers import ctranslate2_file
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
+from vocabbridge.core.span import Span
 from vocabbridge.core.wording import short_repr
+from vocabbridge.seq2seq.runners import Line, Setup
 from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
 from vocabbridge.seq2seq.sources.opennmt.architecture import ROTARY, Architecture, Model
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
@@ -184,4 +188,49 @@ class _Filler:
             norm.beta = self._read(f"{scope}.bias")
 
 
-TARGET = Target(_write, _refusals, _cautions, _command)
+def _read_weights(name: str, span: Span) -> list[Weight]:
+    tensors = ctranslate2_file.read(span)
+    # Its settings are stored as tensors without an axis.
+    return [Weight("", key, tensor, "model") for key, tensor in tensors.items() if tensor.shape]
+
+
+class _Runner:
+    def __init__(self, setup: Setup) -> None:
+        import ctranslate2
+
+        self._translator = ctranslate2.Translator(setup.path, intra_threads=setup.threads or 0)
+        self._length_power = setup.length_power
+
+    def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
+        source = line.with_inline_features()
+        [result] = self._translator.score_batch([source], [tokens], max_input_length=0)
+        return list(result.log_probs)
+
+    def best(self, line: Line, beam_size: int) -> list[str]:
+        [result] = self._translator.translate_batch(
+            [line.with_inline_features()],
+            beam_size=beam_size,
+            length_penalty=self._length_power,
+            max_input_length=0,
+            min_decoding_length=0,
+            max_decoding_length=line.longest,
+        )
+        return list(result.hypotheses[0])
+
+
+TARGET = Target(
+    _write,
+    _refusals,
+    _cautions,
+    _command,
+    folder=FolderLayout(
+        r"model\.bin",
+        r"((source(_\d+)?|target|shared)_)?vocabulary\.(json|txt)",
+        "encoder/embeddings_{}/weight",
+        "decoder/(embeddings|projection)/(weight|bias)",
+        _read_weights,
+    ),
+    program=Program(
+        "ctranslate2", ("4.",), "pip install ctranslate2==4.9.4", ("ctranslate2",), _Runner
+    ),
+)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
 from vocabbridge.containers import json_file, safetensors_file
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.core.notes import Note
+from vocabbridge.seq2seq.runners import Line, Setup, forced_log_probs, tokens_of
 from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
 from vocabbridge.seq2seq.sources.opennmt.architecture import ROTARY, Architecture, Model
 from vocabbridge.seq2seq.sources.opennmt.support import against_successors
@@ -62,7 +64,6 @@ def _cautions(model: Model) -> Iterator[Note]:
     yield from advice.about_beam_search(model, "eole")
     yield from advice.about_fields(model, "eole")
     yield from advice.about_transforms(model)
-    yield advice.installing_note("eole==0.6.4 aiohttp", "eole needs aiohttp, and does not say so")
 
 
 def _needs_single_batches(model: Architecture) -> bool:
@@ -172,4 +173,55 @@ def _rnn_attention(model: Architecture) -> dict[str, Any]:
     }
 
 
-TARGET = Target(_write, _refusals, _cautions, _command)
+class _Runner:
+    def __init__(self, setup: Setup) -> None:
+        from eole.config.run import PredictConfig
+        from eole.inference_engine import InferenceEnginePY
+
+        # What is named here cannot be set by the folder's config.json.
+        config = PredictConfig(
+            model_path=[setup.path],
+            src=os.devnull,
+            output=os.devnull,
+            log_file="",
+            dump_beam="",
+            transforms=[],
+            batch_size=1,
+            n_best=1,
+            max_length_ratio=0,
+            length_penalty="avg" if setup.length_power else "none",
+            alpha=setup.length_power,
+        )
+        self._engine = InferenceEnginePY(config)
+        self._engine.predictor.report_score = False
+
+    def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
+        line = line._replace(longest=len(ids))
+        return forced_log_probs(self._engine.predictor, ids, lambda: self.best(line, 1))
+
+    def best(self, line: Line, beam_size: int) -> list[str]:
+        settings = {"beam_size": beam_size, "max_length": line.longest}
+        _, _, [[text]] = self._engine.infer_list([" ".join(line.words)], settings)
+        return tokens_of(text)
+
+
+TARGET = Target(
+    _write,
+    _refusals,
+    _cautions,
+    _command,
+    folder=FolderLayout(
+        r"model\.\d+\.safetensors",
+        r"vocab\.json",
+        r"src_emb\.embeddings\.weight",
+        r"(tgt_emb\.embeddings|generator)\.(weight|bias)",
+    ),
+    program=Program(
+        "eole",
+        ("0.6.",),
+        # eole imports aiohttp, and does not declare it.
+        "pip install eole==0.6.4 aiohttp",
+        ("eole.config.run", "eole.inference_engine"),
+        _Runner,
+    ),
+)

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vocabbridge.checkpoints import onnx_folder
-from vocabbridge.checkpoints.migration.contract import Request, Target
-from vocabbridge.checkpoints.onnx_folder import Config
+from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
+from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.core.bundle import Bundle, distinct, first_names
+from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import DECODER_START_TOKEN, TRUNCATE
 from vocabbridge.core.shell import as_argument, shell_line
+from vocabbridge.core.span import Span
+from vocabbridge.core.subwords import as_text
+from vocabbridge.core.tensor import Storage, Tensor
 from vocabbridge.core.vocab import replace
 from vocabbridge.core.wording import printable
+from vocabbridge.seq2seq import onnx_folder
+from vocabbridge.seq2seq.onnx_folder import Config
+from vocabbridge.seq2seq.runners import Line, Setup
 from vocabbridge.seq2seq.sources.opennmt import advice
 from vocabbridge.seq2seq.sources.opennmt.architecture import Model
 from vocabbridge.seq2seq.sources.opennmt.versions import RELEASES
@@ -27,6 +34,7 @@ from vocabbridge.vocabs.save import save
 if TYPE_CHECKING:
     from vocabbridge.checkpoints.files import Progress
     from vocabbridge.seq2seq.graphs.graph import Graph
+    from vocabbridge.seq2seq.translate.sentences import Sentence
 
 
 def _refusals(model: Model) -> Iterator[str]:
@@ -128,7 +136,7 @@ def _depended_on_batch(model: Model) -> bool:
 
 def _write(model: Model, request: Request) -> list[Note]:
     from vocabbridge.seq2seq.graphs.assembly import graphs_of
-    from vocabbridge.seq2seq.targets.onnx_readme import readme
+    from vocabbridge.seq2seq.graphs.readme import readme
 
     onnx_folder.import_onnx("onnx")
     notes, config = list(model.checkpoint.notes), config_of(model)
@@ -175,4 +183,77 @@ def _command(model: Model, request: Request) -> Note:
     return advice.decoding_note(f"{command} < input.txt", model.checkpoint.feature_names)
 
 
-TARGET = Target(_write, _refusals, _differences, _command, takes=("tokenizer", "target_tokenizer"))
+def _read_weights(file: str, span: Span) -> list[Weight]:
+    """Its constants are only numbered, so the tables are named here by what reads them."""
+    onnx = onnx_folder.import_onnx("onnx")
+    data = span.read()
+    try:
+        graph = onnx.load_model_from_string(data).graph
+    except Exception as error:  # protobuf has errors of its own.
+        raise VocabError("it is cut off or damaged, or is no ONNX model.") from error
+    shapes = {constant.name: tuple(constant.dims) for constant in graph.initializer}
+    looked_up = [node.input[0] for node in graph.node if node.op_type == "Gather" and node.input]
+    tables = [name for name in looked_up if len(shapes.get(name, ())) == 2]
+    names = {name: f"table_{number}" for number, name in enumerate(tables)}
+    # After the output layer comes at most the copy gate, which has one row.
+    layers = [node.input[1] for node in graph.node if node.op_type == "Gemm" and node.input[1:]]
+    if wide := [name for name in layers if shapes.get(name, ())[:1] != (1,)]:
+        names[wide[-1]] = "last_layer"
+    # Nothing here needs their values, which lie in another file.
+    unread = (
+        Tensor(Storage("float32", Span.of(bytes(4))), s, [0] * len(s)) for s in shapes.values()
+    )
+    return [
+        Weight(file.removesuffix(".onnx"), names.get(name, name), tensor, "model")
+        for name, tensor in zip(shapes, unread)
+        if tensor.elements > 1
+    ]
+
+
+class _Runner:
+    def __init__(self, setup: Setup) -> None:
+        from vocabbridge.seq2seq.translate.engine import Engine
+        from vocabbridge.seq2seq.translate.network import Drift
+
+        self._engine, self._drift = Engine(setup.path, threads=setup.threads), Drift()
+        penalty = "avg" if setup.length_power else "none"
+        self._options = {"length_penalty": penalty, "alpha": setup.length_power}
+
+    def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
+        return self._engine.score([self._source(line)], [tokens], as_searched=True)[0]
+
+    def best(self, line: Line, beam_size: int) -> list[str]:
+        search = {"beam_size": beam_size, "max_length": line.longest, "max_length_ratio": 0}
+        decoding = self._engine.decoding({**self._options, **search, "n_best": 1})
+        [[best]] = self._engine.translate([self._source(line)], decoding, drift=self._drift)
+        return list(map(as_text, best.tokens))
+
+    def _source(self, line: Line) -> Sentence:
+        if line.text is None:
+            return self._engine.sentences.of_columns([line.words, *line.features])
+        return self._engine.sentences.source(line.text)
+
+
+TARGET = Target(
+    _write,
+    _refusals,
+    _differences,
+    _command,
+    takes=("tokenizer", "target_tokenizer"),
+    folder=FolderLayout(
+        "|".join(map(re.escape, onnx_folder.GRAPHS)),
+        re.escape(onnx_folder.VOCABS),
+        r"encoder\.table_{}",
+        r"decoder\.(table_0|last_layer)",
+        _read_weights,
+    ),
+    program=Program(
+        "onnxruntime",
+        ("",),
+        "pip install onnx onnxruntime",
+        ("onnxruntime",),
+        _Runner,
+        lower_cases=True,
+        tokenizes=True,
+    ),
+)

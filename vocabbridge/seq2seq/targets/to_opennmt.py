@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
-from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.migration.contract import Program, Request, Target
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.containers.pickles.records import instance
 from vocabbridge.core.notes import Note
 from vocabbridge.core.wording import examples
+from vocabbridge.seq2seq.runners import Line, Setup, forced_log_probs, search_flags, tokens_of
 from vocabbridge.seq2seq.sources.opennmt import advice, options, upgrades, vocabularies
 from vocabbridge.seq2seq.sources.opennmt.architecture import Architecture, Model, architecture_of
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
@@ -87,9 +90,6 @@ def _cautions_of_3(model: Model) -> Iterator[Note]:
     yield from advice.about_beam_search(model, "opennmt-3")
     yield from advice.about_fields(model, "opennmt-3")
     yield from advice.about_transforms(model)
-    yield advice.installing_note(
-        "OpenNMT-py==3.5.1", "it asks for a torch below 2.3, so give it an environment of its own"
-    )
 
 
 def _command_of_3(model: Model, request: Request) -> Note:
@@ -137,5 +137,83 @@ def _save(parts: dict[str, Any], request: Request) -> None:
         torch_writing.write(parts, file, request.progress)
 
 
-VERSION_2 = Target(_write_2, _refusals_of_2, _cautions_of_2, _command_of_2)
-VERSION_3 = Target(_write_3, _refusals_of_3, _cautions_of_3, _command_of_3)
+class _RunnerOf2:
+    def __init__(self, setup: Setup) -> None:
+        from onmt.bin.translate import _get_parser
+        from onmt.translate.translator import build_translator
+
+        files = ["-model", setup.path, "-src", os.devnull, "-output", os.devnull]
+        options = _get_parser().parse_args([*files, "-fp32", *search_flags(setup.length_power)])
+        self._translator = build_translator(options, report_score=False)
+        self._feature_names = setup.feature_names
+
+    def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
+        from unittest.mock import patch
+
+        with ExitStack() as stack:
+            # A CNN's kernels move at each call. A score is that of the stored ones.
+            for module in self._translator.model.modules():
+                if hasattr(module, "polyak_decay"):
+                    stack.enter_context(patch.object(module, "polyak_decay", 1.0))
+            line = line._replace(longest=len(ids))
+            return forced_log_probs(self._translator, ids, lambda: self.best(line, 1))
+
+    def best(self, line: Line, beam_size: int) -> list[str]:
+        self._translator.beam_size, self._translator.max_length = beam_size, line.longest
+        words, *features = ([" ".join(each).encode()] for each in (line.words, *line.features))
+        named = dict(zip(self._feature_names, features))
+        _, [[text]] = self._translator.translate(words, named, batch_size=1)
+        return tokens_of(text)
+
+
+class _RunnerOf3:
+    def __init__(self, setup: Setup) -> None:
+        from onmt.bin.translate import ArgumentParser, InferenceEnginePY, _get_parser
+
+        flags = ["-model", setup.path, "-src", os.devnull, "-output", os.devnull]
+        flags += ["-max_length_ratio", "0", "-n_src_feats", str(len(setup.feature_names))]
+        if setup.self_attn_type == "average":
+            flags += ["-self_attn_type", "average"]
+        options = _get_parser().parse_args([*flags, *search_flags(setup.length_power)])
+        ArgumentParser._get_all_transform_translate(options)
+        self._engine = InferenceEnginePY(options)
+        self._engine.translator.report_score = False
+
+    def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
+        line = line._replace(longest=len(ids))
+        return forced_log_probs(self._engine.translator, ids, lambda: self.best(line, 1))
+
+    def best(self, line: Line, beam_size: int) -> list[str]:
+        translator = self._engine.translator
+        translator.beam_size, translator.max_length = beam_size, line.longest
+        _, [[text]] = self._engine.infer_list([" ".join(line.with_inline_features())])
+        return tokens_of(text)
+
+
+_MODULES = ("onmt.bin.translate", "onmt.translate.translator")
+# A plain install of 3.5.1 would bring a torch below 2.3, which numpy 2 breaks.
+_INSTALL_3 = (
+    "pip install torch configargparse ctranslate2 fasttext-wheel pyahocorasick pyonmttok "
+    "pyyaml rapidfuzz sacrebleu six spacy && pip install --no-deps OpenNMT-py==3.5.1"
+)
+VERSION_2 = Target(
+    _write_2,
+    _refusals_of_2,
+    _cautions_of_2,
+    _command_of_2,
+    program=Program(
+        "OpenNMT-py",
+        ("2.",),
+        "pip install OpenNMT-py==2.3.0",
+        _MODULES,
+        _RunnerOf2,
+        lower_cases=True,
+    ),
+)
+VERSION_3 = Target(
+    _write_3,
+    _refusals_of_3,
+    _cautions_of_3,
+    _command_of_3,
+    program=Program("OpenNMT-py", ("3.5.",), _INSTALL_3, _MODULES, _RunnerOf3),
+)

@@ -5,19 +5,21 @@ from __future__ import annotations
 import copy
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vocabbridge.checkpoints.migration import transformers_folder
-from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
 from vocabbridge.checkpoints.migration.derived_tensors import are_equal, as_float32, zeros
-from vocabbridge.checkpoints.onnx_folder import with_tokenizers
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import TRUNCATE
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import short_repr
+from vocabbridge.seq2seq.onnx_folder import with_tokenizers
+from vocabbridge.seq2seq.runners import Line, Setup
 from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
 from vocabbridge.seq2seq.sources.opennmt.architecture import Model
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
@@ -30,6 +32,7 @@ from vocabbridge.seq2seq.sources.opennmt.versions import all_within
 from vocabbridge.tokenizing.opennmt_transforms import TOKENIZING, with_transforms
 from vocabbridge.vocabs.kit.opennmt_sides import SIDES, SPECIALS
 
+_ONLY_DATA = {"trust_remote_code": False, "local_files_only": True}
 _PEGASUS_EPSILON = 1e-5
 # The bias of the rows that fill the output layer up to the source vocabulary's size.
 _NEVER = -1e9
@@ -277,4 +280,67 @@ def _command(model: Model, request: Request) -> Note:
     return transformers_folder.loading_note("AutoModelForSeq2SeqLM", request)
 
 
-TARGET = Target(_write, _refusals, _cautions, _command, takes=("tokenizer", "target_tokenizer"))
+class _Runner:
+    def __init__(self, setup: Setup) -> None:
+        from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+        self._model = AutoModelForSeq2SeqLM.from_pretrained(
+            setup.path, use_safetensors=True, attn_implementation="sdpa", **_ONLY_DATA
+        )
+        self._source, self._target = (
+            AutoTokenizer.from_pretrained(folder, **_ONLY_DATA)
+            for folder in (setup.path, os.path.join(setup.path, "target"))
+        )
+
+    def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
+        import torch
+
+        labels = torch.tensor([ids])
+        with torch.no_grad():
+            logits = self._model(self._encoded(line), labels=labels).logits
+        return list(logits.log_softmax(-1).gather(-1, labels[..., None]).flatten().tolist())
+
+    def best(self, line: Line, beam_size: int) -> list[str]:
+        import torch
+
+        source = self._encoded(line)
+        [[_, *ids]] = self._model.generate(
+            source,
+            attention_mask=torch.ones_like(source),
+            num_beams=beam_size,
+            max_new_tokens=line.longest,
+        ).tolist()
+        if ids[-1] == self._target.eos_token_id:
+            ids.pop()
+        return list(self._target.convert_ids_to_tokens(ids))
+
+    def _encoded(self, line: Line) -> Any:
+        import torch
+
+        if line.text is None:
+            return torch.tensor([self._source.convert_tokens_to_ids(line.words)])
+        return self._source(line.text, truncation=True, return_tensors="pt")["input_ids"]
+
+
+TARGET = Target(
+    _write,
+    _refusals,
+    _cautions,
+    _command,
+    takes=("tokenizer", "target_tokenizer"),
+    folder=FolderLayout(
+        r"model(-\d+-of-\d+)?\.safetensors",
+        r"(target/)?(tokenizer(_config)?\.json|vocab\.txt)",
+        r"model\.(shared|encoder\.embed_tokens)\.weight",
+        r"model\.decoder\.embed_tokens\.weight|final_logits_bias|lm_head\.weight",
+        has_one_size=True,
+    ),
+    program=Program(
+        "transformers",
+        ("5.",),
+        "pip install torch transformers==5.27.1",
+        ("torch", "transformers.models.auto.modeling_auto"),
+        _Runner,
+        tokenizes=True,
+    ),
+)

@@ -7,11 +7,11 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vocabbridge.checkpoints import onnx_folder
 from vocabbridge.core import limits
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.tokens import Token
+from vocabbridge.seq2seq import onnx_folder
 from vocabbridge.seq2seq.translate.decoding import (
     Decoding,
     check_at_least,

@@ -9,8 +9,8 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
-from vocabbridge.checkpoints.onnx_folder import import_onnx
 from vocabbridge.core.errors import VocabError
+from vocabbridge.seq2seq.onnx_folder import import_onnx
 from vocabbridge.vocabs.copy_attention.backends import Ids
 from vocabbridge.vocabs.copy_attention.batch import CopyBatch
 

@@ -7,10 +7,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple, get_origin, get_type_hints
 
-from vocabbridge.checkpoints import onnx_folder
-from vocabbridge.checkpoints.onnx_folder import Config
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.errors import VocabError, prefix_errors, refusal
+from vocabbridge.seq2seq import onnx_folder
+from vocabbridge.seq2seq.onnx_folder import Config
 from vocabbridge.seq2seq.translate.network import Session
 from vocabbridge.vocabs.load import load_all
 

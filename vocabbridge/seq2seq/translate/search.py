@@ -9,8 +9,8 @@ import numpy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vocabbridge.checkpoints.onnx_folder import Config
 from vocabbridge.core.vocab import Vocab
+from vocabbridge.seq2seq.onnx_folder import Config
 from vocabbridge.seq2seq.translate.decoding import Decoding
 from vocabbridge.seq2seq.translate.network import Batch, Floats
 from vocabbridge.vocabs.copy_attention.backends import Ids

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy
 
-from vocabbridge.checkpoints.onnx_folder import Config
 from vocabbridge.core import limits
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.errors import ArgumentError, VocabError
@@ -16,6 +15,7 @@ from vocabbridge.core.subwords import as_text
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, text_handling
 from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.seq2seq.onnx_folder import Config
 from vocabbridge.tokenizing.steps import stored_tokenizer
 from vocabbridge.vocabs.copy_attention.backends import Ids
 

@@ -16,14 +16,13 @@ import numpy
 from vocabbridge.checkpoints.files import Progress
 from vocabbridge.core.subwords import as_text
 from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.seq2seq.runners import Line, Setup
 from vocabbridge.seq2seq.translate.decoding import Decoding
 from vocabbridge.seq2seq.translate.engine import Engine
 from vocabbridge.seq2seq.translate.network import Drift
 from vocabbridge.seq2seq.translate.sentences import Sentence, cased_for, has_tokenizer
-from vocabbridge.seq2seq.verify import samples
+from vocabbridge.seq2seq.verify import process, samples
 from vocabbridge.seq2seq.verify.migrated import Migrated, vocabulary_findings
-from vocabbridge.seq2seq.verify.programs import process
-from vocabbridge.seq2seq.verify.programs.contract import Line, Setup
 from vocabbridge.seq2seq.verify.verification import NEAR_TIE, Finding, Verification, record
 
 # For one token's log-probability. float32 in another order of operations stays well within it.
@@ -88,7 +87,7 @@ class Comparison:
         )
         done, total = count(1), len(job.scored) + len(job.searched)
         answers = process.answers_from_process(
-            migrated.program, job, lambda: progress(next(done), total)
+            migrated.made_for, job, lambda: progress(next(done), total)
         )
         made = "" if given else "made-up "
         program = f"{migrated.program.distribution} {version}"
@@ -219,7 +218,7 @@ class Comparison:
 
     def _unproven(self, sources: list[SourceLine], job: process.Job) -> Iterator[str]:
         program = self._migrated.program
-        if program.target == "onnx":
+        if self._migrated.made_for == "onnx":
             yield (
                 "an onnx folder has the graphs that the original is run with here, so a fault in "
                 "them would be in both. Only --expect is independent of them."

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vocabbridge.checkpoints.layer_names import side_of
+from vocabbridge.checkpoints.migration.contract import Program
+from vocabbridge.checkpoints.migration.table import programs
 from vocabbridge.checkpoints.model_folders import model_folder
 from vocabbridge.containers.opening import open_document, open_folder
 from vocabbridge.core.errors import VocabError
@@ -15,18 +17,22 @@ from vocabbridge.core.wording import counted, short_repr
 from vocabbridge.seq2seq.sources.opennmt.source import SOURCE
 from vocabbridge.seq2seq.sources.opennmt.vocabularies import without_duplicates
 from vocabbridge.seq2seq.verify.pickled_names import check_names
-from vocabbridge.seq2seq.verify.programs.table import PROGRAMS, Program
 from vocabbridge.seq2seq.verify.verification import Finding
 from vocabbridge.vocabs.diff import Diff, diff
 
 
 class Migrated(NamedTuple):
     path: str
-    program: Program
+    # As `migrate --to` names it.
+    made_for: str
     # The words' vocabulary, and then each feature's.
     sources: dict[str, Vocab]
     target: Vocab
     self_attn_type: str | None = None
+
+    @property
+    def program(self) -> Program:
+        return programs()[self.made_for]
 
 
 def open_migrated(path: str) -> Migrated:
@@ -38,13 +44,13 @@ def open_migrated(path: str) -> Migrated:
             raise _no_program()
         check_names(path, document)
         checkpoint, architecture = SOURCE.read(document, None)
-        program = PROGRAMS["opennmt-3" if checkpoint.is_version_3 else "opennmt-2"]
+        made_for = "opennmt-3" if checkpoint.is_version_3 else "opennmt-2"
         sources = {name: checkpoint.vocabs[name] for name in ("src", *checkpoint.feature_names)}
         return Migrated(
-            whole, program, sources, checkpoint.vocabs["tgt"], architecture.self_attn_type
+            whole, made_for, sources, checkpoint.vocabs["tgt"], architecture.self_attn_type
         )
     folder = model_folder(open_folder(path, None))
-    if folder is None or folder.kind.name not in PROGRAMS:
+    if folder is None or folder.target not in programs():
         raise _no_program()
     vocabs = folder.vocabs()
     sources = {name: vocab for name, vocab in vocabs.items() if side_of(name) != "target"}
@@ -52,13 +58,13 @@ def open_migrated(path: str) -> Migrated:
         raise VocabError("it has no source vocabulary.", "migrate the checkpoint again.")
     # A vocabulary that both sides share may be stored once.
     targets = [name for name in vocabs if name not in sources] or list(sources)
-    return Migrated(whole, PROGRAMS[folder.kind.name], sources, vocabs[targets[0]])
+    return Migrated(whole, folder.target, sources, vocabs[targets[0]])
 
 
 def _no_program() -> VocabError:
     return VocabError(
         "it is not a model that a translation program runs.",
-        f"give a result of 'migrate --to' {', '.join(PROGRAMS)}.",
+        f"give a result of 'migrate --to' {', '.join(programs())}.",
     )
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from vocabbridge.seq2seq.verify.programs import process
+from vocabbridge.checkpoints.migration.table import programs
+from vocabbridge.seq2seq.verify import process
 
 
 @pytest.fixture(autouse=True)
@@ -14,5 +15,5 @@ def in_this_process(monkeypatch):
     monkeypatch.setattr(
         process,
         "answers_from_process",
-        lambda program, job, tick: list(process.answers(program.module, job)),
+        lambda target, job, tick: list(process.answers(programs()[target], job)),
     )

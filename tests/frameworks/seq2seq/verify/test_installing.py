@@ -10,7 +10,7 @@ import pytest
 import vocabbridge as vb
 from tests.locations import ROOT
 from tests.seq2seq.opennmt.toys import Toy
-from vocabbridge.seq2seq.verify.programs.table import PROGRAMS
+from vocabbridge.checkpoints.migration.table import programs
 
 ENVIRONMENTS = ["installs"]
 
@@ -34,7 +34,7 @@ def shell(tmp_path):
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("target", PROGRAMS)
+@pytest.mark.parametrize("target", programs())
 def test_the_install_command_is_enough(target, shell, tmp_path):
     model = Toy("2.3.0", "transformer").copied_to(tmp_path)
     vb.migrate(model, tmp_path / "result", to=target)
@@ -46,7 +46,7 @@ def test_the_install_command_is_enough(target, shell, tmp_path):
     missing = shell(command)
     assert missing.returncode == 2, missing.stdout
     install = missing.stderr.partition("install it with: ")[2].strip()
-    assert install == PROGRAMS[target].install
+    assert install == programs()[target].install
     installed = shell(install)
     assert installed.returncode == 0, installed.stderr
 

@@ -122,11 +122,6 @@ def about_transforms(model: Model) -> Iterator[Note]:
     )
 
 
-def installing_note(requirements: str, remark: str) -> Note:
-    message = f"to install the target: pip install {requirements} ({remark})"
-    return Note("install-target", message, "info")
-
-
 def decoding_defaults(checkpoint: Checkpoint) -> dict[str, object]:
     """The defaults of the version that trained it, under the names that the later ones use."""
     if checkpoint.is_version_3:

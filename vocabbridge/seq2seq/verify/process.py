@@ -13,11 +13,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vocabbridge.checkpoints.migration.contract import Program
+from vocabbridge.checkpoints.migration.table import programs
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import printable, short_repr
+from vocabbridge.seq2seq.runners import Line, Runner, Setup
 from vocabbridge.seq2seq.verify.pickled_names import refuse_loading_others
-from vocabbridge.seq2seq.verify.programs.contract import Line, Runner, Setup
-from vocabbridge.seq2seq.verify.programs.table import Program
 
 _EXIT_NOT_INSTALLED = 3
 _LONGEST_REASON = 400
@@ -42,24 +43,24 @@ def installed_version(program: Program) -> str:
     return version
 
 
-def answers(module: str, job: Job) -> Iterator[list[Any]]:
+def answers(program: Program, job: Job) -> Iterator[list[Any]]:
     """The log-probabilities for each of `job.scored`, then the tokens for each search."""
-    runner: Runner = importlib.import_module(module).Runner(job.setup)
+    runner: Runner = program.runner(job.setup)
     for place, ids, tokens in job.scored:
         yield runner.log_probs(job.lines[place], ids, tokens)
     for place, beam_size in job.searched:
         yield runner.best(job.lines[place], beam_size)
 
 
-def answers_from_process(program: Program, job: Job, tick: Callable[[], None]) -> list[list[Any]]:
+def answers_from_process(target: str, job: Job, tick: Callable[[], None]) -> list[list[Any]]:
     """`tick` is called for each answer."""
-    found = []
+    program, found = programs()[target], []
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "job.json").write_text(json.dumps(job), "ascii")
         with (
             open(Path(folder, "log"), "wb") as log,
             subprocess.Popen(
-                [sys.executable, "-m", __name__, program.module],
+                [sys.executable, "-m", __name__, target],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -90,7 +91,7 @@ def answers_from_process(program: Program, job: Job, tick: Callable[[], None]) -
 
 
 def _missing(program: Program, fact: str) -> VocabError:
-    needed = f"{program.distribution} {program.series}".rstrip(". ")
+    needed = f"{program.distribution} {' or '.join(s.rstrip('.') for s in program.series)}".rstrip()
     return VocabError(f"it runs in {needed}, and {fact}.", f"install it with: {program.install}")
 
 
@@ -109,7 +110,7 @@ def _environment(threads: int | None) -> dict[str, str]:
     return environment
 
 
-def _serve(module: str) -> None:
+def _serve(program: Program) -> None:
     # Whatever the program prints goes to the log, and stdout has only the answers.
     results = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
@@ -117,10 +118,11 @@ def _serve(module: str) -> None:
     job = Job(Setup(*setup), [Line(*line) for line in lines], scored, searched)
     status = _EXIT_NOT_INSTALLED
     try:
-        importlib.import_module(module)
+        for module in program.modules:
+            importlib.import_module(module)
         status = 1
         refuse_loading_others()
-        for answer in answers(module, job):
+        for answer in answers(program, job):
             print(json.dumps(answer), file=results, flush=True)
         status = 0
     except BaseException as error:  # Their option parsers exit.
@@ -129,4 +131,4 @@ def _serve(module: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(programs()[sys.argv[1]])

@@ -14,7 +14,7 @@ from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.wording import counted, examples
-from vocabbridge.seq2seq.shards.source import Shard, Split
+from vocabbridge.seq2seq.sources.shards import Shard, Split
 
 _LONGEST_NAME = 50
 _LINE_BREAK = re.compile(rb"\r\n|[\r\n]")

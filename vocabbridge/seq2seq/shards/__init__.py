@@ -1,1 +1,0 @@
-"""Saved datasets, which are often the only copy of a corpus."""

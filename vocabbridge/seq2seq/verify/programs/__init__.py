@@ -1,1 +1,0 @@
-"""The programs that run a migrated model: a module for each, and `table.py`."""
