@@ -19,7 +19,8 @@ from vocabbridge.checkpoints.layer_names import (
     side_of,
     side_of_weight,
 )
-from vocabbridge.checkpoints.model_folders import KINDS, model_folder
+from vocabbridge.checkpoints.migration.table import folder_layouts
+from vocabbridge.checkpoints.model_folders import model_folder
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document, open_folder
@@ -93,14 +94,14 @@ def _model_in(checkpoint: FilePath, encoding: str | None) -> _Model:
     folder = model_folder(open_folder(checkpoint, encoding))
     if folder is None:
         raise VocabError(
-            f"it is a folder, and holds no model for {', '.join(kind.name for kind in KINDS)}.",
+            f"it is a folder, and holds no model for {', '.join(folder_layouts())}.",
             "give the file with the model's weights.",
         )
     weights, vocabs = folder.weights(), folder.vocabs()
     tables = folder.tables(weights, vocabs)
     if not tables or not all(tables.values()):  # Such as a model of another architecture
         return _Model(list(filter(_may_have_token_rows, weights)), vocabs)
-    padded_to = max(map(len, vocabs.values())) if folder.kind.has_one_size else None
+    padded_to = max(map(len, vocabs.values())) if folder.layout.has_one_size else None
     return _Model([weight for own in tables.values() for weight in own], vocabs, tables, padded_to)
 
 

@@ -52,7 +52,7 @@ def _summarise_folder(document: Document) -> dict[str, Any] | None:
     folder = model_folder(document)
     if folder is None:
         return None
-    return {"made_for": folder.kind.name, **_sizes_of(folder.weights()), "targets": []}
+    return {"made_for": folder.target, **_sizes_of(folder.weights()), "targets": []}
 
 
 def summarise_as(row: table.Row, document: Document) -> dict[str, Any] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress
-from vocabbridge.checkpoints.model_folders import EOLE, model_folder
+from vocabbridge.checkpoints.model_folders import model_folder
 from vocabbridge.checkpoints.remapping import write_remapped
 from vocabbridge.containers import json_file
 from vocabbridge.containers.document import Document
@@ -34,12 +34,13 @@ class EoleFolder(NamedTuple):
 def read(path: FilePath) -> EoleFolder:
     folder, files = Path(path), {}
     model = model_folder(open_folder(path, None))
-    if model is None or model.kind is not EOLE:
+    if model is None or model.target != "eole":
         raise VocabError(
             "it is a folder, and not one of eole's.",
             "remap the checkpoint in it, or the one that it was migrated from.",
         )
-    containers = {EOLE.weight_files: "safetensors", EOLE.vocab_files: "json", _OPTIMIZER: "torch"}
+    eole = model.layout
+    containers = {eole.weight_files: "safetensors", eole.vocab_files: "json", _OPTIMIZER: "torch"}
     for pattern, container in containers.items():
         for file in map(folder.joinpath, model.files(pattern)):
             with prefix_errors(file):
