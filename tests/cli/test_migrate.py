@@ -6,7 +6,8 @@ MODEL = FIXTURES / "opennmt-0.4.1" / "rnn.pt"
 def test_notes_go_to_stderr_and_only_force_overwrites(cli, tmp_path):
     command = ("migrate", MODEL, tmp_path / "out.pt", "--to", "weights-only")
     result = cli(*command)
-    assert (result.returncode, result.stdout) == (0, f"wrote {command[2]} (weights-only)\n")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert result.stderr.endswith(f"wrote {command[2]} (weights-only)\n")
     assert "argparse.Namespace" in result.stderr
     again = cli(*command)
     assert (again.returncode, "--force" in again.stderr) == (2, True)

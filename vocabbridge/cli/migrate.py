@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.migration.contract import PROOF_CODE
+from vocabbridge.checkpoints.migration.contract import PROOF_CODE, TASKS
 from vocabbridge.checkpoints.migration.migrate import migrate
 from vocabbridge.checkpoints.migration.table import target_names
 from vocabbridge.cli import options, terminal
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--heads", metavar="N", type=int, help="a gluonnlp model's number of attention heads"
     )
+    parser.add_argument("--task", choices=TASKS, help="what a classifier labels: texts, or tokens")
     options.add_tokenizer(parser, for_target=True)
     options.add_lower(parser)
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
@@ -45,8 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
             tokenizer=arguments.tokenizer,
             target_tokenizer=arguments.target_tokenizer,
             lower=arguments.lower,
+            task=arguments.task,
             accept=arguments.accept,
         )
     terminal.report_notes(sorted(notes, key=lambda note: note.code == PROOF_CODE))
-    terminal.out(f"wrote {destination} ({arguments.to})")
+    terminal.err_line(f"wrote {destination} ({arguments.to})")
     return 0

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 Model = TypeVar("Model")
 # The code of the note that `CheckpointSource.proof` gives.
 PROOF_CODE = "verify-command"
+# What a classifier's head reads: the sentence, or each token.
+TASKS = ("text-classification", "token-classification")
 
 
 class Request(NamedTuple):
@@ -36,6 +38,7 @@ class Request(NamedTuple):
     tokenizer: FilePath | Sequence[FilePath] | None = None
     target_tokenizer: FilePath | Sequence[FilePath] | None = None
     lower: bool | None = None
+    task: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class CheckpointSource(Generic[Model]):
     prepare: Callable[[Model], None] = lambda model: None
     # How the user can prove any of its targets' results.
     proof: Callable[[Request], Note] | None = None
+    # The optional fields of a `Request` that `read` uses, whatever the target.
+    takes: tuple[str, ...] = ()
 
 
 class FolderLayout(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress, rewriting
 from vocabbridge.checkpoints.migration import table
-from vocabbridge.checkpoints.migration.contract import Request, reasons_against
+from vocabbridge.checkpoints.migration.contract import TASKS, Request, reasons_against
 from vocabbridge.containers.document import Document
 from vocabbridge.core.errors import ArgumentError, VocabError, refusal
 from vocabbridge.core.notes import Note, accepted_codes, refuse_differences
@@ -26,6 +26,7 @@ def migrate(
     tokenizer: FilePath | Sequence[FilePath] | None = None,
     target_tokenizer: FilePath | Sequence[FilePath] | None = None,
     lower: bool | None = None,
+    task: str | None = None,
     accept: Iterable[str] = (),
 ) -> list[Note]:
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
@@ -36,13 +37,16 @@ def migrate(
     bytes written and the bytes in all. `vocab` gives the vocabularies that a checkpoint lacks, as
     a file or as fairseq's folder, and `heads` a gluonnlp model's number of attention heads.
     `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`, and
-    `lower` whether a gluonnlp model's text is lower-cased. `accept` is as for `save`.
+    `lower` whether a gluonnlp model's text is lower-cased. `task` says whether a classifier is for
+    `text-classification` or `token-classification`. `accept` is as for `save`.
     """
     names = table.target_names()
     if to not in names:
         raise ArgumentError(
             f"{to!r} is not a migration target.", f"choose one of {', '.join(names)}."
         )
+    if task not in (None, *TASKS):
+        raise ArgumentError(f"{task!r} is not a task.", f"choose {' or '.join(TASKS)}.")
     request = Request(
         Path(source),
         Path(destination),
@@ -55,6 +59,7 @@ def migrate(
         tokenizer,
         target_tokenizer,
         lower,
+        task,
     )
     with rewriting(source, destination, encoding) as document:
         return _write(document, request)
@@ -64,7 +69,7 @@ def _write(document: Document, request: Request) -> list[Note]:
     row = _row_for(document, request.to)
     source, target = row.source(), row.target(request.to)
     for name in Request._field_defaults:
-        if getattr(request, name) is not None and name not in target.takes:
+        if getattr(request, name) is not None and name not in (*source.takes, *target.takes):
             flag = "--" + name.replace("_", "-")
             raise ArgumentError(
                 f"{request.to} has no use for {flag} with {source.what}.", "leave it out."
