@@ -240,10 +240,10 @@ def _inspecting_parameters(subject: Subject) -> Suggestion | None:
 
 def _inspecting_folder(subject: Subject) -> Suggestion | None:
     """An ONNX graph or CTranslate2's weights are read only with the files beside them."""
-    from vocabbridge.checkpoints.model_folders import KINDS
+    from vocabbridge.checkpoints.migration.table import folder_layouts
 
     folder, name = os.path.split(subject.path)
-    is_weights = any(re.fullmatch(kind.weight_files, name) for kind in KINDS)
+    is_weights = any(re.fullmatch(each.weight_files, name) for each in folder_layouts().values())
     if not is_weights or not os.path.isfile(subject.path):
         return None
     command = subject.command("inspect", as_argument(folder or "."))
