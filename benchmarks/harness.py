@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).parent.parent
 # tox keeps its environments side by side, so the peers are the siblings of this one.
 ENVIRONMENTS = Path(sys.prefix).parent
+# The verdict that makes `python -m benchmarks` exit with 1.
+MISSED = "MISSED"
 
 
 class Measured(NamedTuple):
@@ -73,7 +75,7 @@ def fastest_seconds(*works, repeats):
 def report(work, ours, theirs, *, unit, peer, at_most):
     """One row: our figure, the peer's, their ratio and the target."""
     ratio = ours / theirs
-    verdict = "ok" if ratio <= at_most else "MISSED"
+    verdict = "ok" if ratio <= at_most else MISSED
     print(
         f"{work:<58} {ours:9.3f} {unit:<2} / {theirs:9.3f} {unit:<2} {peer:<22}"
         f" = {ratio:6.3f}  (at most {at_most:.3g}: {verdict})"
