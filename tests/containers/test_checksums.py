@@ -11,8 +11,8 @@ import pytest
 
 import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, save, table, words
-from vocabbridge.containers import checksums
-from vocabbridge.containers.zip_reading import Members
+from vocabbridge.containers import zip_file
+from vocabbridge.containers.zip_file import Members
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Tensor
 
@@ -126,7 +126,7 @@ def test_a_member_that_the_directory_hides_is_missed():
 
 
 def test_what_we_write_has_right_checksums_at_any_size():
-    rows = 5 * checksums.PIECE_BYTES // 4 + 1
+    rows = 5 * zip_file.PIECE_BYTES // 4 + 1
     save("first", {"large": table(rows), "empty": table(0)})
     vb.migrate("first", "second", to="weights-only")
     for path in ("first", "second"):
@@ -140,8 +140,8 @@ def test_what_we_write_has_right_checksums_at_any_size():
 )
 def test_a_thread_sums_only_what_is_large_and_never_under_a_memory_limit(pieces, limit, threads):
     resource = pytest.importorskip("resource")
-    content = random.Random(0).randbytes(pieces * checksums.PIECE_BYTES + 1)
-    summing, kind = checksums.Summing(Span.of(content)), getattr(resource, limit or "RLIMIT_AS")
+    content = random.Random(0).randbytes(pieces * zip_file.PIECE_BYTES + 1)
+    summing, kind = zip_file.Summing(Span.of(content)), getattr(resource, limit or "RLIMIT_AS")
     before, (soft, hard) = threading.active_count(), resource.getrlimit(kind)
     resource.setrlimit(kind, (2**46 if limit else soft, hard))
     try:

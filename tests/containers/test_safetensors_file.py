@@ -96,3 +96,23 @@ def test_a_type_that_we_do_not_know_stops_nothing_and_is_copied(tmp_path):
     write([3, 2])
     with pytest.raises(VocabError, match=r"out\.weight"):
         vb.remap(source, result, new, old=old)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "size", "fact"),
+    [
+        ([[0, 4], [4, 8]], 9, "1 byte longer"),
+        ([], 4, "4 bytes longer"),
+        ([[0, 4], [8, 12]], 12, "gap"),
+        ([[4, 8]], 8, "gap"),
+        ([[0, 4], [0, 4]], 4, "overlap"),
+    ],
+)
+def test_tensors_that_do_not_fill_the_data_are_refused_as_by_the_library(offsets, size, fact):
+    entries = [{"dtype": "F32", "shape": [1], "data_offsets": pair} for pair in offsets]
+    header = json.dumps(dict(enumerate(entries))).encode()
+    content = len(header).to_bytes(8, "little") + header + bytes(size)
+    with pytest.raises(safetensors.SafetensorError):
+        safetensors.numpy.load(content)
+    with pytest.raises(VocabError, match=fact):
+        safetensors_file.read(Span.of(content))

@@ -8,7 +8,7 @@ import numpy
 import pytest
 
 from vocabbridge import VocabError
-from vocabbridge.containers import torch_writing, zip_writing
+from vocabbridge.containers import torch_writing, zip_file
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document, read_document
 from vocabbridge.containers.pickles.records import call, instance
@@ -39,7 +39,7 @@ def test_ties_are_stored_once(write):
 
 @pytest.mark.parametrize("zip64_from", [2**31, 50])
 def test_members_are_stored_aligned_and_checksummed(monkeypatch, zip64_from):
-    monkeypatch.setattr(zip_writing, "_ZIP64_FROM", zip64_from)
+    monkeypatch.setattr(zip_file, "_ZIP64_FROM", zip64_from)
     copy = io.BytesIO()
     torch_writing.write(read_document(Span.of(written(torch_writing.write))).root, copy)
     data = copy.getvalue()

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from vocabbridge.containers import compression
-from vocabbridge.containers.zip_reading import Members
+from vocabbridge.containers.zip_file import Members
 from vocabbridge.core.span import OpenFile, Span
 from vocabbridge.core.tensor import computed_span
 

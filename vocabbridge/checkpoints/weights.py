@@ -19,7 +19,7 @@ from vocabbridge.core.wording import printable
 from vocabbridge.vocabs.kit.reading import StoredAt
 
 # `attribute` is a tensor that an object holds outside any state dict.
-Part = Literal["model", "optimizer", "vocabulary", "attribute"]
+WeightOwner = Literal["model", "optimizer", "vocabulary", "attribute"]
 
 _OPTIMIZER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_buffer")
 
@@ -27,7 +27,7 @@ _OPTIMIZER_KEY = re.compile(r"(?i)optim(i[sz]ers?)?(?![a-z])|exp_avg|momentum_bu
 class Weight:
     """A tensor under one of its names. Weights compare by identity."""
 
-    def __init__(self, holder: str, key: str, node: Any, part: Part) -> None:
+    def __init__(self, holder: str, key: str, node: Any, part: WeightOwner) -> None:
         # The dotted path of the dict, list or model that holds it, and its name there.
         self.holder = holder
         self.key = key
@@ -55,7 +55,7 @@ class Visit(NamedTuple):
     holder: str
     key: str
     node: Any
-    part: Part
+    part: WeightOwner
     depth: int
 
 
@@ -121,7 +121,7 @@ def _below(visit: Visit) -> Iterator[Visit]:
             yield Visit(name, key, node, part, visit.depth + 1)
 
 
-def _children(node: Any, part: Part) -> Iterator[tuple[str, Any, Part]]:
+def _children(node: Any, part: WeightOwner) -> Iterator[tuple[str, Any, WeightOwner]]:
     if torch_objects.is_module(node):
         for prefix, module in torch_objects.submodules(node):
             yield from (

@@ -1,4 +1,4 @@
-"""gzip, bz2, xz and joblib's zlib round any other container."""
+"""gzip, bz2, xz and joblib's zlib around any other container."""
 
 from __future__ import annotations
 

@@ -42,5 +42,5 @@ class Document(NamedTuple):
     root: Any
     # The text entries of a safetensors header.
     metadata: dict[str, str] | None = None
-    # gzip, bz2, xz, lzma or zlib, if one was round the container.
+    # gzip, bz2, xz, lzma or zlib, if one was around the container.
     compression: str | None = None

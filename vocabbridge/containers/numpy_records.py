@@ -1,12 +1,16 @@
-"""numpy's pickled arrays and scalars, understood without importing numpy."""
+"""numpy's arrays and scalars as records, from a pickle or a .npy or .npz file, without numpy."""
 
 from __future__ import annotations
 
 import math
+import re
 import struct
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vocabbridge.containers.pickles.records import Name, Record, call
+from vocabbridge.containers.document import Document
+from vocabbridge.containers.pickles.machine import Hooks
+from vocabbridge.containers.pickles.reader import Unpickler
+from vocabbridge.containers.pickles.records import Name, Record, Table, call
 from vocabbridge.containers.pickles.views import as_bytes, callee_path, class_path
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
@@ -19,6 +23,10 @@ from vocabbridge.core.tensor import (
     checked_sizes,
     row_major_strides,
 )
+from vocabbridge.core.wording import examples
+
+if TYPE_CHECKING:
+    from vocabbridge.containers.zip_file import Members
 
 _DTYPE = lazy_pattern(r"([<>|=]?)([A-Za-z])([0-9]{0,9})(\[\w+\])?")
 _KINDS = {"b": "bool", "i": "int", "u": "uint", "f": "float", "c": "complex"}
@@ -200,3 +208,74 @@ def become_array(wrapper: Record, array: object) -> None:
 def to_records(tensor: Tensor) -> Record:
     array = tensor.array()
     return array_record(tensor.shape, dtype_record(array.dtype.str), False, array.tobytes())
+
+
+NPY_MAGIC = b"\x93NUMPY"
+# The header is a Python literal. Patterns read it without handing a file's text to a compiler.
+_HEADER_DTYPE = lazy_pattern(rb"'descr': *'([ -&(-~]{1,40})'")
+_HEADER_SHAPE = lazy_pattern(rb"'shape': *\(([0-9L, ]{0,700})\)")
+_HEADER_FORTRAN = lazy_pattern(rb"'fortran_order': *True")
+_HEADER_BYTES = 10_000
+
+
+def read_npy(span: Span, encoding: str) -> Any:
+    """The array, as the record that numpy would have pickled."""
+    return _npy_array(*_header_and_data(span), encoding, Unpickler(span.stored_size))
+
+
+def _header_and_data(span: Span) -> tuple[bytes, Span]:
+    length_size = 2 if span.part(len(NPY_MAGIC), 1).read() == b"\x01" else 4
+    length = int.from_bytes(span.part(len(NPY_MAGIC) + 2, length_size).read(), "little")
+    header_start = len(NPY_MAGIC) + 2 + length_size
+    return span.part(header_start, length).head(_HEADER_BYTES), span.part(header_start + length)
+
+
+def _npy_array(header: bytes, data: Span, encoding: str, unpickler: Unpickler) -> Any:
+    dtype, shape = _HEADER_DTYPE.search(header), _HEADER_SHAPE.search(header)
+    if dtype is None or shape is None:
+        raise VocabError("it holds a numpy array with named fields or a damaged header.")
+    if b"O" in dtype[1]:
+        return unpickler.read(data.read(), 0, Hooks(encoding))[0]
+    is_fortran = bool(_HEADER_FORTRAN.search(header))
+    return array_record(_sizes(shape[1]), dtype_record(dtype[1].decode()), is_fortran, data)
+
+
+def _is_whole_array_of_numbers(header: bytes, size: int) -> bool:
+    text, shape = _HEADER_DTYPE.search(header), _HEADER_SHAPE.search(header)
+    dtype = dtype_of(text[1].decode()) if text else None
+    if dtype is None or dtype.name is None or shape is None:
+        return False
+    return size == dtype.size * math.prod(_sizes(shape[1]))
+
+
+def _sizes(text: bytes) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(rb"[0-9]+", text)))
+
+
+def is_npz(members: Members) -> bool:
+    return all(name.endswith(".npy") or _is_npy(members, name) for name in members.names)
+
+
+def _is_npy(members: Members, name: str) -> bool:
+    return members.unchecked_span(name).head(len(NPY_MAGIC)) == NPY_MAGIC
+
+
+def read_npz(members: Members, encoding: str) -> Document:
+    arrays, unpickler = Table(), Unpickler(members.stored_size)
+    for name in members.names:
+        span = members.span(name)
+        if not _is_npy(members, name):
+            raise VocabError(
+                f"it is a zip archive of other files ({examples(members.names)}).",
+                "unpack it, and give the vocabulary or checkpoint file inside.",
+            )
+        header, data = _header_and_data(members.unchecked_span(name))
+        if _is_whole_array_of_numbers(header, data.size):
+            data = span.part(span.size - data.size)
+        else:
+            # Damage to a header could make it an array that nobody reads, so it is checked now.
+            members.count_as_read(name)
+            header, data = _header_and_data(span)
+        arrays.keys.append(name.removesuffix(".npy"))
+        arrays.values.append(_npy_array(header, data, encoding, unpickler))
+    return Document("npz", arrays)

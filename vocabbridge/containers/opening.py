@@ -8,9 +8,8 @@ import re
 import stat
 
 from vocabbridge.containers import (
-    joblib_side_files,
     mxnet_arrays,
-    npy,
+    numpy_records,
     pickle_file,
     safetensors_file,
     sentencepiece_file,
@@ -101,7 +100,7 @@ def with_side_files(
     """The document of the file at `path`, with the arrays that joblib 0.9 kept beside it."""
     if document.container == "joblib":
         name, codec = os.fspath(path), checked_encoding(encoding)
-        joblib_side_files.fill_in(document.root, name, codec, open_span)
+        pickle_file.read_side_files(document.root, name, codec, open_span)
     return document
 
 
@@ -164,7 +163,12 @@ def refuse_mistaken(head: bytes) -> None:
 
 def has_signature(span: Span, unpacked_head: bytes) -> bool:
     """Whether a file starts as a binary container does. Pickles before protocol 2 do not."""
-    starts = (*_ZIP_STARTS, npy.MAGIC, mxnet_arrays.PARAMS_MAGIC, *pickle_file.SIGNATURES)
+    starts = (
+        *_ZIP_STARTS,
+        numpy_records.NPY_MAGIC,
+        mxnet_arrays.PARAMS_MAGIC,
+        *pickle_file.SIGNATURES,
+    )
     return unpacked_head.startswith(starts) or safetensors_file.recognise(span)
 
 
@@ -174,8 +178,8 @@ def _read_unpacked(span: Span, encoding: str, opens_archives: bool) -> Document:
         return safetensors_file.read(span)
     if head.startswith(_ZIP_STARTS):
         return _read_zip(span, encoding, opens_archives)
-    if head.startswith(npy.MAGIC):
-        return Document("npy", npy.read(span, encoding))
+    if head.startswith(numpy_records.NPY_MAGIC):
+        return Document("npy", numpy_records.read_npy(span, encoding))
     if head.startswith(mxnet_arrays.PARAMS_MAGIC):
         return Document("mxnet-params", mxnet_arrays.read_params(span))
     if torch_reading.is_stream(head):
@@ -209,13 +213,13 @@ def _read_word_list(span: Span, head: bytes, encoding: str) -> Document | None:
 
 
 def _read_zip(span: Span, encoding: str, opens_archives: bool) -> Document:
-    from vocabbridge.containers import zip_reading  # zipfile takes longer to import than we do.
+    from vocabbridge.containers import zip_file  # zipfile takes longer to import than we do.
 
-    members = zip_reading.Members(span)
+    members = zip_file.Members(span)
     if checkpoint := torch_reading.read_zip(members, encoding):
         return checkpoint
-    if opens_archives and not npy.is_npz(members):
+    if opens_archives and not numpy_records.is_npz(members):
         from vocabbridge.containers.archives import of_zip
 
         return Document("zip", of_zip(members, encoding))
-    return npy.read_npz(members, encoding)
+    return numpy_records.read_npz(members, encoding)

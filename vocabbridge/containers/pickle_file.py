@@ -1,17 +1,21 @@
-"""Plain pickles, and joblib's, which put each array's data in the middle of one."""
+"""Plain pickles, and joblib's, which keep each array's data inside the pickle or beside it."""
 
 from __future__ import annotations
 
 import math
+import os
+from collections.abc import Callable
 from typing import IO, Any
 
-from vocabbridge.containers import joblib_side_files, numpy_records
+from vocabbridge.containers import numpy_records
+from vocabbridge.containers.compression import unpack
 from vocabbridge.containers.document import Container, Document
 from vocabbridge.containers.pickles.machine import Hooks
+from vocabbridge.containers.pickles.reader import Unpickler
 from vocabbridge.containers.pickles.records import Record
 from vocabbridge.containers.pickles.views import attributes, class_name
-from vocabbridge.containers.pickling import Unpickler, pickled
-from vocabbridge.core.errors import VocabError
+from vocabbridge.containers.pickles.walking import walk
+from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.lazy_patterns import lazy_pattern
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Tensor, checked_sizes
@@ -82,7 +86,7 @@ class _Pickles:
     def _take_joblib_array(self, record: Record, position: int) -> int:
         """Read the data after one of joblib's wrappers, and make the wrapper a pickled array."""
         kind = class_name(record)
-        if kind in joblib_side_files.WRAPPERS:
+        if kind in SIDE_FILE_WRAPPERS:
             self._is_joblib = True
         if kind != "NumpyArrayWrapper":
             return position
@@ -107,6 +111,8 @@ class _Pickles:
 
 def write(root: object, file: IO[bytes]) -> None:
     """Write records as a plain pickle. A `Tensor` among them becomes a numpy array."""
+    from vocabbridge.containers.pickles.writer import pickled  # A plain `load` writes nothing.
+
     file.write(pickled(root, _plain_substitute))
 
 
@@ -116,3 +122,39 @@ def _plain_substitute(node: object) -> object:
     if type(node) is Tensor:
         return numpy_records.to_records(node)
     raise VocabError(f"a {type(node).__name__} cannot be written to a plain pickle.")
+
+
+# joblib up to 0.9 kept each array beside its pickle, as NAME_01.npy or NAME_01.npy.z.
+SIDE_FILE_WRAPPERS = ("NDArrayWrapper", "ZNDArrayWrapper")
+_SIDE_FILE_ENDING = lazy_pattern(r"_[0-9]{2,9}\.npy(\.z)?\Z")
+
+
+def read_side_files(
+    root: object, path: str, encoding: str, open_span: Callable[[str], Span]
+) -> None:
+    """Make each wrapper the array that it stands for. One whose file is missing stays as it is."""
+    from vocabbridge.containers.output import protect_side_file  # A plain `load` writes nothing.
+
+    for wrapper in [node for node, _ in walk(root) if class_name(node) in SIDE_FILE_WRAPPERS]:
+        stated = attributes(wrapper).get("filename")
+        # Only the number is the file's choice, so that it cannot have any other file read.
+        ending = _SIDE_FILE_ENDING.search(stated) if isinstance(stated, str) else None
+        if ending and os.path.isfile(path + ending[0]):
+            protect_side_file(path + ending[0])
+            with prefix_errors(path + ending[0]):
+                span = open_span(path + ending[0])
+                array = (
+                    _inflate_array(wrapper, span)
+                    if ending[1]
+                    else numpy_records.read_npy(span, encoding)
+                )
+                numpy_records.become_array(wrapper, array)
+
+
+def _inflate_array(wrapper: Record, span: Span) -> Record:
+    """The wrapper has the array's pickled state, less the data."""
+    state = attributes(wrapper).get("state")
+    if type(state) is not tuple or len(state) != 4:
+        raise VocabError("its description in the pickle is damaged.")
+    _, shape, dtype, is_fortran = state
+    return numpy_records.array_record(shape, dtype, is_fortran, unpack(span, "zlib"))

@@ -17,7 +17,7 @@ from vocabbridge.containers.pickles.records import Table
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
-from vocabbridge.core.wording import short_repr
+from vocabbridge.core.wording import counted, short_repr
 
 DTYPE_CODES = {
     "bool": "BOOL",
@@ -64,7 +64,20 @@ def read(span: Span) -> Document:
         raise VocabError("its safetensors metadata is damaged.")
     data = span.part(_LENGTH_BYTES + length)
     tensors = [_tensor(name, entry, data) for name, entry in header.items()]
+    _check_layout(sorted(tuple(entry["data_offsets"]) for entry in header.values()), data.size)
     return Document("safetensors", Table(header, tensors), metadata)
+
+
+def _check_layout(offsets: list[tuple[int, int]], size: int) -> None:
+    """The tensors must fill the data exactly. The format has no other guard against damage."""
+    starts, ends = [start for start, _ in offsets], [0, *(end for _, end in offsets)]
+    if starts != ends[:-1]:
+        raise VocabError("its safetensors header is damaged: tensors overlap, or leave a gap.")
+    if ends[-1] != size:
+        raise VocabError(
+            f"it is damaged: it is {counted(size - ends[-1], 'byte')} longer than its header says.",
+            "copy or download it again, as binary: a transfer in text mode adds bytes.",
+        )
 
 
 def _tensor(name: str, entry: Any, data: Span) -> Tensor | OpaqueTensor:

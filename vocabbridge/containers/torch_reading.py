@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.containers.pickles.machine import Hooks
+from vocabbridge.containers.pickles.reader import Unpickler
 from vocabbridge.containers.pickles.records import Table
 from vocabbridge.containers.pickles.views import (
     attributes,
@@ -18,7 +19,6 @@ from vocabbridge.containers.pickles.views import (
     name_of,
 )
 from vocabbridge.containers.pickles.walking import walk
-from vocabbridge.containers.pickling import Unpickler
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.lazy_patterns import lazy_pattern
 from vocabbridge.core.span import Span
@@ -26,7 +26,7 @@ from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
 from vocabbridge.core.wording import short_repr
 
 if TYPE_CHECKING:
-    from vocabbridge.containers.zip_reading import Members
+    from vocabbridge.containers.zip_file import Members
 
 STORAGE_CLASSES = {
     "float64": "DoubleStorage",

@@ -9,15 +9,14 @@ from typing import IO, Any
 from vocabbridge.containers.pickles.records import Name, Persistent, Record, call
 from vocabbridge.containers.pickles.views import callee_path
 from vocabbridge.containers.pickles.walking import walk
-from vocabbridge.containers.pickles.writer import write_pickle
-from vocabbridge.containers.pickling import pickled
+from vocabbridge.containers.pickles.writer import pickled, write_pickle
 from vocabbridge.containers.torch_reading import (
     MAGIC_NUMBER,
     STORAGE_CLASSES,
     TorchStorage,
     as_storage,
 )
-from vocabbridge.containers.zip_writing import ZipWriter
+from vocabbridge.containers.zip_file import ZipWriter
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Storage, Tensor, computed_span

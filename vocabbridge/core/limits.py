@@ -41,7 +41,7 @@ LINE_LENGTH = Limit("line length", 1_000_000)
 BEAM_SIZE = Limit("beam size", 1_000)
 THREADS = Limit("threads", 1_024)
 
-# A part that is used twice is stored once, so a small file can spell exponentially many.
+# A shared part is stored once, so a small file can describe exponentially many parts.
 MODULES = Limit("modules", 100_000)
 REPEATED_SETTINGS = Limit("repeated settings", 1_000_000)
 METADATA_VALUES = Limit("metadata values", 300_000)
@@ -52,7 +52,7 @@ EXAMPLE_VALUES = Limit("example values", 50_000_000)
 HIGHEST_ID = Limit("highest id", 1_000_000)
 IDS_PER_ENTRY = 16
 
-# Weights hardly compress and text shrinks about fivefold, so only a bomb is past both of these.
+# Weights hardly compress and text shrinks about fivefold, so real files stay below one of these.
 UNPACKED_SIZE = Limit("unpacked size", 256 * 2**20)
 UNPACKED_PER_PACKED_BYTE = 50
 

@@ -21,7 +21,7 @@ class UnreadableError(VocabError):
     """An input's data fails as it is used, which may be while another file is being written."""
 
 
-class Bytes:
+class ByteSource:
     """Where spans read from. Threads and forked processes share one, so a read has no position."""
 
     # Whether a small part can be read from anywhere at little cost, and the whole is not in memory.
@@ -40,7 +40,7 @@ class Bytes:
         return self.read(start, size)
 
 
-class OpenFile(Bytes):
+class OpenFile(ByteSource):
     """An open, seekable file. It closes with its last span."""
 
     def __init__(
@@ -93,7 +93,7 @@ class OpenFile(Bytes):
         self._maps.add(mapped)
         return mapped
 
-    def move_to_a_copy(self) -> None:
+    def switch_to_copy(self) -> None:
         """Close the file, and go on reading from a nameless copy of it."""
         import tempfile
 
@@ -127,13 +127,13 @@ def let_go_of(path: str | os.PathLike[str]) -> None:
     files = [os.stat(name) for name in [path, *inside] if os.path.isfile(name)]
     for source in [source for source in _OPEN_FILES if not source.file.closed]:
         if any(os.path.samestat(os.fstat(source.file.fileno()), file) for file in files):
-            source.move_to_a_copy()
+            source.switch_to_copy()
 
 
 class Span(NamedTuple):
     """A range of bytes in a source."""
 
-    source: Bytes
+    source: ByteSource
     start: int
     size: int
 
@@ -147,7 +147,7 @@ class Span(NamedTuple):
         return min(self.size, self.source.packed_size or self.size)
 
     def part(self, start: int, size: int | None = None) -> Span:
-        """A range within this one. Declared lengths come through here before any is believed."""
+        """A range within this one. Every length that a file declares is checked here."""
         size = self.size - start if size is None else size
         if start < 0 or size < 0 or start + size > self.size:
             raise VocabError("the file is cut off or damaged: it declares more data than it holds.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
-from vocabbridge.core.span import Bytes, Span
+from vocabbridge.core.span import ByteSource, Span
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -43,7 +43,7 @@ class Storage:
         return self.span.size // ITEM_SIZES[self.dtype]
 
 
-class _ComputedRows(Bytes):
+class _ComputedRows(ByteSource):
     def __init__(self, row_bytes: int, make: Callable[[int, int], bytes]) -> None:
         self._row_bytes = row_bytes
         self._make = make

@@ -16,7 +16,7 @@ from tests.frameworks.checkpoints.torch_models import (
     load_trusted,
     raw_bytes,
 )
-from vocabbridge.containers import safetensors_file, torch_writing, zip_writing
+from vocabbridge.containers import safetensors_file, torch_writing, zip_file
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.pickles.views import entries
@@ -88,7 +88,7 @@ def test_members_of_every_length_are_found_when_mapped(tmp_path):
 
 
 def test_the_zip64_fields_of_large_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(zip_writing, "_ZIP64_FROM", 100)
+    monkeypatch.setattr(zip_file, "_ZIP64_FROM", 100)
     tensors = every_kind_of_tensor()
     torch.save(tensors, tmp_path / "in.pt")
     assert_identical(load_safely(rewritten(tmp_path / "in.pt")), tensors)

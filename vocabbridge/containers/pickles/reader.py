@@ -1,14 +1,46 @@
-"""The pickle reader's loop, in which a vocabulary's commonest operations are decoded inline."""
+"""Reads a pickle into records, within our limits. The commonest operations are decoded in bulk."""
 
 from __future__ import annotations
 
+import operator
+import re
 import struct
 from collections.abc import Iterator
+from itertools import compress, count, repeat
 from typing import Any
 
+from vocabbridge.containers.compression import UNPACK_HINT
 from vocabbridge.containers.pickles.machine import OPERATIONS, Buffer, Hooks, Machine
 from vocabbridge.containers.pickles.records import CutOffError, PickleError, TooManyOperationsError
-from vocabbridge.containers.pickles.runs import TEXT_WINDOW, fetch_run, text_run
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+
+
+class Unpickler:
+    """Reads the pickles that take `stored_size` bytes of a file. They share one limit."""
+
+    def __init__(self, stored_size: int) -> None:
+        scaled_limit = stored_size * limits.OPERATIONS_PER_PACKED_BYTE
+        self._most = min(
+            max(limits.PACKED_OPERATIONS.most, scaled_limit), limits.PICKLE_OPERATIONS.most
+        )
+        self._allowance = repeat(None, self._most)
+
+    def read(self, data: Buffer, start: int, hooks: Hooks) -> tuple[Any, int]:
+        """The records of the pickle at `start`, and the position after it."""
+        try:
+            return read_pickle(data, start, allowance=self._allowance, hooks=hooks)
+        except TooManyOperationsError:
+            fact = "its pickle goes on for too long"
+            if self._most < limits.PICKLE_OPERATIONS.most:
+                raise limits.PACKED_OPERATIONS.error(fact, self._most, UNPACK_HINT) from None
+            raise limits.PICKLE_OPERATIONS.error(fact) from None
+        except CutOffError as error:
+            fact = f"its pickle is cut off: {error}."
+            raise VocabError(fact, "copy or download it again.") from None
+        except PickleError as error:
+            raise VocabError(f"its pickle cannot be read: {error}.") from None
+
 
 _UINT32 = struct.Struct("<I").unpack_from
 _INT32 = struct.Struct("<i").unpack_from
@@ -86,3 +118,56 @@ def _run(machine: Machine, position: int) -> tuple[Any, int]:
         else:
             raise PickleError(f"byte {position:,} is no pickle operation")
     raise TooManyOperationsError
+
+
+# A token-to-id table is mostly "fetch a remembered token, push an integer", and a token list is
+# mostly fetches. By the opcode after the fetch: the bytes in one repeat, and their `struct` layout.
+_FETCH_LAYOUTS = {b"K": (7, "xIxB"), b"M": (8, "xIxH"), b"J": (10, "xIxi")}
+_FETCH_ALONE = (5, "xI")
+_MOST_REPEATS = 1000  # The standard pickler's batch.
+
+# MEMOIZE, SHORT_BINUNICODE and the next string's length.
+_split_texts = re.compile("(?s)\x94\x8c(.)").split
+TEXT_WINDOW = 4096
+
+
+def fetch_run(machine: Machine, position: int) -> int:
+    """Decode from a LONG_BINGET for as long as the pattern repeats. Returns where it ends."""
+    data = machine.data
+    following = data[position + 5 : position + 6]
+    size, layout = _FETCH_LAYOUTS.get(following, _FETCH_ALONE)
+    if data[position + size] != data[position]:
+        machine.stack += machine.fetch(struct.unpack_from("<I", data, position + 1))
+        return position + 5
+    end = position + size * _MOST_REPEATS
+    repeats = _leading(data[position:end:size], b"j")
+    if following in _FETCH_LAYOUTS:
+        repeats = min(repeats, _leading(data[position + 5 : end : size], following))
+    values = list(struct.unpack_from("<" + layout * repeats, data, position))
+    step = len(layout) // 2
+    values[::step] = machine.fetch(values[::step])
+    machine.push_run(values)
+    return position + size * repeats
+
+
+def _leading(opcodes: bytes, opcode: bytes) -> int:
+    return len(opcodes) - len(opcodes.lstrip(opcode))
+
+
+def text_run(machine: Machine, position: int) -> int:
+    """Decode the remembered short strings that follow the MEMOIZE at `position`.
+
+    Returns the position of the last one's MEMOIZE. A string can itself hold the bytes that we split
+    at, so the pieces count only for as long as each has the length that it declares.
+    """
+    parts = _split_texts(machine.data[position : position + TEXT_WINDOW].decode("latin-1"))
+    declared, texts = "".join(parts[1:-2:2]).encode("latin-1"), parts[2:-2:2]
+    lengths = list(map(len, texts))
+    if lengths != list(declared):
+        del texts[next(compress(count(), map(operator.ne, declared, lengths))) :]
+    joined = "".join(texts)
+    if not joined.isascii():
+        texts = [text.encode("latin-1").decode("utf-8", "surrogatepass") for text in texts]
+    machine.push_run(texts)
+    machine.memo += texts
+    return position + len(joined) + 3 * len(texts)

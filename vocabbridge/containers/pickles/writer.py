@@ -18,6 +18,7 @@ from vocabbridge.containers.pickles.records import (
     Table,
     call,
 )
+from vocabbridge.core.errors import VocabError
 
 _BATCH = 1000
 _SHORT_TUPLES = {1: b"\x85", 2: b"\x86", 3: b"\x87"}
@@ -33,6 +34,14 @@ def write_pickle(root: object, substitute: Callable[[Any], Any] | None = None) -
     except RecursionError:
         raise PickleError("the data is nested too deeply to write") from None
     return b"\x80\x02" + writer.out + b"."
+
+
+def pickled(root: object, substitute: Callable[[Any], Any]) -> bytes:
+    """`write_pickle`, with our error."""
+    try:
+        return write_pickle(root, substitute)
+    except PickleError as error:
+        raise VocabError(f"it cannot be written as a pickle: {error}.") from None
 
 
 def _indexed(short: bytes, long: bytes, index: int) -> bytes:
