@@ -16,7 +16,7 @@ from vocabbridge.core.span import Span, SpanFile
 from vocabbridge.core.wording import printable
 
 if TYPE_CHECKING:
-    from vocabbridge.containers.zip_reading import Members
+    from vocabbridge.containers.zip_file import Members
 
 _TAR_BLOCK_BYTES = 512
 # Each file's name, and what opens it.

@@ -9,7 +9,7 @@ from typing import Any
 
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.checkpoints.weights import dotted, find_weights
-from vocabbridge.containers import joblib_side_files, numpy_records, torch_writing
+from vocabbridge.containers import numpy_records, pickle_file, torch_writing
 from vocabbridge.containers.arrays import as_tensor, unwrap_scalar
 from vocabbridge.containers.pickles import views
 from vocabbridge.containers.pickles.records import Name, Record, Table, call
@@ -257,7 +257,7 @@ def _tensor_ids(node: object) -> set[int]:
 def _contents(record: Record) -> Iterator[Any]:
     """What may stand for an object, best first."""
     path, state, args = views.class_path(record), views.attributes(record), record.args
-    if views.class_name(record) in joblib_side_files.WRAPPERS:  # An array whose file is missing
+    if views.class_name(record) in pickle_file.SIDE_FILE_WRAPPERS:  # An array whose file is missing
         return
     if path.startswith("omegaconf."):
         yield from (state[key] for key in ("_content", "_val") if key in state)

@@ -10,7 +10,7 @@ from typing import Any
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import open_span
 from vocabbridge.containers.torch_reading import STORAGE_CLASSES
-from vocabbridge.containers.zip_reading import Members
+from vocabbridge.containers.zip_file import Members
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import examples
 
