@@ -352,9 +352,9 @@ def _pickled_archive(view: NodeView) -> Archive | None:
     span = numpy_records.span_of(content)
     if span is None or span.head(2) != b"PK":
         return None
-    from vocabbridge.containers import archives, zip_reading
+    from vocabbridge.containers import archives, zip_file
 
-    return archives.of_zip(zip_reading.Members(span), "utf-8")
+    return archives.of_zip(zip_file.Members(span), "utf-8")
 
 
 def _layers_in(
