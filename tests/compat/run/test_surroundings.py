@@ -52,7 +52,9 @@ def test_children_get_the_stand_ins_the_options_and_their_own_sitecustomize(tmp_
 def test_a_python_without_vocabbridge_starts_as_usual(tmp_path):
     venv.create(tmp_path / "other")
     program = """
-        import subprocess
+        import os, subprocess
+        # Keep only the folder that `run` added, since the others may hold vocabbridge.
+        os.environ["PYTHONPATH"] = os.environ["PYTHONPATH"].split(os.pathsep)[0]
         asking = "import importlib.util as u; print(u.find_spec('gluonnlp'))"
         subprocess.run(["other/bin/python", "-c", asking], check=True)
     """

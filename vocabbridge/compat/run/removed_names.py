@@ -1,4 +1,4 @@
-"""Names that Python, numpy, torch and IPython removed, and whose return can change no result."""
+"""Restore what Python, numpy, torch and IPython removed, where that can change no result."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ _TORCH_SIX = {
 
 
 @functools.cache
-def supply() -> None:
+def restore_removed_names() -> None:
     for name in collections.abc.__all__:
         if name in vars(collections.abc):
             vars(collections).setdefault(name, vars(collections.abc)[name])

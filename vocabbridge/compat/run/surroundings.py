@@ -16,7 +16,7 @@ _STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "star
 def prepare(**options: Any) -> None:
     """`options` are those of `install`."""
     installer.install(**options)
-    removed_names.supply()
+    removed_names.restore_removed_names()
     lost_reshapes.watch_imports()
     os.environ[_OPTIONS_VARIABLE] = json.dumps(installer.options_in_force())
     folders = os.environ["PYTHONPATH"].split(os.pathsep) if os.environ.get("PYTHONPATH") else []

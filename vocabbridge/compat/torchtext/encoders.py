@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+from vocabbridge.compat.errors import import_optional
 from vocabbridge.compat.torchtext import re2_syntax
-from vocabbridge.compat.torchtext.optional import import_optional
 from vocabbridge.compat.torchtext.vocab.token_table import Vocab
 from vocabbridge.core.subwords import BYTE_CHARACTERS
 from vocabbridge.tokenizing import word_pieces

@@ -16,8 +16,8 @@ from typing import Any
 
 import torch.hub
 
+from vocabbridge.compat.errors import DataError, not_downloaded
 from vocabbridge.compat.torchtext import releases
-from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 
 OLD_CACHE = "~/.torchtext/cache"
 # The most that the csv module accepts on every platform.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from vocabbridge.compat.torchtext.optional import import_optional
+from vocabbridge.compat.errors import import_optional
 
 # Each knows ASCII alone.
 _CLASSES = {

@@ -21,5 +21,5 @@ def test_gives_spacys_tokens_before_and_after_pickling(tmp_path):
     assert data.get_tokenizer("spacy", "blank:en")(TEXT) == field.preprocess(TEXT) == expected
     assert pickle.loads(pickle.dumps(field)).preprocess(TEXT) == expected
     # A short name of spaCy 2 leads to the model that it stood for, which is not installed here.
-    with pytest.warns(UserWarning, match="de_core_news_sm"), pytest.raises(OSError, match="E050"):
+    with pytest.raises(OSError, match=r"E050.*de_core_news_sm"):
         data.get_tokenizer("spacy", "de")

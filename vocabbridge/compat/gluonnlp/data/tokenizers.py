@@ -8,6 +8,7 @@ import os
 import unicodedata
 from typing import Any
 
+from vocabbridge.compat.errors import import_optional
 from vocabbridge.compat.gluonnlp.data import word_pieces
 
 _told_of_accents = False
@@ -15,14 +16,7 @@ _told_of_accents = False
 
 class _SentencepieceModel:
     def __init__(self, path: Any) -> None:
-        try:
-            import sentencepiece
-        except ImportError as error:
-            raise ImportError(
-                "SentencePiece models need the sentencepiece package.\n"
-                "hint: pip install sentencepiece"
-            ) from error
-        self._processor = sentencepiece.SentencePieceProcessor()
+        self._processor = import_optional("sentencepiece").SentencePieceProcessor()
         # KoBERT's notebooks pass a Hugging Face tokenizer, which knows its model's file.
         self._processor.Load(os.fspath(getattr(path, "vocab_file", path)))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import io
 import os
 import warnings
@@ -170,3 +171,18 @@ def _object_array(tokens: list[Any]) -> bytes:
     dtype = call("numpy.dtype", "O8", False, True, state=numpy.dtype(object).__reduce__()[2])
     array = numpy_records.array_record(shape, dtype, False, tokens)
     return file.getvalue() + write_pickle(array, lambda numpy_scalar: numpy_scalar.item())
+
+
+def find_cached_file(folder: str, name: str) -> str:
+    """The file as gluonnlp cached it, or the publisher's own text file put beside it."""
+    stem, suffix = os.path.splitext(os.path.join(folder, name))
+    # Later sources were cached with the start of their checksum after the name.
+    with_checksum = glob.glob(f"{glob.escape(stem)}-{'[0-9a-f]' * 8}*{suffix}")
+    for path in (stem + suffix, *sorted(with_checksum), stem + ".txt", stem + ".vec"):
+        if os.path.isfile(path):
+            return path
+    raise VocabError(
+        f"{stem + suffix} is missing, and vocabbridge downloads nothing.",
+        "copy it there from a machine that has it, or put the publisher's text file there as "
+        f"{os.path.basename(stem)}.txt. Set MXNET_HOME or embedding_root= to use another folder.",
+    )

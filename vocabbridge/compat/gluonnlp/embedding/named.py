@@ -3,15 +3,68 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from vocabbridge.compat.gluonnlp.base import get_home_dir
-from vocabbridge.compat.gluonnlp.embedding import files, sources
+from vocabbridge.compat.gluonnlp.embedding import files
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding
 from vocabbridge.core.errors import VocabError
 
 _Class = TypeVar("_Class", bound=type[TokenEmbedding])
 _REGISTERED: dict[str, type[TokenEmbedding]] = {}
+
+# fastText's languages. Each release covers those of the one above it too.
+_ALIGNED = """
+    ar bg ca cs da de el en es et fi fr he hr hu id it mk nl no pl pt ro ru sk sl sv tr uk vi
+"""
+_CRAWLED = """
+    af als am an arz as ast az azb ba bar bcl be bh bn bo bpy br bs ce ceb ckb co cv cy diq dv
+    eml eo eu fa frr fy ga gd gl gom gu gv hi hif hsb ht hy ia ilo io is ja jv ka kk km kn ko ku
+    ky la lb li lmo lt lv mai mg mhr min ml mn mr mrj ms mt mwl my myv mzn nah nap nds ne new nn
+    nso oc or os pa pam pfl pms pnb ps qu rm sa sah sc scn sco sd sh si so sq sr su sw ta te tg
+    th tk tl tt ug ur uz vec vls vo wa war xmf yi yo zea zh
+"""
+_WIKIPEDIA = """
+    aa ab ace ady ak ang arc av ay bat_smg bi bjn bm bug bxr cbk_zam cdo ch cho chr chy cr crh
+    csb cu dsb dz ee ext ff fiu_vro fj fo frp fur gag gan glk gn got ha hak haw ho hz ie ig ii
+    ik iu jam jbo kaa kab kbd kg ki kj kl koi kr krc ks ksh kv kw lad lbe lez lg lij ln lo lrc
+    ltg map_bms mdf mh mi mo mus na nds_nl ng nov nrm nv ny olo om pag pap pcd pdc pi pih pnt
+    rmy rn roa_rup roa_tara rue rw se sg simple sm sn srn ss st stq szl tcy tet ti tn to tpi ts
+    tum tw ty tyv udm ve vep wo wuu xal xh za zh_classical zh_min_nan zh_yue zu
+"""
+
+
+def _files(names: Iterable[str]) -> dict[str, tuple[str, None]]:
+    return {name: (f"{name}.npz", None) for name in sorted(names)}
+
+
+_GLOVE = _files(
+    [
+        "glove.42B.300d",
+        "glove.840B.300d",
+        *(f"glove.6B.{width}d" for width in (50, 100, 200, 300)),
+        *(f"glove.twitter.27B.{width}d" for width in (25, 50, 100, 200)),
+    ]
+)
+_WORD2VEC = _files(
+    [
+        "GoogleNews-vectors-negative300",
+        "freebase-vectors-skipgram1000",
+        "freebase-vectors-skipgram1000-en",
+    ]
+)
+_FASTTEXT = _files(
+    [
+        "crawl-300d-2M",
+        "crawl-300d-2M-subword",
+        "wiki-news-300d-1M",
+        "wiki-news-300d-1M-subword",
+        *(f"wiki.multi.{language}" for language in _ALIGNED.split()),
+        *(f"cc.{language}.300" for language in (_ALIGNED + _CRAWLED).split()),
+        *(f"wiki.{language}" for language in (_ALIGNED + _CRAWLED + _WIKIPEDIA).split()),
+    ]
+)
 
 
 def register(embedding_cls: _Class) -> _Class:
@@ -54,7 +107,7 @@ def _from_cache(
 
 @register
 class GloVe(TokenEmbedding):
-    source_file_hash = sources.GLOVE
+    source_file_hash = _GLOVE
 
     def __init__(
         self, source: str = "glove.6B.50d", embedding_root: Any = None, **kwargs: Any
@@ -64,7 +117,7 @@ class GloVe(TokenEmbedding):
 
 @register
 class FastText(TokenEmbedding):
-    source_file_hash = sources.FASTTEXT
+    source_file_hash = _FASTTEXT
 
     def __init__(
         self,
@@ -87,7 +140,7 @@ class FastText(TokenEmbedding):
 class Word2Vec(TokenEmbedding):
     """`source` is a name, or the path of a binary file that ends in `.bin`."""
 
-    source_file_hash = sources.WORD2VEC
+    source_file_hash = _WORD2VEC
 
     def __init__(
         self,

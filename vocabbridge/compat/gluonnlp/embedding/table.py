@@ -10,10 +10,9 @@ from typing import Any, ClassVar
 import numpy
 
 from vocabbridge.compat.gluonnlp.base import UNK_TOKEN
-from vocabbridge.compat.gluonnlp.data.tokens import DefaultLookupDict
-from vocabbridge.compat.gluonnlp.embedding import files, sources
+from vocabbridge.compat.gluonnlp.data.tokens import DefaultLookupDict, TokenIndex
+from vocabbridge.compat.gluonnlp.embedding import files
 from vocabbridge.compat.gluonnlp.mxnet.ndarray import as_ndarray, as_numpy, saved_as, zeros
-from vocabbridge.compat.gluonnlp.token_index import TokenIndex
 
 # The attributes that the earliest releases did not have.
 _LATER_ATTRIBUTES = {"_init_unknown_vec": None, "_allow_extend": False, "_unknown_lookup": None}
@@ -185,7 +184,7 @@ class TokenEmbedding(TokenIndex):
         cls, source_file_hash: Mapping[str, Any], embedding_root: Any, source: str
     ) -> str:
         folder = os.path.join(os.path.expanduser(embedding_root), cls.__name__.lower())
-        return sources.cached_file(folder, source_file_hash[source][0])
+        return files.find_cached_file(folder, source_file_hash[source][0])
 
     _load_embedding = staticmethod(files.read_embedding)
 

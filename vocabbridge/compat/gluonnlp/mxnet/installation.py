@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vocabbridge.compat.gluonnlp.mxnet import context, gluon, ndarray
+from vocabbridge.compat.gluonnlp.mxnet import gluon, ndarray
 from vocabbridge.compat.missing_names import explaining_getattr, hollow_modules
 
 MODULES = {
@@ -14,7 +14,7 @@ MODULES = {
     "mxnet.ndarray": ndarray.__name__,
     "mxnet.ndarray.ndarray": ndarray.__name__,
     "mxnet.ndarray.utils": ndarray.__name__,
-    "mxnet.context": context.__name__,
+    "mxnet.context": __package__,
     **hollow_modules(
         "mxnet",
         """

@@ -8,9 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN
-from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict
+from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict, TokenIndex
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding
-from vocabbridge.compat.gluonnlp.token_index import TokenIndex
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.vocabs.build.ordering import ordered_tokens, swap_into_place
 from vocabbridge.vocabs.build.recipes import RECIPES

@@ -12,6 +12,7 @@ from typing import Any
 
 import torch.utils.data
 
+from vocabbridge.compat.errors import not_downloaded
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.example import Example, named_fields
 from vocabbridge.compat.torchtext.data.shuffling import (
@@ -20,7 +21,6 @@ from vocabbridge.compat.torchtext.data.shuffling import (
     rationed_split,
     stratify,
 )
-from vocabbridge.compat.torchtext.errors import not_downloaded
 from vocabbridge.compat.torchtext.files import (
     download_from_url,
     extract_archive,

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, takewhile
 from typing import Any, ClassVar
 
 import numpy
 import torch
 
+from vocabbridge.compat.errors import import_optional
 from vocabbridge.compat.torchtext import releases
-from vocabbridge.compat.torchtext.data import padding
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.tokenizers import (
     DeferredSpacy,
@@ -19,10 +20,9 @@ from vocabbridge.compat.torchtext.data.tokenizers import (
     get_tokenizer,
     is_tokenizer_serializable,
 )
-from vocabbridge.compat.torchtext.optional import import_optional
 from vocabbridge.compat.torchtext.vocab.classic import Vocab
 
-Step = Callable[..., Any]
+Processing = Callable[..., Any]
 
 # What a Field that was pickled before 0.4 may lack.
 _LATER_SETTINGS = {"stop_words": None, "is_target": False, "truncate_first": False}
@@ -35,8 +35,8 @@ class RawField:
 
     def __init__(
         self,
-        preprocessing: Step | None = None,
-        postprocessing: Step | None = None,
+        preprocessing: Processing | None = None,
+        postprocessing: Processing | None = None,
         is_target: bool = False,
     ) -> None:
         self.preprocessing = preprocessing
@@ -73,8 +73,8 @@ class Field(RawField):
         eos_token: Any = None,
         fix_length: int | None = None,
         dtype: Any = torch.long,
-        preprocessing: Step | None = None,
-        postprocessing: Step | None = None,
+        preprocessing: Processing | None = None,
+        postprocessing: Processing | None = None,
         lower: bool = False,
         tokenize: Tokenizer | str | None = None,
         tokenizer_language: str = "en",
@@ -146,8 +146,8 @@ class Field(RawField):
         examples = list(minibatch)
         if not self.sequential:
             return examples
-        rows, width = padding.marked(self, examples, *padding.markers(self))
-        padded = padding.filled(self, rows, width, self.pad_token)
+        rows, width = _cut_and_mark(self, examples, *_start_and_end_tokens(self))
+        padded = _pad_rows(self, rows, width, self.pad_token)
         return (padded, list(map(len, rows))) if self.include_lengths else padded
 
     def numericalize(self, arr: Any, device: Any = None, train: bool = True) -> Any:
@@ -268,8 +268,8 @@ class NestedField(Field):
         eos_token: Any = None,
         fix_length: int | None = None,
         dtype: Any = torch.long,
-        preprocessing: Step | None = None,
-        postprocessing: Step | None = None,
+        preprocessing: Processing | None = None,
+        postprocessing: Processing | None = None,
         tokenize: Tokenizer | str | None = None,
         tokenizer_language: str = "en",
         include_lengths: bool = False,
@@ -318,12 +318,64 @@ class NestedField(Field):
         """With `include_lengths`, the lengths of the sentences and of their words come too."""
         if not self.nesting_field.sequential:
             return super().pad(minibatch)
-        with_lengths = padding.pad_nested(self, list(minibatch))
+        with_lengths = _pad_nested(self, list(minibatch))
         return with_lengths if self.include_lengths else with_lengths[0]
 
     def numericalize(self, arrs: Any, device: Any = None, train: bool = True) -> Any:
         sentences, *lengths = arrs if self.include_lengths else [arrs]
-        with padding.changed(self.nesting_field, include_lengths=False):
+        with _override_settings(self.nesting_field, include_lengths=False):
             rows = [self.nesting_field.numericalize(words, device=device) for words in sentences]
         tensors = (torch.stack(rows), *(_tensor(self, each, device) for each in lengths))
         return tensors if self.include_lengths else tensors[0]
+
+
+def _start_and_end_tokens(field: Any) -> tuple[list[Any], list[Any]]:
+    """What goes before and after each sequence: one token or none."""
+    start, end = ([] if token is None else [token] for token in (field.init_token, field.eos_token))
+    return start, end
+
+
+def _cut_and_mark(
+    field: Any, rows: Sequence[Any], start: list[Any], end: list[Any]
+) -> tuple[Any, int]:
+    """The rows, cut to the field's length and put between the markers, and the width to fill."""
+    extra = len(start) + len(end)
+    room = max(map(len, rows)) if field.fix_length is None else field.fix_length - extra
+    kept = slice(-room, None) if field.truncate_first else slice(room)
+    return [[*start, *row[kept], *end] for row in rows], room + extra
+
+
+def _pad_rows(field: Any, rows: list[list[Any]], width: int, filler: Any) -> list[list[Any]]:
+    if field.pad_first:
+        return [[filler] * (width - len(row)) + row for row in rows]
+    return [row + [filler] * (width - len(row)) for row in rows]
+
+
+def _pad_nested(outer: Any, sentences: Sequence[Any]) -> tuple[Any, list[int], Any]:
+    """Sentences of words of letters, the length of each sentence, and that of each word."""
+    inner = outer.nesting_field
+    word_width = inner.fix_length
+    if word_width is None:
+        longest = max(len(word) for sentence in sentences for word in sentence)
+        word_width = longest + sum(map(len, _start_and_end_tokens(inner)))
+    # A sentence's marker is a word of one letter.
+    start, end = ([marker] if marker else [] for marker in _start_and_end_tokens(outer))
+    rows, width = _cut_and_mark(outer, sentences, start, end)
+    with _override_settings(inner, fix_length=word_width, include_lengths=True):
+        results = [inner.pad(row) for row in rows]
+    return (
+        _pad_rows(outer, [words for words, _ in results], width, [outer.pad_token] * word_width),
+        list(map(len, rows)),
+        _pad_rows(outer, [lengths for _, lengths in results], width, 0),
+    )
+
+
+@contextmanager
+def _override_settings(field: Any, **settings: Any) -> Iterator[None]:
+    """Give a field other settings for a while, so that a subclass's methods see them too."""
+    before = {name: getattr(field, name) for name in settings}
+    vars(field).update(settings)
+    try:
+        yield
+    finally:
+        vars(field).update(before)

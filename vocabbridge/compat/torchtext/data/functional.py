@@ -12,7 +12,7 @@ from typing import Any
 
 import torch.utils.data
 
-from vocabbridge.compat.torchtext.optional import import_optional
+from vocabbridge.compat.errors import import_optional
 
 LineStep = Callable[[Iterable[str]], Iterator[Any]]
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 import traceback
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from vocabbridge.compat.torchtext.optional import import_optional
-from vocabbridge.core.notes import VocabWarning
+import torch.serialization
+
+from vocabbridge.compat.errors import import_optional
+from vocabbridge.compat.loading import make_spacy_loader
 from vocabbridge.tokenizing.languages import is_spacy_name
 from vocabbridge.tokenizing.words import basic_english
 
@@ -47,17 +48,7 @@ def _basic_english(language: str) -> Tokenizer:
 
 
 def _spacy(language: str) -> Tokenizer:
-    spacy = import_optional("spacy")
-    try:
-        pipeline = spacy.load(language)
-    except OSError:
-        # spaCy 3 dropped short names such as `en`, but records which model each stood for.
-        model = getattr(spacy.errors, "OLD_MODEL_SHORTCUTS", {}).get(language)
-        if model is None:
-            raise
-        message = f"spaCy has no model called {language!r} now, so {model!r} is used."
-        warnings.warn(message, VocabWarning, stacklevel=3)
-        pipeline = spacy.load(model)
+    pipeline = make_spacy_loader(import_optional("spacy"))(language)
     return partial(_spacy_tokenize, spacy=pipeline)
 
 
@@ -99,10 +90,9 @@ class DeferredSpacy:
 
 
 def _is_made_by_a_file() -> bool:
-    """A file restores a Field's state, or has torch call the constructor just as a program does."""
+    """Whether a Field's state is being restored, or `torch.load` is calling its constructor."""
     return any(
-        frame.f_code.co_name == "__setstate__"
-        or frame.f_globals.get("__name__") == "torch._weights_only_unpickler"
+        frame.f_code.co_name == "__setstate__" or frame.f_globals is vars(torch.serialization)
         for frame, _ in traceback.walk_stack(sys._getframe())
     )
 

@@ -5,7 +5,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from typing import Any
 
-from vocabbridge.compat.torchtext.datasets import nli, publications, published, row_readers
+from vocabbridge.compat.torchtext.datasets import nli, publications, published
 from vocabbridge.compat.torchtext.datasets.imdb import IMDB
 from vocabbridge.compat.torchtext.datasets.language_modeling import (
     LanguageModelingDataset,
@@ -64,7 +64,7 @@ def _later_module(name: str) -> dict[str, Any]:
     if name in DATASETS:
         members.update(URL=URLS[name], MD5=MD5[name], NUM_LINES=NUM_LINES[name])
     if name == "IMDB":
-        members.update(MAP_LABELS=row_readers.IMDB_LABELS)
+        members.update(MAP_LABELS=publications.IMDB_LABELS)
     return members
 
 

@@ -15,9 +15,9 @@ from typing import Any
 
 import torch.utils.data
 
+from vocabbridge.compat.errors import not_downloaded
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
-from vocabbridge.compat.torchtext.errors import not_downloaded
 from vocabbridge.compat.torchtext.files import OLD_CACHE, cache_folder, unpack_whole
 from vocabbridge.core.notes import VocabWarning
 

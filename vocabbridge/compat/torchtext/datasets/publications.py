@@ -1,13 +1,18 @@
-"""The datasets that torchtext 0.9 and later gave as `NAME(root, split)`, described as data."""
+"""The datasets that torchtext 0.9 and later gave as `NAME(root, split)`, and how to read each."""
 
 from __future__ import annotations
 
+import tarfile
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby, islice, zip_longest
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from vocabbridge.compat.torchtext.datasets import row_readers
+from vocabbridge.compat.torchtext import releases
+from vocabbridge.compat.torchtext.files import unicode_csv_reader
 
+IMDB_LABELS = {"neg": 1, "pos": 2}
 DRIVE = "https://drive.google.com/uc?export=download&id=0Bz8a_Dbh9Qhb"
 _GITHUB = "https://raw.githubusercontent.com"
 _MULTI30K = f"{_GITHUB}/neychev/small_DL_repo/master/datasets/Multi30k"
@@ -30,12 +35,77 @@ class Publication(NamedTuple):
     classic_folder: str | None = None
 
 
+def read_lines(path: str) -> Iterator[str]:
+    with open(path, encoding="utf-8-sig") as file:
+        yield from file
+
+
+def read_treebank_lines(path: str) -> Iterator[str]:
+    return read_lines(path) if releases.before(12) else map(str.strip, read_lines(path))
+
+
+def read_sentence_pairs(source: str, target: str) -> Iterator[tuple[str, ...]]:
+    for pair in zip(read_lines(source), read_lines(target)):
+        yield pair if releases.before(12) else tuple(line.strip("\n") for line in pair)
+
+
+def read_labelled_texts(path: str) -> Iterator[tuple[int, str]]:
+    for label, *cells in filter(None, unicode_csv_reader(read_lines(path))):
+        yield int(label), " ".join(cells)
+
+
+def read_glue_sentences(path: str) -> Iterator[tuple[Any, ...]]:
+    """The test file has a row number where the others have the sentence, and no label."""
+    for row in filter(None, unicode_csv_reader(islice(read_lines(path), 1, None), delimiter="\t")):
+        yield (row[1].strip(),) if Path(path).stem == "test" else (row[0].strip(), int(row[1]))
+
+
+def read_tagged_sentences(
+    path: str, separator: str = "\t", encoding: str = "utf-8-sig"
+) -> Iterator[list[list[str]]]:
+    """Each run of lines that are not empty, as its columns."""
+    with open(path, encoding=encoding) as file:
+        for has_words, sentence in groupby(map(str.strip, file), key=bool):
+            if has_words:
+                columns = zip_longest(*(line.split(separator) for line in sentence))
+                yield [[cell for cell in column if cell is not None] for column in columns]
+
+
+def read_reviews(path: str, split: str) -> Iterator[tuple[Any, str]]:
+    """IMDB, from its archive or from a split's folder."""
+    found = _reviews_in_folder(Path(path)) if Path(path).is_dir() else _packed_reviews(path, split)
+    if releases.before(12):
+        yield from found
+        return
+    for name, text in found:
+        label = name if releases.before(14) else IMDB_LABELS[name]
+        yield from ((label, line) for line in text.split("\n") if line)
+
+
+def _packed_reviews(archive: str, split: str) -> Iterator[tuple[str, str]]:
+    # torchtext's rows follow the archive's own order, which unpacking would lose.
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            folder = PurePosixPath(member.name).parent
+            is_review = folder.parent.name == split and folder.name in IMDB_LABELS
+            if is_review and (file := tar.extractfile(member)):
+                yield folder.name, file.read().decode("utf-8-sig").replace("\r\n", "\n")
+
+
+def _reviews_in_folder(folder: Path) -> Iterator[tuple[str, str]]:
+    for label in IMDB_LABELS:
+        place = folder / label
+        # From 0.12 torchtext kept all the reviews of a label in one file.
+        for file in [place] if place.is_file() else sorted(place.glob("*.txt")):
+            yield label, file.read_text("utf-8-sig")
+
+
 def _on_drive(folder: str, key: str, md5: str, train: int, test: int) -> Publication:
     return Publication(
         url=DRIVE + key,
         md5=md5,
         num_lines={"train": train, "test": test},
-        read=row_readers.labelled_texts,
+        read=read_labelled_texts,
         files=[folder + "/{}.csv"],
         archive=f"{folder}.tar.gz",
     )
@@ -85,7 +155,7 @@ PUBLICATIONS = {
             "test": "d52ea96a97a2d943681189a97654912d",
         },
         num_lines={"train": 120000, "test": 7600},
-        read=row_readers.labelled_texts,
+        read=read_labelled_texts,
         files=["{}.csv", "ag_news_csv/{}.csv"],
         archive="ag_news_csv.tar.gz",
     ),
@@ -99,7 +169,7 @@ PUBLICATIONS = {
             "test": "a916e1c2d83eb3004b38fc6fcd628939",
         },
         num_lines={"train": 8936, "test": 2012},
-        read=partial(row_readers.tagged_sentences, separator=" "),
+        read=partial(read_tagged_sentences, separator=" "),
         files=["{}.txt"],
         classic_folder="conll2000",
     ),
@@ -107,7 +177,7 @@ PUBLICATIONS = {
         url="http://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
         md5="7c2ac02c03563afcf9b574c7e56c153a",
         num_lines={"train": 25000, "test": 25000},
-        read=row_readers.reviews,
+        read=read_reviews,
         files=["aclImdb_v1/{}", "aclImdb_v1.tar.gz", "aclImdb/{}"],
         classic_folder="imdb",
     ),
@@ -123,7 +193,7 @@ PUBLICATIONS = {
             "test": "6d1ca1dba99e2c5dd54cae1226ff11c2551e6ce63527ebb072a1f70f72a5cd36",
         },
         num_lines={"train": 29000, "valid": 1014, "test": 1000},
-        read=row_readers.sentence_pairs,
+        read=read_sentence_pairs,
         files=["{}"],
         valid="val",
         classic_folder="multi30k",
@@ -139,7 +209,7 @@ PUBLICATIONS = {
             "test": "8b80168b89c18661a38ef683c0dc3721",
         },
         num_lines={"train": 42068, "valid": 3370, "test": 3761},
-        read=row_readers.treebank_lines,
+        read=read_treebank_lines,
         files=["ptb.{}.txt"],
         classic_folder="penn-treebank",
     ),
@@ -147,14 +217,14 @@ PUBLICATIONS = {
         url="https://dl.fbaipublicfiles.com/glue/data/SST-2.zip",
         md5="9f81648d4199384278b86e315dac217c",
         num_lines={"train": 67349, "dev": 872, "test": 1821},
-        read=row_readers.glue_sentences,
+        read=read_glue_sentences,
         files=["SST-2/{}.tsv"],
     ),
     "UDPOS": Publication(
         url="https://bitbucket.org/sivareddyg/public/downloads/en-ud-v2.zip",
         md5="bdcac7c52d934656bae1699541424545",
         num_lines={"train": 12543, "valid": 2002, "test": 2077},
-        read=row_readers.tagged_sentences,
+        read=read_tagged_sentences,
         files=["{}.txt", "en-ud-v2/en-ud-tag.v2.{}.txt"],
         valid="dev",
         classic_folder="udpos",
@@ -163,7 +233,7 @@ PUBLICATIONS = {
         url="https://s3.amazonaws.com/research.metamind.io/wikitext/wikitext-103-v1.zip",
         md5="9ddaacaf6af0710eda8c456decff7832",
         num_lines={"train": 1801350, "valid": 3760, "test": 4358},
-        read=row_readers.lines,
+        read=read_lines,
         files=["wikitext-103/wiki.{}.tokens"],
         classic_folder="wikitext-103",
     ),
@@ -171,7 +241,7 @@ PUBLICATIONS = {
         url="https://s3.amazonaws.com/research.metamind.io/wikitext/wikitext-2-v1.zip",
         md5="542ccefacc6c27f945fb54453812b3cd",
         num_lines={"train": 36718, "valid": 3760, "test": 4358},
-        read=row_readers.lines,
+        read=read_lines,
         files=["wikitext-2/wiki.{}.tokens"],
         classic_folder="wikitext-2",
     ),

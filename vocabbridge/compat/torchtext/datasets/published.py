@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any, NoReturn
 
+from vocabbridge.compat.errors import DataError, not_downloaded
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.field import Field
@@ -12,7 +13,6 @@ from vocabbridge.compat.torchtext.data.iterator import BucketIterator
 from vocabbridge.compat.torchtext.datasets import text_classification
 from vocabbridge.compat.torchtext.datasets.later_form import open_splits
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
-from vocabbridge.compat.torchtext.errors import DataError, not_downloaded
 from vocabbridge.compat.torchtext.files import unpack_whole
 
 _PARTS = ("train", "validation", "test")

@@ -9,8 +9,8 @@ from typing import Any
 
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.example import Example
+from vocabbridge.compat.torchtext.datasets.publications import read_tagged_sentences
 from vocabbridge.compat.torchtext.datasets.published import Published, addresses
-from vocabbridge.compat.torchtext.datasets.row_readers import tagged_sentences
 
 __all__ = ["UDPOS", "CoNLL2000Chunking", "SequenceTaggingDataset"]
 
@@ -19,7 +19,7 @@ class SequenceTaggingDataset(Dataset):
     def __init__(
         self, path: str, fields: Any, encoding: str = "utf-8", separator: str = "\t", **kwargs: Any
     ) -> None:
-        sentences = tagged_sentences(path, separator, encoding)
+        sentences = read_tagged_sentences(path, separator, encoding)
         examples = [Example.fromlist(columns, fields) for columns in sentences]
         super().__init__(examples, fields, **kwargs)
 

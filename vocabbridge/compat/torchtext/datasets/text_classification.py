@@ -11,10 +11,10 @@ from typing import Any
 
 import torch.utils.data
 
+from vocabbridge.compat.errors import not_downloaded
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.tokenizers import get_tokenizer, ngrams_iterator
-from vocabbridge.compat.torchtext.datasets import publications, row_readers
-from vocabbridge.compat.torchtext.errors import not_downloaded
+from vocabbridge.compat.torchtext.datasets import publications
 from vocabbridge.compat.torchtext.files import unpack_whole
 from vocabbridge.compat.torchtext.vocab import classic
 from vocabbridge.core.notes import VocabWarning
@@ -61,7 +61,7 @@ class TextClassificationDataset(torch.utils.data.Dataset):
 # Programs with CSV files of their own import the next two, private as they were.
 def _csv_iterator(data_path: str, ngrams: int, yield_cls: bool = False) -> Iterator[Any]:
     split_words = get_tokenizer("basic_english")
-    for label, text in row_readers.labelled_texts(data_path):
+    for label, text in publications.read_labelled_texts(data_path):
         grams = ngrams_iterator(split_words(text), ngrams)
         yield (label - 1, grams) if yield_cls else grams
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
+from vocabbridge.compat.errors import ask_for_release
 from vocabbridge.compat.torchtext import releases
-from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.vocab import modern
 from vocabbridge.compat.torchtext.vocab.shared_name import (
     SharedName,

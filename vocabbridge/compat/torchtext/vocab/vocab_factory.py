@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
+from vocabbridge.compat.errors import ask_for_release
 from vocabbridge.compat.torchtext import releases
-from vocabbridge.compat.torchtext.errors import ask_for_release
 from vocabbridge.compat.torchtext.releases import Era
 from vocabbridge.compat.torchtext.vocab import classic, modern, token_table
 from vocabbridge.vocabs.build.ordering import ordered_tokens
