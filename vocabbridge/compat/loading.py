@@ -44,10 +44,14 @@ def _with_default(function: Any, name: str, value: bool) -> Any:
 
 
 def follow_spacy_shortcuts(spacy: Any) -> None:
-    """spaCy 3 dropped names such as `en`, but records which model each stood for."""
+    spacy.load = make_spacy_loader(spacy)
+
+
+def make_spacy_loader(spacy: Any) -> Any:
+    """`spacy.load`, with the short names that spaCy 3 dropped, such as `en`."""
     shortcuts = getattr(getattr(spacy, "errors", None), "OLD_MODEL_SHORTCUTS", None)
     if shortcuts is None:
-        return
+        return spacy.load
     original = spacy.load
     has_warned = False
 
@@ -70,4 +74,4 @@ def follow_spacy_shortcuts(spacy: Any) -> None:
             warnings.warn(message, VocabWarning, stacklevel=2)
         return pipeline
 
-    spacy.load = load
+    return load

@@ -14,6 +14,8 @@ Class = TypeVar("Class", bound=type)
 OLD_MODULES = {
     "vocabbridge.building.diff": "vocabbridge",
     "vocabbridge.comparing.diff": "vocabbridge",
+    "vocabbridge.compat.gluonnlp.mxnet.context": "vocabbridge.compat.gluonnlp.mxnet",
+    "vocabbridge.compat.torchtext.errors": "vocabbridge.compat.errors",
     "vocabbridge.conversion.nothing_found": "vocabbridge",
     "vocabbridge.copy_attention.batch": "vocabbridge",
     "vocabbridge.copy_attention.vocab": "vocabbridge.vocabs.copy_attention.vocab",
