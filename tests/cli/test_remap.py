@@ -21,7 +21,8 @@ def command(tmp_path, monkeypatch):
 def test_the_tensors_are_listed(cli, command):
     save("in", tables({"emb.weight": (9, 4)}), "safetensors")
     result = cli(*command, "--init", "zeros")
-    assert result.stdout == "remapped emb.weight (9 x 4) to 11 rows\nwrote out\n"
+    assert result.stdout == "remapped emb.weight (9 x 4) to 11 rows\n"
+    assert result.stderr.endswith("wrote out\n")
     assert "2 new tokens" in result.stderr
     assert not arrays_in("out")["emb.weight"][9:].any()
     assert "--force" in cli(*command).stderr

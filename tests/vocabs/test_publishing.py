@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from vocabbridge.tokenizing.steps import with_steps
 
 import vocabbridge as vb
 from vocabbridge.tokenizing.missing import missing
+from vocabbridge.tokenizing.steps import with_steps
 from vocabbridge.vocabs.publishing import for_publishing, without_folders
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.remapping.remap import Change, apply_change
+from vocabbridge.checkpoints.remapping.remap import Change, apply_change, read_vocabs
 from vocabbridge.checkpoints.remapping.rows import STARTS
 from vocabbridge.cli import options, terminal
 from vocabbridge.core.bundle import Bundle
@@ -13,7 +13,7 @@ from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import has_counts
 from vocabbridge.vocabs.formats import table
-from vocabbridge.vocabs.load import load_all, open_for
+from vocabbridge.vocabs.load import open_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_reading(parser)
     parser.add_argument("--from-old", metavar="FORMAT", help="--from for --old only")
     parser.add_argument("--from-new", metavar="FORMAT", help="--from for --new or --add only")
+    options.add_accept(parser)
     options.add_force(parser)
 
 
@@ -59,6 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.name,
         arguments.init,
         arguments.tensor or (),
+        arguments.accept,
         appends=arguments.add is not None,
     )
     with terminal.progress(f"writing {destination}") as progress:
@@ -67,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     for note in notes:
         if note.code == "remapped-tensor":
             terminal.out(note.message)
-    terminal.out(f"wrote {destination}")
+    terminal.err_line(f"wrote {destination}")
     return 0
 
 
@@ -84,7 +86,7 @@ def _vocabularies(arguments: argparse.Namespace) -> dict[str, Bundle]:
     bundles, misfits = {}, {}
     for side, (path, own) in inputs.items():
         if own or not shared or len(inputs) == 1:
-            bundles[side] = load_all(path, format=own or shared, encoding=encoding)
+            bundles[side] = read_vocabs(path, own or shared, encoding)
             continue
         try:
             bundles[side] = _load_as(path, shared, encoding)
@@ -93,14 +95,15 @@ def _vocabularies(arguments: argparse.Namespace) -> dict[str, Bundle]:
     if misfits and all(side in misfits or own for side, (_, own) in inputs.items()):
         raise next(iter(misfits.values()))
     for side, misfit in misfits.items():
-        bundle = load_all(inputs[side][0], encoding=encoding)
+        bundle = read_vocabs(inputs[side][0], None, encoding)
         fact = f"it is read as {bundle.format}, since --from does not fit {misfit.message}"
         note = Note("format-not-applied", fact, "info")
         # A table of counts may be of that format after all, with one bad line.
         if table.named(bundle.format or shared).is_only_text and any(
             map(has_counts, bundle.values())
         ):
-            note = note._replace(level="warning")
+            fact = f"--from does not fit {misfit.message} Fix it, or use --from-{side}."
+            note = Note("format-not-applied", fact, "error")
         notes = [note, *bundle.notes]
         bundles[side] = Bundle(bundle, format=bundle.format, notes=notes, settings=bundle.settings)
     return bundles
@@ -110,7 +113,7 @@ def _load_as(path: str, format: str, encoding: str | None) -> Bundle:
     # A format of text would take the lines of JSON for tokens.
     if table.named(format).is_only_text and _is_json(path, encoding):
         raise VocabError(f"{path}: it is JSON, and {format} is a format of text.")
-    return load_all(path, format=format, encoding=encoding)
+    return read_vocabs(path, format, encoding)
 
 
 def _is_json(path: str, encoding: str | None) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from vocabbridge.containers import sentencepiece_file
+from vocabbridge.containers.pickles.views import as_list, as_set, as_table
 from vocabbridge.core import settings
 from vocabbridge.core.bundle import Bundle, as_bundle, change_each
 from vocabbridge.core.vocab import Vocab, relabelled, replace
@@ -28,6 +29,7 @@ _PATH_KEY = re.compile(
 )
 # Their values have slashes of their own: `</s>`, `\w+`, `Sci/Tech`.
 _TEXT_KEY = re.compile(r"(?i)(pattern|regex|filter|token|word|label|class|classe|separator|sep)s?$")
+_LEAST_WORDS = 3
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
@@ -58,6 +60,21 @@ def without_folders(data: Any, key: str = "") -> Any:
             for position, (name, value) in enumerate(data.items())
         }
     return _file_name(data) if isinstance(data, str) and _is_path(data, key) else data
+
+
+def words_in(node: object) -> list[str]:
+    """The words of a record that lists some: a table's keys, or the text in a list or its rows."""
+    if (table := as_table(node)) is not None:
+        return [key for key in table.keys if isinstance(key, str)]
+    items = as_set(node) or as_list(node) or ()
+    cells = (cell for item in items for cell in (item if type(item) in (list, tuple) else [item]))
+    return [cell for cell in cells if isinstance(cell, str)]
+
+
+def has_most_of(words: Collection[str], vocab: Vocab) -> bool:
+    """Whether these are the vocabulary's words, and not options that are named by a few of them."""
+    needed = max(_LEAST_WORDS, (len(vocab) - len(vocab.specials)) / 2)
+    return len(words) >= needed and sum(word in vocab for word in set(words)) >= needed
 
 
 def _is_path(text: str, key: str) -> bool:

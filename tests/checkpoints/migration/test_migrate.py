@@ -58,6 +58,53 @@ def test_safetensors_has_the_options(tmp_path):
     assert "dropped-optimizer" in codes(notes)
 
 
+@pytest.mark.parametrize("target", ["weights-only", "safetensors"])
+@pytest.mark.parametrize("model", sorted(FIXTURES.glob("opennmt-*/**/rnn.pt*")))
+def test_a_clean_checkpoint_draws_no_warning(tmp_path, target, model):
+    assert [
+        note for note in vb.migrate(model, tmp_path / "out", to=target) if note[2] != "info"
+    ] == []
+
+
+def test_safetensors_has_no_word_without_an_id_and_weights_only_has_all(tmp_path):
+    model = FIXTURES / "opennmt-1.2.0" / "models" / "copy.pt.xz"
+    vb.migrate(model, tmp_path / "published", to="safetensors")
+    vb.migrate(model, tmp_path / "copy", to="weights-only")
+    assert b"rare" not in (tmp_path / "published").read_bytes()
+    counts = vb.load(model, "src").counts
+    assert vb.load(tmp_path / "copy", "src").counts == counts
+    published = vb.load(tmp_path / "published", "src")
+    assert published.counts == {word: n for word, n in counts.items() if word in published}
+
+
+def test_safetensors_has_no_training_text_and_no_folder_among_its_options(tmp_path):
+    words = ["<unk>", "a", "b", "c", "d"]
+    counts = {**dict.fromkeys(words[1:], 9), "secret": 1}
+    state = {"word2index": {w: i for i, w in enumerate(words)}, "word2count": counts, "name": "en"}
+    args = {"train": "/secret/train.txt", "save_dir": "secret", "dataset": {"name": "imdb"}}
+    content = {
+        "model": tables({"emb.weight": (5, 2)}),
+        "lang": instance("data.Lang", state),
+        "seen": counts,
+        "stop_words_": call("builtins.set", ["secret"]),
+        "examples": [instance("data.Example", {"text": ["a", "secret"]})],
+        "args": instance("argparse.Namespace", args),
+    }
+    vb.migrate(save(tmp_path / "in", content), tmp_path / "out", to="safetensors")
+    assert b"secret" not in (tmp_path / "out").read_bytes()
+    options = json.loads(open_document(tmp_path / "out").metadata["options"])
+    assert options["args"] == {**args, "train": "train.txt", "save_dir": ""}
+
+
+def test_a_safetensors_input_is_stripped_too_and_keeps_its_vocabulary(tmp_path):
+    vocab = vb.Vocab(["a", "b"], counts={"a": 2, "secret": 1}, vectors=[[1.0], [2.0]])
+    vb.save(vocab, tmp_path / "in.safetensors")
+    for target, counts in [("safetensors", {"a": 2}), ("weights-only", vocab.counts)]:
+        vb.migrate(tmp_path / "in.safetensors", tmp_path / "out", to=target)
+        stored = vb.load(tmp_path / "out")
+        assert (stored, stored.counts, stored.vectors.tolist()) == (vocab, counts, [[1], [2]])
+
+
 def test_tensors_with_one_dotted_name_are_refused(tmp_path):
     content = {"a.b": table(1), "a": tables({"b": (1,)}), "c": tables({"d": (1,)})}
     with pytest.raises(vb.VocabError, match="two tensors"):

@@ -7,11 +7,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, codes, save, table, tables, words
 from tests.locations import FIXTURES
-from vocabbridge.checkpoints.remapping import rows
 from vocabbridge.checkpoints.weights import find_weights
 from vocabbridge.containers import opening, torch_writing
 from vocabbridge.containers.pickles.records import instance
+from vocabbridge.containers.pickles.views import entries
 from vocabbridge.core.tensor import Tensor
+from vocabbridge.vocabs.kit.records_to_json import json_data
 
 OLD = vb.Vocab(words(21), unk_id=0, specials={"unk": "<unk>", "pad": "<pad>"})
 NEW = vb.Vocab(["<unk>", "<pad>", "fresh", *reversed(OLD.tokens[2:]), "last"], unk_id=0)
@@ -44,11 +45,12 @@ def test_rows_follow_their_tokens(remapped, container):
     assert [n.message.split()[1] for n in notes if n.code == "remapped-tensor"] == moved
 
 
-def test_a_large_table_is_streamed_row_by_row(remapped, monkeypatch):
+@pytest.mark.parametrize("width", [3, 70_001], ids=["read whole", "streamed"])
+@pytest.mark.parametrize("new", [NEW, OLD.extended(["last"])], ids=["reversed", "extended"])
+def test_a_table_on_disk_is_copied_in_runs_of_rows(remapped, monkeypatch, width, new):
     monkeypatch.setattr(opening, "_KEPT_OPEN_FROM_BYTES", 0)
-    monkeypatch.setattr(rows, "_STREAMED_FROM_BYTES", 0)
-    before, after, _ = remapped(tables({"emb.weight": (21, 70_001)}))
-    assert_array_equal(after["emb.weight"][PLACES], before["emb.weight"])
+    before, after, _ = remapped({"emb.weight": table(23, width).rows(2, 23)}, new)
+    assert_array_equal(after["emb.weight"][new.encode(OLD)], before["emb.weight"])
     assert_allclose(after["emb.weight"][-1], before["emb.weight"].mean(axis=0), rtol=1e-5)
 
 
@@ -190,9 +192,10 @@ def test_naming_tensors(remapped):
             remapped(content, tensors=[name])
 
 
-def test_a_copy_that_was_not_named_is_pointed_out(remapped):
+def test_a_copy_that_was_not_named_follows(remapped):
     content = dict.fromkeys(["emb.weight", "out.weight"], table(21, 4))
-    assert "untied" in codes(remapped(content, container="safetensors", tensors=["emb.weight"])[2])
+    _, after, _ = remapped(content, container="safetensors", tensors=["emb.weight"])
+    assert_array_equal(after["out.weight"], after["emb.weight"])
 
 
 def test_padded_rows_are_moved_only_when_named(remapped):
@@ -226,10 +229,45 @@ def test_opennmts_layers_are_known_whatever_their_sizes(remapped):
     assert changed(*remapped(content, old=None, name="src")[:2]) == [source]
 
 
-def test_an_option_with_the_old_size_is_pointed_out(remapped):
-    _, _, notes = remapped({"model": tables(MODEL), "config": {"vocab_size": 21, "epoch": 21}})
-    (note,) = (note for note in notes if note.code == "stale-option")
-    assert "config.vocab_size" in note.message
+def options_in(path):
+    return json_data(entries(opening.open_document(path).root)["config"])
+
+
+def test_options_follow_the_size_and_the_special_ids(remapped, tmp_path):
+    config = {"vocab_size": 21, "input_dim": 21, "pad_token_id": 1, "epoch": 21, "padding": 1}
+    new = vb.Vocab(["<unk>", *OLD.tokens[2:], "fresh", "<pad>"])
+    remapped({"model": tables(MODEL), "config": config}, new)
+    changes = {"vocab_size": 22, "input_dim": 22, "pad_token_id": 21}
+    assert options_in(tmp_path / "out") == {**config, **changes}
+
+
+def test_the_options_of_the_other_side_stay(remapped, tmp_path):
+    model = tables(dict.fromkeys(["encoder.emb.weight", "decoder.emb.weight"], (21, 4)))
+    config = {"src_vocab_size": 21, "tgt_vocab_size": 21, "src_pad_idx": 1, "trg_pad_idx": 1}
+    content = {"model": model, "vocab": {"src": words(21, "x"), "tgt": list(OLD)}, "config": config}
+    remapped(content, vb.Vocab(["<unk>", "w3", "<pad>"]), old=None, name="tgt")
+    assert options_in(tmp_path / "out") == {**config, "tgt_vocab_size": 3, "trg_pad_idx": 2}
+
+
+def test_an_option_that_may_be_a_hidden_size_is_refused(remapped, tmp_path):
+    content = {**tables({**MODEL, "rnn.weight": (21, 21)}), "config": {"output_size": 21}}
+    with pytest.raises(vb.VocabError, match=r"(?s)config.output_size.*--accept stale-option"):
+        remapped(content, tensors=["emb.weight"])
+    remapped(content, tensors=["emb.weight"], accept=["stale-option"])
+    assert options_in(tmp_path / "out") == {"output_size": 21}
+
+
+def test_the_options_in_safetensors_metadata_follow(tmp_path):
+    content = {"model": tables(MODEL), "vocab": list(OLD), "config": {"vocab_size": 21}}
+    vb.migrate(save(tmp_path / "in", content), tmp_path / "plain", to="safetensors")
+    vb.remap(tmp_path / "plain", tmp_path / "out", NEW)
+    metadata = opening.open_document(tmp_path / "out").metadata
+    assert metadata["options"] == '{"config":{"vocab_size":23}}'
+
+
+def test_a_stored_vocabulary_of_labels_is_no_concern(remapped):
+    _, _, notes = remapped({"model": tables(MODEL), "label2id": {"no": 0, "maybe": 1, "yes": 2}})
+    assert {note.level for note in notes} == {"info"}
 
 
 def test_vocabularies_that_cannot_be_right(remapped):

@@ -1,5 +1,7 @@
 """A stored vocabulary is replaced in the layout that it had, as each library wrote it."""
 
+import collections
+import json
 import pickle
 
 import numpy
@@ -10,6 +12,8 @@ import vocabbridge as vb
 from tests.checkpoints.toys import codes, save, table
 from tests.locations import FIXTURES
 from vocabbridge.containers.opening import open_document
+from vocabbridge.containers.pickles.records import instance
+from vocabbridge.containers.pickles.walking import parts, walk
 
 LAYOUTS = """
     cotk-0.1.0/general.pkl  fairseq-0.12.2/dictionary.pkl  gensim-4.4.0/corpus.dict
@@ -44,7 +48,8 @@ def test_everything_follows_its_token(tmp_path, fixture, migrated):
     if migrated:
         vb.migrate(source, source := tmp_path / "plain", to="weights-only")
     tokens = backwards(old)
-    vb.remap(source, tmp_path / "out", vb.Vocab(tokens), name=name, tensors=["emb.weight"])
+    options = {"name": name, "tensors": ["emb.weight"], "accept": ["inherited-setting"]}
+    vb.remap(source, tmp_path / "out", vb.Vocab(tokens), **options)
     result = vb.load_all(tmp_path / "out")
     new = result[name]
     assert (result.format, list(new)) == (vb.load_all(source).format, tokens)
@@ -77,16 +82,53 @@ def test_what_a_layout_cannot_hold_is_refused(tmp_path, fixture, change, reason)
     assert vb.load(tmp_path / "out", name).tokens == new.tokens
 
 
-def test_roles_that_a_class_ties_to_ids_are_pointed_out(tmp_path):
-    source, _, old = checkpoint_with("mlbench-3.0.0/tokenizer.pkl", tmp_path)
-    assert "role-not-stored" in codes(vb.remap(source, tmp_path / "out", vb.Vocab(backwards(old))))
+@pytest.mark.parametrize("target", [None, "weights-only", "safetensors"])
+@pytest.mark.parametrize("fixture", LAYOUTS.split())
+def test_a_dropped_word_leaves_no_trace(tmp_path, fixture, target):
+    source, name, old = checkpoint_with(fixture, tmp_path)
+    if target:
+        vb.migrate(source, source := tmp_path / "plain", to=target)
+    others = [v for v in vb.load_all(source).values() if v.tokens != old.tokens]
+    word = next(t for t in old.tokens[::-1] if t is not None and t not in old.specials.values())
+    new = vb.Vocab([token for token in old.tokens if token != word], counts=old.counts)
+    options = {"name": name, "tensors": ["emb.weight"], "accept": ["inherited-setting"]}
+    vb.remap(source, tmp_path / "out", new, **options)
+    document = open_document(tmp_path / "out")
+    roots = [document.root, *map(json.loads, [(document.metadata or {}).get("vocabbridge", "0")])]
+    texts = {part for node, _ in walk(roots) for part in parts(node) if isinstance(part, str)}
+    assert word not in vb.load(tmp_path / "out", name)
+    assert (word in texts) == any(word in vocab for vocab in others)
 
 
-def test_what_a_plain_table_cannot_say_is_pointed_out(tmp_path):
-    content = {"emb.weight": table(4, 2), "word2id": {"a": 1, "b": 2, "other": 3}}
+def test_a_dropped_word_leaves_other_tables_of_words_and_no_option(tmp_path):
+    old = ["<unk>", "<pad>", "secret", "epoch", "a", "b", "c", "d"]
+    counts = dict.fromkeys(old[2:], 7)
+    polluted = {"stoi": {"<unk>": 0, "x": 1, "secret": 0}, "itos": ["<unk>", "x"], "unk_index": 0}
+    content = {
+        "emb.weight": numpy.ones((8, 2), "float32"),
+        "itos": old,
+        "seen": collections.Counter(counts),
+        "most_common": list(counts.items()),
+        "known": set(counts),
+        "glove": dict.fromkeys(counts, numpy.ones(2)),
+        "progress": {"epoch": 3},
+    }
+    (tmp_path / "in").write_bytes(pickle.dumps(content))
+    root = open_document(tmp_path / "in").root
+    root.keys.append("labels")
+    root.values.append(instance("torchtext.vocab.Vocab", {**polluted, "freqs": {"secret": 1}}))
+    new = vb.Vocab([token for token in old if token not in ("secret", "epoch")])
+    vb.remap(save(tmp_path / "in", root), tmp_path / "out", new, old=vb.Vocab(old))
+    written = (tmp_path / "out").read_bytes()
+    assert (written.count(b"secret"), written.count(b"epoch")) == (0, 1)
+
+
+def test_an_unknown_id_that_only_the_program_knows_may_stay_where_it_is(tmp_path):
+    content = {"emb.weight": table(3, 2), "word2id": {"other": 0, "a": 1, "b": 2}}
     new = vb.Vocab(["other", "b", "a"], unk_id=0)
-    notes = vb.remap(save(tmp_path / "in", content), tmp_path / "out", new)
-    assert {"unknown-not-stored", "dropped-rows"} <= codes(notes)
+    assert "unknown-not-stored" not in codes(
+        vb.remap(save(tmp_path / "in", content), tmp_path / "out", new)
+    )
 
 
 @pytest.mark.parametrize("migrated", [False, True])
@@ -118,11 +160,15 @@ def test_a_setting_that_the_layout_has_no_place_for_is_pointed_out(tmp_path):
     assert "dropped-settings" in codes(vb.remap(source, tmp_path / "out", new))
 
 
-def test_an_inherited_count_of_ids_is_pointed_out_where_it_takes_in_other_words(tmp_path):
+def test_a_count_of_ids_goes_on_counting_the_same_words(tmp_path):
     source, _, old = checkpoint_with("cotk-0.1.0/general.pkl", tmp_path)
-    for tokens, is_noted in ((backwards(old), True), ([*old, "quokka"], False)):
-        notes = vb.remap(source, tmp_path / "out", vb.Vocab(tokens), tensors=["emb.weight"])
-        assert ("inherited-setting" in codes(notes)) == is_noted
+    size = old.settings["frequent_size"]
+    for tokens, change in [
+        ([*old, "quokka"], 0),
+        (old.tokens[: size - 2] + old.tokens[size - 1 :], 1),
+    ]:
+        vb.remap(source, tmp_path / "out", vb.Vocab(tokens), tensors=["emb.weight"])
+        assert vb.load(tmp_path / "out").settings["frequent_size"] == size - change
 
 
 @pytest.mark.parametrize("bundled", [False, True])

@@ -1,9 +1,8 @@
 """A published SentencePiece model splits as it did, and says nothing of its training."""
 
-from vocabbridge.tokenizing.steps import stored_steps
-
 import vocabbridge as vb
 from vocabbridge.tokenizing.sentencepiece_model import content_of
+from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.vocabs.publishing import for_publishing
 
 ENVIRONMENTS = ["splitting"]

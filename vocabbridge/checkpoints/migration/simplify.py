@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from vocabbridge.checkpoints import torch_objects
@@ -16,10 +16,12 @@ from vocabbridge.containers.pickles.records import Name, Record, Table, call
 from vocabbridge.containers.pickles.walking import SCALARS, walk
 from vocabbridge.containers.torch_reading import as_storage, unwrapped
 from vocabbridge.core import limits
-from vocabbridge.core.notes import Note
+from vocabbridge.core.bundle import Bundle
+from vocabbridge.core.notes import ACCEPTABLE, Note
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import ITEM_SIZES, Storage
 from vocabbridge.core.wording import examples, printable
+from vocabbridge.vocabs.formats import table as formats
 
 # What the loader calls, or looks up, beside containers and dense tensors.
 _ACCEPTED_CALLS = {
@@ -39,6 +41,8 @@ _MUTABLE = {"collections.OrderedDict", "collections.Counter", "builtins.set", "b
 _MOST_KEY_PARTS = 1000
 _UNFINISHED = object()
 _MOST_LISTED = 12
+# transformers makes these anew for each model, so leaving them out loses nothing.
+DERIVED_BUFFERS = ("position_ids", "token_type_ids")
 
 # Each message goes on with the places where it happened.
 _NOTES = [
@@ -207,7 +211,9 @@ class Simplifier:
                 continue
             if self._vocabularies and any(id(n) in self._vocabularies for n, _ in walk(node)):
                 yield key, self._value(node, dotted(where, key))
-            elif type(node) not in SCALARS and not saved.issuperset(_tensor_ids(node)):
+            elif type(node) in SCALARS or key in DERIVED_BUFFERS:
+                continue
+            elif not saved.issuperset(_tensor_ids(node)):
                 self._changed("dropped-attributes", dotted(where, key))
 
     def _container(self, node: Any, where: str) -> Any:
@@ -248,6 +254,22 @@ class Simplifier:
         if not path.startswith("omegaconf.nodes."):
             self._changed("object-to-plain", where, node)
         return self._value(content, where)
+
+
+def with_recorded_tokenizers(bundle: Bundle, root: object) -> Bundle:
+    """With the tokenizer that the checkpoint's options name, which only its own format reads."""
+    complete = formats.named(bundle.format).complete if bundle.format else None
+    return complete(bundle, root) if complete else bundle
+
+
+def reading_notes(notes: Iterable[Note]) -> Iterator[Note]:
+    """The doubts of reading vocabularies that become plain data. `migrate` has no flag for them."""
+    for note in notes:
+        if note.level == "error" and note.code not in ACCEPTABLE:
+            fact = f"it may be stored wrongly, so keep it with 'convert' too: {note.message}"
+            yield Note("vocab-changed", fact, "error", note.vocab)
+        elif note.level != "info":
+            yield note
 
 
 def _tensor_ids(node: object) -> set[int]:

@@ -8,17 +8,21 @@ from typing import Any
 
 from vocabbridge.checkpoints.files import refuse_other_containers
 from vocabbridge.checkpoints.migration.contract import Request, Target
-from vocabbridge.checkpoints.migration.simplify import Simplifier
+from vocabbridge.checkpoints.migration.simplify import (
+    Simplifier,
+    reading_notes,
+    with_recorded_tokenizers,
+)
 from vocabbridge.checkpoints.torch_objects import is_module
 from vocabbridge.checkpoints.weights import find_weights, vectors_of
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.containers.pickles.records import Record, Table
+from vocabbridge.containers.pickles.records import Record, Table, call
 from vocabbridge.containers.pickles.views import attributes, class_path
 from vocabbridge.containers.pickles.walking import walk
 from vocabbridge.core.bundle import LONE_NAME, Bundle, listed
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.vocab import id_table
 from vocabbridge.core.wording import examples
 from vocabbridge.vocabs.formats import native
@@ -33,19 +37,31 @@ _PLAIN_CLASSES = ("collections.OrderedDict", "collections.Counter", "_codecs.", 
 def _write(document: Document, request: Request) -> list[Note]:
     refuse_other_containers(document)
     findings = find_vocabs(document)
-    descriptions = dict(_descriptions(findings))
+    descriptions = dict(_descriptions(findings, document.root))
     simplifier = Simplifier(descriptions, {id(place.node) for place in findings.places})
     root = simplifier.simplify(document.root)
     notes = simplifier.notes()
-    if descriptions or notes or document.metadata:
-        notes += _vocabulary_notes(document, findings, root, changed=bool(descriptions))
+    metadata = dict(document.metadata or {})
+    if metadata.pop(native.METADATA_KEY, None):
+        # An attribute and not a key, which `load_state_dict` would call unexpected.
+        vocabularies = {"vocabularies": findings.searched.root}
+        root = call("collections.OrderedDict", table=root, state=vocabularies)
+    if lost := [key for key in metadata if key != "format"]:
+        fact = f"a torch file has no place for the metadata {examples(lost)}."
+        notes.append(Note("dropped-metadata", fact))
+    if descriptions:
+        notes += _note_converted(findings, descriptions)
+    if notes or document.metadata:
+        notes += _read_back(findings, root)
+    notes = refuse_differences(notes, request.accept)
     with replacing_file(request.destination) as file:
         torch_writing.write(root, file, request.progress)
     return notes
 
 
-def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
+def _descriptions(findings: Findings, root: object) -> Iterator[tuple[int, Any]]:
     """Plain data for each record of a vocabulary that the loader would refuse."""
+    complete = with_recorded_tokenizers(findings.bundle, root)
     by_node: dict[int, list[StoredAt]] = defaultdict(list)
     for place in findings.places:
         by_node[id(place.node)].append(place)
@@ -53,7 +69,7 @@ def _descriptions(findings: Findings) -> Iterator[tuple[int, Any]]:
         place = places[0]
         if _needs_no_change(place.node):
             continue
-        description = native.to_records(_bundle_at(places, findings.bundle), vectors_of)
+        description = native.to_records(_bundle_at(places, findings.bundle, complete), vectors_of)
         if not place.is_guessed or is_module(place.node):
             yield key, description
         elif own := attributes(place.node):
@@ -74,36 +90,32 @@ def _needs_no_change(node: object) -> bool:
     return all(class_path(record).startswith(_PLAIN_CLASSES) for record in records)
 
 
-def _bundle_at(places: list[StoredAt], everything: Bundle) -> Bundle:
+def _bundle_at(places: list[StoredAt], found: Bundle, complete: Bundle) -> Bundle:
     held = {id(place.vocab) for place in places}
-    named = {name: vocab for name, vocab in everything.items() if id(vocab) in held}
+    named = {name: complete[name] for name, vocab in found.items() if id(vocab) in held}
     if named and any(f.holds_several for f in FORMATS if f.name == places[0].format):
-        return Bundle(named, settings=everything.settings)
-    return Bundle({LONE_NAME: places[0].vocab})
+        return Bundle(named, settings=complete.settings)
+    own = [complete[name] for name in named if found[name] is places[0].vocab]
+    return Bundle({LONE_NAME: own[0] if own else places[0].vocab})
 
 
-def _vocabulary_notes(
-    document: Document, findings: Findings, root: object, *, changed: bool
-) -> Iterator[Note]:
-    if changed:
-        fact = f"the vocabularies ({listed(findings.bundle)}) became plain data"
-        yield Note("vocab-to-plain", f"{fact}, which vocabbridge.load reads.", "info")
-        yield from (note for note in findings.bundle.notes if note.level == "warning")
-        inside = find_weights(document.root, findings.places)
-        lost = [w.name for w in inside if w.part == "vocabulary" and len(w.shape) == 1]
-        if lost:
-            yield Note(
-                "dropped-tensors", f"the Fields' own tensors are left out: {examples(lost)}."
-            )
-    if document.metadata:
-        fact = f"a torch file has no place for the metadata {examples(document.metadata)}."
-        yield Note("dropped-metadata", fact)
-    # A vocabulary can owe its unknown id to its class, which is gone now.
+def _note_converted(findings: Findings, descriptions: dict[int, Any]) -> Iterator[Note]:
+    bundle = findings.bundle
+    fact = f"the vocabularies ({listed(bundle)}) became plain data"
+    yield Note("vocab-to-plain", f"{fact}, which vocabbridge.load reads.", "info")
+    # One that was a plain list or dict is copied as it is, however it would be read.
+    converted = [place.vocab.tokens for place in findings.places if id(place.node) in descriptions]
+    copied = {n for n, vocab in bundle.items() if not any(vocab.tokens is t for t in converted)}
+    yield from reading_notes(note for note in bundle.notes if note.vocab not in copied)
+
+
+def _read_back(findings: Findings, root: object) -> Iterator[Note]:
+    """A vocabulary can owe its unknown id to its class, which is gone now."""
     read_back = list(find_vocabs(Document("torch-zip", root)).bundle.values())
     for name, vocab in findings.bundle.items():
         if vocab not in read_back:
             fact = "the result does not give it back as it was; keep it with 'vocabbridge convert'."
-            yield Note("vocab-changed", fact, vocab=name)
+            yield Note("vocab-changed", fact, "error", name)
 
 
 TARGET: Target[Document] = Target(_write)

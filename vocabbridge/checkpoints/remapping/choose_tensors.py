@@ -1,10 +1,9 @@
-"""Which tensors have a row for each token, and along which axis. A doubt is never guessed away."""
+"""Which tensors have a row for each token, and along which axis. If in doubt, it refuses."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
 
 from vocabbridge.checkpoints.layer_names import (
     is_adaptive_softmax,
@@ -16,6 +15,7 @@ from vocabbridge.checkpoints.layer_names import (
     side_of,
     side_of_weight,
 )
+from vocabbridge.checkpoints.migration.derived_tensors import are_equal
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, view_of
 from vocabbridge.core.errors import VocabError, refusal
@@ -117,8 +117,14 @@ def choose_named(weights: list[Weight], old: Vocab, names: Sequence[str]) -> Cho
 
 
 def with_followers(tables: Chosen, weights: list[Weight]) -> Chosen:
-    """The tables, what is tied to them and their layers' biases, in the order of the file."""
-    chosen = _with_ties(tables, weights)
+    """The tables, their ties and copies, and their layers' biases, in the order of the file."""
+    copies = {
+        weight: axis
+        for table, axis in tables.items()
+        for weight in weights
+        if weight.part == "model" and len(weight.shape) == 2 and is_copy(weight, table)
+    }
+    chosen = _with_ties({**copies, **tables}, weights)
     lengths = {layer_of(weight): weight.shape[axis] for weight, axis in chosen.items() if not axis}
     for weight in weights:
         if is_bias(weight) and weight.shape == (lengths.get(layer_of(weight)),):
@@ -196,7 +202,7 @@ def is_copy(first: Weight, second: Weight) -> bool:
     a, b = first.tensor, second.tensor
     if a is None or b is None or (a.shape, a.dtype) != (b.shape, b.dtype):
         return False
-    return view_of(a) == view_of(b) or all(x == y for x, y in zip_longest(a.chunks(), b.chunks()))
+    return view_of(a) == view_of(b) or are_equal(a, b)
 
 
 def _doubts_of_place(tables: Chosen, weights: list[Weight]) -> Iterator[str]:

@@ -55,7 +55,7 @@ def _match_unused_slots(old: Vocab, new: Vocab, sources: list[int]) -> None:
         sources[index] = spare[token].pop() if spare[token] else id_table(old).get(token, NEW_WORD)
 
 
-def _special_ids(vocab: Vocab) -> dict[str, int]:
+def special_ids(vocab: Vocab) -> dict[str, int]:
     ids = {role: vocab[token] for role, token in vocab.specials.items()}
     if vocab.unk_id is not None and 0 <= vocab.unk_id < len(vocab):
         ids["unk"] = vocab.unk_id
@@ -64,8 +64,8 @@ def _special_ids(vocab: Vocab) -> dict[str, int]:
 
 def _match_specials(old: Vocab, new: Vocab, sources: list[int]) -> Iterator[Note]:
     """A special token that is spelled differently takes the row of the one with its role."""
-    new_ids = _special_ids(new)
-    for role, old_id in _special_ids(old).items():
+    new_ids = special_ids(new)
+    for role, old_id in special_ids(old).items():
         token = old.tokens[old_id]
         new_id = new_ids.get(role, id_table(new).get(token))
         if new_id is None:

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import json
 from typing import NamedTuple
 
 from vocabbridge.checkpoints.layer_names import side_of
 from vocabbridge.checkpoints.remapping.rewrite_vocab import own_nodes, replace_vocabs
 from vocabbridge.checkpoints.weights import Weight
-from vocabbridge.containers.document import Document
 from vocabbridge.core import settings
-from vocabbridge.core.bundle import LONE_NAME, Bundle, choose, listed
+from vocabbridge.core.bundle import LONE_NAME, Bundle, choose
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
+from vocabbridge.core.shell import shell_line
 from vocabbridge.core.vocab import Vocab, id_table, replace
-from vocabbridge.vocabs.formats import native
+from vocabbridge.core.wording import printable
+from vocabbridge.vocabs.publishing import has_most_of
 from vocabbridge.vocabs.search import Findings
 
 
-class Old(NamedTuple):
+class OldVocab(NamedTuple):
     vocab: Vocab
     # Every vocabulary that the model is known to use. Each side that moves has `vocab` itself.
     known: dict[str, Vocab]
@@ -34,7 +34,7 @@ def pick(bundle: Bundle, name: str | None) -> Vocab:
     return choose(bundle, name)
 
 
-def find_old(stored: Bundle, given: Bundle | None, name: str | None) -> Old:
+def find_old(stored: Bundle, given: Bundle | None, name: str | None) -> OldVocab:
     if given is None and not stored:
         raise VocabError("it holds no vocabulary.", "give the one it was trained on with --old.")
     if given is None:
@@ -52,10 +52,10 @@ def find_old(stored: Bundle, given: Bundle | None, name: str | None) -> Old:
     known = {**others, **dict.fromkeys(stored_as, old)}
     if not any(vocab is old for vocab in known.values()):
         known[name or f"old {LONE_NAME}"] = old
-    return Old(old, known, stored_as)
+    return OldVocab(old, known, stored_as)
 
 
-def stored_vocabs(findings: Findings, old: Old) -> list[Vocab]:
+def stored_vocabs(findings: Findings, old: OldVocab) -> list[Vocab]:
     """Each copy of the old vocabulary in the checkpoint."""
     named = (findings.bundle[name] for name in old.stored_as)
     return list({id(vocab.tokens): vocab for vocab in named}.values())
@@ -81,14 +81,25 @@ def completed(old: Vocab, new: Vocab) -> Vocab:
         new,
         unk_id=_carried_unknown_id(old, new) if new.unk_id is None else new.unk_id,
         specials={**specials, **new.specials},
-        settings=settings.carried_over(old, new),
+        settings={**settings.carried_over(old, new), **_recounted(old, new)},
     )
 
 
+def _recounted(old: Vocab, new: Vocab) -> dict[str, int]:
+    """Settings such as `num_words`, where the words that they counted still come first."""
+    counts = {}
+    for key in settings.recounted(old, new):
+        kept = {token for token in old.tokens[: old.settings[key]] if token in new or token is None}
+        size = sum(token in kept for token in new.tokens[: old.settings[key]])
+        if set(new.tokens[:size]) == kept:
+            counts[key] = size
+    return counts
+
+
 def setting_notes(old: Vocab, new: Vocab) -> list[Note]:
-    fact = "is kept, and takes in other words in the new order. Give the new vocabulary its own."
-    keys = settings.recounted(old, new)
-    return [Note("inherited-setting", f"the old vocabulary's {key} {fact}") for key in keys]
+    fact = "would count other words in the new order. Give the new vocabulary one of its own."
+    keys = [key for key in settings.recounted(old, new) if key not in _recounted(old, new)]
+    return [Note("inherited-setting", f"the old vocabulary's {k} {fact}", "error") for k in keys]
 
 
 def _carried_unknown_id(old: Vocab, new: Vocab) -> int | None:
@@ -99,13 +110,23 @@ def _carried_unknown_id(old: Vocab, new: Vocab) -> int | None:
     return id_table(new).get(old.tokens[old.unk_id])
 
 
-def replace_stored(document: Document, findings: Findings, old: Old, new: Vocab) -> list[Note]:
-    if not old.stored_as:
-        fact = f"the stored vocabularies ({listed(findings.bundle)}) are not the old one"
-        unchanged = Note("vocab-unchanged", f"{fact}, and stay. --name says which to replace.")
-        return [unchanged] if findings.bundle else []
-    notes = replace_vocabs(findings, stored_vocabs(findings, old), new)
-    if document.metadata and native.METADATA_KEY in document.metadata:
-        text = json.dumps(findings.searched.root, separators=(",", ":"))
-        document.metadata[native.METADATA_KEY] = text
+def replace_stored(findings: Findings, old: OldVocab, new: Vocab) -> list[Note]:
+    if old.stored_as:
+        return replace_vocabs(findings, stored_vocabs(findings, old), new)
+    notes = []
+    for name, vocab in findings.bundle.items():
+        sides = {side_of(each) for each, known in old.known.items() if known is old.vocab}
+        is_other_side = None not in sides and side_of(name) not in (*sides, None)
+        if not is_other_side and _is_alike(vocab, old.vocab):
+            fact = (
+                "it is stored in the checkpoint and is like the old vocabulary, but would keep its"
+                f" old ids. To replace it, add --name {printable(shell_line(name))}."
+            )
+            notes.append(Note("vocab-unchanged", fact, "error", name))
     return notes
+
+
+def _is_alike(stored: Vocab, old: Vocab) -> bool:
+    """Whether it may be for the same rows. A vocabulary of labels, say, is not."""
+    words = [token for token in stored.tokens if isinstance(token, str)]
+    return len(stored) == len(old) or has_most_of(words, old)

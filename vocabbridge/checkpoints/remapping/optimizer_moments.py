@@ -110,6 +110,7 @@ def _notes(moments: Chosen, unclear: list[Weight], dropped: dict[int, Any]) -> I
         if id(weight.node) not in dropped:
             yield Note(
                 "stale-optimizer",
-                f"the optimizer's {weight} cannot be matched to one parameter, and is unchanged."
-                " Resume training with a new optimizer.",
+                f"the optimizer's {weight} cannot be matched to one parameter, so it would keep its"
+                " old rows, and training could not resume with it.",
+                "error",
             )

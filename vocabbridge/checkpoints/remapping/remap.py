@@ -2,45 +2,54 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.files import (
     FilePath,
     Progress,
     Vocabs,
-    given_bundle,
     no_progress,
     refuse_replacing,
     rewriting,
 )
+from vocabbridge.checkpoints.migration.to_safetensors import OPTIONS_KEY
 from vocabbridge.checkpoints.remapping import (
     choose_tensors,
-    eole_folder,
-    module_sizes,
     old_vocab,
     optimizer_moments,
+    stored_numbers,
     write_remapped,
 )
 from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
 from vocabbridge.checkpoints.remapping.matching import Matching, match_tokens
-from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, Start
-from vocabbridge.checkpoints.remapping.vector_starts import VectorStarts
+from vocabbridge.checkpoints.remapping.rewrite_vocab import forget_words
+from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, Start, VectorStarts
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.document import Document
+from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.core.bundle import Bundle, notes_about
+from vocabbridge.core.bundle import Bundle, as_bundle, notes_about
+from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import ACCEPTABLE, Note, accepted_codes, refuse_differences
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted
-from vocabbridge.vocabs.search import find_vocabs
+from vocabbridge.vocabs.formats import native
+from vocabbridge.vocabs.load import open_for, read_bundle
+from vocabbridge.vocabs.search import Findings, find_vocabs
 
 # Words to add get their ids here, whatever their file meant.
-_ON_IDS = ("ids-from-line-order", "blank-lines", "duplicates", "ambiguous-duplicates")
+_ON_IDS = (
+    *("ids-from-line-order", "guessed-ids", "implied-specials", "assumed-order", "size-not-stored"),
+    *("blank-lines", "duplicates", "ambiguous-duplicates", "guessed-unknown", "gaps"),
+)
+_CONVERT_FIRST = "For a flag that remap lacks, run 'convert' with it, and give remap the result."
 
 
 def remap(
@@ -54,6 +63,7 @@ def remap(
     tensors: Sequence[str] | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
+    accept: Iterable[str] = (),
 ) -> list[Note]:
     """Write the model in `source` with its rows in the order of the vocabulary `new`.
 
@@ -61,7 +71,7 @@ def remap(
     `old` are each a `Vocab`, several by name, or a file. `old` defaults to the checkpoint's own,
     and `name` picks one of several. As `init` says, new words start as the `mean` row, the `unk`
     row or `zeros`, or in the embedding as their `vectors` in `new`. `tensors` names those to move,
-    where their sizes do not tell. `encoding` and `progress` are as for `migrate`.
+    where their sizes do not tell. `encoding`, `progress` and `accept` are as for `migrate`.
     """
     if init not in STARTS:
         raise ArgumentError(f"init is one of {', '.join(STARTS)}, and not {init!r}.")
@@ -69,13 +79,26 @@ def remap(
         if isinstance(given, (str, os.PathLike)):
             refuse_replacing(given, destination)
     change = Change(
-        given_bundle(new, encoding),
-        None if old is None else given_bundle(old, encoding),
+        _given_vocabs(new, encoding),
+        None if old is None else _given_vocabs(old, encoding),
         name,
         init,
         [tensors] if isinstance(tensors, str) else tensors or (),
+        accepted_codes(accept),
     )
     return apply_change(source, destination, change, encoding, progress or no_progress)
+
+
+def _given_vocabs(vocabs: Vocabs, encoding: str | None) -> Bundle:
+    if isinstance(vocabs, (str, os.PathLike)):
+        return read_vocabs(vocabs, None, encoding)
+    return as_bundle(vocabs)
+
+
+def read_vocabs(path: FilePath, format: str | None, encoding: str | None) -> Bundle:
+    """As `load_all`, but the errors among its notes wait for the gate of `remap`."""
+    with prefix_errors(path), collector_paused():
+        return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
 
 
 class Change(NamedTuple):
@@ -86,6 +109,7 @@ class Change(NamedTuple):
     name: str | None
     init: Start
     tensors: Sequence[str]
+    accept: Sequence[str]
     # Whether `new` is only the words to put at the end of the old vocabulary.
     appends: bool = False
 
@@ -100,19 +124,20 @@ def apply_change(
     if os.path.isdir(source):
         refuse_replacing(source, destination)
         with prefix_errors(source):
-            folder = eole_folder.read(source)
+            folder = write_remapped.read_eole_folder(source)
             notes = _remap_document(folder.document, change, in_order=True)
-        return notes + eole_folder.write(folder, destination, progress)
+        return notes + write_remapped.write_eole_folder(folder, destination, progress)
     with rewriting(source, destination, encoding) as document:
         write_remapped.refuse_unwritable(document)
         numpy_mode = write_remapped.needs_numpy_mode(document)
         notes = _remap_document(document, change, in_order=False)
         with replacing_file(destination) as file:
-            write_remapped.write(document, file, progress, numpy_mode=numpy_mode)
+            write_remapped.write_file(document, file, progress, numpy_mode=numpy_mode)
     return [*notes, *write_remapped.container_notes(document)]
 
 
 def _remap_document(document: Document, change: Change, *, in_order: bool) -> list[Note]:
+    """Changes the records in memory, and refuses a result that would disagree with itself."""
     findings = find_vocabs(document)
     old = old_vocab.find_old(findings.bundle, change.old, change.name)
     given = _new_vocab(change.new, change.name)
@@ -129,7 +154,7 @@ def _remap_document(document: Document, change: Change, *, in_order: bool) -> li
     mover, moved = RowMover(matching), {}
     vectors = VectorStarts(matching, given) if change.init == "vectors" else None
     if vectors:  # First, since what is tied to an embedding shares its result.
-        moved = _moved(mover, vectors.takers(chosen), change.init, vectors.rows)
+        moved = _moved(mover, vectors.embeddings_among(chosen), change.init, vectors.rows)
     moved = {**_moved(mover, chosen, change.init), **_moved(mover, moments, "zeros"), **moved}
     for vocab in old_vocab.stored_vocabs(findings, old):
         # With --old and --name, the stored one need not be the one that the model was trained on.
@@ -137,19 +162,39 @@ def _remap_document(document: Document, change: Change, *, in_order: bool) -> li
         for weight, axis in old_vocab.own_tensors(weights, findings, vocab).items():
             rows = vectors.rows if vectors and vectors.fits(weight, axis) else {}
             moved = {**_moved(own, {weight: axis}, "zeros", rows), **moved}
-    module_settings = module_sizes.module_settings(document.root, moved, matching)
     notes = [
-        *_reading_notes(change),
-        *_tensor_notes(weights, chosen, moved, matching),
+        *_reading_notes(change, findings.bundle, old),
+        *_tensor_notes(chosen, moved, matching),
         *matching.notes,
         *(vectors.notes() if vectors else ()),
         *old_vocab.setting_notes(old.vocab, new),
         *optimizer_notes,
     ]
-    write_remapped.replace_tensors(document, moved)
-    notes += old_vocab.replace_stored(document, findings, old, matching.new)
-    module_sizes.apply(module_settings)
-    return [*notes, *module_sizes.stale_options(document.root, matching)]
+    notes += _rewrite_records(
+        document, findings, old, stored_numbers.Move(matching, weights, moved, old.known)
+    )
+    return refuse_differences(notes, change.accept)
+
+
+def _rewrite_records(
+    document: Document, findings: Findings, old: old_vocab.OldVocab, move: stored_numbers.Move
+) -> list[Note]:
+    notes: list[Note] = []
+    # A safetensors file has its vocabularies and its options as JSON in the metadata.
+    metadata, parsed = document.metadata or {}, {}
+    if native.METADATA_KEY in metadata:
+        parsed[native.METADATA_KEY] = findings.searched.root
+    with suppress(KeyError, VocabError):  # Another program's options need not be JSON.
+        parsed[OPTIONS_KEY] = parse_json(metadata[OPTIONS_KEY])
+    roots = [document.root, *parsed.values()]
+    updates = stored_numbers.find_updates(roots, findings.places, move, notes)
+    write_remapped.replace_tensors(document, move.moved)
+    notes += old_vocab.replace_stored(findings, old, move.matching.new)
+    forget_words(findings, roots, old.vocab, move.matching.new)
+    for update in updates:
+        update.apply()
+    metadata.update({key: json.dumps(data, separators=(",", ":")) for key, data in parsed.items()})
+    return notes
 
 
 def _words(given: Vocab, bundle: Bundle) -> list[Token]:
@@ -166,14 +211,22 @@ def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
         ) from None
 
 
-def _reading_notes(change: Change) -> Iterator[Note]:
+def _reading_notes(change: Change, stored: Bundle, old: old_vocab.OldVocab) -> Iterator[Note]:
     new = "the new words" if change.appends else "the new vocabulary"
-    for what, bundle in [("the old vocabulary", change.old), (new, change.new)]:
-        if bundle is None:
-            continue
-        for note in notes_about(bundle, old_vocab.pick(bundle, change.name)):
-            if bundle is change.old or not change.appends or note.code not in _ON_IDS:
-                yield note._replace(message=f"{what}: {note.message}", vocab=None)
+    notes = {new: notes_about(change.new, old_vocab.pick(change.new, change.name))}
+    if change.appends:
+        notes[new] = [note for note in notes[new] if note.code not in _ON_IDS]
+    if change.old is None:
+        errors = [note for note in notes_about(stored, old.vocab) if note.level == "error"]
+        notes["the stored vocabulary (--old takes its place)"] = errors
+    else:
+        given = old_vocab.pick(change.old, change.name)
+        notes["the old vocabulary"] = notes_about(change.old, given)
+    for what in reversed(notes):
+        for note in notes[what]:
+            needs_flag = note.level == "error" and note.code not in ACCEPTABLE
+            way = f"\n  {_CONVERT_FIRST}" if needs_flag else ""
+            yield note._replace(message=f"{what}: {note.message}{way}", vocab=None)
 
 
 def _moved(
@@ -191,7 +244,7 @@ def _moved(
 
 
 def _tensor_notes(
-    weights: list[Weight], chosen: Chosen, moved: Mapping[Weight, Tensor], matching: Matching
+    chosen: Chosen, moved: Mapping[Weight, Tensor], matching: Matching
 ) -> Iterator[Note]:
     for weight, axis in chosen.items():
         before, after = weight.shape[axis], moved[weight].shape[axis]
@@ -204,9 +257,3 @@ def _tensor_notes(
             if after - len(matching.new) != before - len(matching.old):
                 fact += ", taken for padding"
             yield Note("extra-rows", f"{fact}, and now has {extra} there.")
-    for weight in weights:
-        if weight.part == "model" and weight not in chosen and len(weight.shape) == 2:
-            twin = next((other for other in chosen if choose_tensors.is_copy(weight, other)), None)
-            if twin:
-                fact = f"{weight} equalled {twin}, and is unchanged"
-                yield Note("untied", f"{fact}. If they are tied, name it with --tensor too.")

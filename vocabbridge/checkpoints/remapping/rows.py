@@ -1,15 +1,21 @@
-"""A tensor with its rows in the new order. They are read only as the result is written."""
+"""A tensor with its rows in the new order, and the rows that new words start from."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
+from vocabbridge.checkpoints.layer_names import is_bias, role_of
+from vocabbridge.checkpoints.remapping.choose_tensors import Chosen, is_copy
 from vocabbridge.checkpoints.remapping.matching import NEW_WORD, Matching
 from vocabbridge.checkpoints.size_causes import padded_size, padding_multiple
+from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import Note
 from vocabbridge.core.span import CHUNK_BYTES
-from vocabbridge.core.tensor import Storage, Tensor, computed_span
+from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, computed_span
+from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import counted, examples
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -18,12 +24,15 @@ Start = Literal["mean", "unk", "zeros", "vectors"]
 STARTS: tuple[Start, ...] = get_args(Start)
 
 _FAIRSEQ_START = ("<s>", "<pad>", "</s>", "<unk>")
-# A smaller tensor is read whole, which is faster than row by row.
-_STREAMED_FROM_BYTES = 64 * 2**20
+# One read from the file costs about as much as copying this many bytes.
+_LEAST_BYTES_PER_READ = 2048
 
 
 class RowMover:
-    """Moves tensors to the new vocabulary. Those that were tied share their result."""
+    """Moves tensors to the new vocabulary. Those that were tied share their result.
+
+    Rows are read only as the result is written.
+    """
 
     def __init__(self, matching: Matching) -> None:
         self._matching = matching
@@ -74,36 +83,50 @@ class RowMover:
 
 
 class _Gatherer:
+    """Copies runs of consecutive rows, from the file or, if they are short, from a whole copy."""
+
     def __init__(
         self, table: Tensor, sources: list[int], fill: bytes, own: dict[int, bytes]
     ) -> None:
+        import numpy
+
         self._own = own
         self._table = table
-        self._sources = sources
         self._fill = fill
         self._row_bytes = table.rows(0, 1).nbytes
-        self._whole: bytes | None = None
+        self._sources = numpy.array(sources, "int64")
+        previous, following = self._sources[:-1], self._sources[1:]
+        self._starts_run = numpy.append(True, (following != previous + 1) | (previous == NEW_WORD))
+        self._whole: memoryview | None = None
+        runs = (self._starts_run & (self._sources != NEW_WORD)).sum()
+        storage = table.storage
+        is_plain = storage.span.source.on_disk and table.contiguous and not storage.big_endian
+        self._is_streamed = is_plain and runs * _LEAST_BYTES_PER_READ <= table.nbytes
 
     def read(self, start: int, stop: int) -> bytes:
-        rows = [
-            self._own.get(index, self._fill) if source == NEW_WORD else self._row(source)
-            for index, source in enumerate(self._sources[start:stop], start)
+        firsts = [start, *(self._starts_run[start + 1 : stop].nonzero()[0] + start + 1).tolist()]
+        size, read_bytes = self._row_bytes, self._reader()
+        parts = [
+            self._own.get(first, self._fill)
+            if source == NEW_WORD
+            else read_bytes(source * size, (end - first) * size)
+            for first, end, source in zip(
+                firsts, [*firsts[1:], stop], self._sources[firsts].tolist()
+            )
         ]
         if stop == len(self._sources):
             self._whole = None  # Only the tensor that is being written takes memory.
-        return b"".join(rows)
+        return b"".join(parts)
 
-    def _row(self, index: int) -> bytes:
+    def _reader(self) -> Callable[[int, int], bytes | memoryview]:
+        """A function of an offset into the table and a size, both in bytes."""
+        if self._is_streamed:
+            span = self._table.storage.span.part(self._table.offset * ITEM_SIZES[self._table.dtype])
+            return lambda offset, size: span.source.read(span.start + offset, size)
         if self._whole is None:
-            if _is_streamed(self._table):
-                return b"".join(self._table.rows(index, index + 1).chunks())
-            self._whole = b"".join(self._table.chunks())
-        return self._whole[index * self._row_bytes : (index + 1) * self._row_bytes]
-
-
-def _is_streamed(table: Tensor) -> bool:
-    on_disk = table.storage.span.source.on_disk
-    return on_disk and table.contiguous and table.nbytes >= _STREAMED_FROM_BYTES
+            self._whole = memoryview(b"".join(self._table.chunks()))
+        whole = self._whole
+        return lambda offset, size: whole[offset : offset + size]
 
 
 def _mean_row(table: Tensor) -> bytes:
@@ -136,3 +159,47 @@ def _in_dtype(values: NDArray[Any], dtype: str) -> bytes:
     if not dtype.startswith(("float", "complex")):
         values = numpy.rint(values)
     return values.astype(numpy.dtype(dtype).newbyteorder("<")).tobytes()
+
+
+class VectorStarts:
+    """`init="vectors"`: which tensors take the new words' rows from vectors, and those rows."""
+
+    def __init__(self, matching: Matching, given: Vocab) -> None:
+        vectors = given.vectors
+        if vectors is None:
+            raise VocabError(
+                "the new vocabulary has no vectors to start its words from.",
+                "give it some with 'vocabbridge convert --vectors' or Vocab.with_vectors.",
+            )
+        self._width = vectors.shape[1]
+        tokens = enumerate(zip(matching.new.tokens, matching.sources))
+        added = {i: token for i, (token, row) in tokens if row == NEW_WORD and token is not None}
+        # By new id. Zeros are what a word gets that the file of vectors lacks.
+        self.rows: dict[int, NDArray[Any]] = {
+            index: vectors[given[token]]
+            for index, token in added.items()
+            if token in given and vectors[given[token]].any()
+        }
+        self._lacking = [token for index, token in added.items() if index not in self.rows]
+
+    def fits(self, weight: Weight, axis: int) -> bool:
+        return len(weight.shape) == 2 and weight.shape[1 - axis] == self._width
+
+    def embeddings_among(self, chosen: Chosen) -> Chosen:
+        """The embeddings and their copies. An output layer of its own is in another space."""
+        matrices = [w for w in chosen if len(w.shape) == 2 and not is_bias(w)]
+        embeddings = [w for w in matrices if role_of(w) == "embedding"] or matrices[:1]
+        for weight in embeddings:
+            if not self.fits(weight, chosen[weight]):
+                raise VocabError(
+                    f"the new vocabulary's vectors have {self._width:,} numbers each, which the "
+                    f"rows of {weight} have not.",
+                    "use vectors of the embedding's size, or --init mean.",
+                )
+        return {w: chosen[w] for w in matrices if any(is_copy(w, each) for each in embeddings)}
+
+    def notes(self) -> list[Note]:
+        if not self._lacking:
+            return []
+        fact = f"the mean row starts {counted(len(self._lacking), 'new token')} without a vector"
+        return [Note("no-vector", f"{fact}: {examples(self._lacking)}.")]
