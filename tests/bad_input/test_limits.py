@@ -17,7 +17,7 @@ from tests.bad_input.hostile import MEBIBYTE, add_zeros, npy_header
 from tests.checkpoints.toys import save
 from tests.locations import DOCS, ROOT
 from tests.written import LuaNil, LuaObject, t7, zipped
-from vocabbridge.checkpoints.migration.options_json import OptionsConverter
+from vocabbridge.checkpoints.migration.to_safetensors import OptionsConverter
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.lines import Lines
 from vocabbridge.containers.opening import open_document

@@ -49,13 +49,19 @@ ACCEPTABLE = (
     "arithmetic-differs",
     "assumed-arithmetic",
     "cnn-attention-changed",
+    "inherited-setting",
     "own-head",
     "prepare-input",
+    "role-not-stored",
+    "stale-optimizer",
+    "stale-option",
     "tokenizer-differs",
+    "unknown-not-stored",
     "vector-count",
     "vectors-misfit",
     "vectors-missing",
     "vocab-changed",
+    "vocab-unchanged",
 )
 
 
