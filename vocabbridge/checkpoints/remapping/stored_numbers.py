@@ -26,8 +26,6 @@ _MOST_OPTIONS = 1000
 _COUNTS_WORDS = re.compile(r"(?i)vocab|token|word")
 # A bare `pad` or `padding` is as often a convolution's.
 _ID_OPTION = re.compile(r"(?i)(?:(?:src|source|tgt|trg|target|text)_)?(\w*(?:id|idx|ix|index))")
-    r"(?i)(?:(?:src|source|tgt|trg|target|text|word)_)?(\w*(?:id|idx|ix|index))"
-)
 
 
 class Move(NamedTuple):
