@@ -32,12 +32,20 @@ class Lines:
     """The lines of a binary stream. None waits for a later one, so a pipe gets each answer at once.
 
     Errors give `name` and the line's number. `encoding_flag` is the flag that they advise.
+    `holds_tokens` is for a file of word vectors, whose words are as a program counted them: only
+    its first byte order mark is dropped, and a byte that cannot be decoded becomes a surrogate.
     """
 
     def __init__(
-        self, stream: Any, name: str, encoding: str | None, encoding_flag: str = "--input-encoding"
+        self,
+        stream: Any,
+        name: str,
+        encoding: str | None,
+        encoding_flag: str = "--input-encoding",
+        *,
+        holds_tokens: bool = False,
     ) -> None:
-        self._stream, self._name = stream, name
+        self._stream, self._name, self._holds_tokens = stream, name, holds_tokens
         self._encoding, self._encoding_flag = checked_encoding(encoding), encoding_flag
         self._lines_read = 0
         self.bytes_read = 0
@@ -67,6 +75,7 @@ class Lines:
             if lines:
                 lines[0] = "".join([*unfinished, lines[0]])
                 unfinished, length = [], len(rest)
+                self._lines_read += len(lines)
                 yield lines
             unfinished.append(rest)
 
@@ -87,6 +96,7 @@ class Lines:
                 end = len(text) - len(word)
             rest = text[end:]
             if end:
+                self._lines_read += text.count("\n")
                 yield text[:end]
 
     @contextmanager
@@ -113,13 +123,14 @@ class Lines:
             # What a CR or a Ctrl-Z means depends on what follows it.
             end = len(text) if is_last else len(text.rstrip("\r" + _CTRL_Z))
             text, held = _with_line_feeds(text[:end], ends_at_cr), text[end:]
-            if "\ufeff" in text:
+            if self._holds_tokens:
+                text = text.removeprefix("\ufeff") if starts_line and not self._lines_read else text
+            elif "\ufeff" in text:
                 text = _MARKS_AFTER_LF.sub("\n", text.lstrip("\ufeff") if starts_line else text)
             if is_last and not problem:
                 text = _with_last_line_ended(text, starts_line)
             if text:
                 yield text
-                self._lines_read += text.count("\n")
                 starts_line = text.endswith("\n")
             if problem:
                 with self.naming_line(self._lines_read + 1):
@@ -127,7 +138,8 @@ class Lines:
 
     def _decoded(self) -> Iterator[tuple[str, bool, VocabError | None]]:
         """Each chunk's text, whether it is the last, and why the bytes after it are not text."""
-        decoder = codecs.getincrementaldecoder(self._encoding)()
+        errors = "surrogateescape" if self._holds_tokens else "strict"
+        decoder = codecs.getincrementaldecoder(self._encoding)(errors)
         is_last = False
         while not is_last:
             data = self._stream.read1(_CHUNK_BYTES)
@@ -143,7 +155,7 @@ class Lines:
                 decoder.setstate(state)
                 text = decoder.decode(data[: max(len(data) - len(rest), 0)])
                 problem = self._not_text(f"it has the byte 0x{rest[:1].hex()}")
-            if text.count("\0") > max(1, len(text) // 4):
+            if "\0" in text and text.count("\0") > max(1, len(text) // 4):
                 text, problem = "", self._not_text("it is full of NUL characters, as UTF-16 is")
             is_last = not data or problem is not None
             yield text, is_last, problem

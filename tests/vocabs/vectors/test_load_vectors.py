@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 import random
 import struct
 import warnings
@@ -67,8 +69,9 @@ def test_another_encoding(load, encoding):
 
 
 def test_the_wrong_encoding_is_named(load):
-    with pytest.warns(UserWarning, match="skipped 1 row.*--encoding"):
-        assert load(TEXT.encode("latin-1")).tokens == ("the", "42")
+    assert load(TEXT.encode() + b"cut\xc3 1 2 3\n").tokens == tuple(ROWS)
+    with pytest.raises(vb.VocabError, match=r"1 word.*--encoding"):
+        load(TEXT.encode("latin-1"))
     with pytest.raises(vb.VocabError, match="--encoding"):
         load(TEXT.encode("utf-16"))
 
@@ -109,8 +112,10 @@ def test_duplicates(load, duplicates, row):
 
 
 def test_fewer_rows_than_the_header_says(load):
+    with pytest.raises(vb.VocabError, match="promises 9 rows, and it has 3"):
+        load("9 3\n" + TEXT)
     with pytest.warns(UserWarning, match="promises 9 rows, and it has 3"):
-        assert_holds(load("9 3\n" + TEXT), ROWS)
+        assert_holds(load("9 3\n" + TEXT, accept=["vector-count"]), ROWS)
 
 
 def test_more_rows_than_one_batch_or_buffer(load):
@@ -214,3 +219,56 @@ def test_a_first_vector_that_counts_up_is_no_header(load, separator):
 def test_decimal_commas_between_spaces_do_not_separate(load):
     with pytest.raises(vb.VocabError, match="not a word followed by numbers"):
         load("a 0,1 -0,2\nb 0,3 -0,4\n")
+
+
+@pytest.mark.parametrize("word", ["route 66", "web 2.0", "\ufeffthe", "a\rb", "New  York", "nan"])
+def test_load_finds_the_same_words(load, tmp_path, word):
+    text = f"3 3\nthe 0.1 0.2 0.3\n{word} 0.4 0.5 0.6\nsat\t0.7\t0.8\t0.9\n"
+    assert load(text).tokens == vb.load(tmp_path / "vectors").tokens == ("the", word, "sat")
+
+
+def test_a_number_too_many_is_no_part_of_the_word(load, tmp_path):
+    with pytest.raises(vb.VocabError, match="line 3 ends in 4 numbers"):
+        load("2 3\nthe 0.1 0.2 0.3\ncat 0.25 0.4 0.5 0.6\n")
+    with pytest.raises(vb.VocabError, match="line 3 ends in 4 numbers"):
+        vb.load(tmp_path / "vectors")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC, csv.QUOTE_ALL])
+@pytest.mark.parametrize("delimiter", ",;\t ")
+@pytest.mark.parametrize("header", [[], [["word", "x", "y"]]])
+@pytest.mark.parametrize("step", [1, -1])
+def test_what_the_csv_module_writes(load, quoting, delimiter, header, step):
+    words = ["the", ",", '"', "New York", ";", "a\tb", "1,000", "\n", "two\n\nlines"][::step]
+    rows = {word: [place + 0.5, -0.25] for place, word in enumerate(words)}
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=quoting)
+    writer.writerows([*header, *([word, *row] for word, row in rows.items())])
+    assert_holds(load(text.getvalue()), rows)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_late_bare_quote_shows_that_the_earlier_ones_are_words(load):
+    words = ["the", "a", '""""', "cat", '"']
+    assert list(load("".join(f"{word} 0.5 1.5\n" for word in words))) == words
+
+
+@pytest.mark.parametrize("style", [".5g", ".6f", ".9g", ".17g", ".30f", ".18e"])
+def test_every_number_is_rounded_as_python_rounds_it(load, style):
+    generator = random.Random(0)
+    fields = [f"{generator.gauss(0, 0.5):{style}}" for _ in range(20_000)]
+    low = numpy.float32([generator.random() for _ in range(300)])
+    halfway = (low.astype("f8") + numpy.nextafter(low, numpy.float32(2))) / 2
+    odd = ["-0.0", "7", "12.5", "-.5", "1.", "+0.5", "1.5e-05", "-inf", "0." + "0" * 23 + "1"]
+    for field in [*odd, *(f"{value:.{generator.randrange(15, 25)}f}" for value in halfway)]:
+        fields[generator.randrange(len(fields))] = field
+    text = "".join(f"w{n} {' '.join(fields[n : n + 10])}\n" for n in range(0, len(fields), 10))
+    assert load(text).vectors.tobytes() == numpy.float32(list(map(float, fields))).tobytes()
+
+
+@pytest.mark.parametrize("field", ["0.5x", "0.-5", "0.5.5", "-", "0.12345678:", "0.é", "1_0", ""])
+def test_one_bad_number_among_many_is_found(load, field):
+    row = " 0.25" * 20
+    with pytest.raises(vb.VocabError, match="line 2 has"):
+        load(f"a 0.5{row}\nb {field}{row}\n")
