@@ -4,16 +4,11 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from vocabbridge.containers.compression import SIGNATURE_BYTES, compression_of, unpacked_chunks
-from vocabbridge.core.errors import VocabError
 from vocabbridge.core.span import Span
 
-ENCODING_HINT = (
-    "if the text has another encoding, name it with --encoding (encoding=... in Python)."
-)
 _BUFFER_BYTES = 2**20
 
 
@@ -39,13 +34,3 @@ def chunks_of(span: Span) -> Iterator[bytes]:
 
 def stream_of(chunks: Iterator[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Chunks(chunks), _BUFFER_BYTES)
-
-
-@contextmanager
-def decoding(encoding: str) -> Iterator[None]:
-    """Explain a failure to decode text that is read in this block."""
-    try:
-        yield
-    except UnicodeError as error:
-        reason = getattr(error, "reason", error)
-        raise VocabError(f"it is not {encoding} text ({reason}).", ENCODING_HINT) from None

@@ -22,10 +22,9 @@ from vocabbridge.containers.pickles.records import call
 from vocabbridge.containers.pickles.writer import write_pickle
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.span import Span
-from vocabbridge.vocabs.vectors.caches import read_cached_vectors
 from vocabbridge.vocabs.vectors.glove import NotANumberError, read_text_vectors
 from vocabbridge.vocabs.vectors.kept_rows import VectorTable
-from vocabbridge.vocabs.vectors.load_vectors import read_vectors
+from vocabbridge.vocabs.vectors.load_vectors import read_cached_vectors, read_vectors
 
 _Init = Callable[..., Any]
 
