@@ -132,8 +132,16 @@ class FrozenDict(dict[K, V]):
         return FrozenDict, (dict(self),)
 
 
+def settings_to_json(settings: Mapping[str, Any] | None) -> str:
+    """Text proves that they are JSON data, and cannot be changed."""
+    try:
+        return json.dumps(dict(settings or {}), allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ArgumentError(f"settings must be JSON data: {error}.") from None
+
+
 class FrozenSettings(NamedTuple):
-    """Settings as JSON text, which proves that they are JSON data and cannot be changed."""
+    """A vocabulary's settings, which are cheap to hand out."""
 
     text: str
     # A tokenizer's model can take megabytes, so it is shared and not parsed at each look. Each is
@@ -154,10 +162,7 @@ class FrozenSettings(NamedTuple):
             for position, key, _ in models:
                 steps[position][key] = None
             settings[SPLITTING.key] = {**settings[SPLITTING.key], "steps": steps}
-        try:
-            return cls(json.dumps(settings, allow_nan=False), models)
-        except (TypeError, ValueError, RecursionError) as error:
-            raise ArgumentError(f"settings must be JSON data: {error}.") from None
+        return cls(settings_to_json(settings), models)
 
     def thawed(self) -> Mapping[str, Any]:
         settings = json.loads(self.text)
