@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from vocabbridge.core.errors import ArgumentError, UnknownTokenError, VocabError
 from vocabbridge.core.notes import Note
-from vocabbridge.core.settings import FrozenSettings
+from vocabbridge.core.settings import FrozenDict, settings_to_json
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, printable, short_repr
@@ -39,7 +40,8 @@ class Bundle(Mapping[str, Vocab]):
             )
         self._format = format
         self._notes = tuple(notes)
-        self._settings = FrozenSettings.of(settings)
+        # Stored pickles hold it as this text.
+        self._settings = settings_to_json(settings)
 
     @classmethod
     def from_object(cls, obj: object) -> Bundle:
@@ -61,7 +63,7 @@ class Bundle(Mapping[str, Vocab]):
     @property
     def settings(self) -> Mapping[str, Any]:
         """JSON data that belongs to no single vocabulary."""
-        return self._settings.thawed()
+        return FrozenDict(json.loads(self._settings))
 
     def __getitem__(self, name: str) -> Vocab:
         if name not in self._vocabs:
