@@ -1,6 +1,7 @@
 """Text and JSON, as programs write them and as people save them."""
 
 import json
+import re
 
 import pytest
 
@@ -18,6 +19,13 @@ def table(*columns, separator="\t"):
 
 def codes(bundle):
     return {note.code: note.level for note in bundle.notes}
+
+
+def refused(load_text, text):
+    with pytest.raises(vb.VocabError) as refusal:
+        load_text(text)
+    (note,) = refusal.value.notes
+    return note
 
 
 CLEAN = {
@@ -65,10 +73,11 @@ def test_another_encoding_is_asked_for_and_then_read(kind, load_text):
     )
 
 
-def test_a_blank_line_in_the_middle_holds_an_id(load_text):
-    bundle = load_text("a\n\nb\n")
-    assert bundle["vocab"]["b"] == 2
-    assert codes(bundle) == {"blank-lines": "warning"}
+def test_a_blank_line_in_the_middle_holds_an_id_on_request(load_text):
+    with pytest.raises(vb.VocabError, match=r"blank line \(line 2\)"):
+        load_text("a\n\nb\n")
+    bundle = load_text("a\n\nb\n", format="lines")
+    assert (bundle["vocab"]["b"], codes(bundle)) == (2, {})
 
 
 def test_only_a_line_feed_ends_a_line(load_text):
@@ -100,12 +109,12 @@ def test_loose_separators_stay_out_of_the_tokens(row, load_text):
 
 
 @pytest.mark.parametrize("text", ["a \nb\n", "a\nb\n   \n", " a ,0\nb,1\nc,2\n"])
-def test_stray_spaces_are_kept_with_a_warning(text, load_text):
-    assert codes(load_text(text))["spaces-kept"] == "warning"
+def test_stray_spaces_are_refused(text, load_text):
+    assert refused(load_text, text).code == "spaces-kept"
 
 
 def test_a_header_and_blank_rows_take_no_id(load_text):
-    bundle = load_text('word,count\na,5\n\n",",3\nc,3\n')
+    bundle = load_text('word,count\na,5\n\n",",3\nc,3\n', format="counts")
     assert list(bundle["vocab"]) == ["a", ",", "c"]
     assert {"header", "blank-lines"} <= codes(bundle).keys()
 
@@ -129,14 +138,15 @@ def test_tokens_with_numbers_are_not_columns(tokens, load_text):
     assert list(load_text(table(tokens))["vocab"]) == tokens
 
 
-def test_counts_are_read_literally_unless_a_framework_is_named(load_text):
+def test_counts_get_the_ids_of_the_program_that_is_named(load_text):
     text = "a 5\nb 3\nc 3\n"
-    (warning,) = load_text(text).notes
-    assert "--from fairseq" in warning.message
-    assert "--from opennmt-text" in warning.message
-    found = {f: load_text(text, format=f)["vocab"] for f in (None, "fairseq", "opennmt-text")}
+    formats = re.findall(r"--from (\S+)", refused(load_text, text).message)
+    found = {f: load_text(text, format=f)["vocab"] for f in formats}
     assert {f: (v["a"], v.unk_id) for f, v in found.items()} == {
-        None: (0, None),
+        "counts": (0, None),
+        "opennmt-2-source": (2, 0),
+        "opennmt-2-target": (4, 0),
+        "pointer-generator": (4, 0),
         "fairseq": (4, 3),
         "opennmt-text": (4, 0),
     }
@@ -197,7 +207,7 @@ def test_yaml_quotes_are_not_part_of_a_token(load_text):
 def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
     bundle = load_text(f"{header}\n" + "".join(map(row.format, range(20))))
     assert list(bundle["vocab"]) == [f"w{number}" for number in range(20)]
-    assert codes(bundle) == {"header": "warning" if header.isdigit() else "info"}
+    assert codes(bundle) == {"header": "info"}
 
 
 @pytest.mark.parametrize(
@@ -209,10 +219,10 @@ def test_a_size_or_the_header_of_pandas_takes_no_id(header, row, load_text):
         (["word", "the", "cat"], "possible-header"),
     ],
 )
-def test_lines_that_may_mean_something_else_get_a_warning(lines, code, load_text):
-    bundle = load_text(table(lines))
-    assert (list(bundle["vocab"]), codes(bundle)[code]) == (lines, "warning")
-    assert code not in codes(load_text(table(lines), format="lines"))
+def test_lines_that_may_mean_something_else_are_refused(lines, code, load_text):
+    assert refused(load_text, table(lines)).code == code
+    bundle = load_text(table(lines), format="lines")
+    assert (list(bundle["vocab"]), codes(bundle)) == (lines, {})
 
 
 def test_a_negative_padding_id_leaves_the_others(load_text):
@@ -238,12 +248,12 @@ def test_keras_json_is_read_however_it_was_saved(oov, unk_id, load_text, load_pi
 
 
 @pytest.mark.parametrize("top", ["# made by build.py\n", "// words\n// in order\n"])
-def test_comments_above_a_short_list_get_a_warning(top, load_text):
-    (note,) = [n for n in load_text(top + "the\ncat\n").notes if n.level == "warning"]
+def test_comments_above_a_short_list_are_refused(top, load_text):
+    note = refused(load_text, top + "the\ncat\n")
     assert f"--skip-lines {len(top.splitlines())}" in note.message
     assert "possible-header" not in codes(load_text("#\n//\n#tag\nthe\n"))
 
 
 @pytest.mark.parametrize("separator", ",;\t")
-def test_a_list_on_one_line_gets_a_warning(separator, load_text):
-    assert codes(load_text(separator.join(["the", "cat", "sat"])))["whole-lines"] == "warning"
+def test_a_list_on_one_line_is_refused(separator, load_text):
+    assert refused(load_text, separator.join(["the", "cat", "sat"])).code == "whole-lines"

@@ -38,10 +38,15 @@ def test_a_program_may_put_rows_in_front(load_text):
 @pytest.mark.parametrize("binary", [True, False])
 def test_an_odd_word_keeps_its_row(load_text, binary):
     content = word2vec(["a", b"caf\xe9", "a", "b"], binary=binary)
-    bundle = load_text(content)
-    assert bundle["vocab"].encode(["a", b"caf\xe9", "b"]) == [0, 1, 3]
-    assert warnings_of(bundle) == ["undecodable-tokens", "ambiguous-duplicates"]
-    assert load_text(content, encoding="latin-1")["vocab"]["café"] == 1
+    with pytest.raises(vb.VocabError, match="--from word2vec") as refusal:
+        load_text(content)
+    codes = [note.code for note in refusal.value.notes]
+    assert codes == ["undecodable-tokens", "ambiguous-duplicates"]
+    bundle = load_text(content, format="word2vec")
+    assert (bundle["vocab"].encode(["a", b"caf\xe9", "b"]), warnings_of(bundle)) == ([0, 1, 3], [])
+    assert load_text(content, format="word2vec", encoding="latin-1")["vocab"]["café"] == 1
+    cut = load_text(word2vec(["é", b"caf\xc3"], binary=binary))
+    assert (cut["vocab"].tokens, warnings_of(cut)) == (("é", b"caf\xc3"), [])
 
 
 def test_a_file_that_is_cut_off(load_text):
@@ -54,7 +59,11 @@ def test_a_file_that_is_cut_off(load_text):
 
 @pytest.mark.parametrize("text", ["7 900\nthe 500\ncat 20\n", "7 2\nthe 1\ncat 0\n"])
 def test_a_table_whose_first_token_is_a_number_is_no_header(load_text, text):
-    assert set(load_text(text)["vocab"]) == {"7", "the", "cat"}
+    assert set(load_text(text, format="counts" if "900" in text else None)["vocab"]) == {
+        "7",
+        "the",
+        "cat",
+    }
 
 
 def test_a_fasttext_model_from_before_its_magic_number(load_text):

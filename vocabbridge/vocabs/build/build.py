@@ -14,8 +14,17 @@ from vocabbridge.core.settings import FREQUENT_SIZE
 from vocabbridge.core.tokens import Token, checked_tokens
 from vocabbridge.core.vocab import Vocab, id_table, relabelled, replace
 from vocabbridge.core.wording import examples
-from vocabbridge.vocabs.build.ordering import fillers, ordered_tokens, ranked_words, swap_into_place
-from vocabbridge.vocabs.build.recipes import OTHERS, Recipe, Repeat, Unknown, recipe_named
+from vocabbridge.vocabs.build.recipes import (
+    OTHERS,
+    Recipe,
+    Repeat,
+    Unknown,
+    fillers,
+    ordered_tokens,
+    ranked_words,
+    recipe_named,
+    swap_into_place,
+)
 from vocabbridge.vocabs.kit.special_tokens import (
     Use,
     role_words,

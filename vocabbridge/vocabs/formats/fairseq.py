@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
 from typing import Any
 
 from vocabbridge.core.lazy_patterns import lazy_pattern
@@ -21,6 +23,9 @@ _SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 _UNK_ID = 3
 _OVERWRITE = " #fairseq:overwrite"
 _ROW = lazy_pattern(rf"(?s)(.*)[ \t](-?[0-9]{{1,18}})({_OVERWRITE})?")
+_OWN_NAME = lazy_pattern(r"dict(\.[^.]+)?\.txt")
+# What fairseq-preprocess and fairseq-train write beside it
+_NEIGHBOUR = lazy_pattern(r"preprocess\.log|(train|valid|test)[^/]*\.idx|checkpoint(_\w+|\d+)\.pt")
 
 
 def _read(view: NodeView, context: ReadContext) -> Bundle | None:
@@ -42,8 +47,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
 
 
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
-    # Only fairseq writes its flag, so a file that has one need not be named.
-    if context.requested_format != FORMAT.name and f"{_OVERWRITE}\n" not in text + "\n":
+    if context.requested_format != FORMAT.name and not _shows_fairseq(text, context):
         return None
     tokens: list[kit.Token] = list(_SPECIALS.values())
     known, counts = set(tokens), {}
@@ -63,6 +67,24 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
     return kit.single_bundle(vocab, FORMAT.name, notes)
 
 
+def _shows_fairseq(text: str, context: ReadContext) -> bool:
+    """Only fairseq writes its flag, and its fillers with counts. Otherwise the folder may tell."""
+    if f"{_OVERWRITE}\n" in text or text.endswith(_OVERWRITE):
+        return True
+    # The user has numbered it another way, or it lists the specials that fairseq would add.
+    if context.rule.states_start or text.startswith(tuple(_SPECIALS.values())):
+        return False
+    if "\nmadeupword0000 0" in text:
+        return True
+    folder, name = os.path.split(os.path.abspath(context.path or ""))
+    if not _OWN_NAME.fullmatch(name) or not _ROW.fullmatch(text.partition("\n")[0].rstrip(" ")):
+        return False
+    is_data_bin = any(part.startswith("data-bin") for part in folder.split(os.sep)[-2:])
+    with suppress(OSError):
+        return is_data_bin or any(map(_NEIGHBOUR.fullmatch, os.listdir(folder)))
+    return False
+
+
 def _rows(text: str, context: ReadContext, notes: list[Note]) -> list[tuple[str, int, bool]]:
     """Each token, its count, and whether it may repeat one. A spreadsheet's table will do too."""
     lines = kit.lines_of(text)
@@ -80,7 +102,7 @@ def _rows(text: str, context: ReadContext, notes: list[Note]) -> list[tuple[str,
     raise VocabError(
         f"line {context.rule.skip_lines + place + 1} is {kit.short_repr(lines[place])}, and fairseq"
         " needs a token and its count.",
-        "mend or remove that line.",
+        "fix or remove that line.",
     )
 
 

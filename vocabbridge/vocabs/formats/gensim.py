@@ -88,7 +88,7 @@ def _read_vectors(
         if view.has("bucket", "min_n", "max_n"):
             return _fasttext_vectors(view, tokens, context, notes)
     except _MissingError as error:
-        notes.append(Note("vectors-missing", error.message))
+        notes.append(Note("vectors-missing", error.message, "error"))
     return None
 
 

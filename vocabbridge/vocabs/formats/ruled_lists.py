@@ -2,91 +2,122 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from vocabbridge.core.lazy_patterns import lazy_pattern
+from vocabbridge.core.notes import with_readings
 from vocabbridge.vocabs import kit
-from vocabbridge.vocabs.kit import Bundle, Format, Note, ReadContext, Vocab, VocabError
-from vocabbridge.vocabs.kit.rules import Rule
+from vocabbridge.vocabs.kit import Bundle, Format, Note, ReadContext, Token, Vocab, VocabError
+from vocabbridge.vocabs.kit.opennmt_sides import SPECIALS as OPENNMT_SPECIALS
 
+# Every token in id order, and the counts if there are any
+_Tokens = tuple[Sequence[Token], "dict[str, int] | None"]
+
+# pointer-generator's vocab_size, and OpenNMT-py 2's src_vocab_size and tgt_vocab_size
+_DEFAULT_SIZE = 50_000
+_ASCII_FIELDS = lazy_pattern(r"[^ \t\r\v\f]+")
 _POINTER_SPECIALS = {"unk": "[UNK]", "pad": "[PAD]", "bos": "[START]", "eos": "[STOP]"}
-_POINTER_SIZE = 50_000
-# Each word in order, and the counts if there are any
-_Words = tuple[list[str], "dict[str, int] | None"]
+_SOURCE_SPECIALS = {role: OPENNMT_SPECIALS[role] for role in ("unk", "pad")}
 _PARLAI_SPECIALS = {"pad": "__null__", "bos": "__start__", "eos": "__end__", "unk": "__unk__"}
 _PARLAI_UNK_ID = 3
 _PARLAI_LOWERED = {token.upper(): token for token in _PARLAI_SPECIALS.values()}
 
 
-def _pointer_generator_words(lines: list[str], notes: list[Note]) -> _Words:
-    # Stanford's tokenizer joins a telephone number with no-break spaces.
-    spaced = [line for line in lines if len(line.split()) != 2 == len(line.encode().split())]
-    rows = [row for row in map(str.split, lines) if len(row) == 2]
+def _pointer_generator_tokens(
+    text: str, context: ReadContext, notes: list[Note], python: int | None = None
+) -> _Tokens:
+    """With a version of `python`, all of the file is read, and the user cuts it to its size."""
+    lines = kit.lines_of(text)
+    specials = list(_POINTER_SPECIALS.values())
+    # Stanford's tokenizer joins a telephone number with no-break spaces. Python 3 splits there.
+    cells = map(_ASCII_FIELDS.findall if python == 2 else str.split, lines)
+    rows = [row for row in cells if len(row) == 2]
     if not rows:
         raise VocabError("pointer-generator needs a token and its count, and no line has both.")
-    if spaced:
-        message = (
-            f"{kit.counted(len(spaced), 'line')} with a no-break or other Unicode space"
-            f" ({kit.examples(spaced)}) took no id, as under Python 3. Under Python 2 each did."
-        )
-        notes.append(Note("lines-skipped", message))
-    specials = list(_POINTER_SPECIALS.values())
-    if len(specials) + len(rows) > _POINTER_SIZE:
-        rows = rows[: _POINTER_SIZE - len(specials)]
-        options = " ".join(f"--prepend '{token}'" for token in specials)
-        message = (
-            f"it is cut at {_POINTER_SIZE:,} ids, pointer-generator's default vocab_size. For"
-            f" another, cut the file, or read all of it with --from counts {options}."
-        )
-        notes.append(Note("size-not-stored", message))
-    words = [word for word, _ in rows]
-    if len({*specials, *words}) != len(specials) + len(words):
+    if python is None:
+        is_long = len(specials) + len(rows) > _DEFAULT_SIZE
+        cut = f" --truncate {_DEFAULT_SIZE}" if is_long else ""
+        readings = {f"--from pointer-generator-py{n}{cut}": f"under Python {n}" for n in (2, 3)}
+        spaced = [row for row in lines if len(row.split()) != 2 == len(_ASCII_FIELDS.findall(row))]
+        if spaced:
+            fact = (
+                f"under Python 2 its lines with a no-break or other Unicode space"
+                f" ({kit.examples(spaced)}) took ids, and under Python 3 they did not."
+            )
+            notes.append(Note("lines-skipped", with_readings(fact, readings), "error"))
+        elif is_long:
+            fact = (
+                f"it is longer than the default vocab_size of {_DEFAULT_SIZE:,}, and has no size."
+            )
+            readings = {f"--from pointer-generator-py3{cut}": "or with the vocab_size of training"}
+            notes.append(Note("size-not-stored", with_readings(fact, readings), "error"))
+    tokens = [*specials, *(word for word, _ in rows)]
+    if len(set(tokens)) != len(tokens):
         raise VocabError(
             "it repeats a word or lists a special token, so pointer-generator would not load it.",
             "if the file lists every token, add --from counts.",
         )
-    return words, {word: int(n) for word, n in rows if n.isdecimal() and len(n) < 19}
+    return tokens, {word: int(n) for word, n in rows if _is_count(n)}
 
 
-def _whole_lines(lines: list[str], notes: list[Note]) -> _Words:
-    return lines, None
+def _is_count(cell: str) -> bool:
+    return cell.isdecimal() and len(cell) < 19
+
+
+def _opennmt_2_tokens(
+    text: str, context: ReadContext, notes: list[Note], specials: dict[str, str]
+) -> _Tokens:
+    """As training numbers the file that onmt_build_vocab wrote, with its default options."""
+    from vocabbridge.vocabs.build.recipes import RECIPES, ordered_tokens
+    from vocabbridge.vocabs.guessing.text.table import read_table
+
+    # OpenNMT-py 2 ends a line at every Unicode line break, and skips one that has no count.
+    rows = [row for line in text.splitlines() if (row := line.strip().split(None, 1))]
+    if not rows:
+        raise VocabError("it holds only whitespace.")
+    pairs = [row for row in rows if len(row) == 2]
+    counts: dict[str, int] | None = None
+    if len(rows[0]) == 2 and all(_is_count(n) for _, n in pairs) and not context.rule.columns:
+        counts = {word: int(n) for word, n in pairs}
+    elif table := read_table(text, notes, context.rule, lone_number="count", is_literal=True):
+        counts = dict(zip(table.tokens, (n or 0 for n in table.counts or ()))) or None
+        rows = [[token] for token in table.tokens]
+    ranks = counts or {row[0]: len(rows) - place for place, row in enumerate(rows)}
+    tokens = ordered_tokens(ranks, RECIPES["torchtext-classic"], list(specials.values()))
+    if len(tokens) - len(specials) > _DEFAULT_SIZE:
+        flags = " ".join(f"'{token}'" for token in specials.values())
+        message = (
+            f"it is longer than the default size of {_DEFAULT_SIZE:,} words, and has no size. Give"
+            " training's size to 'vocabbridge build', as in --like torchtext-classic --specials"
+            f" {flags} --max-size {_DEFAULT_SIZE}."
+        )
+        notes.append(Note("size-not-stored", message, "error"))
+    return tokens, counts
+
+
+def _opennmt_tf_tokens(text: str, context: ReadContext, notes: list[Note]) -> _Tokens:
+    return [*kit.lines_of(text), "<unk>"], None
 
 
 def _format(
     name: str,
     summary: str,
-    words_of: Callable[[list[str], list[Note]], _Words],
-    rule: Rule,
+    read_tokens: Callable[[str, ReadContext, list[Note]], _Tokens],
     specials: dict[str, str],
+    unk_id: int = 0,
 ) -> Format:
-    """A negative `rule.unk_id` counts from the end."""
+    """A format that only `--from` can show. A negative `unk_id` counts from the end."""
 
     def read_text(text: str, context: ReadContext) -> Bundle | None:
         if context.requested_format != name:
             return None
         notes: list[Note] = []
-        words, counts = words_of(kit.lines_of(text), notes)
-        tokens = rule.around(words)
-        unk_id = (rule.unk_id or 0) % len(tokens)
-        vocab = Vocab(context.with_appended(tokens), unk_id=unk_id, counts=counts)
+        tokens, counts = read_tokens(text, context, notes)
+        vocab = Vocab(context.with_appended(tokens), unk_id=unk_id % len(tokens), counts=counts)
         return kit.single_bundle(kit.with_roles(vocab, specials), name, notes)
 
     return Format(name, summary, read_text=read_text)
-
-
-POINTER_GENERATOR = _format(
-    "pointer-generator",
-    "A counts file as the pointer-generator summariser numbers it",
-    _pointer_generator_words,
-    Rule(prepend=tuple(_POINTER_SPECIALS.values()), unk_id=0),
-    _POINTER_SPECIALS,
-)
-OPENNMT_TF = _format(
-    "opennmt-tf",
-    "A token per line as OpenNMT-tf numbers it, with the unknown token last",
-    _whole_lines,
-    Rule(append=("<unk>",), unk_id=-1),
-    {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"},
-)
 
 
 def _read_parlai(text: str, context: ReadContext) -> Bundle | None:
@@ -104,16 +135,14 @@ def _read_parlai(text: str, context: ReadContext) -> Bundle | None:
         except ValueError:
             raise VocabError(
                 f"line {number} is {kit.short_repr(line)}, and ParlAI needs a token and its count.",
-                "mend or remove that line.",
+                "fix or remove that line.",
             ) from None
     notes = []
     specials = list(_PARLAI_SPECIALS.values())
     if not is_asked and list(counts)[: len(specials)] != specials:
-        message = (
-            f"ParlAI puts {kit.examples(specials, 4)} first, and so they are here, but the file"
-            " starts otherwise. For an early ParlAI that kept its order, add --from counts."
-        )
-        notes.append(Note("implied-specials", message))
+        fact = f"ParlAI puts {kit.examples(specials, 4)} first, and the file starts otherwise."
+        readings = {"--from parlai": "those come first", "--from counts": "an early ParlAI's order"}
+        notes.append(Note("implied-specials", with_readings(fact, readings), "error"))
     tokens = context.with_appended(list(dict.fromkeys([*specials, *counts])))
     words = {token: count for token, count in counts.items() if token not in specials}
     return kit.single_bundle(
@@ -124,3 +153,36 @@ def _read_parlai(text: str, context: ReadContext) -> Bundle | None:
 
 
 PARLAI = Format("parlai", "ParlAI's .dict", read_text=_read_parlai)
+FORMATS = (
+    _format(
+        "pointer-generator",
+        "A counts file as the pointer-generator summariser numbers it",
+        _pointer_generator_tokens,
+        _POINTER_SPECIALS,
+    ),
+    *(
+        _format(
+            f"pointer-generator-py{python}",
+            f"All of a counts file, as pointer-generator numbers it under Python {python}",
+            partial(_pointer_generator_tokens, python=python),
+            _POINTER_SPECIALS,
+        )
+        for python in (2, 3)
+    ),
+    *(
+        _format(
+            f"opennmt-2-{side}",
+            f"A counts file as OpenNMT-py 2 numbers it for the {side}",
+            partial(_opennmt_2_tokens, specials=specials),
+            specials,
+        )._replace(takes_columns=True)
+        for side, specials in (("source", _SOURCE_SPECIALS), ("target", OPENNMT_SPECIALS))
+    ),
+    _format(
+        "opennmt-tf",
+        "A token per line as OpenNMT-tf numbers it, with the unknown token last",
+        _opennmt_tf_tokens,
+        OPENNMT_SPECIALS,
+        unk_id=-1,
+    ),
+)

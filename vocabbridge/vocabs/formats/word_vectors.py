@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from vocabbridge.core.notes import with_readings
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
 
@@ -14,7 +15,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
         return None
     words, counts = view.fields["words"], view.fields.get("counts")
     vocab = Vocab(context.by_position(words), counts=dict(zip(words, counts)) if counts else None)
-    notes = _notes(view.fields, vocab)
+    notes = _notes(view.fields, vocab, f"--from {container}", bool(context.requested_format))
     # Neither program has an unknown id, but one that added tokens to the rows may have.
     guess = kit.with_guesses if context.rule.states_ids else kit.with_guessed_roles
     # fastText's .vec is word2vec's text layout.
@@ -22,7 +23,10 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     return kit.single_bundle(guess(vocab, notes), name, notes)
 
 
-def _notes(fields: dict[str, Any], vocab: Vocab) -> list[Note]:
+def _notes(fields: dict[str, Any], vocab: Vocab, as_stored: str, is_asked: bool) -> list[Note]:
+    """Naming the format, with `as_stored`, says that each row is an id and each word as stored."""
+    from vocabbridge.containers.word_lists import is_in_another_encoding
+
     words, notes = fields["words"], []
     if labels := fields.get("labels"):
         message = (
@@ -32,19 +36,30 @@ def _notes(fields: dict[str, Any], vocab: Vocab) -> list[Note]:
         notes.append(Note("labels-after-words", message, "info"))
     if fields.get("promised", len(words)) != len(words):
         message = f"its header promises {fields['promised']:,} rows, and it has {len(words):,}."
-        notes.append(Note("vector-count", message))
+        notes.append(Note("vector-count", message, "error"))
     if undecodable := [word for word in words if isinstance(word, bytes)]:
-        message = (
+        fact = (
             f"{kit.counted(len(undecodable), 'word')} ({kit.examples(undecodable)}) cannot be"
-            " decoded, and each keeps its row as bytes. For another encoding, add --encoding."
+            " decoded. For another encoding, add --encoding."
         )
-        notes.append(Note("undecodable-tokens", message))
+        if is_asked or not is_in_another_encoding(len(undecodable), words):
+            notes.append(Note("undecodable-tokens", fact, "info"))
+        else:
+            message = with_readings(fact, {as_stored: "each keeps its row, as bytes"})
+            notes.append(Note("undecodable-tokens", message, "error"))
     if repeated := kit.duplicates(vocab):
-        message = (
-            f"it has several rows for {kit.examples(repeated)}. Each keeps its id, and the first"
-            " is used; gensim drops the others, which moves the later ids."
+        fact = (
+            f"it has several rows for {kit.examples(repeated)}. gensim drops all but the first,"
+            " which moves the later ids: for those, remove the rows."
         )
-        notes.append(Note("ambiguous-duplicates", message))
+        message = with_readings(fact, {as_stored: "each row keeps its id, and the first is used"})
+        notes.append(
+            Note(
+                "ambiguous-duplicates",
+                fact if is_asked else message,
+                "info" if is_asked else "error",
+            )
+        )
     return notes
 
 

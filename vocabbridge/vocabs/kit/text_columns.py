@@ -77,7 +77,7 @@ class Dialect(NamedTuple):
         return re.findall("[^ \t]+", " ".join(row))
 
     def fitted(self, row: list[str], before: int, after: int) -> list[str] | None:
-        """A row as so many cells round its token, which has any separators that are left over."""
+        """A row as so many cells around its token, which has any separators that are left over."""
         if self.separator == SPACES and not self.has_quoting:
             return _aligned(" ".join(row), before, after)
         end = len(row)
@@ -97,15 +97,22 @@ class Dialect(NamedTuple):
 def _csv_rows(text: str, separator: str) -> Iterator[list[str]]:
     import csv
 
-    lines = map(operator.add, each_line(text), repeat("\n"))
+    lines = map(operator.add, each_line(_without_end_spaces(text)), repeat("\n"))
     reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=len(separator) > 1)
     try:
         yield from reader
     except csv.Error as error:
         raise VocabError(
             f"it has quoted cells, and line {reader.line_num:,} is not valid CSV ({error}).",
-            f"mend or remove that line, or {WHOLE_LINES}.",
+            f"fix or remove that line, or {WHOLE_LINES}.",
         ) from None
+
+
+def _without_end_spaces(text: str) -> str:
+    """An editor may leave spaces after the quote that closes each line."""
+    if " \n" not in text or '"\n' in text:
+        return text
+    return re.sub('" +(?=\n|\\Z)', '"', text)
 
 
 def _aligned(line: str, before: int, after: int) -> list[str] | None:
@@ -129,12 +136,13 @@ def _aligned(line: str, before: int, after: int) -> list[str] | None:
 def has_csv_quoting(text: str, separator: str) -> bool:
     """Whether its double quotes are a CSV writer's. With no separator, it has one column."""
     mark = separator[:1]
-    if '"' not in text or separator not in ("", "\t", " ", ",", ";", ", ", "; "):
+    if '"' not in text or separator not in ("", "\t", " ", ",", ";", "|", ", ", "; "):
         return False
     opening = f'"(?<![^{separator}\n]")'
     # A cell may hold a line break, but what runs on through other rows is two tokens with a quote.
     broken = f'[^"{mark}]*(?:""[^"{mark}]*)*' if mark else r"\s+"
     cell = rf'{opening}([^"\n]*(?:""[^"\n]*)*|{broken})"(?![^{mark}\n])'
+    text = _without_end_spaces(text)
     rest, quoted = re.subn(cell, "", text)
     if mark in (",", ";"):
         return quoted > 0 and not re.search(opening, rest)

@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vocabbridge as vb
+from tests.note_cases.text_input import DOUBTFUL
+from vocabbridge.core.notes import readings_in
 
 WORDS = ["<pad>", "<unk>", "the", "word", "New York", "1984", "é", *(f"w{n}" for n in range(20))]
 AWKWARD = [*WORDS, ",", '"', "1,000", ";", "a\tb", "\n", '"quoted"', "'s", "|", "x=1"]
@@ -164,70 +166,96 @@ def test_a_first_row_that_only_looks_like_the_header_of_pandas(text, tokens, loa
 
 
 @pytest.mark.parametrize(
-    ("text", "code", "options"),
-    [
-        ("Made in May\n" + typed("{t}"), "possible-header", {"skip_lines": 1}),
-        ("Mai\n2019\n" + typed("{t}"), "possible-header", {"skip_lines": 2}),
-        (typed("{t},,"), "whole-lines", {"columns": ["token", "-", "-"]}),
-        (typed("{t}\tNN"), "whole-lines", {"columns": ["token", "-"]}),
-        (typed("{t}={c}"), "whole-lines", {"columns": ["token", "count"]}),
-    ],
-)
-def test_a_warning_names_the_option_that_settles_it(text, code, options, load_text):
-    (option,) = options
-    assert "--" + option.replace("_", "-") in warnings(load_text(text))[code]
-    assert outcome(load_text(text, **options)) == (WORDS, {})
-
-
-@pytest.mark.parametrize(
     ("text", "hint", "options"),
     [
         (typed("{i}\t{t}\tNN"), "--columns=id,token,-", {"columns": ["id", "token", "-"]}),
         (typed("{t},{c},{c},{i}"), "--columns", {"columns": ["token", "count", "-", "id"]}),
         ("Words\n\n(all)\n" + typed("{t},{i}"), "--skip-lines 3", {"skip_lines": 3}),
+        ("Made in May\n" + typed("{t}"), "--skip-lines 1", {"skip_lines": 1}),
+        ("Mai\n2019\n" + typed("{t}"), "--skip-lines 2", {"skip_lines": 2}),
+        (typed("{t},,"), "--columns", {"columns": ["token", "-", "-"]}),
+        (typed("{t}\tNN"), "--columns", {"columns": ["token", "-"]}),
+        (typed("{t}={c}"), "--columns", {"columns": ["token", "count"]}),
     ],
 )
-def test_so_does_an_error(text, hint, options, load_text):
+def test_an_error_names_the_option_that_settles_it(text, hint, options, load_text):
     with pytest.raises(vb.VocabError, match=hint):
         load_text(text)
     assert outcome(load_text(text, **options)) == (WORDS, {})
 
 
+@pytest.mark.parametrize(("code", "text"), DOUBTFUL, ids=lambda value: ascii(value[:20]))
+def test_a_doubt_is_refused_and_each_reading_that_it_lists_works(code, text, cli, tmp_path):
+    source = tmp_path / "file"
+    source.write_bytes(text.encode())
+    with pytest.raises(vb.VocabError) as refusal:
+        vb.load(source)
+    (note,) = refusal.value.notes
+    assert note.code == code
+    assert readings_in(note.message)
+    for flags in readings_in(note.message):
+        result = cli("convert", source, tmp_path / "out.json", "--force", *flags.split())
+        assert (result.returncode, "warning" in result.stderr) == (0, False)
+
+
 @pytest.mark.parametrize(
-    ("text", "code"),
+    ("text", "more"),
     [
-        (typed("{t!r}\t{i}"), "whole-lines"),
-        (typed("b{t!r}"), "whole-lines"),
-        (typed("({t!r}, {i})"), "whole-lines"),
-        (typed("- {t}"), "whole-lines"),
-        (typed("{t}") + "\ufeffmore\n", "control-characters"),
-        (typed("{t},{i}") + "extra,5,27\n", "extra-cells"),
-        ("NOUN 9\nVERB 4\nADJ 6\nX 1\nADV 2\n", "guessed-ids"),
-        (typed("{i}\t{t}", [f"{n}00" for n in NUMERALS]), "guessed-ids"),
-        ("3\nO\nB-PER\nI-PER\n", "possible-header"),
-        (",0\na,1\nb,2\n", "header"),
-        (typed("{t},{i}") + f"Total,{sum(range(len(WORDS)))}\n", "total-row"),
-        ("<unk>;3.500\na;1.200\n", "guessed-thousands"),
-        ("id,count\n0,9\n1,5\n2,1\n", "guessed-ids"),
-        ("<unk>\t3.500\na\t12\n", "guessed-thousands"),
+        (typed("{t}") + "\ufeffmore\n", ["more"]),
+        (typed("{t}\t{i}") + "\ufeffmore\t27\n", ["more"]),
+        (typed("{t}") + "\ufeffthe\n\ufeff\n", ["\ufeffthe", "\ufeff"]),
+        (typed("{t}") + " the\n  \nlast\n", [" the", "  ", "last"]),
+        (typed("{t} "), []),
+        (typed("\t{t}"), []),
+        (typed("{t}\n"), []),
+        (
+            typed("{t},{i}") + "said,,27\nUS$5,000,28\nu.s.,inc,29\n",
+            ["said,", "US$5,000", "u.s.,inc"],
+        ),
+        (typed("{t},{i}") + f"Total,{sum(range(len(WORDS)))}\n", []),
+        ("Wort;Nummer\n" + typed("{t};{i}"), []),
     ],
 )
-def test_the_marks_of_a_misreading(text, code, load_text):
-    assert code in warnings(load_text(text))
+def test_one_plain_reading_is_taken_in_silence(text, more, load_text):
+    assert outcome(load_text(text)) == (WORDS + more, {})
+
+
+@pytest.mark.parametrize(("delimiter", "end"), [("|", "\n"), (",", " \n"), ("\t", "  \n")])
+@pytest.mark.parametrize("header", [[], [("token", "id")]])
+def test_csv_with_bars_or_with_spaces_at_the_ends(delimiter, end, header, load_text):
+    tokens = [*WORDS, '"', "|", "a,b"]
+    rows = [*header, *((token, index) for index, token in enumerate(tokens))]
+    quoting = csv.QUOTE_MINIMAL if delimiter == "|" else csv.QUOTE_ALL
+    text = written(rows, delimiter=delimiter, quoting=quoting, lineterminator="\n")
+    assert outcome(load_text(text.replace("\n", end))) == (tokens, {})
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [("<unk>\t3.500\na\t12\n", [3500, 12]), ("<unk>\t12\na\t3.125\nb\t2\n", [12, 3.125, 2])],
+)
+def test_a_dot_beside_whole_counts(text, counts, load_text):
+    assert list(load_text(text)["vocab"].counts.values()) == counts
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_the_header_of_pandas_above_counts(separator, load_text):
+    text = ",0\nthe,90\ncat,7\nsat,2\n".replace(",", separator)
+    assert list(load_text(text, format="counts")["vocab"]) == ["the", "cat", "sat"]
 
 
 @pytest.mark.parametrize("title", ["0", "word", "Term"])
 def test_a_columns_name_above_the_specials_takes_no_id(title, load_text):
-    tokens, said = outcome(load_text(f"{title}\n" + typed("{t}")))
-    assert (tokens, list(said)) == (WORDS, ["header"])
+    assert outcome(load_text(f"{title}\n" + typed("{t}"))) == (WORDS, {})
 
 
 @pytest.mark.parametrize(
-    "first", [["the", "<unk>", "<eos>"], ["0", "1"], ["O", "[PAD]"], ["<eps>", "<unk>"], ["", " "]]
+    "first",
+    [["the", "<unk>", "<eos>"], ["0", "1"], ["O", "[PAD]"], ["<eps>", "<unk>"], ["", "[UNK]"]],
 )
 def test_an_ordinary_start_is_no_title(first, load_text):
     tokens = [*first, *WORDS[7:]]
-    assert "possible-header" not in warnings(load_text(typed("{t}", tokens)))
+    assert outcome(load_text(typed("{t}", tokens))) == (tokens, {})
 
 
 def test_windows_ends_a_joined_file_with_a_mark(load_text):
@@ -246,7 +274,7 @@ def test_stated_columns_override_a_header(load_text):
         ("freq,id,,\na,b,2,c\n", {}, "which is the token"),
         ("word,count\n", {}, "no row below it"),
         ("word,count\n,5\n,3\n", {}, "tokens is empty"),
-        ("word,count\na,x\nb,5\nc,3\nd,1\n", {}, "line 2 .*\nhint: mend"),
+        ("word,count\na,x\nb,5\nc,3\nd,1\n", {}, "line 2 .*\nhint: fix"),
         ("a\nb\n", {"skip_lines": 2}, "nothing is left"),
         ("a 1\n", {"columns": ["token", "id"], "format": "parlai"}, "no use for --columns"),
         ('x\n{"a": 0}\n', {"skip_lines": 1}, "JSON"),
@@ -259,20 +287,47 @@ def test_refusals(text, options, said, load_text):
         load_text(text, **options)
 
 
-@pytest.mark.parametrize("format", ["fairseq", "opennmt-text"])
+@pytest.mark.parametrize("format", ["fairseq", "opennmt-text", "opennmt-2-source"])
 def test_a_frameworks_counts_saved_from_a_spreadsheet(format, load_text):
     saved = load_text('word,count\na,5\n",",3\n', format=format)
     assert dict(saved) == dict(load_text("a 5\n, 3\n", format=format))
 
 
 def test_a_file_with_its_own_specials_is_not_sent_to_fairseq(load_text):
-    said = warnings(load_text("a 9\n<S> 5\n</S> 5\nb 1\n"))
-    assert "fairseq" not in said["ids-from-line-order"]
+    with pytest.raises(vb.VocabError, match="--from counts") as refusal:
+        load_text("a 9\n<S> 5\n</S> 5\nb 1\n")
+    assert "--from fairseq" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "beside", "end"),
+    [
+        ("words", "other", "madeupword0000 0\nmadeupword0001 0\n"),
+        ("data-bin/iwslt/dict.de.txt", "other", ""),
+        ("dict.de.txt", "preprocess.log", ""),
+        ("dict.txt", "train.de-en.de.idx", ""),
+        ("dict.en.txt", "checkpoint_best.pt", ""),
+    ],
+)
+def test_fairseq_is_known_by_its_fillers_or_its_folder(name, beside, end, tmp_path):
+    path = tmp_path / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("the 9\ncat 5\n" + end)
+    path.with_name(beside).write_text("")
+    assert vb.load(path).encode(["the", "cat", "dog"]) == [4, 5, 3]
+    assert vb.load(path, prepend=["<unk>"])["the"] == 1
+    assert vb.load(path, format="counts")["the"] == 0
+
+
+def test_a_name_alone_does_not_show_fairseq(tmp_path):
+    (tmp_path / "dict.txt").write_text("the 9\ncat 5\n")
+    with pytest.raises(vb.VocabError, match="--from fairseq"):
+        vb.load(tmp_path / "dict.txt")
 
 
 def test_a_column_without_a_use_is_a_loss(cli, tmp_path):
     source = tmp_path / "table.csv"
-    source.write_text("word,count,pos\na,5,DT\nb,3,NN\n")
+    source.write_text("word,count,pos\n<unk>,5,DT\nb,3,NN\n")
     for command in (["convert"], ["build", "--like", "fairseq"]):
         result = cli(*command, source, tmp_path / "out.json", "--strict")
         assert (result.returncode, "'pos'" in result.stderr) == (2, True)

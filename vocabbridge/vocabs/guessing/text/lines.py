@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from vocabbridge.core import thresholds
 from vocabbridge.core.bundle import Bundle
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, with_readings
 from vocabbridge.core.settings import WORDPIECE_PREFIX
 from vocabbridge.core.subwords import has_continuations
 from vocabbridge.core.tokens import Token
@@ -25,18 +25,34 @@ from vocabbridge.vocabs.kit.text_columns import Dialect, has_csv_quoting, lines_
 def read_lines(text: str, context: ReadContext) -> Bundle:
     """With `--from lines`, each line is a token as it stands."""
     notes: list[Note] = []
-    rule = context.rule
     if context.requested_format is not None:
-        lines = lines_of(text)
-    else:
-        lines = _tokens(text, notes, is_top_stated=rule.skip_lines > 0)
-        if rule.columns is None:
-            _refuse_running_text(text, lines)
-    notes += _blank_notes(lines, rule.skip_lines) + misreadings.space_notes(lines)
-    if context.requested_format is None and "[UNK]" in lines and has_continuations(lines):
+        vocab = Vocab(context.by_position(lines_of(text)))
+        notes += misreadings.duplicate_notes(vocab, None)
+        return single_bundle(with_guesses(vocab, notes), "lines", notes)
+    skipped = context.rule.skip_lines
+    is_csv = _is_csv(text)
+    lines = misreadings.without_editing_marks(_cells(text, notes) if is_csv else lines_of(text))
+    if len(lines) > 2 * thresholds.LEAST_LINES_FOR_A_PATTERN and not any(lines[1::2]):
+        lines = lines[::2]  # Each line's end was doubled.
+    if not skipped and _has_header(lines, is_csv=is_csv):
+        message = f"its first line, {short_repr(lines[0])}, is taken as a header."
+        notes.append(Note("header", message, "info"))
+        lines, skipped = lines[1:], 1
+    top = f" --skip-lines {skipped}" if skipped else ""
+    if context.rule.columns is None:
+        _refuse_running_text(text, lines)
+        as_written = f"--columns=token{top}" if is_csv else f"--from lines{top}"
+        notes += misreadings.in_lines(lines, as_written, is_top_stated=skipped > 0)
+    if "[UNK]" in lines and has_continuations(lines):
         return word_pieces(context.by_position(lines), notes)
     vocab = Vocab(context.by_position(lines))
-    notes += misreadings.duplicate_notes(vocab)
+    readings = None
+    if context.rule.columns is None:
+        notes += [] if is_csv else _blank_notes(lines, skipped, as_written)
+        readings = {as_written: "each encodes to its first id"}
+        if not is_csv:
+            readings[f"--from huggingface{top}"] = "to its last, as in a dict made from the lines"
+    notes += misreadings.duplicate_notes(vocab, readings)
     return single_bundle(with_guesses(vocab, notes), "lines", notes)
 
 
@@ -50,25 +66,19 @@ def word_pieces(tokens: Sequence[Token], notes: list[Note]) -> Bundle:
     return single_bundle(with_guesses(vocab, notes), "huggingface", notes)
 
 
-def _tokens(text: str, notes: list[Note], *, is_top_stated: bool) -> list[str]:
-    lines = lines_of(text)
+def _is_csv(text: str) -> bool:
     # Keras's list starts with the empty token, which may be all that a CSV writer has to quote.
-    starts_empty = text.count('"') == 2 and ('""', "[UNK]") in zip(lines[:2], lines[1:3])
-    is_csv = starts_empty or has_csv_quoting(text, "")
-    if is_csv:
-        # The writer's separator is in no bare cell, so splitting at it changes nothing.
-        lines = [",".join(row) for row in Dialect(",", has_quoting=True).rows(text)]
-        message = "its quotes are taken as CSV's, and removed. To keep them, add --from lines."
-        notes.append(Note("quotes-removed", message, "info"))
-    if not is_top_stated and _has_header(lines, is_csv=is_csv):
-        message = (
-            f"its first line, {short_repr(lines[0])}, is taken as a header. If it is a token, add"
-            " --from lines."
-        )
-        notes.append(Note("header", message))
-        lines, is_top_stated = lines[1:], True
-    notes += misreadings.in_lines(lines, is_top_stated=is_top_stated)
-    return lines
+    top = text.split("\n", 3)[:3]
+    starts_empty = ('""', "[UNK]") in zip(top, top[1:]) and text.count('"') == 2
+    return starts_empty or has_csv_quoting(text, "")
+
+
+def _cells(text: str, notes: list[Note]) -> list[str]:
+    message = "its quotes are taken as CSV's, and removed. To keep them, add --from lines."
+    notes.append(Note("quotes-removed", message, "info"))
+    # The writer's separator is in no bare cell, so splitting at it changes nothing. It quotes the
+    # empty token, so a blank line is no token.
+    return [",".join(row) for row in Dialect(",", has_quoting=True).rows(text) if row]
 
 
 def _has_header(lines: list[str], *, is_csv: bool) -> bool:
@@ -95,12 +105,15 @@ def _refuse_running_text(text: str, lines: list[str]) -> None:
         )
 
 
-def _blank_notes(lines: list[str], skipped: int) -> list[Note]:
-    if "" not in lines:
+def _blank_notes(lines: list[str], skipped: int, as_written: str) -> list[Note]:
+    start = 2 if lines[:2] == ["", "[UNK]"] else 0  # Keras pads with the empty token.
+    if "" not in lines[start:]:
         return []
-    blank = [number for number, line in enumerate(lines, skipped + 1) if not line]
-    message = (
-        f"each blank line (line {examples(blank)}) holds an id, as the empty token. If one is"
-        " a slip, every later id is off: remove it."
+    blank = [n for n, line in enumerate(lines[start:], skipped + start + 1) if not line]
+    fact = (
+        f"it has a blank line (line {examples(blank)}). If the old program skipped it, remove it."
     )
-    return [Note("blank-lines", message)]
+    readings = {as_written: "each blank line holds an id"}
+    if blank[-1] == skipped + len(blank):
+        readings[f"--skip-lines {blank[-1]}"] = "the list starts below"
+    return [Note("blank-lines", with_readings(fact, readings), "error")]

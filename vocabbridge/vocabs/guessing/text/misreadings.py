@@ -1,15 +1,15 @@
-"""The marks of text that was not what it was read as. Each gives an error or a warning."""
+"""Signs that text is not what it was read as. Each refuses it, unless one reading is plain."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
 
 from vocabbridge.containers.text import is_surely_json
 from vocabbridge.core import thresholds
 from vocabbridge.core.errors import VocabError
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, with_readings
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.kit.oddities import duplicates
@@ -54,6 +54,7 @@ _OTHER_TEXT = (
         "copy the original again, as a binary file.",
     ),
 )
+_NAME_COLUMNS = "If those are columns, name each with --columns: token, id, count or -."
 _LONGEST_LINE_SEEN = 1000
 _ROW = (
     r"(?s).*\S\s*([,;:|=\t\u3000]|[-=]>)\s*['\"]?-?[0-9.]+['\"]?[)\]}]?,?"
@@ -69,20 +70,14 @@ _MARKS = (
     (
         r"(?s).*[^,;:|=\t][,;:|=\t]+ *|[,;:|=\t]+[^,;:|=\t].*|[-*\u2022] .+",
         "starts or ends with a separator",
-        "If that sets off an empty column, name the columns, as in --columns=token,-.",
+        "If that sets off an empty column, name each with --columns, where - is ignored.",
     ),
-    (
-        _ROW,
-        "holds a separator and a number",
-        "If those are columns, name them, as in --columns=token,id.",
-    ),
-    (
-        r"(?s).*\S\t+\S.*",
-        "has several parts",
-        "If those are columns, name them, as in --columns=token,-.",
-    ),
+    (_ROW, "holds a separator and a number", _NAME_COLUMNS),
+    (r"(?s).*\S\t+\S.*", "has several parts", _NAME_COLUMNS),
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\r\ufeff]")
+# A token such as "said," or "US$5,000" has a comma. A bare number beside one may be another cell.
+_NUMBER_AS_A_CELL = re.compile(r"\A[0-9]+[,;]|[,;] ?(?!(?<=[0-9],)[0-9]{3}\Z)[0-9]+\Z")
 _CSV_QUOTED = re.compile(r'"(?=.*[",;].*")([^"]|"")+"')
 
 
@@ -155,40 +150,49 @@ def _is_fraction(cell: str) -> bool:
     return NUMBER.fullmatch(cell) is not None and "." in cell
 
 
-def in_lines(lines: Sequence[str], *, is_top_stated: bool) -> list[Note]:
-    """For a token to a line. `is_top_stated` says that the user has said where they start."""
-    notes = _in_every_token(lines, "line") + _in_some_tokens(lines)
+def in_lines(lines: Sequence[str], as_written: str, *, is_top_stated: bool) -> list[Note]:
+    """For a token to a line. The flags in `as_written` say that it is read as it was meant."""
+    notes = _in_tokens(lines, "line", as_written) + _space_notes(lines, as_written)
     if not is_top_stated and (stray := _stray_lines(lines)):
-        notes.append(possible_header(examples(lines[:stray]), stray))
+        notes.append(possible_header(examples(lines[:stray]), stray, as_written))
     if len(lines) == 1 and re.search(r"\w[,;|\t] ?\w", lines[0]):
-        message = (
-            f"its only line, {short_repr(lines[0])}, is kept whole. If that is a row of"
-            " tokens, put each"
-            " on a line of its own."
+        fact = (
+            f"its only line is {short_repr(lines[0])}. If that is a row of tokens, put each on a"
+            " line of its own."
         )
-        notes.append(Note("whole-lines", message))
+        notes.append(
+            Note("whole-lines", with_readings(fact, {as_written: "it is one token"}), "error")
+        )
     return notes
 
 
-def in_table(tokens: Sequence[str], joined: Sequence[str], dialect: Dialect) -> list[Note]:
+def in_table(
+    tokens: Sequence[str], joined: Sequence[str], dialect: Dialect, as_written: str, *, is_csv: bool
+) -> list[Note]:
     """`joined` are the tokens that were made of several cells."""
-    notes = _in_every_token(tokens, "token") + _in_some_tokens(tokens) + space_notes(tokens)
+    notes = _in_tokens(tokens, "token", as_written)
+    # A CSV reader strips nothing, so a few cells with spaces are meant so.
+    if not is_csv or mostly([token != token.strip() for token in tokens[: thresholds.LINE_SAMPLE]]):
+        notes += _space_notes(tokens, as_written)
     if dialect.separator == SPACES:
         # The highest counts come first, and may have their thousands set apart.
         top = tokens[: thresholds.LEAST_LINES_FOR_A_PATTERN]
         ends = [re.search(r"\S [0-9]{1,3}\Z", t) is not None for t in (*top, tokens[-1])]
         is_grouped = mostly(ends[:-1]) and not ends[-1]
         split = list(top) if is_grouped else [token for token in joined if "\t" in token.strip()]
-    elif dialect.separator.strip(" ") in ("\t", ",", ";"):
-        split = [token for token in joined if any(map(str.isalpha, token))]
     else:
-        split = []
+        words = [token for token in joined if any(map(str.isalpha, token))]
+        is_comma = dialect.separator.strip(" ") in (",", ";")
+        split = [w for w in words if "\t" in w or (is_comma and _NUMBER_AS_A_CELL.search(w))]
     if split:
-        message = (
-            f"some rows have more cells than the table has columns, and their tokens are taken to"
-            f" be {examples(split)}. If not, mend those rows."
+        fact = "some rows have more cells than the table has columns. If that is a slip, fix them."
+        notes.append(
+            Note(
+                "extra-cells",
+                with_readings(fact, {as_written: f"the tokens are {examples(split)}"}),
+                "error",
+            )
         )
-        notes.append(Note("extra-cells", message))
     return notes
 
 
@@ -198,46 +202,95 @@ def in_corpus(start: str) -> list[Note]:
     is_short = mostly([line.count(" ") < thresholds.LEAST_SPACES_IN_A_SENTENCE for line in lines])
     if not is_short or not mostly([re.fullmatch(_ROW, line) is not None for line in lines]):
         return []
-    message = (
-        f"its lines, such as {short_repr(lines[0])}, look like rows, and were counted as"
-        " text. If they"
-        " are counts, make each a word, a tab and a number; if not, add --from text."
+    fact = (
+        f"its lines, such as {short_repr(lines[0])}, look like rows. If they are counts, make each"
+        " a word, a tab and a number."
     )
-    return [Note("whole-lines", message)]
+    return [Note("whole-lines", with_readings(fact, {"--from text": "count their words"}), "error")]
 
 
-def _in_every_token(tokens: Sequence[str], noun: str) -> list[Note]:
+def _in_tokens(tokens: Sequence[str], noun: str, as_written: str) -> list[Note]:
     sample = [token[:_LONGEST_LINE_SEEN] for token in tokens[: thresholds.LINE_SAMPLE]]
     marks = list(_MARKS)
     if len(tokens) >= thresholds.LEAST_LINES_FOR_SPACED_PARTS:
         marks.append((r"(?s) *\S+ +\S.*", *_MARKS[-1][1:]))
-    for pattern, fact, hint in marks:
+    for pattern, sign, hint in marks:
         if mostly([re.fullmatch(pattern, token) is not None for token in sample]):
-            message = (
-                f"nearly every {noun} {fact}, as in {short_repr(sample[-1])}, and is kept whole."
-            )
-            return [Note("whole-lines", f"{message} {hint}")]
-    return []
+            fact = f"nearly every {noun} {sign}, as in {short_repr(sample[-1])}. {hint}"
+            return [
+                Note(
+                    "whole-lines",
+                    with_readings(fact, {as_written: f"each {noun} is kept whole"}),
+                    "error",
+                )
+            ]
+    return _control_notes(tokens) + _quote_notes(tokens, as_written)
 
 
-def _in_some_tokens(tokens: Sequence[str]) -> list[Note]:
-    notes = []
-    text = "".join(tokens)
+def _control_notes(tokens: Sequence[str]) -> list[Note]:
     # Text yields control characters as tokens of their own.
-    marked = filter(_CONTROL.search, tokens) if _CONTROL.search(text) else ()
-    if odd := [token for token in marked if _CONTROL.sub("", token)]:
-        message = (
-            f"control characters or byte order marks in {counted(len(odd), 'token')}"
-            f" ({examples(odd)}) are kept. Joining or editing files can leave such marks."
+    marked = filter(_CONTROL.search, tokens) if _CONTROL.search("".join(tokens)) else ()
+    odd = [token for token in marked if _CONTROL.sub("", token)]
+    message = f"there are control characters in {counted(len(odd), 'token')} ({examples(odd)})."
+    return [Note("control-characters", message, "info")] if odd else []
+
+
+def _quote_notes(tokens: Sequence[str], as_written: str) -> list[Note]:
+    text = "".join(tokens)
+    if '"""' not in text and '","' not in text:
+        return []
+    with_quotes = [token for token in tokens if '"' in token]
+    quoted = [t for t in with_quotes if _CSV_QUOTED.fullmatch(t[:_LONGEST_LINE_SEEN])]
+    if 2 * len(quoted) <= len(with_quotes):
+        return []
+    fact = (
+        f"the quotes in {examples(quoted)} look like CSV's, but the file is not valid CSV. If it"
+        " was, save it again from the original."
+    )
+    return [
+        Note(
+            "quotes-kept",
+            with_readings(fact, {as_written: "the quotes are part of the tokens"}),
+            "error",
         )
-        notes.append(Note("control-characters", message))
-    if '"""' in text or '","' in text:
-        with_quotes = [token for token in tokens if '"' in token]
-        quoted = [t for t in with_quotes if _CSV_QUOTED.fullmatch(t[:_LONGEST_LINE_SEEN])]
-        if 2 * len(quoted) > len(with_quotes):
-            message = f"the quotes in {examples(quoted)} are kept, though they look like CSV's."
-            notes.append(Note("quotes-kept", message))
-    return notes
+    ]
+
+
+def _has_outer_spaces(tokens: Sequence[str]) -> bool:
+    text = "\n".join(tokens).replace("\t", " ")
+    return "\n " in text or " \n" in text or " " in (text[:1], text[-1:])
+
+
+def _space_notes(tokens: Sequence[str], as_written: str) -> list[Note]:
+    if not _has_outer_spaces(tokens):
+        return []
+    padded = [token for token in tokens if token.strip(" \t") not in ("", token)]
+    # A vocabulary that has both "the" and " the" means its spaces.
+    if not {token.strip(" \t") for token in padded}.isdisjoint(tokens):
+        return []
+    # Whitespace alone is an ordinary token, unless it is what ends the file.
+    if tokens[-1] and not tokens[-1].strip(" \t"):
+        padded.append(tokens[-1])
+    fact = (
+        f"there are spaces around {counted(len(padded), 'token')} ({examples(padded)}). If the old"
+        " program stripped them, remove them."
+    )
+    readings = {as_written: "the spaces are part of the tokens"}
+    return [Note("spaces-kept", with_readings(fact, readings), "error")] if padded else []
+
+
+def without_editing_marks(tokens: list[str]) -> list[str]:
+    """Less the spaces that all of them have, and the byte order marks of files that were joined."""
+    if len(tokens) >= thresholds.LEAST_LINES_FOR_A_PATTERN:
+        if all(token.endswith((" ", "\t")) for token in tokens if token):
+            tokens = [token.rstrip(" \t") for token in tokens]
+        if all(token.startswith((" ", "\t")) for token in tokens if token):
+            tokens = [token.lstrip(" \t") for token in tokens]
+    if "\ufeff" not in "".join(tokens):
+        return tokens
+    # A marked token beside its plain form was counted so in a corpus that had the mark.
+    taken = {"", *tokens}
+    return [token if (bare := token.lstrip("\ufeff")) in taken else bare for token in tokens]
 
 
 def _stray_lines(lines: Sequence[str]) -> int:
@@ -274,26 +327,21 @@ def _is_special(token: str) -> bool:
     return is_conventional(token) or is_bracketed(token)
 
 
-def possible_header(shown_lines: str, lines: int = 1) -> Note:
-    message = (
-        f"it starts with {shown_lines}, which took {counted(lines, 'id')}. If that is a title or a"
-        f" header, add --skip-lines {lines}."
+def possible_header(shown_lines: str, lines: int, as_written: str) -> Note:
+    readings = {f"--skip-lines {lines}": "that is a title", as_written: "that takes the first id"}
+    return Note(
+        "possible-header", with_readings(f"it starts with {shown_lines}.", readings), "error"
     )
-    return Note("possible-header", message)
 
 
-def space_notes(tokens: Sequence[str]) -> list[Note]:
-    text = "\n".join(tokens).replace("\t", " ")
-    if "\n " not in text and " \n" not in text and " " not in (text[:1], text[-1:]):
-        return []
-    # A lone space is an ordinary token among characters, unless it is what ends the file.
-    ordinary = (" ", "\t") if tokens[-1].strip(" \t") else ()
-    padded = [token for token in tokens if token != token.strip(" \t") and token not in ordinary]
-    message = f"the spaces round {counted(len(padded), 'token')} ({examples(padded)}) are kept."
-    return [Note("spaces-kept", message)] if padded else []
-
-
-def duplicate_notes(vocab: Vocab) -> list[Note]:
-    repeated = duplicates(vocab)
-    message = f"it does not say which id {examples(repeated)} encodes to; the first is taken."
-    return [Note("ambiguous-duplicates", message)] if repeated else []
+def duplicate_notes(vocab: Vocab, readings: Mapping[str, str] | None) -> list[Note]:
+    """Without `readings`, the user has named a format in which the first id is the token's."""
+    repeated = [token for token in duplicates(vocab) if token != ""]
+    fact = f"it lists {examples(repeated)} more than once."
+    if repeated and readings is None:
+        return [Note("ambiguous-duplicates", f"{fact} Each encodes to its first id.", "info")]
+    return (
+        [Note("ambiguous-duplicates", with_readings(fact, readings), "error")]
+        if repeated and readings
+        else []
+    )

@@ -1,10 +1,10 @@
-"""A text table's tokens, ids and counts, and the vocabulary that they make."""
+"""A text table's rows, which of its numbers are ids and counts, and the vocabulary they make."""
 
 from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -12,14 +12,13 @@ from vocabbridge.core import thresholds
 from vocabbridge.core.arguments import DeferredCounts, NumberedTokens
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.errors import VocabError
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, with_readings
 from vocabbridge.core.tokens import prefetched
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.guessing import table_shapes
 from vocabbridge.vocabs.guessing.text import misreadings
 from vocabbridge.vocabs.guessing.text.layout import INDEX_TITLE, Layout, find_layout, is_blank
-from vocabbridge.vocabs.guessing.text.rows import Cells, read_rows
 from vocabbridge.vocabs.kit.format import single_bundle
 from vocabbridge.vocabs.kit.id_tables import (
     IdTable,
@@ -29,14 +28,35 @@ from vocabbridge.vocabs.kit.id_tables import (
     reconcile,
     without_negative,
 )
+from vocabbridge.vocabs.kit.oddities import duplicates
 from vocabbridge.vocabs.kit.reading import NoVocabularyError, ReadContext
 from vocabbridge.vocabs.kit.rules import NO_RULE, Rule
 from vocabbridge.vocabs.kit.special_tokens import is_conventional, with_guesses
-from vocabbridge.vocabs.kit.text_columns import NUMBER, SPACES, check_lines, each_line
+from vocabbridge.vocabs.kit.text_columns import (
+    GROUPED,
+    NUMBER,
+    SHOWN_NUMBER,
+    SPACES,
+    WHOLE_LINES,
+    Dialect,
+    check_lines,
+    each_line,
+    without_yaml_quotes,
+)
 
 _NAME_THEM = "name each column token, id, count or -, as in --columns={}."
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 _SPECIALS_OF_ITS_OWN = ("<s>", "</s>", "<S>", "</S>", "<pad>", "<PAD>", "<unk>", "<UNK>", "[UNK]")
+# Few enough that their lists are freed before the garbage collector is due.
+_ROWS_PER_BLOCK = 250
+
+
+class _Cells(NamedTuple):
+    tokens: list[str]
+    # By the column's place. A missing number is None.
+    numbers: dict[int, list[Any]]
+    # The tokens that had the separator in them, outside quotes.
+    joined: list[str]
 
 
 class TextTable(NamedTuple):
@@ -44,6 +64,7 @@ class TextTable(NamedTuple):
     ids: Sequence[int] | None
     # A missing count is None.
     counts: Sequence[Any] | None
+    layout: Layout
 
     def counted_tokens(self) -> DeferredCounts | None:
         tokens, counts = self.tokens, self.counts
@@ -68,37 +89,47 @@ def read_table(
     check_lines(text)
     if rule.columns == ("token",):
         return None
-    layout = _layout(text, rule, is_asked=lone_number is not None, is_literal=is_literal)
+    layout = _find_layout(text, rule, is_asked=lone_number is not None, is_literal=is_literal)
     if layout is None:
         return None
     if lone_number is None and rule.columns is None and not layout.is_named:
         misreadings.refuse_vectors(text)
     if "text" in layout.names:
-        raise _unnamed(text, layout, "nothing shows which is the token")
-    notes += _header_notes(text, layout)
-    cells = read_rows(text, layout, rule.skip_lines, notes)
-    is_stated = is_literal or rule.columns is not None
+        raise _unnamed_columns_error(text, layout, "nothing shows which is the token")
+    # A framework reads its own files, which have tabs or spaces, as they stand.
+    is_literal = is_literal and layout.dialect.separator in ("\t", SPACES) and not layout.start
+    notes += _header_notes(text, layout, rule.skip_lines)
+    cells = _read_rows(text, layout, rule.skip_lines, notes, is_literal=is_literal)
     if not layout.start and not rule.skip_lines:
-        layout = _without_default_header(cells, layout, notes, is_stated=is_stated)
-    ids, counts = _meanings(text, cells, layout, lone_number, notes)
+        layout = _without_default_header(cells, layout, rule, notes, is_literal=is_literal)
+    ids, counts = _id_and_count_columns(text, cells, layout, lone_number, notes)
+    table = TextTable(
+        cells.tokens if is_literal else misreadings.without_editing_marks(cells.tokens),
+        None if ids is None else _whole_ids(cells.tokens, cells.numbers[ids]),
+        None if counts is None else cells.numbers[counts],
+        layout,
+    )
     if rule.columns is None:
         notes += _dropped_columns(layout, {ids, counts})
-    table = TextTable(
-        cells.tokens,
-        None if ids is None else _whole(cells.tokens, cells.numbers[ids]),
-        None if counts is None else cells.numbers[counts],
-    )
-    if (
-        not is_stated
-        and not any(map(misreadings.is_title, layout.titles))
-        and "id" not in layout.names
-    ):
-        notes += _guess_notes(table, lone_number)
-    notes += misreadings.in_table(cells.tokens, cells.joined, layout.dialect)
+    if rule.columns is None and not is_literal:
+        as_written = _columns_flag(layout, {ids: "id", counts: "count"})
+        if not any(map(misreadings.is_title, layout.titles)) and "id" not in layout.names:
+            notes += _guess_notes(table, lone_number, as_written)
+        is_csv = layout.dialect.has_quoting or layout.is_named
+        notes += misreadings.in_table(
+            table.tokens, cells.joined, layout.dialect, as_written, is_csv=is_csv
+        )
     return table if is_literal else _without_total(table, notes)
 
 
-def _layout(text: str, rule: Rule, *, is_asked: bool, is_literal: bool) -> Layout | None:
+def _columns_flag(layout: Layout, numbers: dict[int | None, str]) -> str:
+    """The flag that states a layout, given the names of the columns of numbers that are read."""
+    token = layout.names.index("token")
+    names = ("token" if p == token else numbers.get(p, "-") for p in range(len(layout.names)))
+    return f"--columns={','.join(names)}"
+
+
+def _find_layout(text: str, rule: Rule, *, is_asked: bool, is_literal: bool) -> Layout | None:
     layout = find_layout(text, rule.columns, is_asked=is_asked)
     is_bare = layout and not layout.start and layout.dialect.separator in ("\t", SPACES)
     if is_literal and is_bare and rule.columns is None:
@@ -117,7 +148,7 @@ def _layout(text: str, rule: Rule, *, is_asked: bool, is_literal: bool) -> Layou
     return layout._replace(start=1) if first.isdigit() and not layout.data([first]) else layout
 
 
-def _unnamed(text: str, layout: Layout, doubt: str) -> VocabError:
+def _unnamed_columns_error(text: str, layout: Layout, doubt: str) -> VocabError:
     rows = islice(layout.dialect.rows(text), layout.start, None)
     row = next((row for row in rows if layout.data(row)), list(layout.titles))
     line = layout.dialect.separator.join(row)
@@ -127,23 +158,27 @@ def _unnamed(text: str, layout: Layout, doubt: str) -> VocabError:
     return NoVocabularyError(f"it has columns, as in {short_repr(line)}, and {doubt}.", hint)
 
 
-def _header_notes(text: str, layout: Layout) -> list[Note]:
-    rows = [row for row in islice(layout.dialect.rows(text), layout.start) if not is_blank(row)]
+def _header_notes(text: str, layout: Layout, skipped: int) -> list[Note]:
+    top = list(islice(layout.dialect.rows(text), layout.start))
+    rows = [row for row in top if not is_blank(row)]
     if not rows:
         return []
     *above, header = map(layout.dialect.separator.join, rows)
+    if any(layout.data(row) for row in rows[:-1] if row[0] != "#" and not is_blank(row[1:])):
+        fact = (
+            f"above the header {short_repr(header)} it has {examples(above)}. If those are rows,"
+            " move the header to the top."
+        )
+        readings = {f"--skip-lines {skipped + _count_lines(iter(top[:-1]))}": "they are a title"}
+        return [Note("possible-header", with_readings(fact, readings), "error")]
     message = f"the line {short_repr(header)} is taken as a header"
     if above:
         message += f", and {examples(above)} above it as a title"
-    is_by_pandas = layout.titles[:2] == ("", "0")
-    is_sure = (layout.is_named or is_by_pandas) and not any(
-        layout.data(row) for row in rows[:-1] if row[0] != "#" and not is_blank(row[1:])
-    )
-    return [Note("header", message + ".", "info" if is_sure else "warning")]
+    return [Note("header", message + ".", "info")]
 
 
 def _without_default_header(
-    cells: Cells, layout: Layout, notes: list[Note], *, is_stated: bool
+    cells: _Cells, layout: Layout, rule: Rule, notes: list[Note], *, is_literal: bool
 ) -> Layout:
     """pandas numbers the columns that have no name, and such a header reads as a row."""
     first = {place: str(column[0]) for place, column in cells.numbers.items()}
@@ -154,25 +189,22 @@ def _without_default_header(
     if len(cells.tokens) < 3 or not numerals or numerals != list(map(str, range(len(numerals)))):
         return layout
     line = short_repr(layout.dialect.separator.join(row))
-    # Stated counts may be in any order.
-    may_tell = not is_stated or "id" in layout.names
-    is_sure = may_tell and any(map(_first_is_out_of_place, cells.numbers.values()))
-    if not is_sure:
-        # Digits come in a run, and Keras starts with the empty token.
-        if token.isalpha() or NUMBER.fullmatch(cells.tokens[1]) or cells.tokens[1] == "[UNK]":
-            return layout
-        if layout.dialect.separator not in ("\t", ",", ";"):
-            return layout
-        if is_stated:
-            notes.append(misreadings.possible_header(line))
-            return layout
-    message = f"the line {line} is taken as the header that pandas writes."
-    if not is_sure:
-        message += " If it is a row, name the columns with --columns."
-    notes.append(Note("header", message, "info" if is_sure else "warning"))
-    for column in (cells.tokens, *cells.numbers.values()):
-        del column[0]
-    return layout._replace(start=1)
+    is_out_of_place = any(map(_first_is_out_of_place, cells.numbers.values()))
+    # The counts of a framework's file may be in any order.
+    if is_out_of_place and not is_literal:
+        notes.append(Note("header", f"the line {line} is the header that pandas writes.", "info"))
+        for column in (cells.tokens, *cells.numbers.values()):
+            del column[0]
+        return layout._replace(start=1)
+    # Digits come in a run, and Keras starts with the empty token.
+    is_a_row = token.isalpha() or NUMBER.fullmatch(cells.tokens[1]) or cells.tokens[1] == "[UNK]"
+    is_like_pandas = layout.dialect.separator in ("\t", ",", ";") and not is_a_row
+    if is_like_pandas and rule.columns is None and (is_out_of_place or not is_literal):
+        names = ["id" if _are_ids(column) else "count" for column in cells.numbers.values()]
+        places = dict(zip(names, cells.numbers))
+        as_written = _columns_flag(layout, {place: name for name, place in places.items()})
+        notes.append(misreadings.possible_header(line, 1, as_written))
+    return layout
 
 
 def _first_is_out_of_place(numbers: list[Any]) -> bool:
@@ -185,8 +217,8 @@ def _first_is_out_of_place(numbers: list[Any]) -> bool:
     return first < rest[0] and _descends(rest) and rest[-1] < rest[0]
 
 
-def _meanings(
-    text: str, cells: Cells, layout: Layout, lone_number: str | None, notes: list[Note]
+def _id_and_count_columns(
+    text: str, cells: _Cells, layout: Layout, lone_number: str | None, notes: list[Note]
 ) -> tuple[int | None, int | None]:
     """The places of the ids and of the counts."""
     names, numbers = layout.names, cells.numbers
@@ -207,7 +239,7 @@ def _meanings(
             likely = _likeliest_ids([numbers[place] for place in likely], likely)
         is_open = len(others) > 1 and not layout.is_named
         if len(likely) > 1 or (is_open and (not likely or len(others) > 2)):
-            raise _unnamed(text, layout, "nothing shows which of them is the id")
+            raise _unnamed_columns_error(text, layout, "nothing shows which of them is the id")
         ids = likely[0] if likely else None
     rest = [place for place in others if place != ids]
     if counts is None and len(rest) == 1:
@@ -246,7 +278,7 @@ def _are_ids(numbers: Sequence[Any]) -> bool:
     return table_shapes.look_like_ids(numbers)
 
 
-def _whole(tokens: list[str], ids: list[Any]) -> list[int]:
+def _whole_ids(tokens: list[str], ids: list[Any]) -> list[int]:
     if set(map(type, ids)) != {int}:
         token, index = next(pair for pair in zip(tokens, ids) if pair[1] % 1)
         raise VocabError(f"it gives {short_repr(token)} the id {index}, which is no whole number.")
@@ -261,32 +293,41 @@ def _dropped_columns(layout: Layout, kept: set[int | None]) -> list[Note]:
     return [Note("dropped-columns", message, "info")] if dropped else []
 
 
-def _guess_notes(table: TextTable, lone_number: str | None) -> list[Note]:
+def _guess_notes(table: TextTable, lone_number: str | None, as_written: str) -> list[Note]:
     """Where the content decided, and could have been meant the other way."""
     ids = table.ids
     is_in_order = ids is not None and _rises(ids)
     if not is_in_order and len(table.tokens) > 1 and all(map(NUMBER.fullmatch, table.tokens)):
-        message = "every column holds numbers, and none is named as the tokens. To be sure, "
-        return [Note("guessed-ids", message + _NAME_THEM.format("id,token"))]
+        fact = "every column holds numbers, and none is named as the tokens."
+        names = as_written.removeprefix("--columns=").split(",")
+        suffix = " --from counts" if ids is None and table.counts else ""
+        readings = {as_written + suffix: f"the tokens are in column {names.index('token') + 1}"}
+        if len(names) == 2:
+            numbers = _to_numbers(table.tokens, has_thousands=False)
+            other, suffix = ("id", "") if _are_ids(numbers) else ("count", " --from counts")
+            swapped = (other if name == "token" else "token" for name in names)
+            readings[f"--columns={','.join(swapped)}{suffix}"] = "they are in the other"
+        return [Note("guessed-ids", with_readings(fact, readings), "error")]
     if ids is None or is_in_order or lone_number or table.counts is not None:
         return []
     is_sparse = min(ids) > 0 and max(ids) - min(ids) >= len(ids)
     if is_sparse and len(ids) < thresholds.LEAST_LONG_LIST:
-        message = "its numbers are taken as ids, with gaps. If they are counts, add --from counts."
-        return [Note("guessed-ids", message)]
+        readings = {"--from dict": "they are ids", "--from counts": "they are counts"}
+        fact = "its numbers could be counts, or ids with gaps."
+        return [Note("guessed-ids", with_readings(fact, readings), "error")]
     return []
 
 
 def _without_total(table: TextTable, notes: list[Note]) -> TextTable:
-    tokens, ids, counts = table
+    tokens, ids, counts, layout = table
     summed = ids if counts is None else counts
     if summed is None or len(tokens) <= thresholds.LEAST_ORDERED_RUN + 1:
         return table
     if not _TOTAL.fullmatch(tokens[-1]) or None in summed or summed[-1] != sum(summed[:-1]):
         return table
     message = f"its last row, {short_repr(tokens[-1])}, is the sum of the others, and is left out."
-    notes.append(Note("total-row", message))
-    return TextTable(tokens[:-1], ids and ids[:-1], counts and counts[:-1])
+    notes.append(Note("total-row", message, "info"))
+    return TextTable(tokens[:-1], ids and ids[:-1], counts and counts[:-1], layout)
 
 
 def read_vocab(text: str, context: ReadContext) -> Bundle | None:
@@ -300,9 +341,14 @@ def read_vocab(text: str, context: ReadContext) -> Bundle | None:
     counts = table.counted_tokens()
     if table.ids is None:
         vocab = Vocab(context.by_position(table.tokens), counts=counts)
-        notes += misreadings.duplicate_notes(vocab)
-        if asked is None and counts is not None and not rule.states_ids:
-            notes += _line_order_notes(vocab)
+        is_open = asked is None and counts is not None and not rule.states_ids
+        is_open = is_open and not any(note.code == "guessed-ids" for note in notes)
+        # Programs put their specials in front of a file of counts, unless it starts with them.
+        if is_open and not is_conventional(vocab.tokens[0]):
+            notes.append(_line_order_note(vocab, table.layout))
+        else:
+            readings = {"--from counts": "each encodes to its first id"}
+            notes += misreadings.duplicate_notes(vocab, None if asked else readings)
         name = "lines" if counts is None else "counts"
     else:
         vocab = _by_id(IdTable(table.tokens, table.ids), counts, notes)
@@ -321,17 +367,167 @@ def _by_id(table: IdTable, counts: DeferredCounts | None, notes: list[Note]) -> 
     return reconcile(listed, table, notes).vocab(counts=counts, unk_id=unk_id)
 
 
-def _line_order_notes(vocab: Vocab) -> list[Note]:
-    """Programs put their specials in front of a file of counts, unless it starts with them."""
-    if is_conventional(vocab.tokens[0]):
-        return []
-    message = (
-        "a file of tokens and counts does not say which ids it means, so the first line is id 0."
-        " If the old program put tokens in front, name them with --prepend."
+def _line_order_note(vocab: Vocab, layout: Layout) -> Note:
+    fact = (
+        "it has tokens and counts, and programs give such a file different ids. For a program of"
+        " your own, --prepend names the tokens that it put in front."
     )
-    if not any(special in vocab for special in _SPECIALS_OF_ITS_OWN):
-        message += (
-            " --from fairseq, --from opennmt-text and --from pointer-generator each give that"
-            " program's ids."
+    readings = {"--from counts": "the order of the lines, from 0"}
+    if not duplicates(vocab) and not any(token in vocab for token in _SPECIALS_OF_ITS_OWN):
+        readings["--from fairseq"] = "fairseq's dict.txt"
+        readings["--from opennmt-text"] = "OpenNMT-py 3"
+        readings["--from opennmt-2-source"] = "OpenNMT-py 2, for a source"
+        readings["--from opennmt-2-target"] = "OpenNMT-py 2, for a target or a shared one"
+        if layout.dialect.separator == SPACES and not layout.start and layout.names[0] == "token":
+            readings["--from pointer-generator"] = "the pointer-generator summariser"
+    return Note("ids-from-line-order", with_readings(fact, readings), "error")
+
+
+def _read_rows(
+    text: str, layout: Layout, skipped: int, notes: list[Note], *, is_literal: bool
+) -> _Cells:
+    """`skipped` is the number of the file's lines above `text`."""
+    reader = _RowReader(text, layout, skipped)
+    rows = islice(layout.dialect.rows(text), layout.start, None)
+    while block := list(islice(rows, _ROWS_PER_BLOCK)):
+        reader.add(block)
+    if reader.blank:
+        message = f"{counted(reader.blank, 'blank line')} between its rows took no id."
+        notes.append(Note("blank-lines", message, "info"))
+    tokens, numbers, joined = reader.cells
+    if not any(tokens) and layout.is_named:
+        raise VocabError("its column of tokens is empty.")
+    for place in reader.with_text:
+        column = numbers[place]
+        has_thousands = _has_thousands(column)
+        is_spare = layout.is_named and layout.names[place] == "number"
+        if has_thousands is None and not is_literal and not is_spare:
+            fact = (
+                f"the dot in {short_repr(next(filter(_is_grouped, column)))} may mark thousands or"
+                " a fraction. Save the table with plain numbers."
+            )
+            kept = {p: "id" for p in numbers if p != place and _are_ids(numbers[p])}
+            readings = {_columns_flag(layout, dict(islice(kept.items(), 1))): "leave them out"}
+            notes.append(Note("guessed-thousands", with_readings(fact, readings), "error"))
+        numbers[place] = _to_numbers(column, has_thousands=bool(has_thousands))
+    if layout.dialect.separator == ": ":
+        tokens = without_yaml_quotes(tokens)
+    return _Cells(tokens, numbers, joined)
+
+
+class _RowReader:
+    def __init__(self, text: str, layout: Layout, skipped: int) -> None:
+        self._text, self._layout, self._skipped = text, layout, skipped
+        self._token = layout.names.index("token")
+        self._done = layout.start
+        self._is_mixed = layout.dialect == Dialect(SPACES) and "\t" in text
+        numbers = [p for p, name in enumerate(layout.names) if name in ("id", "count", "number")]
+        self.cells = _Cells([], {place: [] for place in numbers}, [])
+        # The columns in which some numbers are still text
+        self.with_text: set[int] = set()
+        self.blank = 0
+
+    def add(self, block: list[list[str]]) -> None:
+        columns = self._regular_columns(block) or list(zip(*self._fitted(block)))
+        self._done += len(block)
+        if not columns:
+            return
+        self.cells.tokens.extend(columns[self._token])
+        for place, numbers in self.cells.numbers.items():
+            if _are_digits(columns[place]):
+                numbers.extend(map(int, columns[place]))
+            else:
+                numbers.extend(columns[place])
+                self.with_text.add(place)
+
+    def _regular_columns(self, block: list[list[str]]) -> list[tuple[str, ...]] | None:
+        """The columns of rows that need no closer look, as nearly all do not."""
+        if self._is_mixed or set(map(len, block)) != {len(self._layout.names)}:
+            return None
+        columns = list(zip(*block))
+        is_number = self._layout.dialect.number.fullmatch
+        numbers = (columns[place] for place in self.cells.numbers)
+        are_numbers = all(_are_digits(cells) or all(map(is_number, cells)) for cells in numbers)
+        return columns if are_numbers and all(columns[self._token]) else None
+
+    def _fitted(self, block: list[list[str]]) -> Iterator[list[str]]:
+        for place, row in enumerate(block, self._done):
+            if is_blank(row):
+                self.blank += 1
+                continue
+            cells = self._layout.data(row)
+            if cells is None:
+                raise self._misfit(place)
+            if cells[self._token] not in row or self._is_mixed:
+                self.cells.joined.append(cells[self._token])
+            yield cells
+
+    def _misfit(self, place: int) -> VocabError:
+        layout = self._layout
+        rows = layout.dialect.rows(self._text)
+        number = self._skipped + 1 + _count_lines(islice(rows, place))
+        line = layout.dialect.separator.join(next(rows))
+        what = "a token and a number" if self.cells.numbers else f"{len(layout.names)} cells"
+        hint = "fix or remove that line"
+        rows = layout.dialect.rows(self._text)
+        top = list(islice(rows, 2 * thresholds.MOST_TITLE_LINES))
+        first = next((at for at, row in enumerate(top) if layout.data(row)), 0)
+        if first > place and not layout.titles:
+            above = self._skipped + _count_lines(iter(top[:first]))
+            hint = f"if the table starts below it, add --skip-lines {above}; or fix that line"
+        return VocabError(
+            f"most of its lines have {what}, but line {number:,} is {short_repr(line)}.",
+            f"{hint}, or {WHOLE_LINES}.",
         )
-    return [Note("ids-from-line-order", message)]
+
+
+def _count_lines(rows: Iterator[list[str]]) -> int:
+    """A quoted cell may hold line breaks."""
+    return sum(1 + "".join(row).count("\n") for row in rows)
+
+
+def _are_digits(cells: Sequence[str]) -> bool:
+    digits = "".join(cells)
+    if not (digits.isascii() and digits.encode().isdigit() and all(cells)):
+        return False
+    return max(map(len, cells)) <= thresholds.MOST_DIGITS
+
+
+def _to_numbers(column: list[Any], *, has_thousands: bool) -> list[Any]:
+    """Numbers for its text. Those of a column that are all whole, such as 3.0, become integers."""
+    if has_thousands:
+        column = [re.sub("[^0-9]", "", c) if _is_grouped(c) else c for c in column]
+    values = [_to_number(cell) if type(cell) is str else cell for cell in column]
+    if all(value.is_integer() for value in values if type(value) is float):
+        return [int(value) if type(value) is float else value for value in values]
+    return values
+
+
+def _is_grouped(cell: object) -> bool:
+    return isinstance(cell, str) and GROUPED.fullmatch(cell) is not None
+
+
+def _has_thousands(column: list[Any]) -> bool | None:
+    """Whether 3,500 and 3.500 are thousands, or None if they may as well be fractions."""
+    marked = [cell for cell in column if type(cell) is str and ("." in cell or "," in cell)]
+    if not marked or not all(map(_is_grouped, marked)):  # Fractions have other lengths too.
+        return False
+    if "," in marked[0] or any(cell.count(".") > 1 for cell in marked):
+        return True
+    if len(marked) == len(column):
+        return None
+    # Beside 12, a fraction would be written 3.5, or else 12 as 12.000. Falling counts can object.
+    as_thousands, as_fractions = (
+        [n for n in _to_numbers(column, has_thousands=choice) if n is not None]
+        for choice in (True, False)
+    )
+    return _descends(as_thousands) or not _descends(as_fractions)
+
+
+def _to_number(cell: str) -> float | None:
+    if not SHOWN_NUMBER.fullmatch(cell):
+        return None
+    plain = re.sub("[' \xa0\u202f]", "", cell).replace(",", ".") if not cell.isdigit() else cell
+    if plain.count(".") > 1:
+        return int(plain.replace(".", ""))
+    return int(plain) if plain.lstrip("+-").isdigit() else float(plain)
