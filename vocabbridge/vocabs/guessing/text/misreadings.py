@@ -264,7 +264,7 @@ def _has_outer_spaces(tokens: Sequence[str]) -> bool:
 def _space_notes(tokens: Sequence[str], as_written: str) -> list[Note]:
     if not _has_outer_spaces(tokens):
         return []
-    padded = [token for token in tokens if token.strip(" \t") not in ("", token)]
+    padded = [token for token in tokens if token != token.strip(" \t") and token.strip()]
     # A vocabulary that has both "the" and " the" means its spaces.
     if not {token.strip(" \t") for token in padded}.isdisjoint(tokens):
         return []
