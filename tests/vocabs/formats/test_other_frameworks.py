@@ -60,26 +60,30 @@ def test_several_ids_for_unknown_words_are_kept_with_a_warning(load_text):
     assert warnings_of(bundle) == ["hashed-unknown"]
 
 
-def test_an_early_parlai_file_gets_a_warning(load_text):
-    bundle = load_text("__NULL__\t1000000002\n__END__\t1000000001\n__UNK__\t1000000000\na\t4\n")
+def test_an_early_parlai_file_needs_its_format(load_text):
+    text = "__NULL__\t1000000002\n__END__\t1000000001\n__UNK__\t1000000000\na\t4\n"
+    with pytest.raises(vb.VocabError, match="--from parlai"):
+        load_text(text)
+    bundle = load_text(text, format="parlai")
     assert bundle["vocab"].tokens == ("__null__", "__start__", "__end__", "__unk__", "a")
-    assert warnings_of(bundle) == ["implied-specials"]
 
 
 def test_pointer_generator_puts_its_specials_first_and_skips_odd_lines(load_text):
     bundle = load_text("the 9\n1 1/2 7\n\ncat 5\n", format="pointer-generator")
     assert bundle["vocab"].tokens == ("[UNK]", "[PAD]", "[START]", "[STOP]", "the", "cat")
     assert (bundle["vocab"].unk_id, warnings_of(bundle)) == (0, [])
-    spaced = load_text("the 9\n0800\xa0555 7\n", format="pointer-generator")
-    assert warnings_of(spaced) == ["lines-skipped"]
+    spaced = "the 9\n0800\xa0555 7\ncat 5\n"
+    ids = [load_text(spaced, format=f"pointer-generator-py{n}")["vocab"]["cat"] for n in (2, 3)]
+    assert ids == [6, 5]
     with pytest.raises(vb.VocabError, match="would not load it"):
         load_text("[UNK] 9\ncat 5\n", format="pointer-generator")
 
 
-@pytest.mark.parametrize(("lines", "codes"), [(49_996, []), (49_997, ["size-not-stored"])])
-def test_pointer_generator_stops_at_its_default_size(load_text, lines, codes):
-    bundle = load_text("".join(f"w{n} 1\n" for n in range(lines)), format="pointer-generator")
-    assert (len(bundle["vocab"]), warnings_of(bundle)) == (50_000, codes)
+def test_pointer_generator_needs_a_size_past_its_default(load_text):
+    text = "".join(f"w{n} 1\n" for n in range(49_996))
+    assert len(load_text(text, format="pointer-generator")["vocab"]) == 50_000
+    with pytest.raises(vb.VocabError, match="pointer-generator-py3 --truncate 50000"):
+        load_text(text + "more 1\n", format="pointer-generator")
 
 
 def test_a_recommenders_tables_are_not_flairs(load_pickled):

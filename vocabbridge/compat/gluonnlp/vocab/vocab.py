@@ -11,8 +11,7 @@ from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UN
 from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict, TokenIndex
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.vocabs.build.ordering import ordered_tokens, swap_into_place
-from vocabbridge.vocabs.build.recipes import RECIPES
+from vocabbridge.vocabs.build.recipes import RECIPES, ordered_tokens, swap_into_place
 
 _NOT_GIVEN: Any = object()
 

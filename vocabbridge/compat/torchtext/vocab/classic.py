@@ -18,8 +18,7 @@ from vocabbridge.compat.torchtext.vocab.shared_name import (
     is_modern_table,
 )
 from vocabbridge.compat.torchtext.vocab.vectors import resolve_vectors
-from vocabbridge.vocabs.build.ordering import ordered_tokens
-from vocabbridge.vocabs.build.recipes import RECIPES
+from vocabbridge.vocabs.build.recipes import RECIPES, ordered_tokens
 
 __all__ = ["Vocab", "_default_unk_index", "build_vocab_from_iterator"]
 

@@ -9,8 +9,7 @@ from vocabbridge.compat.errors import ask_for_release
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.releases import Era
 from vocabbridge.compat.torchtext.vocab import classic, modern, token_table
-from vocabbridge.vocabs.build.ordering import ordered_tokens
-from vocabbridge.vocabs.build.recipes import RECIPES, Order
+from vocabbridge.vocabs.build.recipes import RECIPES, Order, ordered_tokens
 
 __all__ = ["build_vocab_from_iterator", "vocab"]
 
