@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import os
 
-from vocabbridge.checkpoints.in_place import refuse_losing_input
 from vocabbridge.cli import options, terminal
-from vocabbridge.core.bundle import Bundle, distinct, first_names, notes_about
-from vocabbridge.core.errors import prefix_errors
-from vocabbridge.core.notes import Note, left_out
+from vocabbridge.containers.output import descriptor_named, refuse_replacing
+from vocabbridge.core.bundle import Bundle, change_each, narrowed
+from vocabbridge.core.errors import ArgumentError, prefix_errors
+from vocabbridge.core.notes import Note, left_out, refuse_differences
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted
+from vocabbridge.vocabs.origins import INCOMPLETE, notes_on_lacks
 from vocabbridge.vocabs.round_trip import refuse_losses, refuse_too_many
 from vocabbridge.vocabs.save import format_for, save
 
@@ -36,36 +38,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="attach word vectors from a file; several are joined by column",
     )
+    parser.add_argument(
+        "--truncate", type=int, metavar="N", help="keep the first N ids; the rest become unknown"
+    )
     options.add_strict(parser)
     options.add_accept(parser)
     options.add_force(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options.refuse_overwrite(arguments.destination, arguments.force)
-    format = format_for(arguments.destination, arguments.to)
-    bundle = options.load_bundle(arguments.source, arguments)
-    with prefix_errors(arguments.source):
+    source, destination = arguments.source, arguments.destination
+    options.refuse_overwrite(destination, arguments.force)
+    format = format_for(destination, arguments.to)
+    bundle = options.load_bundle(source, arguments)
+    # `save` judges a file that is converted in place.
+    is_in_place = os.path.isfile(destination) and os.path.samefile(source, destination)
+    if not is_in_place or descriptor_named(destination) is not None:
+        refuse_replacing(source, destination)
+    with prefix_errors(source):
         if arguments.name is not None:
-            vocab = bundle[arguments.name]
-            notes = notes_about(bundle, vocab)
-            bundle = Bundle(
-                {arguments.name: vocab}, format=bundle.format, notes=notes, settings=bundle.settings
-            )
+            bundle = narrowed(bundle, arguments.name)
         refuse_too_many(bundle, format)
-    refuse_losing_input(
-        arguments.source,
-        arguments.destination,
-        bundle,
-        format,
-        source_format=arguments.source_format,
-        encoding=arguments.encoding,
-        rule=options.rule_of(arguments),
-    )
-    notes = bundle.notes
+        if arguments.truncate is not None:
+            bundle = _truncated(bundle, arguments.truncate)
+    # `save` speaks of what the vocabularies still lack.
+    notes = [note for note in bundle.notes if note.code not in INCOMPLETE]
     if arguments.vectors:
-        attached = {n: _with_vectors(v, arguments, notes) for n, v in distinct(bundle)}
-        vocabs = {name: attached[first] for name, first in first_names(bundle).items()}
+        vocabs = change_each(bundle, lambda _, vocab: _with_vectors(vocab, arguments, notes))
         bundle = Bundle(vocabs, format=bundle.format, settings=bundle.settings)
     doubts: list[Note] = []
     if arguments.tokenizer or arguments.lower is not None:
@@ -74,20 +73,26 @@ def run(arguments: argparse.Namespace) -> int:
         bundle = bundle_as_stated(bundle, arguments.tokenizer, doubts, arguments.lower)
         settled = _ON_THE_OLD_TOKENIZER if arguments.tokenizer else ("guessed-case",)
         notes = [note for note in notes if note.code not in settled] + doubts
-    if arguments.strict:
-        with prefix_errors(arguments.source):
-            refuse_losses(left_out(notes) + doubts)
+    with prefix_errors(source):
+        notes = refuse_differences(notes, arguments.accept)
+        if arguments.strict:
+            refuse_losses(left_out([*notes, *notes_on_lacks(bundle)]) + doubts)
     notes += save(
-        bundle,
-        arguments.destination,
-        format=arguments.to,
-        strict=arguments.strict,
-        accept=arguments.accept,
+        bundle, destination, format=arguments.to, strict=arguments.strict, accept=arguments.accept
     )
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
     sizes = ", ".join(f"{name} ({counted(len(vocab), 'token')})" for name, vocab in bundle.items())
-    terminal.err_line(f"wrote {arguments.destination}: {sizes}")
+    terminal.err_line(f"wrote {destination}: {sizes}")
     return 0
+
+
+def _truncated(bundle: Bundle, size: int) -> Bundle:
+    """Each vocabulary that has more than `size` ids is cut to its first `size`."""
+    longest = max(map(len, bundle.values()))
+    if not 0 < size <= longest:
+        raise ArgumentError(f"--truncate must be from 1 to its {longest:,} ids, not {size:,}.")
+    vocabs = change_each(bundle, lambda _, v: v.truncated(size) if len(v) > size else v)
+    return Bundle(vocabs, format=bundle.format, notes=bundle.notes, settings=bundle.settings)
 
 
 def _with_vectors(vocab: Vocab, arguments: argparse.Namespace, notes: list[Note]) -> Vocab:

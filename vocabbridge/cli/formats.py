@@ -20,5 +20,8 @@ def run(arguments: argparse.Namespace) -> int:
             abilities.append("write")
         if format.live:
             abilities.append("object")
-        terminal.out(f"{format.name:<{width}}  {', '.join(abilities):<19}  {format.summary}")
+        others = "".join(f"; {w.kind} as {w.suffixes[0]}" for w in format.writers if w.suffixes)
+        terminal.out(
+            f"{format.name:<{width}}  {', '.join(abilities):<19}  {format.summary}{others}"
+        )
     return 0

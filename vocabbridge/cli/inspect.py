@@ -18,7 +18,7 @@ from vocabbridge.cli.next_steps import (
 )
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickles.views import class_path
-from vocabbridge.core.bundle import Bundle, first_names, notes_about
+from vocabbridge.core.bundle import Bundle, first_names, narrowed
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import SPLITTING, abridged
@@ -33,6 +33,13 @@ from vocabbridge.vocabs.load import open_for, read_findings
 from vocabbridge.vocabs.nothing_found import OnlyWeightsError
 
 _LONGEST_VALUE = 70
+# Notes that would repeat a row. Each adds a few words to that row instead.
+_IN_A_ROW = {
+    "guessed-roles": ("specials", ", by spelling"),
+    "guessed-unknown": ("unknown word", ", by its token's spelling; --unk-id states another"),
+    "no-unknown-id": ("unknown word", "; if the old program gave it an id, add --unk-id"),
+    "unknown-skipped": ("unknown word", " in a lookup, and is skipped in text, as it was"),
+}
 _FIRST_TOKENS = 8
 
 
@@ -58,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
         except VocabError as error:
             terminal.report_error(error)
             continue
-        report["command"] = suggestions[0].command
+        report["command"] = suggestions[0].command if suggestions else None
         if not arguments.json:
             if reports:
                 terminal.out()
@@ -104,12 +111,12 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             yield f"{name}: the same vocabulary as {vocab['same_as']}"
             continue
         yield f"{name}: {counted(vocab['size'], 'token')}"
-        yield from _vocab_rows(vocab)
+        yield from _vocab_rows(vocab, {n["code"] for n in report["notes"] if n["vocab"] == name})
         yield from _note_lines(report, name)
     yield from _note_lines(report, None)
 
 
-def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
+def _vocab_rows(vocab: dict[str, Any], codes: set[str]) -> Iterator[str]:
     first = [short_repr(token) for token in tokens_from_json(vocab["first_tokens"])]
     if vocab["size"] > len(first):
         first.append("...")
@@ -118,11 +125,12 @@ def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
         for role, special in vocab["specials"].items()
     )
     unknown = "is an error (KeyError)" if vocab["unk_id"] is None else f"gets id {vocab['unk_id']}"
+    remarks = {row: text for code, (row, text) in _IN_A_ROW.items() if code in codes}
     yield from _rows(
         {
             "first tokens": " ".join(first),
-            "unknown word": unknown,
-            "specials": ", ".join(specials) or "none",
+            "unknown word": unknown + remarks.get("unknown word", ""),
+            "specials": (", ".join(specials) or "none") + remarks.get("specials", ""),
             "tokenizer": vocab["tokenizer"],
             "settings": _settings(vocab["settings"]),
             "counts": "yes" if vocab["has_counts"] else None,
@@ -135,8 +143,10 @@ def _vocab_rows(vocab: dict[str, Any]) -> Iterator[str]:
 
 def _note_lines(report: dict[str, Any], name: str | None) -> Iterator[str]:
     for note in report["notes"]:
-        if note["vocab"] == name:
-            yield "  " + terminal.note_line(Note(**note)._replace(vocab=None))
+        if note["vocab"] == name and note["code"] not in _IN_A_ROW:
+            first, *readings = note["message"].split("\n")
+            yield "  " + terminal.note_line(Note(note["code"], first, note["level"]))
+            yield from readings
 
 
 def _rows(values: dict[str, Any]) -> Iterator[str]:
@@ -172,18 +182,17 @@ def _describe(
         if not is_shard(checkpoint) and not (checkpoint and isinstance(error, OnlyWeightsError)):
             raise
         bundle, questions = Bundle({}), []
-    chosen = dict(bundle) if name is None else {name: bundle[name]}
+    notes = bundle.notes + questions
+    bundle = Bundle(bundle, format=bundle.format, notes=notes, settings=bundle.settings)
+    if name is not None:
+        bundle = narrowed(bundle, name)
     vocabs = {
         key: {
             "same_as": None if first == key else first,
             **_vocab_facts(bundle[key], bundle.format),
         }
-        for key, first in first_names(chosen).items()
+        for key, first in first_names(bundle).items()
     }
-    notes = bundle.notes + questions
-    if name is not None:
-        own = notes_about(Bundle(bundle, notes=notes), bundle[name])
-        notes = [note._replace(vocab=note.vocab and name) for note in own]
     return {
         "file": path,
         "format": bundle.format,
@@ -193,7 +202,7 @@ def _describe(
         "settings": dict(bundle.settings),
         "checkpoint": checkpoint,
         "vocabs": vocabs,
-        "notes": [note._asdict() for note in notes],
+        "notes": [note._asdict() for note in bundle.notes],
     }
 
 

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from vocabbridge.cli import commands, terminal
 from vocabbridge.containers import output
 from vocabbridge.core.errors import VocabError
+from vocabbridge.core.wording import printable
 
 _OUT_OF_MEMORY = VocabError("there is not enough memory.")
 _EXIT_ERROR = 2
@@ -75,6 +76,9 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
         for stop, handler in previous.items():
             signal.signal(stop, handler)
     # Only here has the error's traceback let go of what filled the memory.
+    for word in argv:
+        if word.strip():  # A line break in a file's name must not start a line of the message.
+            failure.message = failure.message.replace(word, printable(word))
     terminal.report_error(failure)
     return _EXIT_ERROR
 

@@ -7,17 +7,20 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from vocabbridge.cli import options, terminal
+from vocabbridge.cli import commands, options, terminal
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.containers.pickles.views import entries
 from vocabbridge.core.errors import VocabError
+from vocabbridge.core.notes import readings_in
 from vocabbridge.core.shell import as_argument
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing.bpe import WORD_END, read_merges
 from vocabbridge.vocabs.kit.reading import NoVocabularyError
+from vocabbridge.vocabs.origins import INCOMPLETE
 
 # Stands for a file that only the user can find.
 VOCABULARY = "VOCABULARY"
@@ -45,7 +48,9 @@ class Subject(NamedTuple):
         name = os.path.basename(os.path.abspath(self.path))
         stem = os.path.splitext(name)[0].lstrip("-") or "vocab"
         numbered = (f"{stem}-{number}{tail}" for number in itertools.count(2))
-        return next(n for n in itertools.chain([stem + tail], numbered) if not os.path.lexists(n))
+        # That name is taken for Hugging Face's format.
+        first = "tokenizer.vocabbridge.json" if stem + tail == "tokenizer.json" else stem + tail
+        return next(n for n in itertools.chain([first], numbered) if not os.path.lexists(n))
 
     def command(self, *words: str) -> str:
         encoding = self.arguments.encoding
@@ -72,11 +77,9 @@ def is_shard(checkpoint: dict[str, Any] | None) -> bool:
 
 
 def suggestions_for(report: dict[str, Any], subject: Subject) -> Iterator[Suggestion]:
-    """There is always one."""
     checkpoint = report["checkpoint"]
     if report["vocabs"]:
-        purpose = "To get its vocabulary out" if checkpoint else "To get it out"
-        yield Suggestion(purpose, _converting(report, subject))
+        yield from _for_its_vocabularies(report, subject)
     if checkpoint is None:
         if report["container"] == "word2vec":
             yield subject.attaching_vectors()
@@ -92,24 +95,76 @@ def suggestions_for(report: dict[str, Any], subject: Subject) -> Iterator[Sugges
         yield from _for_weights(checkpoint["targets"], subject)
 
 
-def _converting(report: dict[str, Any], subject: Subject) -> str:
-    arguments = subject.arguments
-    suffix = ".safetensors" if any(v["vectors"] for v in report["vocabs"].values()) else ".json"
+def _for_its_vocabularies(report: dict[str, Any], subject: Subject) -> Iterator[Suggestion]:
+    """A `convert` command for each way to read them."""
+    doubts = [n for n in report["notes"] if n["level"] == "error" and n["code"] not in INCOMPLETE]
+    if not doubts:
+        words = _convert_words(report, subject)
+        if words is None:
+            purpose = "It is in our own format. To list those that convert can make of it"
+            yield Suggestion(purpose, terminal.command_line("formats"))
+        else:
+            purpose = "To get its vocabulary out" if report["checkpoint"] else "To get it out"
+            yield Suggestion(purpose, terminal.command_line(*words))
+        return
+    is_simple = len(doubts) == len(report["vocabs"]) == 1 and report["container"] not in ARCHIVES
+    readings = {
+        (note["vocab"], flags): f"To read {note['vocab'] or 'it'} in this way ({meaning})"
+        for note in doubts
+        for flags, meaning in readings_in(note["message"]).items()
+    }
+    in_doubt = {note["vocab"] for note in doubts}
+    for name, vocab in report["vocabs"].items():
+        if in_doubt.isdisjoint((None, name, vocab["same_as"] or name)):
+            readings[name, ""] = f"To get {name} out, which is not in doubt"
+    for (name, flags), purpose in readings.items():
+        words = _convert_words(report, subject, name, shlex.split(flags))
+        if words and (is_simple or _reads_without_doubt(words)):
+            yield Suggestion(purpose, terminal.command_line(*words))
+
+
+def _convert_words(
+    report: dict[str, Any], subject: Subject, name: str | None = None, reading: Sequence[str] = ()
+) -> list[str] | None:
+    """A command that loses nothing. For our own format, that leaves only a bare dict, if any."""
+    arguments, vocabs = subject.arguments, list(report["vocabs"].values())
     given = {
         "from": arguments.source_format,
         "encoding": arguments.encoding,
-        "name": arguments.name,
+        "name": name if name is not None and len(vocabs) > 1 else arguments.name,
     }
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
-    flags += options.rule_flags(options.rule_of(arguments))
-    is_converted = report["format"] == "vocabbridge" and subject.path.endswith(suffix)
-    if is_converted and len(report["vocabs"]) == 1:
-        (vocab,) = report["vocabs"].values()
-        suffix = ".dict.json" if vocab["has_only_text"] else ".dict.pkl"
+    flags += [*options.rule_flags(options.rule_of(arguments)), *reading]
+    codes = dict.fromkeys(note["code"] for note in report["notes"] if note["level"] == "error")
+    flags += [f"--accept={code}" for code in codes if code in INCOMPLETE]
+    suffix = ".safetensors" if any(vocab["vectors"] for vocab in vocabs) else ".json"
+    if report["container"] == "word2vec" and os.path.isfile(subject.path):
+        suffix, flags = ".safetensors", [*flags, "--vectors", subject.word]
+    is_ours = report["format"] == "vocabbridge" and subject.path.endswith(suffix)
+    if is_ours and not flags and not report["checkpoint"]:
+        if len(vocabs) > 1 or not _is_bare_table(vocabs[0], report):
+            return None
+        suffix = ".dict.json" if vocabs[0]["has_only_text"] else ".dict.pkl"
         flags += ["--to", "dict"]
     elif subject.path.endswith(suffix):
         suffix = ".vocabbridge" + suffix
-    return terminal.command_line("convert", subject.word, subject.output(suffix), *flags)
+    return ["convert", subject.word, subject.output(suffix), *flags]
+
+
+def _is_bare_table(vocab: dict[str, Any], report: dict[str, Any]) -> bool:
+    has_more = any(vocab[key] for key in ("specials", "settings", "has_counts", "vectors"))
+    is_odd = any(note["code"] in ("gaps", "duplicates", "synonyms") for note in report["notes"])
+    return vocab["unk_id"] is None and not has_more and not is_odd
+
+
+def _reads_without_doubt(words: list[str]) -> bool:
+    """A flag that settles one doubt may leave another, or not suit the file's other parts."""
+    arguments = commands.parser(words[0]).parse_args(words)
+    try:
+        bundle = options.load_bundle(arguments.source, arguments)
+    except VocabError:
+        return False
+    return arguments.name is None or arguments.name in bundle
 
 
 def _for_a_models_folder(kind: str, subject: Subject) -> Iterator[Suggestion]:

@@ -130,3 +130,9 @@ def choose(bundle: Bundle, name: str | None) -> Vocab:
 def notes_about(bundle: Bundle, vocab: Vocab) -> list[Note]:
     """The notes on one vocabulary, under any of its names, and those on the whole bundle."""
     return [note for note in bundle.notes if note.vocab is None or bundle.get(note.vocab) is vocab]
+
+
+def narrowed(bundle: Bundle, name: str) -> Bundle:
+    """Just one of its vocabularies, with the notes on that one under `name`."""
+    notes = [n._replace(vocab=n.vocab and name) for n in notes_about(bundle, bundle[name])]
+    return Bundle({name: bundle[name]}, format=bundle.format, notes=notes, settings=bundle.settings)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from vocabbridge.core.stored_names import public
+from vocabbridge.core.wording import printable
 
 if TYPE_CHECKING:
     from vocabbridge.core.notes import Note
@@ -54,7 +55,7 @@ class ArgumentError(VocabError, TypeError, ValueError):
 
 
 def refusal(what: str, reasons: Sequence[str], hint: str | None = None) -> VocabError:
-    """An error that gives every reason at once, so that one attempt shows all there is to mend."""
+    """An error that gives every reason at once, so that one attempt shows all there is to fix."""
     if len(reasons) == 1:
         return VocabError(f"{what}: {reasons[0]}", hint)
     return VocabError(what + ":" + "".join(f"\n  - {reason}" for reason in reasons), hint)
@@ -81,6 +82,6 @@ def prefix_errors(path: str | os.PathLike[str]) -> Iterator[None]:
 
 def _name(error: VocabError, path: str) -> VocabError:
     error.path = path
-    error.message = f"{path}: {error.message}"
+    error.message = f"{printable(path)}: {error.message}"
     error.args = (error.message,)
     return error

@@ -7,6 +7,8 @@ import re
 import shlex
 import sys
 
+from vocabbridge.core.wording import printable
+
 _BARE_ON_WINDOWS = re.compile(r"[A-Za-z0-9_./:\\-]+")
 # cmd or PowerShell acts on these even between double quotes, and the two share no escape.
 _ACTIVE_ON_WINDOWS = re.compile(r'["%!$`\u201c-\u201e\x00-\x1f]')
@@ -16,7 +18,7 @@ def shell_line(*words: str) -> str:
     """The words as a command, or a part of one. Every command that we suggest is made here."""
     if sys.platform == "win32":
         return " ".join(map(_quoted_for_windows, words))
-    return shlex.join(words)
+    return " ".join(map(_quoted_for_posix, words))
 
 
 def as_argument(path: str | os.PathLike[str]) -> str:
@@ -25,10 +27,21 @@ def as_argument(path: str | os.PathLike[str]) -> str:
     return os.path.join(".", name) if name.startswith("-") else name
 
 
+def _quoted_for_posix(word: str) -> str:
+    if printable(word) == word:
+        return shlex.quote(word)
+    # A control character is never printed, so the shell gets the bytes as escapes.
+    data = word.encode(
+        errors="surrogateescape" if re.search("[\udc80-\udcff]", word) else "replace"
+    )
+    escaped = re.sub(rb"[^\w ./=-]", lambda found: b"\\%03o" % found[0][0], data)
+    return f"$'{escaped.decode()}'"
+
+
 def _quoted_for_windows(word: str) -> str:
     if _BARE_ON_WINDOWS.fullmatch(word):
         return word
-    # No file has ? in its name there, so such a command fails until the user mends it.
+    # No file has ? in its name there, so such a command fails until the user fixes it.
     inert = _ACTIVE_ON_WINDOWS.sub("?", word)
     # Backslashes before the closing quote would escape it.
     return '"' + inert + "\\" * (len(inert) - len(inert.rstrip("\\"))) + '"'

@@ -12,7 +12,9 @@ HIGHEST_FIRST_ID = 4
 USUAL_FIRST_ID = 1
 # Fewer numbers than this rise or fall by chance.
 LEAST_ORDERED_RUN = 3
-# Counts would have met somewhere, if there were so many this close (their number times density).
+# So many numbers that run from 1 with no gap are ids, even if they are out of order.
+LEAST_SHUFFLED_IDS = 5
+# This many distinct, dense values are ids: real counts would repeat. (Their number times density.)
 CLOSE_NUMBERS_OF_IDS = 10
 # No count is 0, so numbers from 0 are ids even with wide gaps.
 LEAST_DENSITY_FROM_ZERO = 1 / 6

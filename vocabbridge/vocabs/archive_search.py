@@ -1,7 +1,7 @@
 """Finds the vocabularies among the files of a folder, a tar or a zip that no format claims whole.
 
-Any text is a list of lines, so a file of a plain format counts only where its name says that it is
-a vocabulary, or where it is the only file.
+Any text is a list of lines, so text and plain lists count only where the file's name says that it
+is a vocabulary, or where it is the only file.
 """
 
 from __future__ import annotations
@@ -23,13 +23,15 @@ from vocabbridge.core.bundle import LONE_NAME, Bundle
 from vocabbridge.core.errors import ArgumentError, LimitError, VocabError, prefix_errors
 from vocabbridge.core.wording import examples, printable
 from vocabbridge.vocabs.formats import table
+from vocabbridge.vocabs.kit.oddities import is_one_to_one
 from vocabbridge.vocabs.kit.reading import NoVocabularyError
 from vocabbridge.vocabs.kit.rules import Rule
 from vocabbridge.vocabs.search import Findings, find_vocabs, open_file
 from vocabbridge.vocabs.vocab_names import Found, PathPart, merge_found
 
 _VOCABULARY_FILE = re.compile(
-    r"(?i)vocab|lexicon|alphabet|itos|stoi|(?<!pre)(?<!state_)dict|tokenizer|piece|2id|id2|idx2"
+    r"(?i)vocab|lexicon|alphabet|itos|stoi|(?<!pre)(?<!state_)dict|tokenizer|piece"
+    r"|(2|to[_-]?)(id|ix|index)|(id|ix|idx|index)(2|[_-]?to[_-])|(word|token|label|tag)[_-]?(map|ind)"
     r"|(^|[._-])(words|tokens|subwords|chars|labels|classes|tags|units|vec|strings)($|[._-])"
 )
 _OTHER_FILE = re.compile(
@@ -58,7 +60,7 @@ def search_archive(whole: Findings, path: str | None, asked: str | None, rule: R
     holders = _without_copies(search.run())
     if not holders:
         raise search.failures[0] if search.failures else _nothing_in(whole.searched)
-    search.check_added_tokens(holders)
+    search.refuse_lost_added_tokens(holders)
     stems = Counter(_SUFFIXES.sub("", holder.name) for holder in holders)
     found = []
     for name, findings in holders:
@@ -99,7 +101,7 @@ class _ArchiveSearch:
             limits.TOKENS.check(ids_in_all, "its vocabularies have too many ids in all")
         return holders
 
-    def check_added_tokens(self, holders: list[_Holder]) -> None:
+    def refuse_lost_added_tokens(self, holders: list[_Holder]) -> None:
         """transformers keeps the tokens that were added to a vocabulary in a file beside it."""
         for folder in dict.fromkeys(posixpath.dirname(holder.name) for holder in holders):
             name = posixpath.join(folder, _ADDED_TOKENS)
@@ -108,8 +110,11 @@ class _ArchiveSearch:
             beside = [h.findings.bundle for h in holders if posixpath.dirname(h.name) == folder]
             added = entries(self._archive.json(name))
             if lost := [t for t in added if not any(t in v for b in beside for v in b.values())]:
-                message = f"{printable(name)} gives ids to {examples(lost)}, which get none here."
-                self.failures.append(VocabError(message))
+                raise VocabError(
+                    f"{printable(name)} gives ids to {examples(lost)}, and nothing shows to which"
+                    " tokenizer they were added.",
+                    "give the vocabulary's own file, with --append for each added token.",
+                )
 
     def _holders(self) -> Iterator[_Holder]:
         is_alone = len(self._archive.names) == 1
@@ -142,7 +147,7 @@ class _ArchiveSearch:
                 if is_named:
                     self.failures.append(error)
                 continue
-            if findings and self._counts(findings, is_named=is_named):
+            if findings and self._is_vocabulary(findings, is_named=is_named):
                 yield _Holder(name, findings)
 
     def _findings(self, name: str, *, is_named: bool) -> Findings | None:
@@ -169,13 +174,18 @@ class _ArchiveSearch:
             raise findings.passed_over[0]
         return findings
 
-    def _counts(self, findings: Findings, *, is_named: bool) -> bool:
+    def _is_vocabulary(self, findings: Findings, *, is_named: bool) -> bool:
         format = findings.bundle.format
         if format is None or (self._asked and not table.same_family(self._asked, format)):
             return False
         is_guess = any(note.code == "guessed-vocabulary" for note in findings.bundle.notes)
-        is_binary_table = format == "dict" and findings.searched.container not in ("text", "json")
-        return is_named or is_binary_table or not (is_guess or table.named(format).is_plain)
+        container = findings.searched.container
+        # JSON also holds settings and scores, which do not run from 0 with no gap.
+        is_numbering = container == "json" and all(
+            is_one_to_one(vocab) and len(vocab) > 1 for vocab in findings.bundle.values()
+        )
+        is_table = format == "dict" and (is_numbering or container not in ("text", "json"))
+        return is_named or is_table or not (is_guess or table.named(format).is_plain)
 
 
 def _by_model_folder(names: list[str]) -> dict[str, list[str]]:

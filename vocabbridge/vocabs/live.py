@@ -25,7 +25,8 @@ from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.format import Library
 from vocabbridge.vocabs.kit.id_tables import constant_factory
 from vocabbridge.vocabs.kit.records_to_object import records_to_object
-from vocabbridge.vocabs.load import read_bundle
+from vocabbridge.vocabs.load import read_bundle, refuse_doubts
+from vocabbridge.vocabs.origins import notes_on_lacks
 from vocabbridge.vocabs.round_trip import to_checked_records
 
 # Deep enough for a Field in a dict in a model. Beyond it lie only other libraries' insides.
@@ -35,7 +36,7 @@ _LIST_LIKE: tuple[type, ...] = (list, tuple, deque, type({}.keys()), type({}.ite
 _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodDescriptorType, type)
 
 
-def bundle_from_object(obj: object) -> Bundle:
+def bundle_from_object(obj: object, name: str | None = None) -> Bundle:
     is_ours = isinstance(obj, Mapping) and obj and all(isinstance(v, Vocab) for v in obj.values())
     if isinstance(obj, Vocab) or is_ours:
         return as_bundle(obj)  # type: ignore[arg-type]
@@ -43,8 +44,7 @@ def bundle_from_object(obj: object) -> Bundle:
         raise ArgumentError("from_object takes a live object, not text.", "open a file with load.")
     with prefix_errors(f"the {type(obj).__name__}"):
         bundle = read_bundle(Document("object", _Recorder().of(obj, 0)))
-        refuse_differences(bundle.notes)
-    return bundle
+        return refuse_doubts(bundle, name, None)
 
 
 def from_object(obj: object, name: str | None = None) -> Vocab:
@@ -52,7 +52,7 @@ def from_object(obj: object, name: str | None = None) -> Vocab:
 
     `name` picks one of several.
     """
-    bundle = bundle_from_object(obj)
+    bundle = bundle_from_object(obj, name)
     with prefix_errors(f"the {type(obj).__name__}"):
         vocab = choose(bundle, name)
     issue_warnings(notes_about(bundle, vocab))
@@ -77,10 +77,9 @@ def to_object(
         raise VocabError(f"the {format!r} format has no live object.", f"these have one: {names}.")
     if chosen.live.library:
         _require(chosen.live.library, format)
-    description, notes = to_checked_records(
-        as_bundle(vocabs), chosen, chosen.live.writer, strict=strict
-    )
-    notes = refuse_differences(notes, accept)
+    bundle = as_bundle(vocabs)
+    description, notes = to_checked_records(bundle, chosen, chosen.live.writer, strict=strict)
+    notes = refuse_differences([*notes_on_lacks(bundle), *notes], accept)
     made = (chosen.live.make or records_to_object)(description)
     issue_warnings(notes)
     return made

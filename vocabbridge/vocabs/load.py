@@ -11,10 +11,13 @@ from vocabbridge.core.bundle import Bundle, choose, notes_about
 from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
 from vocabbridge.core.notes import issue_warnings, refuse_differences
+from vocabbridge.core.shell import shell_line
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.vocab import Vocab, set_origin
+from vocabbridge.core.wording import printable
 from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.rules import NO_RULE, Rule, apply_rule, checked_rule
+from vocabbridge.vocabs.origins import INCOMPLETE, InputFile, Origin, remember_input
 from vocabbridge.vocabs.search import Findings, find_vocabs, open_file
 
 
@@ -42,10 +45,7 @@ def load_all(
     `count` or `-`, which is ignored, and `skip_lines` is the number of lines above it.
     """
     rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
-    with prefix_errors(path), collector_paused():
-        bundle = read_bundle(open_for(path, format, encoding, rule), os.fspath(path), format, rule)
-        refuse_differences(bundle.notes)
-    return bundle
+    return load_for_name(path, None, format, encoding, rule)
 
 
 def load(
@@ -67,11 +67,59 @@ def load(
     as for `load_all`. Notes of warning level become warnings.
     """
     rule = checked_rule(first_id, prepend, append, unk_id, columns, skip_lines)
-    bundle = load_all(path, format=format, encoding=encoding, **rule._asdict())
+    bundle = load_for_name(path, name, format, encoding, rule)
     with prefix_errors(path):
         vocab = choose(bundle, name)
     issue_warnings(notes_about(bundle, vocab))
     return vocab
+
+
+def load_for_name(
+    path: str | os.PathLike[str],
+    name: str | None,
+    format: str | None,
+    encoding: str | None,
+    rule: Rule = NO_RULE,
+) -> Bundle:
+    """`load_all` for a caller who wants only `name`, if that is given and the file has it.
+
+    A doubt about another vocabulary then leaves that one out, and refuses nothing.
+    """
+    with prefix_errors(path), collector_paused():
+        bundle = read_bundle(open_for(path, format, encoding, rule), os.fspath(path), format, rule)
+        return refuse_doubts(bundle, name, remember_input(path, format, encoding, rule))
+
+
+def refuse_doubts(bundle: Bundle, name: str | None, file: InputFile | None) -> Bundle:
+    """The gate for what was just read. Each vocabulary is told of its `Origin`."""
+    doubts = doubts_of(bundle)
+    clear = {key: vocab for key, vocab in bundle.items() if key not in doubts}
+    notes = (
+        notes_about(bundle, bundle[name]) if name is not None and name in bundle else bundle.notes
+    )
+    try:
+        refuse_differences(notes, INCOMPLETE)
+    except VocabError as error:
+        if clear and name is None:
+            first = shell_line(printable(next(iter(clear))))
+            error.hint = f"or choose a vocabulary that is not in doubt, as with --name {first}."
+        raise
+    for vocab in clear.values():
+        lacks = [note for note in notes_about(bundle, vocab) if note.level == "error"]
+        set_origin(vocab, Origin(file, tuple(lacks)))
+    notes = [note for note in bundle.notes if note.vocab not in doubts]
+    notes = refuse_differences(notes, INCOMPLETE)
+    return Bundle(clear, format=bundle.format, notes=notes, settings=bundle.settings)
+
+
+def doubts_of(bundle: Bundle) -> set[str]:
+    """The names of the vocabularies that `load` refuses."""
+    errors = [n for n in bundle.notes if n.level == "error" and n.code not in INCOMPLETE]
+    return {
+        name
+        for name, vocab in bundle.items()
+        if any(note.vocab is None or bundle.get(note.vocab) is vocab for note in errors)
+    }
 
 
 def open_for(

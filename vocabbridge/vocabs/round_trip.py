@@ -23,18 +23,21 @@ from vocabbridge.core.wording import counted, examples, printable, short_repr
 from vocabbridge.vocabs.kit.format import FileKind, Format, Writer, about, only
 from vocabbridge.vocabs.kit.refusals import unknown_behaviour
 from vocabbridge.vocabs.kit.special_tokens import unknown_token
-from vocabbridge.vocabs.load import read_bundle
+from vocabbridge.vocabs.load import doubts_of, read_bundle
 
 _WAY_FORWARD = (
     "--to vocabbridge keeps every id, and in a .safetensors file the vectors too; docs/formats.md"
     " lists what each format holds."
 )
+# These can be of level info, where nobody expects the format to keep them.
+_EXPECTED_LOSSES = ("dropped-counts", "dropped-settings")
 
 
 class WrittenFile(NamedTuple):
     records: Any
     # The file that holds them.
     content: bytes
+    read_back: Bundle
     notes: list[Note]
 
 
@@ -54,31 +57,38 @@ def write_and_compare(
         raise VocabError("it would be an empty file, which reads as a failed save.", _WAY_FORWARD)
     # A writer's own word on a loss has the better advice.
     stated = {note.code for note in notes}
-    found = _compared(bundle, _read_back(content, format), format)
+    back = _read_back(content, format)
+    found = _compared(bundle, back, format)
     notes += [note for note in found if note.code not in stated]
     if strict:
         refuse_losses(notes)
-    return WrittenFile(records, content, notes)
+    return WrittenFile(records, content, back, notes)
 
 
 def to_checked_records(
     bundle: Bundle, format: Format, writer: Writer, *, strict: bool
 ) -> tuple[Any, list[Note]]:
     """For a live object or a part of a checkpoint, which is no file of its own."""
-    records, _, notes = write_and_compare(bundle, format, writer, strict=strict)
+    records, _, _, notes = write_and_compare(bundle, format, writer, strict=strict)
     return records, notes
 
 
-def is_recognised(content: bytes, vocab: Vocab) -> bool:
-    """Whether a file gives its ids back when no format is named."""
+def notes_on_reading(content: bytes, vocab: Vocab, format: Format) -> list[Note]:
+    """For a plain file that does not give its ids back unless its format is named."""
+    advice = f"read it with --from {format.name}."
     try:
-        return id_table(only(read_bundle(read_document(Span.of(content))))) == id_table(vocab)
+        back = read_bundle(read_document(Span.of(content)))
     except VocabError:
-        return False
+        back = None
+    if back is None or doubts_of(back):
+        return [Note("needs-format", f"its content does not show its format: {advice}", "info")]
+    if id_table(only(back)) != id_table(vocab):
+        return [Note("needs-format", f"its content could pass for something else: {advice}")]
+    return []
 
 
 def refuse_losses(notes: Iterable[Note]) -> None:
-    if lost := [str(note) for note in notes if note.level == "warning"]:
+    if lost := [str(n) for n in notes if n.level == "warning" or n.code in _EXPECTED_LOSSES]:
         raise refusal("strict mode allows no loss", lost, "leave out --strict to accept that.")
 
 
@@ -196,7 +206,8 @@ def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterato
     roles = [role for role, token in vocab.specials.items() if again.specials.get(role) != token]
     if "unk" in roles and vocab.specials["unk"] == unknown_token(vocab):
         roles.remove("unk")  # The unknown id says as much.
-    yield from _dropped("dropped-roles", "roles", roles, format)
+    if roles:
+        yield Note("dropped-roles", _no_place_for("roles", roles, format))
     if (
         not roles
         and set(vocab.specials) - {"unk"}
@@ -212,7 +223,8 @@ def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
         return
     kept = again.counts or {}
     if not kept:
-        yield Note("dropped-counts", f"the {format.name!r} format has no place for the counts.")
+        message = f"the {format.name!r} format has no place for the counts."
+        yield Note("dropped-counts", message, "info" if format.is_tokenizer else "warning")
     elif lost := [token for token, number in vocab.counts.items() if kept.get(token, 0) != number]:
         message = f"the counts of {counted(len(lost), 'word')} ({examples(lost)}) are not kept."
         yield Note("dropped-counts", message)
@@ -227,9 +239,10 @@ def _lost_settings(old: Vocab | Bundle, new: Vocab | Bundle, format: Format) -> 
             lost.remove(settings.SPLITTING)
     # Only the first few are shown, and those that change ids matter most.
     keys = [setting.key for setting in sorted(lost, key=lambda setting: not setting.changes_ids)]
-    return _dropped("dropped-settings", "settings", keys, format)
+    message = _no_place_for("settings", keys, format)
+    is_expected = format.is_tokenizer and not any(setting.changes_ids for setting in lost)
+    return [Note("dropped-settings", message, "info" if is_expected else "warning")] if keys else []
 
 
-def _dropped(code: str, what: str, names: list[str], format: Format) -> list[Note]:
-    message = f"the {format.name!r} format has no place for these {what}: {examples(names, 12)}."
-    return [Note(code, message)] if names else []
+def _no_place_for(what: str, names: list[str], format: Format) -> str:
+    return f"the {format.name!r} format has no place for these {what}: {examples(names, 12)}."

@@ -12,9 +12,12 @@ from vocabbridge.core.bundle import as_bundle
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.wording import printable
 from vocabbridge.vocabs.formats import native, table
 from vocabbridge.vocabs.kit.format import Format, Writer, only
-from vocabbridge.vocabs.round_trip import is_recognised, refuse_losses, write_and_compare
+from vocabbridge.vocabs.origins import notes_on_lacks
+from vocabbridge.vocabs.overwriting import refuse_losing_input
+from vocabbridge.vocabs.round_trip import notes_on_reading, write_and_compare
 
 _BY_SUFFIX = {".json": native.NAME, ".safetensors": native.NAME, ".txt": "lines"}
 
@@ -32,31 +35,29 @@ def save(
     `vocabs` is a vocabulary, a bundle or `{name: Vocab}`. A format that would change an id is
     refused. What else it drops is returned as notes, or with `strict` refused too. Without
     `format`, the suffix must be .json, .safetensors or .txt. `accept` has the codes of the
-    differences from the original that the caller takes on.
+    differences from the original that the caller takes on. The file that the vocabularies were read
+    from is replaced only if the result holds all that it did.
     """
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
     with prefix_output_errors(path):
         writer = writer_for(chosen, Path(path).suffix.lower())
-        records, content, notes = write_and_compare(bundle, chosen, writer, strict=strict)
-        if chosen is native.FORMAT and Path(path).name == "tokenizer.json":
+        written = write_and_compare(bundle, chosen, writer, strict=strict)
+        notes = [*notes_on_lacks(bundle), *written.notes]
+        if format is None and Path(path).name == "tokenizer.json":
             message = (
-                "it is in vocabbridge's own format, which tokenizers cannot load. --to huggingface"
-                " was probably meant."
+                "a file of that name is usually Hugging Face's. Add --to huggingface, or --to"
+                " vocabbridge for our own format (format=... in Python)."
             )
-            notes.append(Note("misleading-name", message))
-            if strict:
-                refuse_losses(notes)
-        if chosen.is_plain and not is_recognised(content, only(bundle)):
-            message = (
-                f"its content could pass for something else: read it with --from {chosen.name}."
-            )
-            notes.append(Note("needs-format", message, "warning"))
+            notes.append(Note("misleading-name", message, "error"))
+        if chosen.is_plain:
+            notes += notes_on_reading(written.content, only(bundle), chosen)
         notes = refuse_differences(notes, accept)
+        refuse_losing_input(bundle, written, os.fspath(path))
     if writer.kind == "folder":
-        _write_folder(records, path)
+        _write_folder(written.records, path)
     else:
         with replacing_file(path) as file:
-            file.write(content)
+            file.write(written.content)
     return notes
 
 
@@ -71,7 +72,7 @@ def format_for(path: str | os.PathLike[str], name: str | None) -> Format:
     name = name or _BY_SUFFIX.get(Path(path).suffix.lower())
     if name is None:
         raise VocabError(
-            f"{os.fspath(path)}: its suffix does not say which format to write.",
+            f"{printable(os.fspath(path))}: its suffix does not say which format to write.",
             "name one with --to FORMAT (format=... in Python); 'vocabbridge formats' lists them.",
         )
     return table.named(name)

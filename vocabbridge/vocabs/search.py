@@ -26,7 +26,7 @@ from vocabbridge.containers.pickles.walking import SCALARS
 from vocabbridge.core import limits, thresholds
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.errors import LimitError, VocabError
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, with_readings
 from vocabbridge.core.span import Span
 from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.vocabs.formats import native, table
@@ -35,6 +35,7 @@ from vocabbridge.vocabs.guessing.candidates import (
     Candidate,
     candidates,
     could_be_vocabulary,
+    is_side_table,
     pairs,
 )
 from vocabbridge.vocabs.guessing.table_shapes import TableShape, any_shape, shape_of
@@ -184,7 +185,7 @@ class _Search:
         self._doubtful += [(path, view, fields, c) for c in found if c.is_doubtful]
         parts = {part.name: part for part in shaped}
         for candidate in sure:
-            bundle = self._read_candidate(view, fields, candidate, is_alone=len(sure) == 1)
+            bundle = self._read_candidate(view, fields, candidate, [], is_alone=len(sure) == 1)
             # An object that holds one vocabulary is that vocabulary, and goes by its own name.
             is_whole = len(sure) == 1 and (len(candidate.shapes) == 2 or type(view.node) is Record)
             if bundle is not None:
@@ -225,18 +226,18 @@ class _Search:
             return True
 
     def _read_candidate(
-        self, view: NodeView, fields: dict[str, Any], candidate: Candidate, *, is_alone: bool
+        self,
+        view: NodeView,
+        fields: dict[str, Any],
+        candidate: Candidate,
+        notes: list[Note],
+        *,
+        is_alone: bool,
     ) -> Bundle | None:
         keys = [id(shape.node) for shape in candidate.shapes]
         # The parts of a model often each keep a reference to the same table.
         if keys[0] in self._read and self._read.get(keys[-1]) is self._read[keys[0]]:
             return self._read[keys[0]]
-        message = (
-            f"nothing shows that {short_repr(candidate.name)} is a vocabulary, but the file"
-            " holds no"
-            " better one."
-        )
-        notes = [Note("guessed-vocabulary", message)] if candidate.is_doubtful else []
         # Among several vocabularies, only a token shows which of them it belongs to.
         own = fields if is_alone else {n: v for n, v in fields.items() if isinstance(v, str)}
         try:
@@ -269,11 +270,27 @@ class _Search:
                 is_taken = size >= thresholds.LEAST_LONG_LIST or (size > 1 and is_prominent)
             if is_taken:
                 is_alone = len(self._doubtful) == 1
-                bundle = self._read_candidate(view, fields, candidate, is_alone=is_alone)
+                notes = self._doubt_notes(candidate, view)
+                bundle = self._read_candidate(view, fields, candidate, notes, is_alone=is_alone)
                 part = PathPart(candidate.name, "attribute" if is_object else "key")
                 if bundle:
                     found.append(Found((*path, part), bundle))
         return found
+
+    def _doubt_notes(self, candidate: Candidate, holder: NodeView) -> list[Note]:
+        """A file's only table is taken, unless it looks like stop words or a list of options."""
+        if self.context.requested_format is not None:
+            return []
+        shape = candidate.shapes[0]
+        fact = f"nothing shows that {short_repr(candidate.name)} is a vocabulary"
+        is_options = shape.kind == "list" and not self._is_prominent_in(shape.size, holder)
+        is_short = shape.size < thresholds.LEAST_SIZE_BEYOND_CHANCE
+        if not self._weights and (
+            is_side_table(candidate.name, shape) or (is_options and is_short)
+        ):
+            message = with_readings(f"{fact}.", {f"--from {home_made.NAME}": "it is one"})
+            return [Note("guessed-vocabulary", message, "error")]
+        return [Note("guessed-vocabulary", f"{fact}, but the file holds no better one.", "info")]
 
     def left_aside(self) -> list[VocabError]:
         """The long doubtful lists in a file that has better."""

@@ -104,7 +104,7 @@ def _as_json_loads_it(listed: Any, table: kit.IdTable, notes: list[Note]) -> Any
     rebuilt = tuple(new if new is not None else old for new, old in zip(by_table, listed))
     if rebuilt != listed:
         message = "its two tables differ; the token-to-id table is followed, as gluonnlp 0.10 does."
-        notes.append(Note("tables-disagree", message))
+        notes.append(Note("tables-disagree", message, "info"))
     return rebuilt
 
 
@@ -193,7 +193,7 @@ _JSON_REFUSES = (
 
 PICKLE = Format(
     "gluonnlp",
-    "gluonnlp's Vocab, pickled with its embedding",
+    "gluonnlp's Vocab, with its embedding",
     _read_object,
     writers=(_VOCAB_WRITER,),
     live=kit.Live(_LIBRARY, _VOCAB_WRITER),

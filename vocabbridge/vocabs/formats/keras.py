@@ -53,7 +53,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
             f"Keras gave out only the ids below num_words={limit}, as encode_text does. Looking a"
             " token up gives its id even where that is higher, and the model never saw it."
         )
-        notes.append(Note("num-words", message))
+        notes.append(Note("num-words", message, "info"))
     counts = kit.counts_of(state["word_counts"])
     vocab = numbering.vocab(counts=counts, settings=settings)
     unknown = state.get("oov_token")

@@ -13,6 +13,7 @@ from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.containers.pickles.views import callee_path
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.core import limits, thresholds
+from vocabbridge.core.notes import with_readings
 from vocabbridge.core.settings import FIX_LENGTH
 from vocabbridge.tokenizing.steps import with_steps
 from vocabbridge.vocabs import kit
@@ -24,6 +25,10 @@ from vocabbridge.vocabs.kit.reading import HOME_MADE
 if TYPE_CHECKING:
     from vocabbridge.containers.archives import Archive
 
+BARE_WEIGHTS_READINGS = {
+    "--from keras-layer": "TextVectorization: '' is 0 and '[UNK]' is 1",
+    "--from keras-layer --prepend '[UNK]'": "StringLookup: '[UNK]' is 0",
+}
 _MOST_OPTIONS = 100
 # TensorFlow's lower-casing, punctuation and whitespace are ASCII's.
 _LOWER = {"kind": "lower", "ascii_only": True}
@@ -174,14 +179,13 @@ def _read_bare_weights(weights: Sequence[Any], context: ReadContext) -> Bundle |
         vocab = kit.Vocab(context.by_position(_decoded(_elements(weights[0]))))
         return kit.single_bundle(kit.with_guesses(vocab, notes), FORMAT.name, notes)
     tokens = _from_weights({}, weights)
-    if not tokens or len(set(tokens)) < len(tokens):
+    if tokens[:2] != ["", "[UNK]"] or len(set(tokens)) < len(tokens):
         return None
-    message = (
-        "it seems to be a Keras layer's weights without its config, so TextVectorization's"
-        " defaults are taken: '' is 0 and '[UNK]' is 1. For another start, use --prepend."
-    )
-    vocab = kit.only(_bundle({}, tokens, context))
-    return kit.single_bundle(vocab, FORMAT.name, [Note("implied-specials", message)])
+    is_implied = not others and len(tokens) > len(_elements(weights[0]))
+    if is_implied and context.requested_format != FORMAT.name:
+        fact = "it seems to be a Keras layer's weights, which leave out the tokens that come first."
+        notes.append(Note("implied-specials", with_readings(fact, BARE_WEIGHTS_READINGS), "error"))
+    return kit.single_bundle(kit.only(_bundle({}, tokens, context)), FORMAT.name, notes)
 
 
 def _lost(config: Config) -> VocabError:
@@ -201,7 +205,7 @@ def _lost(config: Config) -> VocabError:
 def _sequence(stated: Any) -> Sequence[Any] | None:
     """A list in a config. In a .keras archive, an array or a tuple is wrapped."""
     if kit.class_name(stated) in ("ListWrapper", "_TupleWrapper") and stated.args:
-        return as_sequence(stated.args[0])  # TensorFlow's, round any list that a layer keeps
+        return as_sequence(stated.args[0])  # TensorFlow's, around any list that a layer keeps
     wrapped = kit.entries(stated).get("config", stated)
     return as_sequence(kit.entries(wrapped).get("value", wrapped)) or None
 
@@ -259,16 +263,16 @@ def _bundle(config: Config, tokens: Sequence[Token], context: ReadContext) -> Bu
     first = len(mask) + len(unknown)
     aliases = {token: i for i, token in enumerate(tokens[first:], first) if token in unknown[:1]}
     length = kit.integer(config.get("output_sequence_length"))
+    notes: list[Note] = []
     vocab = kit.Vocab(
         tokens,
-        unk_id=len(mask) if unknown else None,
+        unk_id=kit.single_unknown_id(len(mask), len(unknown), notes),
         aliases={token: index for token, index in aliases.items() if token is not None},
         settings={FIX_LENGTH.key: length} if length else {},
     )
     vocab = kit.with_roles(vocab, {**dict(zip(["pad"], mask)), **dict(zip(["unk"], unknown))})
     if "standardize" in config:
         vocab = with_steps(vocab, _steps(config))
-    notes = kit.hashed_unknown_notes(len(mask), len(unknown))
     return kit.single_bundle(kit.with_guessed_roles(vocab, notes), FORMAT.name, notes)
 
 

@@ -41,7 +41,7 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
     ids = {role: vocab[token] for role, token in vocab.specials.items()}
     if any(ids.get(role) != index for role, index in _FIXED_IDS.items()):
         message = (
-            "mlbench always pads with id 0 and puts ids 2 and 3 round a sentence, and those are"
+            "mlbench always pads with id 0 and puts ids 2 and 3 around a sentence, and those are"
             " not this vocabulary's pad, bos and eos."
         )
         notes.append(Note("fixed-roles", message))

@@ -1,4 +1,4 @@
-"""Our own format, and pickles of our own classes. docs/own-format.md specifies version 1."""
+"""Our own format, and pickles of our own classes. docs/formats.md specifies version 1."""
 
 from __future__ import annotations
 
@@ -218,7 +218,7 @@ def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
 
 FORMAT = Format(
     NAME,
-    "Our own: JSON, or safetensors to keep vectors",
+    "vocabbridge's own format",
     read,
     writers=(
         kit.Writer("json", _to_json),

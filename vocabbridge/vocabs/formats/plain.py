@@ -7,7 +7,9 @@ from typing import Any
 from vocabbridge.containers.arrays import as_sequence, unwrap_scalar
 from vocabbridge.containers.numpy_records import as_array
 from vocabbridge.containers.pandas_records import is_series
+from vocabbridge.core.notes import with_readings
 from vocabbridge.vocabs import kit
+from vocabbridge.vocabs.formats.keras_layers import BARE_WEIGHTS_READINGS
 from vocabbridge.vocabs.guessing import home_made, table_shapes
 from vocabbridge.vocabs.guessing.candidates import Candidate, could_be_vocabulary
 from vocabbridge.vocabs.guessing.table_shapes import any_shape
@@ -41,12 +43,11 @@ def read_whole_file(name: str | None, view: NodeView, context: ReadContext) -> B
     if not is_asked and shape.kind == "list" and context.document.container == "json":
         _refuse_spacy_strings(vocab)
     if not (is_asked or context.is_live or context.rule.states_start) and _may_be_weights(shape):
-        message = (
-            "it is an array of bytes with no special token, as a Keras layer's weights are. If so,"
-            " each id here is 2 too low: add --from keras-layer. If not, add --from list."
-        )
-        notes.append(Note("maybe-keras-weights", message))
-    return kit.single_bundle(vocab, name or ("list" if shape.kind == "list" else "dict"), notes)
+        fact = "it is an array of bytes with no special token, as a Keras layer's weights are."
+        readings = {**BARE_WEIGHTS_READINGS, "--from list": "the first token is 0"}
+        notes.append(Note("maybe-keras-weights", with_readings(fact, readings), "error"))
+    is_list = shape.kind == "list" and context.requested_format != "dict"
+    return kit.single_bundle(vocab, name or ("list" if is_list else "dict"), notes)
 
 
 def _may_be_weights(shape: table_shapes.TableShape) -> bool:
@@ -113,12 +114,12 @@ def _read_ids(text: str, context: ReadContext) -> Bundle | None:
     return read_vocab(text, context) if context.requested_format == "dict" else None
 
 
-DICT = _format(
-    "dict", "Token to id: JSON, or a pickle by suffix", _to_dict, (), refusals.NOT_TEXT
-)._replace(read_text=_read_ids, takes_columns=True)
+DICT = _format("dict", "A table of tokens and their ids", _to_dict, (), refusals.NOT_TEXT)._replace(
+    read_text=_read_ids, takes_columns=True
+)
 LIST = _format(
     "list",
-    "Tokens in id order: JSON, or a pickle by suffix",
+    "The tokens in id order",
     _to_list,
     (refusals.SYNONYMS, refusals.LATER_DUPLICATES),
     refusals.NOT_IN_JSON,

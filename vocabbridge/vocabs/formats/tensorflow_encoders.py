@@ -39,10 +39,8 @@ def _tokens(
     vocab = Vocab(tokens, aliases=ids, settings={LOWER.key: is_lower})
     lower = [{"kind": "lower"}] if is_lower else []
     vocab = with_steps(vocab, [*lower, _word_step(words, metadata)])
-    if buckets < 1:
-        return vocab
-    notes += kit.hashed_unknown_notes(len(words) + 1, buckets)
-    return kit.relabelled(vocab, unk_id=len(words) + 1, specials={"unk": unknown})
+    unk_id = kit.single_unknown_id(len(words) + 1, buckets, notes)
+    return kit.relabelled(vocab, unk_id=unk_id, specials={"unk": unknown} if buckets > 0 else {})
 
 
 def _word_step(words: Sequence[str], metadata: Mapping[str, Any]) -> dict[str, Any]:

@@ -205,9 +205,9 @@ _WRITER = kit.Writer("torch", kit.of_one(_to_records))
 
 FORMAT = Format(
     "torchtext-field",
-    "A torchtext Field round a classic Vocab",
+    "A torchtext Field around a classic Vocab",
     read,
-    writers=(_WRITER,),
+    writers=torchtext_vocab.with_pickle_writer(_WRITER),
     live=kit.Live(kit.Library("torchtext", "torchtext==0.6.0", before=(0, 12)), _WRITER, _make),
     rewrite=_rewrite,
 )

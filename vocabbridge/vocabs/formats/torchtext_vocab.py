@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 from typing import Any
 
+from vocabbridge.containers.pickles.walking import walk
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.guessing import home_made
 from vocabbridge.vocabs.kit import (
@@ -16,7 +18,13 @@ from vocabbridge.vocabs.kit import (
     VocabError,
     refusals,
 )
-from vocabbridge.vocabs.kit.id_tables import factory_of, is_defaultdict, note_unread_factory
+from vocabbridge.vocabs.kit.id_tables import (
+    factory_of,
+    has_unread_factory,
+    id_left_by_lookups,
+    is_defaultdict,
+    unread_factory_note,
+)
 
 CLASSIC_CLASS = "torchtext.vocab.Vocab"
 LEGACY_CLASS = "torchtext.legacy.vocab.Vocab"
@@ -48,9 +56,13 @@ def _read_classic(view: NodeView, context: ReadContext) -> Bundle | None:
     listed, table = kit.required_pair(view, "itos", "stoi")
     is_replaced = max(table.ids, default=0) > len(listed)
     is_original = is_torchtext and view.has("freqs") and not is_replaced
-    unk_id = _unknown_id(view, is_original=is_original, is_live=context.is_live)
-    if context.is_live or not view.has("unk_index"):
-        note_unread_factory(view.fields["stoi"], unk_id, notes)
+    # From 0.4, loading a file makes the factory anew, so the stored one does not matter.
+    is_remade = view.has("unk_index") and not context.is_live
+    is_unread = has_unread_factory(view.fields["stoi"]) and not is_remade
+    if is_unread:
+        unk_id = id_left_by_lookups(table)
+    else:
+        unk_id = _unknown_id(view, is_original=is_original, is_live=context.is_live)
     numbering = kit.reconcile(listed, table, notes, unk_id=unk_id)
     vocab = numbering.vocab(
         unk_id=unk_id,
@@ -60,7 +72,10 @@ def _read_classic(view: NodeView, context: ReadContext) -> Bundle | None:
     if is_torchtext:
         vocab = kit.with_guessed_roles(vocab, notes)
     else:
-        vocab = home_made.with_stated(vocab, home_made.stated_roles(view.fields), unk_id, notes)
+        stated = home_made.stated_roles(view.fields)
+        vocab = home_made.with_stated(vocab, stated, unk_id, notes, may_guess=not is_unread)
+    if is_unread and vocab.unk_id is None:
+        notes.append(unread_factory_note())
     return kit.single_bundle(
         vocab, LEGACY.name if ".legacy." in view.class_path else CLASSIC.name, notes
     )
@@ -72,7 +87,7 @@ def _unknown_id(view: NodeView, *, is_original: bool, is_live: bool) -> int | No
         return constant
     if is_live and factory_of(stoi) is None:
         return None
-    if "unk_index" in view.fields:  # From 0.4, loading makes the factory anew from this.
+    if "unk_index" in view.fields:
         return kit.integer(view.fields["unk_index"])
     # Before 0.4 it was always 0, and OpenNMT-py saved the table as a plain dict.
     is_plain_dict = type(stoi) is not kit.Record
@@ -88,6 +103,29 @@ def classic_records(vocab: Vocab, class_path: str = CLASSIC_CLASS, stoi: Any = N
         "vectors": None if vocab.vectors is None else kit.Tensor.from_array(vocab.vectors),
     }
     return kit.instance(class_path, state)
+
+
+def with_pickle_writer(writer: kit.Writer) -> tuple[kit.Writer, ...]:
+    """A writer for `torch.load`, and one for `pickle.load` that a suffix such as .pkl chooses."""
+
+    def to_records(bundle: Bundle, notes: list[Note]) -> Any:
+        records = writer.to_records(bundle, notes)
+        for node, _ in walk(records):
+            if type(node) is dict and type(node.get("vectors")) is kit.Tensor:
+                node["vectors"] = _pickled_tensor(node["vectors"])
+        return records
+
+    return writer, kit.Writer("pickle", to_records, writer.refuses, kit.PICKLE_SUFFIXES)
+
+
+def _pickled_tensor(tensor: kit.Tensor) -> kit.Record:
+    """In a plain pickle, torch stores a tensor's data as a nested torch file."""
+    from vocabbridge.containers import torch_writing
+
+    nested, record = io.BytesIO(), torch_writing.to_records(tensor)
+    torch_writing.write_stream(tensor.storage, nested)
+    record.args = (kit.call("torch.storage._load_from_bytes", nested.getvalue()), *record.args[1:])
+    return record
 
 
 def _note_subscript(vocab: Vocab, notes: list[Note]) -> None:
@@ -122,7 +160,7 @@ CLASSIC = Format(
     "torchtext-classic",
     "torchtext.vocab.Vocab of torchtext 0.2 to 0.9",
     _read_classic,
-    writers=(_CLASSIC_WRITER,),
+    writers=with_pickle_writer(_CLASSIC_WRITER),
     live=kit.Live(kit.Library("torchtext", "torchtext==0.6.0", before=(0, 10)), _CLASSIC_WRITER),
     rewrite=_rewrite_classic,
 )
@@ -130,7 +168,7 @@ LEGACY = Format(
     "torchtext-legacy",
     "torchtext.legacy.vocab.Vocab of torchtext 0.10 and 0.11",
     _read_classic,
-    writers=(_LEGACY_WRITER,),
+    writers=with_pickle_writer(_LEGACY_WRITER),
     live=kit.Live(kit.Library("torchtext", "torchtext==0.11.2", (0, 10), (0, 12)), _LEGACY_WRITER),
     rewrite=_rewrite_classic,
 )
@@ -200,7 +238,7 @@ COMPILED = Format(
     "torchtext",
     "The C++-backed Vocab of torchtext 0.10 to 0.18",
     _read_compiled,
-    writers=(_COMPILED_WRITER,),
+    writers=with_pickle_writer(_COMPILED_WRITER),
     live=kit.Live(
         kit.Library("torchtext", "torchtext==0.18.0 torch==2.3.0", oldest=(0, 10)), _COMPILED_WRITER
     ),

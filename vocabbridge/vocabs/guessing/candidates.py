@@ -58,7 +58,7 @@ def candidates(
         ):
             sure = [known for known in found if not known.is_doubtful]
             is_backed = _is_backed_by_size_or_company(shape, sure, named_holder, fields)
-            is_doubtful = _is_side_table(name, shape) or not (
+            is_doubtful = is_side_table(name, shape) or not (
                 is_backed or _declares_itself(name, shape)
             )
             found.append(Candidate.of(name, _with_id_column(shape, fields), is_doubtful))
@@ -83,7 +83,7 @@ def pairs(held: Mapping[str, TableShape]) -> Iterator[Candidate]:
             used.update((name, other))
             forward = forwards[name]
             is_told = table_shapes.has_words(forward.table.tokens) or VOCABULARY_NAME.search(name)
-            is_doubtful = not is_told or _is_side_table(name, forward)
+            is_doubtful = not is_told or is_side_table(name, forward)
             yield Candidate(name, forward, backwards[other], is_doubtful)
 
 
@@ -181,7 +181,7 @@ def _with_id_column(shape: TableShape, fields: Mapping[str, Any]) -> TableShape:
     return shape
 
 
-def _is_side_table(name: str, shape: TableShape) -> bool:
+def is_side_table(name: str, shape: TableShape) -> bool:
     """Stop words, paths, and the special tokens of a vocabulary that is elsewhere."""
     is_named = NOT_A_VOCABULARY_NAME.search(name) or ADDITIONS_NAME.search(name)
     return bool(is_named) or shape.size <= 1 or all(map(is_conventional, shape.table.tokens))

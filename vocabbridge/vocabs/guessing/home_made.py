@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +10,8 @@ from vocabbridge.containers.pickles.views import attributes
 from vocabbridge.core import thresholds
 from vocabbridge.core.arguments import DeferredCounts
 from vocabbridge.core.lazy_patterns import lazy_pattern
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, with_readings
+from vocabbridge.core.resizing import is_filler
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, relabelled
 from vocabbridge.core.wording import counted, examples, short_repr
@@ -23,12 +23,15 @@ from vocabbridge.vocabs.kit.id_tables import (
     counts_of,
     default_id,
     factory_of,
+    has_unread_factory,
+    id_left_by_lookups,
     in_id_order,
     integer,
     integer_column,
+    later_wins,
     note_negative,
-    note_unread_factory,
     reconcile,
+    unread_factory_note,
     without_negative,
 )
 from vocabbridge.vocabs.kit.name_patterns import (
@@ -71,7 +74,10 @@ def read(
     unk_id = _unknown_id(forward, stated, note_negative(negative, notes))
     if forward and table and listed is None and unk_id is not None and factory_of(forward.node):
         listed = in_id_order(_before_lookups(table, unk_id))
-    layout = reconcile(listed, table, notes, unk_id=unk_id, table_decides=False)
+    if table is None and listed is not None and context.requested_format == "dict":
+        layout = later_wins(listed)
+    else:
+        layout = reconcile(listed, table, notes, unk_id=unk_id, table_decides=False)
     vocab = layout.vocab(
         counts=_counts(candidate, layout.tokens, fields),
         vectors=_vectors(len(layout.tokens), fields),
@@ -81,9 +87,15 @@ def read(
         # A model's settings hold its labels, beside the special ids of its words.
         stated = {role: [v for v in stated[role] if not _is_word_id(v, vocab)] for role in stated}
         unk_id = _unknown_id(forward, stated, None)
-    vocab = with_stated(vocab, stated, unk_id, notes)
-    if forward and unk_id is None:
-        note_unread_factory(forward.node, vocab.unk_id, notes)
+    is_unread = forward is not None and has_unread_factory(forward.node)
+    vocab = with_stated(vocab, stated, unk_id, notes, may_guess=not is_unread)
+    if is_unread and vocab.unk_id is None:
+        notes.append(unread_factory_note())
+    moved = [token for token, index in negative.items() if index != vocab.unk_id]
+    if moved and vocab.unk_id is not None:
+        fact = f"{examples(moved)} would get the unknown id in place of a negative one."
+        readings = {f"--unk-id {vocab.unk_id}": "such a token is an unknown word"}
+        notes.append(Note("negative-ids", with_readings(fact, readings), "error"))
     if len(candidate.shapes) == 1:
         notes += _open_questions(candidate, vocab, context)
     return vocab
@@ -152,30 +164,42 @@ def _is_word_id(value: Any, vocab: Vocab) -> bool:
 
 
 def _open_questions(candidate: Candidate, vocab: Vocab, context: ReadContext) -> list[Note]:
-    """What a table without its reverse leaves to a guess."""
+    """What a table without its reverse does not show."""
     (shape,) = candidate.shapes
     if shape.kind != "numbered":
-        if not duplicates(vocab):
+        # Fillers that round the size up are in no text.
+        repeated = [token for token in duplicates(vocab) if not is_filler(token)]
+        if not repeated or context.requested_format in ("dict", "list"):
             return []
-        message = (
-            "it repeats a token, and does not say which id that encodes to; the first is taken."
-        )
-        return [Note("ambiguous-duplicates", message)]
+        fact = f"it repeats {examples(repeated)}, and does not say which id that encodes to."
+        readings = {
+            "--from dict": "the last, as in a dict that is filled from the list",
+            "--from list": "the first, as list.index gives",
+        }
+        message = with_readings(fact, readings)
+        if context.is_live:
+            message = f"{fact} Pass the program's table of token to id."
+        return [Note("ambiguous-duplicates", message, "error")]
     if sharing := [token for token in synonyms(vocab) if vocab[token] != vocab.unk_id]:
         message = (
             f"it gives {counted(len(sharing), 'token')} ({examples(sharing)}) another's id, and"
             f" does not say what it decodes to; {short_repr(vocab.tokens[vocab[sharing[0]]])}"
             " is taken."
         )
-        return [Note("ambiguous-synonyms", message)]
+        return [Note("ambiguous-synonyms", message, "info")]
     ids = shape.table.ids
     is_few = len(ids) < thresholds.LEAST_SIZE_BEYOND_CHANCE
     # Lua counts from 1, and its tables have no order.
     in_order = sorted(ids) if context.document.container == "torch7" else list(ids)
     is_like_counts = is_few and min(ids) > 0 and in_order != sorted(ids)
-    if is_like_counts and not VOCABULARY_NAME.search(candidate.name):
-        return [Note("guessed-ids", "its few numbers are taken as ids, but could be counts.")]
-    return []
+    # Real counts seldom run from 1 to their number with no gap, unless a list was sorted by them.
+    is_shuffled = len(ids) >= thresholds.LEAST_SHUFFLED_IDS and in_order != sorted(ids)[::-1]
+    is_numbering = is_shuffled and sorted(ids) == list(range(1, len(ids) + 1))
+    is_stated = context.requested_format or context.is_live
+    if not is_like_counts or is_numbering or is_stated or VOCABULARY_NAME.search(candidate.name):
+        return []
+    fact = "its few numbers could be ids, or counts for 'vocabbridge build'."
+    return [Note("guessed-ids", with_readings(fact, {"--from dict": "they are ids"}), "error")]
 
 
 def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -203,13 +227,17 @@ def _unknown_id(
     ids += [integer(node) for name, node in own.items() if DEFAULT_ID_NAME.fullmatch(name)]
     ids += [value for value in (*stated.get("unk", ()), negative) if type(value) is int]
     if forward and factory_of(forward.node) is not None:
-        # A factory that we cannot read has left its id on every word that was looked up.
-        ids += [index for index, uses in Counter(forward.table.ids).most_common(1) if uses > 1]
+        ids.append(id_left_by_lookups(forward.table))
     return next((index for index in ids if index is not None), None)
 
 
 def with_stated(
-    vocab: Vocab, stated: Mapping[str, list[Any]], unk_id: int | None, notes: list[Note]
+    vocab: Vocab,
+    stated: Mapping[str, list[Any]],
+    unk_id: int | None,
+    notes: list[Note],
+    *,
+    may_guess: bool,
 ) -> Vocab:
     """The vocabulary with its stated roles and unknown id, and guesses for the rest."""
     named: dict[str, Token] = {}
@@ -220,7 +248,7 @@ def with_stated(
     if unk_id is None and "unk" in vocab.specials:
         unk_id = vocab[vocab.specials["unk"]]
     says_none = set(stated.get("unk", ())) == {None}
-    if unk_id is not None or says_none:
+    if unk_id is not None or says_none or not may_guess:
         return with_guessed_roles(relabelled(vocab, unk_id=unk_id), notes)
     return with_guessed_roles(with_guessed_unknown(vocab, notes), notes)
 

@@ -216,13 +216,27 @@ def _columns(keys: Sequence[Any] | None, rows: Sequence[Any]) -> _Columns:
     if not 0 < len(names) <= thresholds.MOST_CELLS or any(row.keys() != names for row in cells):
         return {}
     columns = {name: unwrap_scalars([row[name] for row in cells]) for name in names}
-    return columns if keys is None else {"": unwrap_scalars(keys), **columns}
+    if keys is not None:
+        columns = {"": unwrap_scalars(keys), **columns}
+    return {name: _with_integers(name, cells) for name, cells in columns.items()}
+
+
+def _with_integers(name: str, cells: Sequence[Any]) -> Sequence[Any]:
+    """csv.DictReader leaves a number as "3", and pandas as 3.0."""
+    if all(type(cell) is float and cell.is_integer() for cell in cells):
+        return list(map(int, cells))
+    is_named_token = name.strip("0123456789") and TOKEN_NAME.fullmatch(name)
+    if is_named_token or set(map(type, cells)) != {str}:
+        return cells
+    return as_ids([cell.strip().removesuffix(".0") for cell in cells], from_text=True) or cells
 
 
 def _from_rows(node: Any) -> TableShape | None:
     table = as_table(node)
     keys, rows = (table.keys, table.values) if table else (None, as_list(node) or ())
-    if len(rows) < thresholds.LEAST_SIZE_BEYOND_CHANCE:
+    titles = entries(rows[0], thresholds.MOST_CELLS) if rows else {}
+    is_titled = any(map(ID_NAME.fullmatch, titles)) and any(map(TOKEN_NAME.fullmatch, titles))
+    if len(rows) < thresholds.LEAST_SIZE_BEYOND_CHANCE and not is_titled:
         return None
     sample = slice(thresholds.ROW_SAMPLE)
     first = _columns(None if keys is None else keys[sample], rows[sample])
@@ -242,8 +256,7 @@ def _from_matrix(node: Any) -> TableShape | None:
     columns: _Columns = {}
     for index in range(width):
         column = cells[index * rows : (index + 1) * rows] if is_by_column else cells[index::width]
-        # An array of strings spells its numbers too.
-        columns[str(index)] = as_ids(column, from_text=True) or column
+        columns[str(index)] = _with_integers(str(index), column)
     if width == 1 and (shape := shape_of(list(cells))):
         return shape._replace(node=node)
     return _shape(columns, node)

@@ -37,7 +37,6 @@ from vocabbridge.vocabs.kit.id_tables import (
     as_ids,
     counts_of,
     default_id,
-    hashed_unknown_notes,
     in_id_order,
     integer,
     later_wins,
@@ -45,6 +44,7 @@ from vocabbridge.vocabs.kit.id_tables import (
     required_pair,
     required_table,
     required_tokens,
+    single_unknown_id,
     table_to_records,
     vectors_of,
 )

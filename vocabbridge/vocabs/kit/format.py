@@ -75,6 +75,8 @@ class Format(NamedTuple):
     arrange: Callable[[Bundle], tuple[Bundle, list[Note]]] | None = None
     # The plain formats have no place for the unknown id, and are written with a note.
     is_plain: bool = False
+    # A tokenizer has no use for counts or a batch's layout, so it drops them without a warning.
+    is_tokenizer: bool = False
     # Inside something else, its tables are found by their shape, as home-made ones are.
     is_shaped: bool = False
     # For `remap`: changes a node that `read` knew so that it stores the new vocabulary. Its tables

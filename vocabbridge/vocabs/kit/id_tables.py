@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -28,7 +29,6 @@ from vocabbridge.core.tokens import TOKEN_TYPES, Token, checked_tokens, prefetch
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.kit.reading import NodeView
-from vocabbridge.vocabs.kit.refusals import unknown_behaviour
 from vocabbridge.vocabs.kit.special_tokens import (
     is_conventional,
     is_special_at_the_end,
@@ -163,7 +163,7 @@ def vectors_of(node: Any, rows: int, notes: list[Note]) -> Tensor | None:
     if tensor is None or (len(tensor.shape) == 2 and tensor.shape[0] == rows):
         return tensor
     message = f"its vectors, of shape {tensor.shape}, do not fit {rows:,} tokens and are left out."
-    notes.append(Note("vectors-misfit", message))
+    notes.append(Note("vectors-misfit", message, "error"))
     return None
 
 
@@ -183,22 +183,26 @@ def without_negative(table: IdTable) -> tuple[IdTable, dict[Token, int]]:
 
 def note_negative(negative: Mapping[Token, int], notes: list[Note]) -> int | None:
     """Say what `without_negative` left out, and give the unknown id if it is among that."""
+    unk_id = next((i for token, i in negative.items() if suggested_role(token) == "unk"), None)
     if negative:
         message = (
             f"it gives {examples(negative)} a negative id ({examples(negative.values())}), which"
             " no vocabulary can list, so here that is an unknown word. The other ids are kept."
         )
-        notes.append(Note("negative-ids", message))
-    return next((i for token, i in negative.items() if suggested_role(token) == "unk"), None)
+        is_same = set(negative.values()) == {unk_id}
+        notes.append(Note("negative-ids", message, "info" if is_same else "warning"))
+    return unk_id
 
 
-def hashed_unknown_notes(first: int, count: int) -> list[Note]:
+def single_unknown_id(first: int, count: int, notes: list[Note]) -> int | None:
     """For a library that has `count` ids for unknown words, from `first` on."""
-    message = (
-        f"an unknown word got one of the ids {first} to {first + count - 1}, by its hash. Here it"
-        f" always gets {first}."
-    )
-    return [Note("hashed-unknown", message)] if count > 1 else []
+    if count > 1:
+        message = (
+            f"an unknown word got one of the ids {first} to {first + count - 1}, by its hash, and"
+            f" here it is an error. --unk-id {first} gives each the first."
+        )
+        notes.append(Note("hashed-unknown", message, "info"))
+    return first if count == 1 else None
 
 
 def in_id_order(table: IdTable, size: int = 0) -> list[Token]:
@@ -284,7 +288,7 @@ def _from_table(
         f"its token-to-id table has {len(tokens):,} ids and its token list only {len(listed):,}."
         " Text was encoded by the table, so the table is taken as the vocabulary."
     )
-    notes.append(Note("table-replaced", message))
+    notes.append(Note("table-replaced", message, "info"))
     return tokens
 
 
@@ -313,7 +317,7 @@ def _aliases(
             f"its two tables disagree on {counted(len(moved), 'token')} ({examples(moved)})."
             " Encoding follows the token-to-id table and decoding the list, as they did."
         )
-        notes.append(Note("tables-disagree", message))
+        notes.append(Note("tables-disagree", message, "info"))
     return aliases
 
 
@@ -323,13 +327,15 @@ def _unreachable(
     fact = (
         f"its token-to-id table lacks {counted(len(missing), 'listed token')} ({examples(missing)})"
     )
-    if unk_id is not None and 0 <= unk_id < size:
-        notes.append(Note("missing-from-table", f"{fact}, which encode as unknown, as they did."))
-        return dict.fromkeys(missing, unk_id)
-    notes.append(
-        Note("missing-from-table", f"{fact}. Here they encode to their place in the list.")
-    )
-    return {}
+    if unk_id is None:
+        message = f"{fact}. Looking one up failed, and here it gives its place in the list."
+        notes.append(Note("missing-from-table", message, "info"))
+        return {}
+    if not 0 <= unk_id < size:
+        raise VocabError(f"{fact}, which got the id {unk_id}, outside the vocabulary.")
+    message = f"{fact}, which encode as unknown, as they did."
+    notes.append(Note("missing-from-table", message, "info"))
+    return dict.fromkeys(missing, unk_id)
 
 
 def is_defaultdict(node: Any) -> bool:
@@ -355,13 +361,21 @@ def default_id(node: Any) -> int | None:
     return None
 
 
-def note_unread_factory(node: Any, unk_id: int | None, notes: list[Note]) -> None:
-    if factory_of(node) is not None and default_id(node) is None:
-        message = (
-            "its table asks a function for the id of an unknown word, and that was not run. Here"
-            f" an unknown word {unknown_behaviour(unk_id)}."
-        )
-        notes.append(Note("unknown-not-read", message))
+def has_unread_factory(node: Any) -> bool:
+    return factory_of(node) is not None and default_id(node) is None
+
+
+def unread_factory_note() -> Note:
+    message = (
+        "its table asks a function for the id of an unknown word, and that was not run, so here"
+        " such a word is an error. State the id with --unk-id."
+    )
+    return Note("unknown-not-read", message, "info")
+
+
+def id_left_by_lookups(table: IdTable) -> int | None:
+    """A `defaultdict` stores its default under every unknown word that was looked up."""
+    return next((index for index, uses in Counter(table.ids).most_common(1) if uses > 1), None)
 
 
 def _constant_of(code: Any) -> int | None:

@@ -16,7 +16,7 @@ from vocabbridge.vocabs.kit.special_tokens import (
     unknown_token,
 )
 
-# Letters and digits, with neither marks round them nor capitals throughout.
+# Letters and digits, with neither marks around them nor capitals throughout.
 _WORD = lazy_pattern(r"(?![A-Z_]+$|(?i:unk|oov))\u2581?[^\W_]+(['-][^\W_]+)*")
 
 
@@ -46,7 +46,8 @@ def synonyms(vocab: Vocab) -> list[Token]:
 
 def oddities(vocab: Vocab) -> list[Note]:
     notes = []
-    if unused := gaps(vocab):
+    # Ids that start at 1, as in Keras and Lua, are usual.
+    if (unused := gaps(vocab)) and unused != [0]:
         message = f"it has gaps: {counted(len(unused), 'id')} with no token ({examples(unused)})."
         notes.append(Note("gaps", message, "info"))
     if repeated := duplicates(vocab):
@@ -71,23 +72,24 @@ def _odd_unknown(vocab: Vocab) -> list[Note]:
     named = stated if any(map(is_conventional, stated)) else spelled_as("unk", vocab) or stated
     if vocab.unk_id is None:
         message = (
-            f"it lists {examples(named)}, but an unknown word is an error and does not get it."
+            f"it lists {examples(named)}, but does not show that an unknown word got its id. If"
+            " it did, say so with --unk-id."
         )
         return [Note("unused-unknown-token", message, "info")] if len(named) == 1 else []
     if not 0 <= vocab.unk_id < len(vocab):
         message = f"an unknown word gets id {vocab.unk_id}, outside its {len(vocab):,} ids."
-        return [Note("unknown-out-of-range", message)]
+        return [Note("unknown-out-of-range", message, "info")]
     token = unknown_token(vocab)
     if token in named:
         return []
     fact = f"an unknown word gets id {vocab.unk_id}, {short_repr(token)}"
     if named:
-        return [Note("odd-unknown", f"{fact}, and not that of {examples(named)}.")]
-    if token in vocab.specials.values():
-        return [Note("odd-unknown", f"{fact}.")]
-    if _is_word(token):
-        return [Note("odd-unknown", f"{fact}, so a model cannot tell it from that word.")]
-    return []
+        message = f"{fact}, and not that of {examples(named)}."
+    elif _is_word(token):
+        message = f"{fact}, so a model cannot tell it from that word."
+    else:
+        return []
+    return [Note("odd-unknown", message, "info")]
 
 
 def _is_word(token: Token) -> bool:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from vocabbridge.core import limits
 from vocabbridge.core.arguments import checked_integer
-from vocabbridge.core.bundle import Bundle, distinct, first_names
+from vocabbridge.core.bundle import Bundle, change_each, distinct
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
+from vocabbridge.core.shell import shell_line
 from vocabbridge.core.tokens import Token, checked_tokens
 from vocabbridge.core.vocab import Vocab, relabelled
-from vocabbridge.core.wording import short_repr
-from vocabbridge.vocabs.kit.oddities import oddities
+from vocabbridge.core.wording import printable, short_repr
 from vocabbridge.vocabs.kit.special_tokens import suggested_role, unknown_token
 
 COLUMN_NAMES = ("token", "id", "count", "-")
@@ -22,6 +22,7 @@ _ABOUT_THE_UNKNOWN = frozenset(
     {
         "ambiguous-unknown",
         "guessed-unknown",
+        "hashed-unknown",
         "odd-unknown",
         "unknown-not-read",
         "unknown-out-of-range",
@@ -122,36 +123,45 @@ def apply_rule(bundle: Bundle, rule: Rule, by_position: Collection[str]) -> Bund
                 " order.",
                 "leave them out; in Python, vocab.extended(tokens) adds tokens at the end.",
             )
-        message = f"it has ids of its own, so {_ORDER_OPTIONS} are not applied to it."
+        message = (
+            f"it has ids of its own, so {_ORDER_OPTIONS} do not apply to it. Leave them out, or"
+            f" add --name {shell_line(printable(next(iter(by_position))))}."
+        )
         others = [name for name, _ in distinct(bundle) if name not in by_position]
-        notes += [Note("rule-not-applied", message, vocab=name) for name in others]
-    if rule.unk_id is not None:
+        notes += [Note("rule-not-applied", message, "error", name) for name in others]
+    if (unk_id := rule.unk_id) is not None:
         guessed = {note.vocab for note in notes if note.code == "guessed-unknown"}
-        notes = [note for note in notes if note.code not in _ABOUT_THE_UNKNOWN]
+        notes = [note for note in notes if not _is_settled_by_unk_id(note)]
+        vocabs = change_each(bundle, lambda _, vocab: _with_unknown(vocab, unk_id))
         for name, vocab in distinct(bundle):
-            own: list[Note] = []
-            vocabs[name] = _with_unknown(vocab, rule.unk_id, own, is_guessed=name in guessed)
-            notes += [note._replace(vocab=name) for note in own]
-        vocabs = {name: vocabs[first] for name, first in first_names(bundle).items()}
+            if vocab.unk_id not in (None, unk_id) and name not in guessed:
+                fact = f"the file gives an unknown word id {vocab.unk_id}"
+                message = f"{fact}; as asked, it gets {unk_id}."
+                notes.append(Note("unknown-overridden", message, vocab=name))
+            if unk_id >= len(vocab) and unk_id != vocab.unk_id:
+                message = f"as asked, an unknown word gets id {unk_id}, past the last id."
+                notes.append(Note("unknown-out-of-range", message, vocab=name))
     return Bundle(vocabs, format=bundle.format, notes=notes, settings=bundle.settings)
 
 
-def _with_unknown(vocab: Vocab, unk_id: int, notes: list[Note], *, is_guessed: bool) -> Vocab:
-    if vocab.unk_id not in (None, unk_id) and not is_guessed:
-        message = f"the file gives an unknown word id {vocab.unk_id}; as asked, it gets {unk_id}."
-        notes.append(Note("unknown-overridden", message))
+def _is_settled_by_unk_id(note: Note) -> bool:
+    return note.code in _ABOUT_THE_UNKNOWN or (note.code, note.level) == ("negative-ids", "error")
+
+
+def _with_unknown(vocab: Vocab, unk_id: int) -> Vocab:
     changed = relabelled(vocab, unk_id=unk_id)
     token = unknown_token(changed)
     specials = {role: t for role, t in vocab.specials.items() if role != "unk" or t == token}
     if suggested_role(token) == "unk":
         specials = {"unk": token, **specials}
-    notes += [note for note in oddities(changed) if note.code == "unknown-out-of-range"]
     return relabelled(changed, specials=specials)
 
 
 def open_questions(bundle: Bundle, rule: Rule, by_position: Collection[str]) -> list[Note]:
     """For `inspect`: what the file leaves to the old program, with the options that state it."""
     notes = []
+    codes = (*_ABOUT_THE_UNKNOWN, "unknown-skipped")
+    explained = {note.vocab for note in bundle.notes if note.code in codes}
     for name, vocab in distinct(bundle):
         if name in by_position and not rule.states_ids:
             message = (
@@ -159,7 +169,7 @@ def open_questions(bundle: Bundle, rule: Rule, by_position: Collection[str]) -> 
                 f" old program began at another id or added tokens, say so with {_ORDER_OPTIONS}."
             )
             notes.append(Note("ids-from-position", message, "info", name))
-        if vocab.unk_id is None:
+        if vocab.unk_id is None and name not in explained:
             message = (
                 "it has no id for unknown words. If the old program gave them one, say so with"
                 " --unk-id."

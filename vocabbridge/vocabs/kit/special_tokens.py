@@ -21,7 +21,7 @@ from vocabbridge.core.wording import examples, short_repr
 class Use(Flag):
     """Where a word stands for a role."""
 
-    MARKED = auto()  # In a token with marks round it, such as `<go>`, anywhere in a vocabulary.
+    MARKED = auto()  # In a token with marks around it, such as `<go>`, anywhere in a vocabulary.
     LOOSE = auto()  # In a token such as `GO` or `*go*`, near either end.
     ATTRIBUTE = auto()  # In the name of a home-made class's attribute, such as `sos_id`.
     # As a framework's own keyword, given to `build`. In gluonnlp any other, such as `start_token`,
@@ -168,7 +168,7 @@ def with_roles(vocab: Vocab, stated: Mapping[str, Any], notes: list[Note] | None
             specials[role] = token
         elif notes is not None:
             message = f"its {short_repr(role)} token {short_repr(token)} is not in the vocabulary."
-            notes.append(Note("role-without-token", message))
+            notes.append(Note("role-without-token", message, "info"))
     return relabelled(vocab, specials=specials)
 
 
@@ -208,13 +208,13 @@ def with_guessed_roles(vocab: Vocab, notes: list[Note]) -> Vocab:
 
 def with_guessed_unknown(vocab: Vocab, notes: list[Note]) -> Vocab:
     """For a layout that cannot say what an unknown word does: a lone conventional token."""
-    tokens = spelled_as("unk", vocab)
+    tokens = [token for token in spelled_as("unk", vocab) if not _may_be_a_word(token, vocab)]
     if len(tokens) > 1:
         message = (
             f"it does not say what an unknown word does, and {examples(tokens)} could each be"
-            " meant, so looking one up is an error."
+            " meant, so looking one up is an error. State its id with --unk-id."
         )
-        notes.append(Note("ambiguous-unknown", message))
+        notes.append(Note("ambiguous-unknown", message, "info"))
     if len(tokens) != 1:
         return vocab
     message = (
@@ -222,6 +222,15 @@ def with_guessed_unknown(vocab: Vocab, notes: list[Note]) -> Vocab:
     )
     notes.append(Note("guessed-unknown", message, "info"))
     return relabelled(vocab, unk_id=vocab[tokens[0]])
+
+
+def _may_be_a_word(token: Token, vocab: Vocab) -> bool:
+    """A token with no marks, such as UNK, is special only near the start or after the last word."""
+    if token in _ROLE_OF or not (isinstance(token, (str, bytes)) and token.isalpha()):
+        return False
+    later = (t for t in vocab.tokens[vocab[token] + 1 :] if t is not None)
+    is_after_the_words = all(is_special_at_the_end(t) or is_bracketed(t) for t in later)
+    return vocab[token] >= thresholds.NEAR_AN_END and not is_after_the_words
 
 
 def with_guesses(vocab: Vocab, notes: list[Note]) -> Vocab:
