@@ -33,6 +33,8 @@ def _inputs(tmp_path, monkeypatch):
         archive.writestr("vocab.txt", LINES)
         archive.writestr("weights.bin", bytes(100))
     Path("tagged.txt").write_text("cat\tnoun\nsat\tverb\n")
+    Path("counted.txt").write_text("the 900\ncat 40\nsat 40\n")
+    Path("titled.txt").write_text("My words\ntoken,id,pos\nthe,0,DT\ncat,1,NN\n")
     Path("glove.txt").write_text("w0 0.5 0.25\nw1 0.1 0.2\n")
     Path("data.pkl").write_bytes(pickle.dumps({"itos": words(20), "train": [[1, 2, 3] * 50]}))
     Path("link").symlink_to("model")
@@ -55,6 +57,9 @@ def files():
         "convert two.json two.json --name src",
         "convert vectors.pkl vectors.pkl --to lines",
         "convert tagged.txt tagged.txt --columns token,-",
+        "convert counted.txt counted.txt --from counts",
+        "convert titled.txt titled.txt --skip-lines 1",
+        "convert words.txt words.txt --truncate 5",
         "convert files.zip files.zip --to dict",
         "convert words.txt glove.txt --vectors glove.txt",
         "migrate plain.pkl plain.pkl_01.npy --to weights-only",

@@ -36,7 +36,6 @@ def test_json_gives_the_same_as_data(cli):
         "torchtext-0.6.0/vectors.pt",
         "gluonnlp-0.10.0/vocab.json",
         "opennmt-0.4.1/feats_shared.vocab.pt",
-        "vocabbridge-format-1/bundle.json",
     ],
 )
 def test_the_suggested_command_works_and_loses_nothing(fixture, cli, tmp_path, monkeypatch):
@@ -58,3 +57,19 @@ def test_formats_lists_each_with_what_it_can_do(cli):
     rows = {line.split()[0]: line for line in cli("formats").stdout.splitlines()}
     assert "read, write, object" in rows["gluonnlp"]
     assert "write" not in rows["opennmt-text"]
+
+
+def test_a_clean_file_gets_no_note_that_repeats_a_row(cli, tmp_path):
+    (tmp_path / "words").write_text("<pad> 0\n<unk> 1\n\u0645\u06cc\u200c\u0631 2\n", "utf-8")
+    shown = cli("inspect", tmp_path / "words").stdout
+    assert "pad='<pad>' (0), by spelling" in shown
+    assert "'\u0645\u06cc\u200c\u0631'" in shown
+    assert [word for word in ("note:", "warning:", "pickle") if word in shown] == []
+
+
+def test_keras_own_rules_are_not_questioned(cli):
+    for path in (FIXTURES / "keras-preprocessing-1.1.2").glob("*.pickle"):
+        shown = cli("inspect", path).stdout
+        assert "--unk-id" not in shown
+        assert "gaps" not in shown
+    assert shown

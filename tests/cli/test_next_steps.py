@@ -6,10 +6,14 @@ import pickle
 import re
 import shlex
 import shutil
+import subprocess
+from pathlib import Path
 
+import numpy
 import pytest
 
 import vocabbridge as vb
+from tests.answers import recorded, short_name
 from tests.interface.json_keys import Example
 from tests.locations import FIXTURES
 
@@ -20,6 +24,7 @@ RNN = "opennmt-0.4.1/rnn.pt"
 SCRIPT = "import os\nprint(os.sep)\n"
 NOTEBOOK = json.dumps({"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 CORPUS = "".join(f"the cat number {n} sat on the mat today .\n" for n in range(30))
+READABLE = {path: entry for path, entry in recorded().items() if "refused" not in entry}
 SERVING = ["convert", "migrate onnx", "verify", "translate"]
 
 
@@ -181,3 +186,60 @@ def test_the_output_is_never_a_file_that_exists(cli):
 def test_the_encoding_goes_into_every_command(cli):
     commands = commands_in(cli("inspect", FIXTURES / RNN, "--encoding", "latin-1"))
     assert [words[-1] for words in commands] == ["--encoding=latin-1"] * len(SERVING)
+
+
+def suggested_conversions(cli, path, *flags):
+    result = cli("inspect", path, *flags)
+    assert result.returncode == 0, result.stderr
+    return [words for words in commands_in(result) if words[0] in ("convert", "formats")]
+
+
+@pytest.mark.parametrize("path", READABLE, ids=short_name)
+def test_no_conversion_that_it_suggests_warns_or_loses_vectors(path, cli):
+    format = READABLE[path].get("format")
+    commands = suggested_conversions(cli, path, *(["--from", format] if format else []))
+    assert commands
+    for words in commands:
+        if "VOCABULARY" not in words:
+            result = cli(*words, *["--force", "--strict"] * (words[0] == "convert"))
+            assert (result.returncode, "warning:" in result.stderr) == (0, False), result.stderr
+
+
+REPEATS = ["a", "b", "a", "c"]
+WEIGHTS = numpy.array([b"a", b"c"], object)
+
+
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        (REPEATS, [[2, 3], [0, 3]]),
+        ([WEIGHTS], [[2, 3], [1, 2]]),
+        ({"a": 3, "b": 1, "c": 2}, [[3, 2]]),
+        ({"itos": REPEATS, "tag2id": {"c": 0, "a": 1}}, [[2, 3], [0, 3], [1, 0]]),
+    ],
+)
+def test_each_reading_of_a_doubtful_file_has_its_command(content, ids, cli):
+    path = written(pickle.dumps(content))()
+    with pytest.raises(vb.VocabError):
+        vb.load_all(path)
+    found = []
+    for words in suggested_conversions(cli, f"./{path}"):
+        result = cli(*words, "--force")
+        assert (result.returncode, "warning:" in result.stderr) == (0, False)
+        found.append(vb.load(words[2]).encode(["a", "c"]))
+    assert found == ids
+
+
+def test_a_tokenizer_is_not_sent_to_hugging_faces_name(cli):
+    shutil.copy(FIXTURES / "torchtext-0.6.0" / "field.pt", "tokenizer.pt")
+    (words,) = suggested_conversions(cli, "tokenizer.pt")
+    assert cli(*words).returncode == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs bash, and such names")
+@pytest.mark.parametrize("name", ["\u0645\u06cc\u200c\u0631\xa01", "a\nb\x1b'", "\udcff"])
+def test_a_command_names_the_file_whatever_its_name(name, cli):
+    Path(name).write_text("the\ncat\n")
+    command = cli("inspect", name).stdout.splitlines()[-1]
+    echoed = subprocess.check_output(["bash", "-c", f'vocabbridge() {{ cat "$2"; }}; {command}'])
+    assert echoed == b"the\ncat\n"

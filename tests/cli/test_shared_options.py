@@ -39,7 +39,7 @@ def test_migrate_overrides_the_guessed_case(flag, expected, cli, tmp_path):
 def test_a_converted_field_keeps_the_stated_case(cli, tmp_path, monkeypatch):
     cli("convert", FIELD, tmp_path / "v.json", "--no-lower")
     assert vb.load(tmp_path / "v.json").tokenize("The") == ["The"]
-    monkeypatch.setattr("sys.stdin", io.StringIO("The\n"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"The\n")))
     assert cli("encode", tmp_path / "v.json").stdout == "0\n"
 
 
@@ -48,7 +48,7 @@ def test_a_converted_field_keeps_the_stated_case(cli, tmp_path, monkeypatch):
 )
 def test_a_stated_rule_holds_in_the_filters(name, line, answer, cli, tmp_path, monkeypatch):
     (tmp_path / "words.txt").write_text("a\nb\n")
-    monkeypatch.setattr("sys.stdin", io.StringIO(line))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO((line).encode())))
     result = cli(name, tmp_path / "words.txt", "--prepend", "<unk>", "--unk-id", "0")
     assert result.stdout == f"{answer}\n"
 

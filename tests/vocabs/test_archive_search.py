@@ -125,7 +125,14 @@ def test_a_bert_folder_states_its_case_and_its_added_tokens(packed, folders):
     assert bundle.notes == []
 
 
-def test_added_tokens_that_are_not_read_get_a_warning(packed):
-    files = {"vocab.json": b'{"a": 0, "b": 1}', "added_tokens.json": b'{"b": 1, "<new>": 2}'}
-    (warning,) = [note for note in vb.load_all(packed(files)).notes if note.level == "warning"]
-    assert "ids to '<new>'," in warning.message
+def test_added_tokens_that_are_not_read_are_refused(packed):
+    files = {"words.json": b'{"a": 0, "b": 1}', "added_tokens.json": b'{"b": 1, "<new>": 2}'}
+    with pytest.raises(vb.VocabError, match="ids to '<new>',"):
+        vb.load_all(packed(files))
+
+
+@pytest.mark.parametrize("name", ["ner_to_index.json", "tags.json", "slots.json"])
+def test_a_table_of_labels_is_found_under_any_name(packed, name):
+    files = {"vocab.txt": WORDS, name: b'{"O": 0, "B": 1}', "run.json": b'{"epoch": 3, "best": 2}'}
+    found = [vocab.tokens for vocab in vb.load_all(packed(files)).values()]
+    assert sorted(found) == [("<unk>", "the", "cat"), ("O", "B")]

@@ -1,6 +1,7 @@
 """A file that is no vocabulary is called what it is, and a large one is not read to its end."""
 
 import json
+import pprint
 import random
 import tracemalloc
 
@@ -54,9 +55,27 @@ def test_control_characters_as_tokens_are_text(load_text):
     assert len(load_text(content, encoding="latin-1", format="lines")["vocab"]) == 254
 
 
-def test_a_printed_dict_is_called_that(load_text):
-    with pytest.raises(vb.VocabError, match="Python's printed form"):
-        load_text(repr({"the": 0, "cat": 1}))
+PRINTED = ["山", "'", '"', 'it\'s "so"', "\\", "\n", "a: 1, (None)", "\xa0", "é\t", "7"]
+
+
+@pytest.mark.parametrize("start", range(4))
+@pytest.mark.parametrize("show", [str, pprint.pformat])
+def test_what_python_printed_is_read(load_text, show, start):
+    tokens = PRINTED[start:] + PRINTED[:start]
+    forward = {token: index for index, token in enumerate(tokens)}
+    for table in (tokens, forward, dict(enumerate(tokens)), list(forward.items())):
+        assert list(load_text(show(table))["vocab"]) == tokens
+
+
+def test_what_python_2_printed_is_read(load_text):
+    printed = r"{'\xe5\xb1\xb1': 0L, u'\xe9': 1L, u'\u6c34': 2}"
+    assert list(load_text(printed)["vocab"]) == ["山", "é", "水"]
+
+
+@pytest.mark.parametrize("text", ["{'a': 0, 'b': ", "{'a': 0, 'b': f()}", "{'a': 0, 'a': 1}"])
+def test_a_printed_dict_that_is_not_plain_is_refused(load_text, text):
+    with pytest.raises(vb.VocabError, match=r"cut off|twice"):
+        load_text(text)
 
 
 def test_a_layout_is_only_for_text(load_pickled):

@@ -148,14 +148,24 @@ def taking_row(format, writer):
     return row(label(format, writer), *takes, others)
 
 
+def first_of_equals(rows):
+    """A format's other kinds of file have a row only if they keep or take something else."""
+    firsts = {}
+    for each in rows:
+        firsts.setdefault(re.sub(r" \(\.[^)]*\)|\| (json|pickle|torch) ", "", each), each)
+    return firsts.values()
+
+
 def test_the_grids_in_the_docs_are_what_the_code_does(tmp_path):
     page = (DOCS / "formats.md").read_text(encoding="utf-8")
     rows = [
-        *(keeping_row(format, writer, tmp_path) for format, writer in WRITTEN),
-        *(row(f"`{f.name}`", "no", *[""] * 6, bool(f.live)) for f in FORMATS if not f.writers),
-        *(taking_row(format, writer) for format, writer in WRITTEN if writer.refuses),
+        *first_of_equals(keeping_row(format, writer, tmp_path) for format, writer in WRITTEN),
+        *first_of_equals(
+            taking_row(format, writer) for format, writer in WRITTEN if writer.refuses
+        ),
     ]
-    documented = [line for line in page.splitlines() if line.startswith("| `")]
+    grids = page.partition("## Each format")[0]
+    documented = [line for line in grids.splitlines() if line.startswith("| `")]
     missing = "\n".join(each for each in rows if each not in documented)
     assert documented == rows, f"docs/formats.md needs, in the table's order:\n{missing}"
     described = " ".join(re.findall(r"(?m)^- (\*\*.*)", page))

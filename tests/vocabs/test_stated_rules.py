@@ -48,11 +48,13 @@ def test_a_file_with_ids_takes_no_order(written, content, rule):
         vb.load(written(content), **rule)
 
 
-def test_a_table_beside_a_list_keeps_its_ids_with_a_warning(written):
+def test_a_table_beside_a_list_refuses_only_itself(written):
     path = written(pickle.dumps({"itos": WORDS, "tag2id": {"B": 0, "I": 1, "O": 2}}))
-    bundle = vb.load_all(path, first_id=1)
-    assert [vocab.tokens for vocab in bundle.values()] == [(None, *WORDS), ("B", "I", "O")]
-    assert warnings_of(bundle) == ["rule-not-applied"]
+    assert vb.load(path, "itos", first_id=1).tokens == (None, *WORDS)
+    with pytest.raises(vb.VocabError, match="ids of its own"):
+        vb.load(path, "tag2id", first_id=1)
+    with pytest.raises(vb.VocabError, match="--name itos"):
+        vb.load_all(path, first_id=1)
 
 
 def test_unk_id_replaces_a_guess_without_a_warning(written):
@@ -94,9 +96,9 @@ def test_a_bad_rule_is_refused(written, rule, message):
 
 def test_a_counts_file_with_its_own_specials_is_not_sent_to_fairseq(written):
     assert warnings_of(vb.load_all(written(b"<PAD>\t0\n<UNK>\t0\nthe\t90\ncat\t50\n"))) == []
-    notes = vb.load_all(written(b"a 90\n<S> 50\n</S> 50\ncat 20\n")).notes
-    assert "--prepend" in notes[0].message
-    assert "fairseq" not in notes[0].message
+    with pytest.raises(vb.VocabError, match="--prepend") as refusal:
+        vb.load_all(written(b"a 90\n<S> 50\n</S> 50\ncat 20\n"))
+    assert "fairseq" not in refusal.value.notes[0].message
 
 
 def test_inspect_names_the_options_and_its_command_keeps_them(written, capsys, tmp_path):
@@ -110,7 +112,7 @@ def test_inspect_names_the_options_and_its_command_keeps_them(written, capsys, t
     flags = ["--first-id=1", "--prepend=a", "--prepend=b", "--unk-id=0"]
     main(["inspect", path, "--json", *flags])
     report = json.loads(capsys.readouterr().out)
-    assert [note["code"] for note in report["notes"]] == ["gaps"]
+    assert report["notes"] == []
     assert report["command"].endswith(" ".join(flags))
 
     main(["convert", path, str(tmp_path / "out.json"), *flags])

@@ -145,7 +145,7 @@ def _note_lines(report: dict[str, Any], name: str | None) -> Iterator[str]:
     for note in report["notes"]:
         if note["vocab"] == name and note["code"] not in _IN_A_ROW:
             first, *readings = note["message"].split("\n")
-            yield "  " + terminal.note_line(Note(note["code"], first, note["level"]))
+            yield "  " + terminal.note_line(Note(**note)._replace(message=first, vocab=None))
             yield from readings
 
 

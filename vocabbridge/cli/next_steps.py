@@ -57,7 +57,13 @@ class Subject(NamedTuple):
         return terminal.command_line(*words, *([f"--encoding={encoding}"] if encoding else []))
 
     def attaching_vectors(self) -> Suggestion:
-        words = ("convert", VOCABULARY, self.output(".safetensors"), "--vectors", self.word)
+        words = (
+            "convert",
+            VOCABULARY,
+            self.output("-attached.safetensors"),
+            "--vectors",
+            self.word,
+        )
         return Suggestion("To attach the vectors to a vocabulary", self.command(*words))
 
     def inspecting_files(self) -> Suggestion | None:

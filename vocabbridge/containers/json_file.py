@@ -13,8 +13,9 @@ from vocabbridge.core.lazy_patterns import lazy_pattern
 from vocabbridge.core.stored_names import public
 from vocabbridge.core.wording import short_repr
 
+# One of its first strings has single quotes.
 _PRINTED_START = lazy_pattern(
-    r"""\s*(\{|\[\s*[\[({]?)\s*(([0-9]+L?|u?"(\\.|[^"\\\n])*")\s*[:,]\s*){0,8}"""
+    r"""\s*[\[{][\s\[({]*(([0-9]+L?|u?"(\\.|[^"\\\n])*")[\s:,()\[\]]+){0,8}"""
     r"""u?'(\\.|[^'\\\n])*'\s*[:,]"""
 )
 _PRINTED_VALUE = lazy_pattern(

@@ -116,7 +116,7 @@ def _lost_from_vocab(old: Vocab, new: Vocab) -> Iterator[str]:
         yield "counts"
     if vector_shape(old) and not vector_shape(new):
         yield "word vectors"
-    if old.unk_id is not None and new.unk_id is None:
+    if old.unk_id not in (None, new.unk_id):
         yield "an unknown id"
     if old.specials.keys() - new.specials.keys():
         yield "the roles of its special tokens"

@@ -68,10 +68,14 @@ def test_several_layers_in_one_holder_each_get_their_own_weights(load_pickled):
 @pytest.mark.parametrize(
     "weights", [[words("the", "cät")], [words("cät", "the"), numpy.array([3, 2])]]
 )
-def test_weights_without_a_config_get_the_defaults_and_a_warning(load_pickled, weights):
-    bundle = load_pickled(weights)
-    assert (bundle["vocab"].tokens, bundle["vocab"].unk_id) == (TOKENS, 1)
-    assert [note.code for note in bundle.notes if note.level == "warning"] == ["implied-specials"]
+def test_weights_without_a_config_get_the_defaults_when_asked(load_pickled, weights):
+    bundle = load_pickled(weights, format="keras-layer")
+    assert (bundle["vocab"].tokens, bundle["vocab"].unk_id, bundle.notes) == (TOKENS, 1, [])
+
+
+def test_weights_that_show_their_start_need_no_format(load_pickled):
+    for weights in ([words(*TOKENS)], [words("cät", "the"), numpy.array([3, 2])]):
+        assert load_pickled(weights)["vocab"].tokens == TOKENS
 
 
 def test_weights_without_a_config_take_a_stated_start(load_pickled):
@@ -95,9 +99,10 @@ def test_a_model_is_found_in_its_folder(tmp_path):
 
 
 def test_several_ids_for_unknown_words_move_the_words(load_pickled):
-    bundle = load_pickled({"config": {**LOOKUP, "num_oov_indices": 2}, "weights": [words("a")]})
-    assert bundle["vocab"].encode(["a", "unseen"]) == [2, 0]
-    assert "hashed-unknown" in [note.code for note in bundle.notes if note.level == "warning"]
+    saved = {"config": {**LOOKUP, "num_oov_indices": 2}, "weights": [words("a")]}
+    with pytest.raises(KeyError, match="--unk-id"):
+        load_pickled(saved)["vocab"].encode(["a", "unseen"])
+    assert load_pickled(saved, unk_id=0)["vocab"].encode(["a", "unseen"]) == [2, 0]
 
 
 def test_a_function_is_named_when_text_is_split(load_pickled):
@@ -144,11 +149,11 @@ def test_a_model_without_such_a_layer_says_so(load_text):
         load_text(model([], {}))
 
 
-def test_a_bare_array_of_words_keeps_its_ids_and_names_both_readings(load_pickled):
+def test_a_bare_array_of_words_is_refused_and_names_both_readings(load_pickled):
     saved = words("the", "cät")
-    bundle = load_pickled(saved)
-    assert bundle["vocab"][b"the"] == 0
-    assert [n.code for n in bundle.notes if n.level == "warning"] == ["maybe-keras-weights"]
+    with pytest.raises(vb.VocabError, match=r"(?s)--from keras-layer.*--from list"):
+        load_pickled(saved)
+    assert load_pickled(saved, format="list")["vocab"][b"the"] == 0
     assert load_pickled(saved, format="keras-layer")["vocab"].tokens == TOKENS
     for clean in (load_pickled(saved, format="list"), load_pickled(words("<pad>", "the"))):
         assert [n for n in clean.notes if n.level == "warning"] == []

@@ -54,10 +54,10 @@ def test_a_framework_fixes_the_first_ids_and_a_program_may_add_more():
         vb.load(SUBWORDS, first_id=1)
 
 
-def test_several_ids_for_unknown_words_are_kept_with_a_warning(load_text):
+def test_several_ids_for_unknown_words_are_not_guessed_between(load_text):
     bundle = load_text('### TokenTextEncoder\n### Metadata: {"oov_buckets": 2}\na\n')
-    assert (bundle["vocab"].tokens, bundle["vocab"].unk_id) == ((None, "a", "UNK", "UNK"), 2)
-    assert warnings_of(bundle) == ["hashed-unknown"]
+    assert (bundle["vocab"].tokens, bundle["vocab"].unk_id) == ((None, "a", "UNK", "UNK"), None)
+    assert "hashed-unknown" in [note.code for note in bundle.notes]
 
 
 def test_an_early_parlai_file_needs_its_format(load_text):
@@ -134,7 +134,8 @@ def test_a_tag_called_unk_is_no_unknown_token_in_allennlps_folder(tmp_path):
 @pytest.mark.parametrize(
     ("last", "codes"), [("unknow", []), ("<pad>", []), ("m", ["table-replaced"])]
 )
-def test_a_special_that_only_the_table_has_needs_no_warning(load_pickled, last, codes):
+def test_a_special_that_only_the_table_has_needs_no_note(load_pickled, last, codes):
     words = [*"abcdefghijkl"]
     bundle = load_pickled(({word: n for n, word in enumerate([*words, last])}, words))
-    assert (bundle["vocab"].tokens, warnings_of(bundle)) == ((*words, last), codes)
+    assert (bundle["vocab"].tokens, warnings_of(bundle)) == ((*words, last), [])
+    assert [note.code for note in bundle.notes if note.code == "table-replaced"] == codes

@@ -166,7 +166,7 @@ def test_reads_tables_that_were_dumped_one_after_another(tmp_path):
 def test_ids_that_start_late_leave_gaps(start, load_pickled):
     bundle = load_pickled(Thing(zig=forward(WORDS, start), words=WORDS))
     assert list(bundle["vocab"]) == [None] * start + WORDS
-    assert "gaps" in codes(bundle)
+    assert ("gaps" in codes(bundle)) == (start > 1)
 
 
 def test_specials_that_only_the_reverse_table_has_keep_their_ids(load_pickled):
@@ -184,6 +184,8 @@ def test_specials_that_only_the_reverse_table_has_keep_their_ids(load_pickled):
         ({"UNK": 5}, 5),
         ({"unknown_token": "word0"}, 2),
         ({"unk_token": None}, None),
+        ({"unk": 1}, 1),
+        ({"unk": 57}, None),
     ],
 )
 def test_a_stated_unknown_beats_a_guess(attributes, unk_id, load_pickled):
@@ -284,15 +286,46 @@ def test_numbers_that_never_meet_are_ids(table, load_pickled):
 @pytest.mark.parametrize(
     ("content", "code"),
     [
-        ({"good": 3, "bad": 1, "fair": 2}, "guessed-ids"),
         ({"zag": WORDS[:20], "lr": 0.1}, "guessed-vocabulary"),
         ({"zag": WORDS, "model": {"weight": numpy.ones((60, 2))}}, "guessed-vocabulary"),
         ({**forward(WORDS), "<pad>": 0}, "ambiguous-synonyms"),
-        (Thing(zig=forward(TOKENS), zag=TOKENS, unk=57), "odd-unknown"),
+        (Thing(zig=forward(TOKENS), zag=TOKENS, unk_index=57), "odd-unknown"),
+        (Thing(zig={**forward(TOKENS), "word0": 3, "word1": 2}, zag=TOKENS), "tables-disagree"),
+        (Thing(stoi=forward(TOKENS[:-1]), itos=TOKENS, freqs=Counter()), "missing-from-table"),
     ],
 )
-def test_a_doubt_is_a_warning(content, code, load_pickled):
-    assert code in {note.code for note in load_pickled(content).notes if note.level == "warning"}
+def test_an_oddity_that_moves_no_id_is_only_a_note(content, code, load_pickled):
+    bundle = load_pickled(content)
+    assert code in codes(bundle)
+    assert {note.level for note in bundle.notes} == {"info"}
+
+
+def test_the_format_says_which_id_a_repeated_token_has(load_pickled):
+    tokens = ["a", "b", "a", "c"]
+    for content in (tokens, {"itos": tokens}, backward(tokens)):
+        assert load_pickled(content, format="dict")["vocab"].encode(["a", "c"]) == [2, 3]
+        assert load_pickled(content, format="list")["vocab"].encode(["a", "c"]) == [0, 3]
+
+
+def asks_a_server():
+    raise AssertionError("a factory is never called")
+
+
+@pytest.mark.parametrize("beside", [{}, {"itos": TOKENS, "freqs": Counter()}])
+def test_a_factory_that_cannot_be_read_is_not_guessed_at(beside, load_pickled):
+    thing = Thing(stoi=defaultdict(asks_a_server, forward(TOKENS)), **beside)
+    with pytest.raises(KeyError, match="--unk-id"):
+        load_pickled(thing)["vocab"]["unseen"]
+    assert load_pickled(thing, unk_id=1)["vocab"]["unseen"] == 1
+
+
+@pytest.mark.parametrize("size", [4, 62])
+@pytest.mark.parametrize("spell", [str, float, " {}.0".format])
+def test_rows_may_spell_their_numbers_as_a_csv_reader_leaves_them(spell, size, load_pickled):
+    tokens = [*TOKENS[: size - 1], "7"]
+    rows = [{"word": t, "id": spell(i), "count": spell(5)} for i, t in enumerate(tokens)]
+    vocab = load_pickled(rows[::-1])["vocab"]
+    assert (list(vocab), vocab.counts["7"]) == (tokens, 5)
 
 
 def test_shared_specials_do_not_make_two_tables_a_pair(load_pickled):
@@ -340,7 +373,7 @@ def test_keeps_counts_that_are_in_a_column(content, load_pickled):
 
 
 @pytest.mark.parametrize(("token", "unk_id"), [("<pad>", None), ("<unk>", -1)])
-def test_a_special_with_a_negative_id_is_left_out_with_a_warning(token, unk_id, load_pickled):
+def test_a_special_with_a_negative_id_is_left_out_with_a_note(token, unk_id, load_pickled):
     table = {token: -1, "a": 0, "b": 1}
     for content in (table, Thing(zig=table, zag={i: t for t, i in table.items()})):
         bundle = load_pickled(content)

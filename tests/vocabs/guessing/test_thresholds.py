@@ -38,6 +38,7 @@ class Outcome:
             bundle = vb.load_all(path)
         except vb.VocabError as error:
             self.error = str(error)
+            self.codes = {note.code for note in error.notes}
         else:
             self.vocabs, self.format = list(bundle.values()), bundle.format
             self.codes = {note.code for note in bundle.notes}
@@ -61,7 +62,9 @@ class Loader:
         return Outcome(self.path)
 
     def finds(self, obj):
-        return bool(self.pickled(obj).vocabs)
+        """Whether it is taken for a vocabulary, if only a doubtful one."""
+        outcome = self.pickled(obj)
+        return bool(outcome.vocabs or outcome.codes)
 
     def takes_as_ids(self, numbers):
         numbers = list(numbers)
@@ -113,6 +116,11 @@ def ids_that_fall_to(load, n):
 @case("LEAST_ORDERED_RUN", yes=2, no=3)
 def so_many_falling_ids(load, n):
     return load.takes_as_ids(range(n + 1, 1, -1))
+
+
+@case("LEAST_SHUFFLED_IDS", yes=5, no=4)
+def so_many_ids_out_of_order(load, n):
+    return bool(load.pickled(dict(zip(words(n), [2, 1, *range(3, n + 1)]))).vocabs)
 
 
 @case("CLOSE_NUMBERS_OF_IDS", yes=10, no=9)

@@ -5,9 +5,9 @@ from vocabbridge.vocabs.kit.oddities import oddities
 
 
 @pytest.mark.parametrize("token", ["the", ",", "The", "don't", "的", "▁the", b"the"])
-def test_an_unknown_word_that_gets_a_real_words_id_is_a_warning(token):
+def test_an_unknown_word_that_gets_a_real_words_id_gets_a_note(token):
     (note,) = oddities(vb.Vocab([token, "cat"], unk_id=0))
-    assert (note.code, note.level) == ("odd-unknown", "warning")
+    assert (note.code, note.level) == ("odd-unknown", "info")
     assert repr(token) in note.message
 
 

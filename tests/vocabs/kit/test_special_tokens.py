@@ -18,6 +18,20 @@ def test_a_word_far_down_the_list_has_no_role(word, place, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("tokens", "unk_id"),
+    [
+        ([*WORDS[:30], "UNK", *WORDS[30:]], None),
+        ([*WORDS, "unk", "zebra"], None),
+        ([*WORDS[:2], "UNK", *WORDS[2:]], 2),
+        ([*WORDS, "UNK", "PAD"], 60),
+        ([*WORDS[:30], "<unk>", *WORDS[30:]], 30),
+    ],
+)
+def test_a_plain_word_is_the_unknown_token_only_where_specials_stand(tokens, unk_id, tmp_path):
+    assert loaded(tokens, tmp_path).unk_id == unk_id
+
+
+@pytest.mark.parametrize(
     ("tokens", "start"),
     [
         (["_pad", "_go", *WORDS], "_go"),

@@ -46,8 +46,9 @@ def read_whole_file(name: str | None, view: NodeView, context: ReadContext) -> B
         fact = "it is an array of bytes with no special token, as a Keras layer's weights are."
         readings = {**BARE_WEIGHTS_READINGS, "--from list": "the first token is 0"}
         notes.append(Note("maybe-keras-weights", with_readings(fact, readings), "error"))
-    is_list = shape.kind == "list" and context.requested_format != "dict"
-    return kit.single_bundle(vocab, name or ("list" if is_list else "dict"), notes)
+    if is_asked and shape.kind != "numbered":  # Either name says which id a repeated token has.
+        name = context.requested_format
+    return kit.single_bundle(vocab, name or ("list" if shape.kind == "list" else "dict"), notes)
 
 
 def _may_be_weights(shape: table_shapes.TableShape) -> bool:

@@ -11,7 +11,6 @@ from vocabbridge.core import thresholds
 from vocabbridge.core.arguments import DeferredCounts
 from vocabbridge.core.lazy_patterns import lazy_pattern
 from vocabbridge.core.notes import Note, with_readings
-from vocabbridge.core.resizing import is_filler
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, relabelled
 from vocabbridge.core.wording import counted, examples, short_repr
@@ -45,8 +44,10 @@ from vocabbridge.vocabs.kit.oddities import duplicates, synonyms
 from vocabbridge.vocabs.kit.reading import ReadContext
 from vocabbridge.vocabs.kit.special_tokens import (
     Use,
+    is_bracketed,
     is_conventional,
     role_words,
+    spelled_as,
     with_guessed_roles,
     with_guessed_unknown,
     with_roles,
@@ -88,6 +89,13 @@ def read(
         stated = {role: [v for v in stated[role] if not _is_word_id(v, vocab)] for role in stated}
         unk_id = _unknown_id(forward, stated, None)
     is_unread = forward is not None and has_unread_factory(forward.node)
+    if rivals := _rivals_of_bare_unk(vocab, fields, unk_id):
+        message = (
+            f"its 'unk', {unk_id}, could be a count or the id of an unknown word, which"
+            f" {examples(rivals)} could be too. Looking one up is an error; add --unk-id."
+        )
+        notes.append(Note("ambiguous-unknown", message, "info"))
+        stated, unk_id = {**stated, "unk": [None]}, None
     vocab = with_stated(vocab, stated, unk_id, notes, may_guess=not is_unread)
     if is_unread and vocab.unk_id is None:
         notes.append(unread_factory_note())
@@ -158,6 +166,13 @@ def _before_lookups(table: IdTable, unk_id: int) -> IdTable:
     return IdTable(table.tokens[:size], table.ids[:size])
 
 
+def _rivals_of_bare_unk(vocab: Vocab, fields: Mapping[str, Any], unk_id: int | None) -> list[Token]:
+    """The unknown tokens whose id is not the number in `unk`, which programs also count in."""
+    is_from_unk = unk_id is not None and unk_id == integer(fields.get("unk"))
+    tokens = spelled_as("unk", vocab) if is_from_unk else []
+    return [] if unk_id in vocab.encode(tokens) else tokens
+
+
 def _is_word_id(value: Any, vocab: Vocab) -> bool:
     is_special = type(value) is int and any(map(is_conventional, vocab.tokens[value : value + 1]))
     return type(value) is int and not is_special
@@ -167,8 +182,9 @@ def _open_questions(candidate: Candidate, vocab: Vocab, context: ReadContext) ->
     """What a table without its reverse does not show."""
     (shape,) = candidate.shapes
     if shape.kind != "numbered":
-        # Fillers that round the size up are in no text.
-        repeated = [token for token in duplicates(vocab) if not is_filler(token)]
+        repeated = duplicates(vocab)
+        if vocab.tokens[-1] in repeated and _ends_in_fillers(vocab):
+            repeated.remove(vocab.tokens[-1])
         if not repeated or context.requested_format in ("dict", "list"):
             return []
         fact = f"it repeats {examples(repeated)}, and does not say which id that encodes to."
@@ -200,6 +216,13 @@ def _open_questions(candidate: Candidate, vocab: Vocab, context: ReadContext) ->
         return []
     fact = "its few numbers could be ids, or counts for 'vocabbridge build'."
     return [Note("guessed-ids", with_readings(fact, {"--from dict": "they are ids"}), "error")]
+
+
+def _ends_in_fillers(vocab: Vocab) -> bool:
+    """One token that is in no text, such as fastai's xxfake, may be repeated to round the size."""
+    last = vocab.tokens[-1]
+    is_one_run = set(vocab.tokens[vocab.tokens.index(last) :]) == {last}
+    return is_one_run and (last == "xxfake" or is_conventional(last) or is_bracketed(last))
 
 
 def stated_roles(fields: Mapping[str, Any]) -> dict[str, list[Any]]:

@@ -10,10 +10,9 @@ from vocabbridge.core.arguments import checked_integer
 from vocabbridge.core.bundle import Bundle, change_each, distinct
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
-from vocabbridge.core.shell import shell_line
 from vocabbridge.core.tokens import Token, checked_tokens
 from vocabbridge.core.vocab import Vocab, relabelled
-from vocabbridge.core.wording import printable, short_repr
+from vocabbridge.core.wording import short_repr
 from vocabbridge.vocabs.kit.special_tokens import suggested_role, unknown_token
 
 COLUMN_NAMES = ("token", "id", "count", "-")
@@ -123,10 +122,7 @@ def apply_rule(bundle: Bundle, rule: Rule, by_position: Collection[str]) -> Bund
                 " order.",
                 "leave them out; in Python, vocab.extended(tokens) adds tokens at the end.",
             )
-        message = (
-            f"it has ids of its own, so {_ORDER_OPTIONS} do not apply to it. Leave them out, or"
-            f" add --name {shell_line(printable(next(iter(by_position))))}."
-        )
+        message = f"it has ids of its own, so {_ORDER_OPTIONS} do not apply to it. Leave them out."
         others = [name for name, _ in distinct(bundle) if name not in by_position]
         notes += [Note("rule-not-applied", message, "error", name) for name in others]
     if (unk_id := rule.unk_id) is not None:
