@@ -12,7 +12,7 @@ from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import ACCEPTABLE
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.vocabs.kit.rules import Rule, checked_rule
-from vocabbridge.vocabs.load import load_all
+from vocabbridge.vocabs.load import load_for_name
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
@@ -134,8 +134,8 @@ def refuse_overwrite(path: str, force: bool) -> None:
 
 def load_bundle(path: str, arguments: argparse.Namespace) -> Bundle:
     """The file's vocabularies, as `add_reading`'s and `add_rule`'s options say."""
-    rule = rule_of(arguments)._asdict()
-    return load_all(path, format=arguments.source_format, encoding=arguments.encoding, **rule)
+    format, encoding = arguments.source_format, arguments.encoding
+    return load_for_name(path, arguments.name, format, encoding, rule_of(arguments))
 
 
 def load_one(path: str, arguments: argparse.Namespace) -> Vocab:

@@ -6,7 +6,7 @@ import codecs
 import re
 
 from vocabbridge.containers.document import Document
-from vocabbridge.containers.json_file import InvalidJSONError, parse_json
+from vocabbridge.containers.json_file import InvalidJSONError, is_printed, parse_json, parse_printed
 from vocabbridge.core import thresholds
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.span import Span
@@ -26,11 +26,6 @@ _NEARLY_JSON = (
         r"(\{[^\n]*\}|\[[^\n]*\]) *\n\s*[\[{]",
         "it is JSON Lines: a value on each line, as a dataset has.",
         "if the lines are a vocabulary's entries, make them one JSON list.",
-    ),
-    (
-        r"\s*[\[{]\s*([0-9]+\s*:\s*)?u?'",
-        "it is Python's printed form of a dict or list, with single quotes, and not JSON.",
-        "read it with ast.literal_eval, and save it with json.dump.",
     ),
 )
 _HEAD_BYTES = 2**16
@@ -116,6 +111,8 @@ def read(span: Span, encoding: str) -> Document:
         try:
             return Document("json", parse_json(text))
         except InvalidJSONError:
+            if is_printed(text):
+                return Document("json", parse_printed(text, encoding))
             if is_surely_json(text):
                 raise
     return Document("text", text)

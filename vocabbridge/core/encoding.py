@@ -29,7 +29,8 @@ class BatchLayout(NamedTuple):
 
 def unknown_token_error(token: object) -> UnknownTokenError:
     return UnknownTokenError(
-        f"{short_repr(token)} is not in the vocabulary, which has no id for unknown words."
+        f"{short_repr(token)} is not in the vocabulary, which has no id for unknown words.",
+        "if the old program gave them one, state it with --unk-id (unk_id=... in load).",
     )
 
 

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
     from vocabbridge.tokenizing.specs import Specs
     from vocabbridge.tokenizing.text_handling import TextHandling
+    from vocabbridge.vocabs.origins import Origin
 
 
 @public
@@ -53,6 +54,7 @@ class Vocab:
         "_counts",
         "_fingerprint",
         "_ids",
+        "_origin",
         "_settings",
         "_specials",
         "_text",
@@ -93,6 +95,7 @@ class Vocab:
         self._vectors = checked_vectors(vectors, len(self._tokens))
         self._settings = FrozenSettings.of(settings)
         self._fingerprint: str | None = None
+        self._origin: Origin | None = None
         self._text: TextHandling | None = None
 
     def _checked_aliases(self, aliases: Mapping[Any, int]) -> FrozenDict[Token, int]:
@@ -420,7 +423,9 @@ def constructor_arguments(vocab: Vocab, **changes: Any) -> dict[str, Any]:
 
 def replace(vocab: Vocab, **changes: Any) -> Vocab:
     """A copy with some of the constructor's arguments changed. What was lazy stays lazy."""
-    return Vocab(**constructor_arguments(vocab, **changes))
+    copy = Vocab(**constructor_arguments(vocab, **changes))
+    copy._origin = vocab._origin
+    return copy
 
 
 def relabelled(
@@ -447,6 +452,15 @@ def relabelled(
 def id_table(vocab: Vocab) -> Mapping[Token, int]:
     """The vocabulary's own token-to-id dict, aliases included. Callers must not change it."""
     return vocab._ids
+
+
+def origin_of(vocab: Vocab) -> Origin | None:
+    return vocab._origin
+
+
+def set_origin(vocab: Vocab, origin: Origin) -> None:
+    """Only for a vocabulary that has just been read."""
+    vocab._origin = origin
 
 
 def has_counts(vocab: Vocab) -> bool:

@@ -82,7 +82,7 @@ def stored_steps(vocab: Vocab) -> list[Step]:
 
 
 def with_steps(vocab: Vocab, steps: Iterable[Mapping[str, Any]], **flags: bool) -> Vocab:
-    """A copy that splits text by these steps. docs/own-format.md lists the flags."""
+    """A copy that splits text by these steps. docs/formats.md lists the flags."""
     return with_stored(vocab, {"steps": list(map(dict, steps)), **flags})
 
 

@@ -220,4 +220,5 @@ FORMAT = Format(
     _read_text,
     (kit.Writer("json", kit.of_one(to_records), REFUSES),),
     arrange=_arrange,
+    is_tokenizer=True,
 )

@@ -200,4 +200,5 @@ FORMAT = Format(
     _read,
     writers=(kit.Writer("folder", _to_records, huggingface.REFUSES),),
     arrange=_arrange,
+    is_tokenizer=True,
 )
