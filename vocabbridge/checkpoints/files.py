@@ -12,6 +12,7 @@ from vocabbridge.containers.document import WITHOUT_WEIGHTS, Document
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.output import refuse_replacing as refuse_replacing
 from vocabbridge.core.bundle import Bundle, as_bundle
+from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.vocab import Vocab
 
@@ -23,6 +24,14 @@ Progress = Callable[[int, int], None]
 
 def no_progress(done: int, total: int) -> None:
     """The `Progress` of a caller who asked for none."""
+
+
+def read_vocabs(path: FilePath, format: str | None, encoding: str | None) -> Bundle:
+    """As `load_all`, but it leaves the errors among its notes to the caller's own gate."""
+    from vocabbridge.vocabs.load import open_for, read_bundle
+
+    with prefix_errors(path), collector_paused():
+        return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
 
 
 def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:

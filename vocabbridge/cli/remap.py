@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.remapping.remap import Change, apply_change, read_vocabs
+from vocabbridge.checkpoints.files import read_vocabs, refuse_replacing
+from vocabbridge.checkpoints.remapping.remap import Change, apply_change
 from vocabbridge.checkpoints.remapping.rows import STARTS
 from vocabbridge.cli import options, terminal
 from vocabbridge.core.bundle import Bundle

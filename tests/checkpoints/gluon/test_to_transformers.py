@@ -49,7 +49,9 @@ def test_the_folder_keeps_the_ids_and_opens(migrate, cli, tmp_path):
 
 
 def test_the_guess_about_case_is_told(tmp_path):
-    notes = vb.migrate(MODELS / "bert.params", tmp_path / "out", to="transformers", vocab=VOCAB)
+    notes = vb.migrate(
+        MODELS / "bert.params", tmp_path / "out", to="transformers", vocab=VOCAB, heads=4
+    )
     assert [note.code for note in notes].count("guessed-case") == 1
 
 
@@ -63,13 +65,10 @@ def test_of_several_vocabularies_the_one_that_fits_is_taken(migrate, tmp_path):
         migrate(MODELS / "bert.params", vocab=tmp_path / "both.json")
 
 
-def test_without_heads_there_is_one_for_each_64_units(migrate):
-    wide = {
-        name: tuple(128 if size == 16 else size for size in array.shape)
-        for name, array in arrays_of(MODELS / "bert.params").items()
-    }
-    config, warnings = migrate(wide, heads=None)
-    assert (config["num_attention_heads"], warnings) == (2, ["guessed-heads"])
+def test_without_heads_only_a_published_size_is_taken(migrate, tmp_path):
+    with pytest.raises(vb.VocabError, match="--heads N"):
+        migrate(MODELS / "bert.params", heads=None)
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("release", ["0.8.3", "0.9.2", "0.10.0"])
@@ -136,7 +135,7 @@ def test_two_berts_are_refused(migrate):
 )
 def test_a_classifier_that_is_not_gluonnlps_is_kept_beside_the_model(migrate, tmp_path, more):
     arrays = {**arrays_of(MODELS / "classifier.params"), **more}
-    config, warnings = migrate(arrays)
+    config, warnings = migrate(arrays, accept=["own-head"])
     assert (config["architectures"], warnings) == (["BertModel"], ["own-head"])
     kept = arrays_of(tmp_path / "out" / "head.safetensors")
     assert set(kept) == {name for name in arrays if not name.startswith("bert.")}
@@ -146,3 +145,19 @@ def test_the_vocabulary_is_never_replaced(migrate, tmp_path):
     migrate(MODELS / "bert.params")
     with pytest.raises(vb.VocabError, match="would replace the input"):
         migrate(MODELS / "bert.params", vocab=tmp_path / "out" / "tokenizer.json")
+
+
+@pytest.mark.parametrize(
+    ("release", "keeps"), [("0.6.0", True), ("0.8.3", True), ("0.10.0", False)]
+)
+def test_a_cased_bert_keeps_accents_up_to_0_8(migrate, tmp_path, release, keeps):
+    migrate(FIXTURES / f"gluonnlp-{release}" / "models" / "bert.params", lower=False)
+    written = (tmp_path / "out" / "tokenizer.json").read_text()
+    assert ('"strip_accents": false' in written) == keeps
+
+
+@pytest.mark.parametrize(("name", "splits"), [("bert", False), ("classifier", True)])
+def test_only_a_masked_lm_finds_special_tokens_in_text(migrate, tmp_path, name, splits):
+    migrate(MODELS / f"{name}.params")
+    config = json.loads((tmp_path / "out" / "tokenizer_config.json").read_text())
+    assert config["split_special_tokens"] == splits

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from vocabbridge.checkpoints.gluon.bert import Bert, read_bert
+from vocabbridge.checkpoints.bert.model import Bert
+from vocabbridge.checkpoints.gluon.bert import read_bert
 from vocabbridge.checkpoints.gluon.layers import Layer, find_layers
 from vocabbridge.checkpoints.migration.contract import CheckpointSource, Request
 from vocabbridge.containers.document import Document
@@ -46,7 +47,7 @@ def _describe(document: Document, model: Model | None) -> dict[str, Any]:
     if model is None:
         return {"architecture": "unknown"}
     if model.bert:
-        return {"architecture": model.bert.in_words()}
+        return model.bert.describe()
     kinds = Counter(layer.kind for layer in model.layers)
     return {"architecture": ", ".join(f"{count} x {kind}" for kind, count in kinds.items())}
 

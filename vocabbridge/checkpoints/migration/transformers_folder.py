@@ -18,7 +18,7 @@ WEIGHTS = "model.safetensors"
 _README = """\
 # {title}
 
-Written by vocabbridge for Hugging Face transformers 5. Every token has the id that it had.
+Written by vocabbridge for Hugging Face transformers. Every token has the id that it had.
 Run this in the folder:
 
 ```python

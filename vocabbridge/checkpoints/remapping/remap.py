@@ -13,6 +13,7 @@ from vocabbridge.checkpoints.files import (
     Progress,
     Vocabs,
     no_progress,
+    read_vocabs,
     refuse_replacing,
     rewriting,
 )
@@ -33,7 +34,6 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.core.bundle import Bundle, as_bundle, notes_about
-from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
 from vocabbridge.core.notes import ACCEPTABLE, Note, accepted_codes, refuse_differences
 from vocabbridge.core.tensor import Tensor
@@ -41,7 +41,6 @@ from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted
 from vocabbridge.vocabs.formats import native
-from vocabbridge.vocabs.load import open_for, read_bundle
 from vocabbridge.vocabs.search import Findings, find_vocabs
 
 # Words to add get their ids here, whatever their file meant.
@@ -93,12 +92,6 @@ def _given_vocabs(vocabs: Vocabs, encoding: str | None) -> Bundle:
     if isinstance(vocabs, (str, os.PathLike)):
         return read_vocabs(vocabs, None, encoding)
     return as_bundle(vocabs)
-
-
-def read_vocabs(path: FilePath, format: str | None, encoding: str | None) -> Bundle:
-    """As `load_all`, but the errors among its notes wait for the gate of `remap`."""
-    with prefix_errors(path), collector_paused():
-        return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
 
 
 class Change(NamedTuple):

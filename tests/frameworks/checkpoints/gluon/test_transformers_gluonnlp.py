@@ -2,6 +2,7 @@
 
 import collections
 import io
+import shutil
 from pathlib import Path
 
 import gluonnlp
@@ -16,7 +17,9 @@ from gluonnlp.model import BERTClassifier, RoBERTaClassifier
 from safetensors.torch import load_file
 
 from fixtures import gluonnlp_models as old
+from fixtures.kobert import write as notebook
 from tests.frameworks.checkpoints.gluon import transformers_judging as judging
+from tests.locations import FIXTURES
 
 ENVIRONMENTS = ["gluonhf"]
 
@@ -118,7 +121,9 @@ def test_an_export_brings_its_heads_activation_and_epsilon(activation):
 def test_a_head_of_the_users_own_is_kept_beside_the_model(scheme):
     vocab = old.bert_vocab()
     net = old.TokenHead(old.bert(vocab, pooler=False), ("body", "slots"), 6)
-    assert judging.migrate_bert(old.write_bert("net", net, vocab, scheme=scheme)) == ["own-head"]
+    weights = old.write_bert("net", net, vocab, scheme=scheme)
+    assert_same_outputs(weights, "BertForTokenClassification", task="token-classification")
+    assert judging.migrate_bert(weights, accept=["own-head"]) == ["own-head"]
     recorded = numpy.load("net.npz")
     inputs = judging.encoded(recorded)
     weight, bias = sorted(load_file("result/head.safetensors").values(), key=lambda t: -t.dim())
@@ -143,3 +148,18 @@ def test_a_training_step_and_a_pipeline():
     assert vocab.idx_to_token[best["token"]] == best["token_str"]
     inputs = judging.encoded(numpy.load("net.npz"))
     judging.assert_trains(judging.loaded(), inputs, inputs["input_ids"])
+
+
+def test_koberts_notebook_on_sentences_that_no_fixture_has():
+    shutil.copy(FIXTURES / "kobert" / "pieces.model", ".")
+    texts = notebook.sentences(2, notebook.ODDITIES)
+    vocab, inputs = notebook.gluonnlp_inputs(texts)
+    Path("net.json").write_text(vocab.to_json())
+    model = notebook.randomized(notebook.BERTClassifier(notebook.random_bert(transformers)))
+    torch.save(model.state_dict(), "net.params")
+    options = {"tokenizer": "pieces.model", "task": "text-classification"}
+    assert judging.migrate_bert("net.params", **options) == []
+    classify = transformers.pipeline("text-classification", "result", device="cpu")
+    answers = classify(texts, function_to_apply="none", truncation=True, batch_size=50)
+    old = model(*(torch.tensor(array).long() for array in inputs)).detach().max(1).values
+    numpy.testing.assert_allclose([answer["score"] for answer in answers], old, atol=1e-4)

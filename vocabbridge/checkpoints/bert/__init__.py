@@ -1,0 +1,1 @@
+"""A BERT from any framework, and the transformers folder that it becomes."""
