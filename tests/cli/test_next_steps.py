@@ -104,7 +104,7 @@ MODELS = {
     "to eole": (migrated(RNN, "eole"), "made for      eole", ["convert", "check"]),
     "to pytorch": (migrated(GLUON / "bert.params", "pytorch"), "checkpoint", ["check"]),
     "to transformers": (
-        migrated(GLUON / "bert.params", "transformers", vocab=GLUON / "bert.json"),
+        migrated(GLUON / "bert.params", "transformers", vocab=GLUON / "bert.json", heads=4),
         "made for      transformers",
         ["convert", "check"],
     ),
@@ -161,8 +161,8 @@ def test_says_what_it_is_and_what_to_do(kind, cli):
     for words in commands:
         # The rest need an extra, a process of their own, or this very model's vocabulary.
         if job_of(words) not in (*SERVING[1:], "run", "encode") and kind != "mxnet":
-            vocabulary = GLUON / "bert.json"
-            outcome = cli(*(vocabulary if word == "VOCABULARY" else word for word in words))
+            known = {"VOCABULARY": GLUON / "bert.json", "N": 4}
+            outcome = cli(*(known.get(word, word) for word in words))
             assert outcome.returncode == (2 if kind == "to text" else 0), (words, outcome.stderr)
 
 

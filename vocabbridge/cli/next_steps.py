@@ -95,6 +95,8 @@ def suggestions_for(report: dict[str, Any], subject: Subject) -> Iterator[Sugges
         yield _migrating(subject, "text", "To get its text out")
     elif "made_for" in checkpoint:
         yield from _for_a_models_folder(checkpoint["made_for"], subject)
+    elif "needs" in checkpoint and "transformers" in checkpoint["targets"]:
+        yield from _for_a_bert(checkpoint["needs"], subject)
     elif report["vocabs"]:
         yield from _for_a_whole_model(report, subject)
     else:
@@ -193,11 +195,19 @@ def _for_a_whole_model(report: dict[str, Any], subject: Subject) -> Iterator[Sug
         yield _migrating(subject, "weights-only", purpose, ".pt")
 
 
+def _for_a_bert(needs: list[str], subject: Subject) -> Iterator[Suggestion]:
+    flags = [word for need in needs if "--task" not in need for word in need.split()]
+    tasks = [need.split() for need in needs if "--task" in need]
+    for task in tasks or [[]]:
+        what = "its body" if "--accept" in flags else "it"
+        purpose = f"To make a folder of {what} for transformers"
+        purpose += f", if its head is for {task[1]}" if task else ""
+        yield _migrating(subject, "transformers", purpose, "", *flags, *task)
+    yield from _for_weights([], subject)
+
+
 def _for_weights(targets: list[str], subject: Subject) -> Iterator[Suggestion]:
-    if "transformers" in targets:
-        purpose = "To make a folder for transformers, with the model's own vocabulary"
-        yield _migrating(subject, "transformers", purpose, "", "--vocab", VOCABULARY)
-    elif "pytorch" in targets:
+    if "pytorch" in targets:
         yield _migrating(subject, "pytorch", "To make a state dict for PyTorch", ".pt")
     checking = subject.command("check", subject.word, "--vocab", VOCABULARY)
     yield Suggestion("To see whether a vocabulary fits it", checking)

@@ -52,15 +52,18 @@ OPENNMT = Row(
 MXNET = Row(
     "checkpoints.gluon.source:SOURCE",
     {
-        "transformers": "checkpoints.gluon.to_transformers:TARGET",
+        "transformers": "checkpoints.bert.to_transformers:TARGET",
         "pytorch": "checkpoints.gluon.to_pytorch:TARGET",
     },
+)
+BERT = Row(
+    "checkpoints.bert.pytorch:SOURCE", {"transformers": "checkpoints.bert.to_transformers:TARGET"}
 )
 SHARD = Row(
     "seq2seq.sources.shards:SOURCE", {"text": "seq2seq.targets.to_text:TARGET"}, has_weights=False
 )
 # Where several have a target of one name, the first that recognises the file is taken.
-SOURCES = [ANY, OPENNMT, MXNET, SHARD]
+SOURCES = [ANY, OPENNMT, MXNET, BERT, SHARD]
 
 
 def target_names() -> list[str]:

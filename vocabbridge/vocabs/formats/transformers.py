@@ -33,14 +33,19 @@ _PAD = "<pad>"
 
 
 def tokenizer_files(
-    vocab: Vocab, notes: list[Note], *, frame: Frame | None = None, max_length: int | None = None
+    vocab: Vocab,
+    notes: list[Note],
+    *,
+    frame: Frame | None = None,
+    max_length: int | None = None,
+    finds_masks: bool = False,
 ) -> dict[str, bytes]:
     """The files by name, for a model's folder. `frame` is by default what the original added."""
     if reasons := huggingface.reasons_to_refuse(vocab):
         raise refusal("transformers cannot keep these ids", reasons)
     whole, written = _framed(vocab, _original_frame(vocab) if frame is None else frame, notes)
     config = _config(written, whole)
-    if frame == "bert" and config["split_special_tokens"]:
+    if finds_masks and config["split_special_tokens"]:
         config["split_special_tokens"] = False
         message = "a special token such as [MASK] in the text gets its id, as fill-mask needs."
         notes.append(Note("specials-in-text", message, "info"))
