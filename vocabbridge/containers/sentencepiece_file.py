@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -92,6 +92,20 @@ def without_training_data(data: bytes) -> bytes:
         if number in _PATHS and isinstance(value, bytes):
             inner = b"".join(raw for n, _, raw in _stored_fields(value) if n not in _PATHS[number])
             kept.append(_varint_bytes(number * 8 + _SIZED) + _varint_bytes(len(inner)) + inner)
+        elif number != _SELF_TEST:
+            kept.append(stored)
+    return b"".join(kept)
+
+
+def with_only_pieces(data: bytes, frequent: Container[str]) -> bytes:
+    """The same model with its other pieces unused, as SentencePiece's `SetVocabulary` leaves it."""
+    pieces, kept = iter(parse(data).pieces), []
+    for number, value, stored in _stored_fields(data):
+        piece = next(pieces) if number == 1 else None
+        is_plain = piece is not None and piece.type == PieceType.NORMAL and len(piece.text) > 1
+        if piece is not None and is_plain and piece.text not in frequent:
+            inner = value + bytes([3 * 8 + _VARINT, PieceType.UNUSED])
+            kept.append(bytes([8 + _SIZED]) + _varint_bytes(len(inner)) + inner)
         elif number != _SELF_TEST:
             kept.append(stored)
     return b"".join(kept)

@@ -32,6 +32,8 @@ class Marking(NamedTuple):
 
 
 _SPACE_MARK = "▁"
+# OpenNMT's tokenizer puts this on the side where a piece touched its neighbour.
+JOINER = "￭"
 MARKINGS = {
     "@@": Marking("suffix", "@@"),
     "##": Marking("prefix", "##"),
@@ -49,6 +51,8 @@ _MARKED_PIECE = {
 _UNPRINTABLE = [*range(33), *range(127, 161), 173]
 _BYTE_OF = {chr(256 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b): b for b in range(256)}
 BYTE_CHARACTERS = "".join(_BYTE_OF)
+# How OpenNMT's tokenizer spells a space inside a token.
+_ESCAPED_CHARACTER = lazy_pattern("％([0-9A-C][0-9A-F]{3})")
 _BYTE_PIECE = lazy_pattern(r"<0x[0-9A-F]{2}>")
 
 
@@ -76,6 +80,8 @@ def marking_of(tokens: Sequence[Token], settings: Mapping[str, Any]) -> Marking:
         return Marking("mlbench", str(separator))
     words = [token for token in tokens if isinstance(token, str)]
     text = "".join(words)  # One search for a mark is far quicker than a match for each word.
+    if text.count(JOINER) > 1 and sum(JOINER in (w[:1], w[-1:]) for w in words) > 1:
+        return Marking("joiner", JOINER)
     marked = {
         name: sum(1 for _ in filter(piece.fullmatch, words)) if MARKINGS[name].mark in text else 0
         for name, piece in _MARKED_PIECE.items()
@@ -103,12 +109,12 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
         # It pads with the unused id 0, and a byte is never a mark.
         kept = [token for token in tokens if token is not None and token not in dropped]
         return b"".join(_spaced_bytes(token, mark) for token in kept).decode(errors="replace")
-    pieces = [as_text(token) for token in tokens if token not in dropped]
+    pieces = _kept_texts(tokens, dropped)
     if style == "sentencepiece":
-        runs = groupby(pieces, lambda piece: _BYTE_PIECE.fullmatch(piece) is not None)
-        text = "".join(
-            _decoded_bytes(run) if are_bytes else "".join(run) for are_bytes, run in runs
-        )
+        text = "".join(pieces)
+        if "<0x" in text:
+            runs = groupby(pieces, lambda piece: _BYTE_PIECE.fullmatch(piece) is not None)
+            text = "".join(_decoded_bytes(r) if are_bytes else "".join(r) for are_bytes, r in runs)
         return text.replace(mark, " ").removeprefix(" ")
     if style == "bytes":
         # CLIP's has a mark for the end of a word, and none for a space.
@@ -117,7 +123,8 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
     if style == "word-end":
         return "".join(pieces).replace(mark, " ").removesuffix(" ")
     if style == "joiner":
-        return re.sub(f" ?{re.escape(mark)} ?", "", " ".join(pieces))
+        text = re.sub(f" ?{re.escape(mark)} ?", "", " ".join(pieces))
+        return _ESCAPED_CHARACTER.sub(lambda escape: chr(int(escape[1], 16)), text)
     if style == "characters":
         return "".join(pieces)
     if style == "suffix":
@@ -126,6 +133,15 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
         spaced = (p[len(mark) :] if p.startswith(mark) and p != mark else f" {p}" for p in pieces)
         return "".join(spaced).removeprefix(" ")
     return " ".join(pieces)
+
+
+def _kept_texts(tokens: Sequence[Token], dropped: Collection[Token]) -> list[str]:
+    kept: list[Any] = [token for token in tokens if token not in dropped]
+    try:
+        "".join(kept)  # The quickest test that all are text.
+    except TypeError:
+        return [*map(as_text, kept)]
+    return kept
 
 
 def _spaced_bytes(token: Token, mark: str) -> bytes:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import partial
 
+from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS
 from vocabbridge.core.vocab import Vocab, id_table
@@ -38,9 +39,13 @@ from vocabbridge.tokenizing.tokenizer_json import splitting_by
 _LONGEST_WORD, _LONGEST_IN_GLUONNLP = 100, 200
 _UNKNOWN = "[UNK]"
 _SPECIALS = ("[PAD]", _UNKNOWN, "[CLS]", "[SEP]", "[MASK]")
+_RELEASES = {
+    "gluonnlp-0.8": {"version": GLUONNLP, "keeps_accents": True},
+    "gluonnlp-0.9": {"version": GLUONNLP, "keeps_accents": False},
+}
 _PRE_TOKENIZER = {"type": "BertPreTokenizer"}
 _PUNCTUATION = r"[\p{P}$+<=>^`|~]"
-_DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": True}
+DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": True}
 # BertNormalizer's own cleaning would drop the private-use characters too.
 _CONTROLS = replacing(r"(?![\t\n\r])[\p{Cc}\p{Cf}\x{fffd}]", "")
 
@@ -92,6 +97,12 @@ def with_accents(vocab: Vocab, *, keeps: bool) -> Vocab:
     return with_stored(vocab, {**stored, "steps": steps}) if steps else vocab
 
 
+def _from_spec(argument: str) -> Step:
+    if argument and argument not in _RELEASES:
+        raise ArgumentError(f"the tokenizer bert is written as {KIND.spec}.")
+    return {"kind": KIND.name, **_RELEASES.get(argument, {})}
+
+
 def _keeps_accents(step: Step) -> bool:
     return step.get("keeps_accents") is True
 
@@ -121,7 +132,7 @@ def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
     return split_each(split)
 
 
-def _describe(step: Step, pipeline: Pipeline) -> None:
+def _add_to_json(step: Step, pipeline: Pipeline) -> None:
     vocab = pipeline.vocab
     lower = _lowers(step, vocab)
     if step.get("words_only") or step.get("version") == GLUONNLP:
@@ -139,9 +150,15 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
         pipeline.split_at_whitespace()
     else:
         pipeline.pre_tokenizers.append(_PRE_TOKENIZER)
-        pipeline.model, pipeline.rest["decoder"] = word_piece_model(_UNKNOWN, longest), _DECODER
+        pipeline.model, pipeline.rest["decoder"] = word_piece_model(_UNKNOWN, longest), DECODER
 
 
 KIND = StepKind(
-    "bert", _splitter, _describe, spec="bert", marking=lambda step: MARKINGS["##"], is_by_word=True
+    "bert",
+    _splitter,
+    _add_to_json,
+    spec=f"bert[:{'|'.join(_RELEASES)}]",
+    from_spec=_from_spec,
+    marking=lambda step: MARKINGS["##"],
+    is_by_word=True,
 )

@@ -24,23 +24,29 @@ from vocabbridge.tokenizing.table import kind_of
 from vocabbridge.tokenizing.tokenizer import Lookup, tokenizer_of
 from vocabbridge.tokenizing.tokenizer_json import model_tokens, model_type
 
+_AFTER_A_MODEL = ("affix", "missing")
+# Below any way of spelling the token from other pieces, so that text never gets it.
+_UNREACHABLE_SCORE = -1e4
+_NO_PIECE = "\U0010fffd"
+
 
 def export_tokenizer(vocab: Vocab, notes: list[Note]) -> tuple[JsonObject, Vocab]:
     """The file's content, and the table that it holds: a kind of step may respell the tokens."""
     steps, lookup = tokenizer_of(vocab)
-    pipeline = Pipeline(_reached(vocab, lookup, notes), notes)
+    pipeline = Pipeline(_without_rare_words(vocab, lookup, notes), notes)
     for step in steps:
-        if "vocab" in pipeline.model and kind_of(step).name != "whitespace":
+        kind = kind_of(step)
+        if "vocab" not in pipeline.model or kind.name in _AFTER_A_MODEL:
+            kind.add_to_tokenizer_json(step, pipeline)
+        elif kind.name != "whitespace":
             pipeline.differs(
-                f"tokenizer.json ends with its subword model, so the later {step['kind']!r} step"
+                f"tokenizer.json ends with its subword model, so the later {kind.name!r} step"
                 " is left out. Ids differ wherever that changes a piece."
             )
-        elif "vocab" not in pipeline.model:
-            kind_of(step).add_to_tokenizer_json(step, pipeline)
     _keep_verbatim_tokens(pipeline)
-    _note_skipping(pipeline, lookup)
     if "vocab" not in pipeline.model and pipeline.pre_tokenizers[-1:] == [WHITESPACE_SPLIT]:
         _note_spaced_tokens(pipeline)
+    _skip_words(pipeline, lookup)
     try:
         _renumber(pipeline)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -48,7 +54,7 @@ def export_tokenizer(vocab: Vocab, notes: list[Note]) -> tuple[JsonObject, Vocab
     return pipeline.finished(), pipeline.vocab
 
 
-def _reached(vocab: Vocab, lookup: Lookup, notes: list[Note]) -> Vocab:
+def _without_rare_words(vocab: Vocab, lookup: Lookup, notes: list[Note]) -> Vocab:
     """Without the rare words that Keras numbered and never gave out."""
     limit = lookup.limit
     if limit is None or limit >= len(vocab):
@@ -72,12 +78,13 @@ def _keep_verbatim_tokens(pipeline: Pipeline) -> None:
         pipeline.rest.setdefault("added_tokens", added)
 
 
-def _note_skipping(pipeline: Pipeline, lookup: Lookup) -> None:
-    if lookup.skips_unknown:
-        pipeline.differs(
-            "the original skipped unknown words, and tokenizer.json raises an error at one. Remove"
-            " the words that it lacks from the text first."
-        )
+def _skip_words(pipeline: Pipeline, lookup: Lookup) -> None:
+    """No model skips an unknown word, so a last pre-tokenizer keeps only the known ones."""
+    if lookup.skips_unknown and "vocab" not in pipeline.model:
+        known = oniguruma.as_tree(map(str, id_table(pipeline.vocab)))
+        pipeline.pre_tokenizers.append(cutting(rf"\A(?!{known}\z)[\s\S]+"))
+    elif lookup.skips_unknown:
+        pipeline.differs("the original skipped unknown pieces, and tokenizer.json cannot.")
     elif lookup.skips_rare and lookup.limit is not None:
         pipeline.differs(
             f"the original skipped the words that it had numbered {lookup.limit} or more, and"
@@ -91,15 +98,11 @@ def _note_spaced_tokens(pipeline: Pipeline) -> None:
             f"{counted(len(spaced), 'token')} ({examples(spaced)}) keep their ids, but"
             " text cannot reach them: it is split at whitespace."
         )
-        pipeline.notes.append(Note("unreachable-tokens", message))
-
-
-# Below any way of spelling the token from other pieces, so that text never gets it.
-_UNREACHABLE_SCORE = -1e4
-_NO_PIECE = "\U0010fffd"
+        pipeline.notes.append(Note("unreachable-tokens", message, "info"))
 
 
 def _renumber(pipeline: Pipeline) -> None:
+    """Gives the model the vocabulary's ids, which may be in another order than its own."""
     vocab, model = pipeline.vocab, pipeline.model
     ids: Mapping[Any, int] = id_table(vocab)
     own = model_tokens(model)

@@ -116,18 +116,18 @@ def _tensor2tensor_text(joined: str) -> str:
     return text
 
 
-def _describe(step: Step, pipeline: Pipeline) -> None:
+def _add_to_json(step: Step, pipeline: Pipeline) -> None:
     pipeline.differs(
         f"tokenizer.json cannot split text into {step['kind']}'s subwords, so raw text gets other"
         " ids. Use encode_text, or look each subword up with token_to_id."
     )
 
 
-TFDS = StepKind("tfds", _tfds, _describe, marking=lambda step: Marking("tfds", "_"))
+TFDS = StepKind("tfds", _tfds, _add_to_json, marking=lambda step: Marking("tfds", "_"))
 TENSOR2TENSOR = StepKind(
     "tensor2tensor",
     _tensor2tensor,
-    _describe,
+    _add_to_json,
     marking=lambda step: Marking("characters", ""),
     joiner=lambda step: _tensor2tensor_text,
 )

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import importlib
+import itertools
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -16,6 +18,7 @@ _compiler = importlib.import_module(
 
 _UNICODE = {"DIGIT": r"\p{Nd}", "SPACE": r"\s\x{1c}-\x{1f}", "WORD": r"\p{L}\p{N}_"}
 _ASCII = {"DIGIT": "0-9", "SPACE": r"\x{9}-\x{d}\x{20}", "WORD": "a-zA-Z0-9_"}
+_MOST_BRANCHES = 4
 _ANY = r"[\s\S]"
 _REPEATS = {"MAX_REPEAT": "", "MIN_REPEAT": "?"}
 
@@ -31,6 +34,16 @@ def literal(text: str) -> str:
 def any_of(texts: Iterable[str]) -> str:
     """Matches the longest of the texts."""
     return "|".join(map(literal, sorted(texts, key=len, reverse=True)))
+
+
+def as_tree(texts: Iterable[str]) -> str:
+    """Matches any of very many texts, without trying each in turn."""
+    ordered = sorted(set(texts))
+    if len(ordered) <= _MOST_BRANCHES:
+        return f"(?:{any_of(ordered)})"
+    start = os.path.commonprefix(ordered)  # noqa: RUF071 - These are words, not paths.
+    groups = itertools.groupby((text[len(start) :] for text in ordered), lambda rest: rest[:1])
+    return f"{literal(start)}(?:{'|'.join(as_tree(group) for _, group in groups)})"
 
 
 def translated(pattern: str, group: int = 0) -> str:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from vocabbridge.core.notes import Note
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.vocab import Vocab, id_table
 
 JsonObject = dict[str, Any]
 
@@ -41,6 +41,28 @@ def document(model: JsonObject, **parts: Any) -> JsonObject:
     return {"version": "1.0", "added_tokens": [], **dict.fromkeys(absent), **parts, "model": model}
 
 
+def template(
+    ids: Mapping[Any, int], first: Sequence[Any], second: Sequence[Any], segment: int = 0
+) -> JsonObject:
+    """A post-processor that gives `first`, and for a pair `second` too. None is the sentence."""
+
+    def items(tokens: Sequence[Any], sentence: str, type_id: int) -> list[JsonObject]:
+        return [
+            {"Sequence": {"id": sentence, "type_id": type_id}}
+            if token is None
+            else {"SpecialToken": {"id": token, "type_id": type_id}}
+            for token in tokens
+        ]
+
+    added = [token for token in (*first, *second) if token is not None]
+    return {
+        "type": "TemplateProcessing",
+        "single": items(first, "A", 0),
+        "pair": items(first, "A", 0) + items(second, "B", segment),
+        "special_tokens": {t: {"id": t, "ids": [ids[t]], "tokens": [t]} for t in added},
+    }
+
+
 def in_sequence(parts: list[JsonObject], key: str) -> JsonObject | None:
     if len(parts) > 1:
         return {"type": "Sequence", key: parts}
@@ -68,6 +90,8 @@ SEPARATORS = replacing("[\x1c-\x1f]", " ")
 
 class Pipeline:
     def __init__(self, vocab: Vocab, notes: list[Note]) -> None:
+        self.original = vocab
+        # A step may respell the tokens, and never moves an id.
         self.vocab = vocab
         self.notes = notes
         self.normalizers: list[JsonObject] = []
@@ -76,9 +100,11 @@ class Pipeline:
         self.model: JsonObject = {"type": "WordLevel"}
         # The other parts of the file, such as the decoder.
         self.rest: JsonObject = {}
+        # The tokens that go before and after every sentence.
+        self.affixes: tuple[list[Any], list[Any]] = ([], [])
 
     def differs(self, message: str) -> None:
-        self.notes.append(Note("tokenizer-differs", message))
+        self.notes.append(Note("tokenizer-differs", message, "error"))
 
     def normalize(self, *parts: JsonObject) -> None:
         """Every normalizer runs before every pre-tokenizer, which whitespace alone hides."""
@@ -116,6 +142,9 @@ class Pipeline:
         self.pre_tokenizers += filter(None, [self.rest.pop("pre_tokenizer", None)])
 
     def finished(self) -> JsonObject:
+        if any(self.affixes):
+            sentence = [*self.affixes[0], None, *self.affixes[1]]
+            self.rest["post_processor"] = template(id_table(self.vocab), sentence, sentence)
         return document(
             self.model,
             normalizer=in_sequence(self.normalizers, "normalizers"),

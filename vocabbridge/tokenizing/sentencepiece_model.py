@@ -11,6 +11,7 @@ from vocabbridge.core.extras import import_extra
 from vocabbridge.core.subwords import MARKINGS
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import oniguruma
+from vocabbridge.tokenizing.bpe import frequent_pieces
 from vocabbridge.tokenizing.pipeline import (
     WHITESPACE_SPLIT,
     JsonObject,
@@ -20,7 +21,8 @@ from vocabbridge.tokenizing.pipeline import (
     numbered,
     replacing,
 )
-from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
+from vocabbridge.tokenizing.steps import Split, Step, StepKind
+from vocabbridge.tokenizing.subword_steps import NEWLINE, as_transform
 
 _SPACE = MARKINGS["sentencepiece"].mark
 _GIVEN_TO_TEXT = (PieceType.NORMAL, PieceType.USER_DEFINED)
@@ -58,25 +60,39 @@ def _pieces(step: Step) -> list[str]:
     return _texts(sentencepiece_file.parse(content_of(step)), *_GIVEN_TO_TEXT, PieceType.BYTE)
 
 
+def _content_in_use(step: Step) -> bytes:
+    """The model, with the pieces below a vocabulary threshold marked as unused."""
+    content, frequent = content_of(step), frequent_pieces(step)
+    return sentencepiece_file.with_only_pieces(content, set(frequent)) if frequent else content
+
+
 def _splitter(step: Step, *_: object) -> Split:
     try:
         processor = import_extra("sentencepiece").SentencePieceProcessor(
-            model_proto=content_of(step)
+            model_proto=_content_in_use(step)
         )
     except (RuntimeError, OSError, ValueError) as error:
         raise VocabError(f"sentencepiece refuses the model: {printable(str(error))}") from None
-    controls = {processor.id_to_piece(i) for i in range(len(processor)) if processor.is_control(i)}
-    unknown = processor.id_to_piece(processor.unk_id())
+    encode, unk_id = processor.encode, processor.unk_id()
+    pieces = processor.id_to_piece(list(range(len(processor))))
+    has_newlines = bool(step.get("spaces_only"))
 
     def split(text: str) -> list[str]:
         try:
-            pieces = processor.encode(text, out_type=str)
+            if has_newlines:
+                text = text.replace(NEWLINE, "\n")
+            ids = encode(text)  # Far quicker than a new string for each piece.
         except (TypeError, RuntimeError, UnicodeError):
             raise VocabError("the text holds a lone surrogate, which is no character.") from None
-        # A run of unknown characters keeps its spelling, which may be a control piece's.
-        return [unknown if piece in controls else piece for piece in pieces]
+        if unk_id not in ids:
+            return [*map(pieces.__getitem__, ids)]
+        # A run of unknown characters keeps its spelling, unless that is a control piece's.
+        return [
+            pieces[unk_id] if processor.is_control(processor.piece_to_id(piece)) else piece
+            for piece in encode(text, out_type=str)
+        ]
 
-    return rejoined(split)
+    return as_transform(step, split)
 
 
 def _merges(model: Model) -> list[tuple[str, str]]:
@@ -104,7 +120,7 @@ def _hugging_face_model(model: Model) -> JsonObject:
     return bpe_model(table, _merges(model), fuse_unk=True, **options)
 
 
-def _describe_spaces(model: Model, pipeline: Pipeline) -> None:
+def _add_space_marks(model: Model, pipeline: Pipeline) -> None:
     if pipeline.pre_tokenizers:  # The words are apart already.
         marking = {"type": "Metaspace", "replacement": _SPACE, "prepend_scheme": "always"}
         pipeline.pre_tokenizers.append({**marking, "split": True})
@@ -144,14 +160,19 @@ def _character_mapping(model: Model) -> list[JsonObject]:
     ]
 
 
-def _describe(step: Step, pipeline: Pipeline) -> None:
-    model = sentencepiece_file.parse(content_of(step))
+def _add_to_json(step: Step, pipeline: Pipeline) -> None:
+    model = sentencepiece_file.parse(_content_in_use(step))
+    if model.algorithm == "bpe" and _texts(model, PieceType.UNUSED):
+        pipeline.differs(
+            "this SentencePiece model merges through pieces that it then splits again, as for a"
+            " vocabulary threshold, and tokenizer.json cannot. Use encode_text instead."
+        )
     if pipeline.pre_tokenizers == [WHITESPACE_SPLIT]:  # The model gets words with spaces between.
         pipeline.pre_tokenizers.clear()
         pipeline.normalize(replacing(r"\s+", " "), replacing(r"\A | \z", ""))
     if model.character_map:
         pipeline.normalize(*_character_mapping(model))
-    _describe_spaces(model, pipeline)
+    _add_space_marks(model, pipeline)
     if model.algorithm == "word":
         pipeline.differs(
             "this SentencePiece model gives one unknown id to a run of unknown words, and"
@@ -174,7 +195,7 @@ def _describe(step: Step, pipeline: Pipeline) -> None:
 KIND = StepKind(
     "sentencepiece",
     _splitter,
-    _describe,
+    _add_to_json,
     {"model": str},
     from_file=_from_file,
     pieces=_pieces,

@@ -7,6 +7,7 @@ so follows the vocabulary as it is extended or cut.
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -19,6 +20,7 @@ from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing.pipeline import JsonObject, Pipeline, members
 from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
+from vocabbridge.tokenizing.subword_steps import SplitText, with_word_cache
 
 
 def compiled(description: Mapping[str, Any]) -> Any:
@@ -54,7 +56,36 @@ def splitting_by(description: Mapping[str, Any]) -> Callable[[str], list[str]]:
 
 _SEQUENCES = {"normalizer": "normalizers", "pre_tokenizer": "pretokenizers", "decoder": "decoders"}
 _NEW_PARTS = ("role_to_token", "piece_normalizer")
+_DROPPING_SPACES = ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
+_BY_CHARACTER = {"BertNormalizer", "Lowercase", "NFC", "NFD", "NFKC", "NFKD", "StripAccents"}
+# A text, cut wherever a space follows a word.
+_BEFORE_SPACES = re.compile(r" ?\S+(?= |\Z)|(?s:.+?)(?:(?<=\S)(?= )|\Z)")
 _NO_LIMIT = 2**31 - 1
+
+
+def splitting_by_word(whole: JsonObject) -> SplitText:
+    """The same, with a cache of words where no part of the file looks across a space."""
+    split = splitting_by(whole)
+    return with_word_cache(_BEFORE_SPACES.findall, split) if _works_by_word(whole) else split
+
+
+def _works_by_word(whole: JsonObject) -> bool:
+    first, *others = parts_of(whole, "pre_tokenizer") or [{}]
+    normalizers = {part.get("type") for part in parts_of(whole, "normalizer")}
+    if first.get("type") == "ByteLevel":
+        # A normalizer could make or remove the spaces that its pattern groups.
+        cuts_at_spaces = first.get("use_regex", True) and normalizers <= {"Lowercase", "NFC"}
+    else:
+        cuts_at_spaces = first.get("type") in _DROPPING_SPACES and normalizers <= _BY_CHARACTER
+    return (
+        bool(cuts_at_spaces)
+        and not any(part.get("prepend_scheme") == "first" for part in others)
+        and not any(
+            t.get("rstrip") or t["content"].split() != [t["content"]] for t in added_tokens(whole)
+        )
+        and not whole["model"].get("dropout")
+        and whole.get("version") == "1.0"
+    )
 
 
 def model_type(model: JsonObject) -> Any:
@@ -104,7 +135,7 @@ def _text(whole: JsonObject) -> str:
     return json.dumps(whole, ensure_ascii=False, separators=(",", ":"))
 
 
-def _is_whole(data: Any) -> bool:
+def is_whole(data: Any) -> bool:
     if not isinstance(data, dict) or not isinstance(data.get("model"), dict):
         return False
     try:
@@ -118,12 +149,12 @@ def _from_file(content: bytes) -> Step | None:
     if not text.lstrip().startswith("{"):
         return None
     whole = parse_json(text)
-    return step_for(whole) if _is_whole(whole) and "vocab" in whole["model"] else None
+    return step_for(whole) if is_whole(whole) and "vocab" in whole["model"] else None
 
 
 def parsed(step: Step) -> JsonObject:
     whole: JsonObject = parse_json(step["json"])
-    if not _is_whole(whole):
+    if not is_whole(whole):
         raise VocabError("the tokenizer.json that it holds is damaged.")
     return whole
 
@@ -143,10 +174,10 @@ def _with_table(step: Step, vocab: Vocab) -> JsonObject:
 
 
 def _splitter(step: Step, vocab: Vocab, notes: list[Note]) -> Split:
-    return rejoined(splitting_by(_with_table(step, vocab)))
+    return rejoined(splitting_by_word(_with_table(step, vocab)))
 
 
-def _describe(step: Step, pipeline: Pipeline) -> None:
+def _add_to_json(step: Step, pipeline: Pipeline) -> None:
     pipeline.adopt(_for_both_generations(_with_table(step, pipeline.vocab)))
 
 
@@ -199,7 +230,7 @@ def _marking(step: Step) -> Marking:
 KIND = StepKind(
     "tokenizer.json",
     _splitter,
-    _describe,
+    _add_to_json,
     {"json": str},
     from_file=_from_file,
     pieces=_pieces,

@@ -2,9 +2,10 @@
 
 import io
 import random
+from collections import Counter
 
 import pytest
-from subword_nmt.apply_bpe import BPE
+from subword_nmt.apply_bpe import BPE, read_vocabulary
 from subword_nmt.learn_bpe import learn_bpe
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
 
@@ -113,12 +114,48 @@ def test_codes_with_every_piece(codes, tmp_path):
     given = vocab.with_tokenizer(["whitespace", codes])
     ours = judge(given, lambda line: vocab.encode(split(" ".join(line.split()))), tmp_path)
     assert_undone(given, ours)
-    assert written(vocab.with_tokenizer(codes), tmp_path)[0].to_str() == ours.to_str()
+    assert "both a word" in written(vocab.with_tokenizer(codes), tmp_path)[1]
     # OpenNMT-py 3 ends a word only at a space.
     stated = {"kind": "missing", "what": "codes", "spec": "FILE", "spaces_only": True}
     given = with_steps(vocab, [stated]).with_tokenizer(codes)
     real = BPE(io.StringIO(codes.read_text("utf-8"))).segment_tokens
-    judge(given, lambda line: vocab.encode(real(line.strip().split(" "))), tmp_path)
+    lines = [line for line in LINES if "</s>" not in line]
+    expected = [vocab.encode(real(line.strip().split(" "))) for line in lines]
+    assert_same(given.encode_text(lines), expected, lines)
+    assert_same(ids_from(written(given, tmp_path)[0], lines), expected, lines)
+
+
+@pytest.mark.parametrize("left_of_a_tab", [[], ["@@"]])
+def test_a_tab_or_a_no_break_space_inside_a_word(left_of_a_tab, tmp_path):
+    (tmp_path / "codes").write_text("#version: 0.2\na b\na b</w>\n")
+    vocab = shuffled(["a", "b", "ab", "a@@", "b@@", "ab@@", *left_of_a_tab])
+    ours, said = written(vocab.with_tokenizer(tmp_path / "codes"), tmp_path)
+    lines = ["a\tb", "ab\xa0ab a", "\tab\u3000\x1cb  ab\r\n", " \ra"]
+    assert not said
+    expected = [vocab.encode(segmenter(tmp_path / "codes")(line)) for line in lines]
+    assert_same(ids_from(ours, lines), expected, lines)
+
+
+def test_codes_that_use_a_symbol_before_they_make_it(tmp_path):
+    """Here tokenizers, which splits most words for us, gives other pieces than subword-nmt."""
+    (tmp_path / "codes").write_text("#version: 0.2\nab a\na b\n")
+    vocab = vb.Vocab([]).with_tokenizer(tmp_path / "codes")
+    assert (
+        vocab.tokenize("ababa") == ["ab@@", "ab@@", "a"] == segmenter(tmp_path / "codes")("ababa")
+    )
+
+
+def test_codes_with_a_vocabulary_threshold(codes, tmp_path):
+    counts = Counter(segmenter(codes)(" ".join(TRAINING)))
+    rows = "".join(f"{piece} {count}\n" for piece, count in counts.items())
+    real = BPE(io.StringIO(codes.read_text("utf-8")), vocab=read_vocabulary(io.StringIO(rows), 5))
+    (tmp_path / "counts").write_bytes(f"\ufeff{rows}\n".replace("\n", "\r\n").encode())
+    vocab = shuffled(counts)
+    given = vocab.with_tokenizer([codes, f"threshold:5:{tmp_path / 'counts'}"])
+    assert given.encode_text(TRAINING) != vocab.with_tokenizer(codes).encode_text(TRAINING)
+    judge(
+        given, lambda line: vocab.encode(real.segment(line).split()), tmp_path, warning="threshold"
+    )
 
 
 def test_a_field_lowers_the_pieces_of_a_model_that_has_capitals(tmp_path):
@@ -137,7 +174,7 @@ def test_codes_with_the_pieces_that_a_corpus_kept(codes, tmp_path):
     given = vocab.with_tokenizer(codes)
     judge(given, lambda line: vocab.encode(split(line)), tmp_path, warning="lacks")
     with pytest.raises(vb.VocabError, match="lacks"):
-        vb.save(given, tmp_path / "strict.json", format="huggingface", strict=True)
+        vb.save(given, tmp_path / "refused.json", format="huggingface")
 
 
 @pytest.mark.parametrize("prepare", [lambda t: t.replace("\n", "\r\n"), "\ufeff{}\n".format])

@@ -166,18 +166,20 @@ def reasons_to_refuse(vocab: Vocab) -> list[str]:
     return [reason for rule in REFUSES if (reason := rule.broken_by(vocab))]
 
 
-def described(vocab: Vocab, notes: list[Note]) -> tuple[dict[str, Any], Vocab]:
+def export_tokenizer(vocab: Vocab, notes: list[Note]) -> tuple[dict[str, Any], Vocab]:
     """The content of the file, and the vocabulary as it is spelled there."""
     from vocabbridge.tokenizing import json_export
 
     whole, written = json_export.export_tokenizer(vocab, notes)
     if gaps(written):
         message = "it has unused ids, so a token added to it later can collide with another's id."
-        notes.append(Note("gaps", message))
+        notes.append(Note("gaps", message, "info"))
     return whole, written
 
 
-def holding(whole: dict[str, Any], vocab: Vocab, kept: Sequence[Setting] = ()) -> Vocab:
+def with_file_as_tokenizer(
+    whole: dict[str, Any], vocab: Vocab, kept: Sequence[Setting] = ()
+) -> Vocab:
     """The vocabulary with the file as its tokenizer, in place of the settings that went into it."""
     from vocabbridge.tokenizing import tokenizer_json
 
@@ -194,11 +196,11 @@ def _arrange(bundle: Bundle) -> tuple[Bundle, list[Note]]:
     if reasons_to_refuse(vocab):
         return bundle, []
     notes: list[Note] = []
-    return Bundle({name: holding(*described(vocab, notes))}), notes
+    return Bundle({name: with_file_as_tokenizer(*export_tokenizer(vocab, notes))}), notes
 
 
 def to_records(vocab: Vocab, notes: list[Note]) -> Any:
-    """For a vocabulary that `holding` gave."""
+    """For a vocabulary that `with_file_as_tokenizer` gave."""
     return kit.parse_json(stored_steps(vocab)[0]["json"])
 
 
@@ -215,7 +217,7 @@ REFUSES = (
 
 FORMAT = Format(
     "huggingface",
-    "Hugging Face's tokenizer.json (and vocab.txt, to read)",
+    "Hugging Face's tokenizer.json, or a vocab.txt to read",
     _read,
     _read_text,
     (kit.Writer("json", kit.of_one(to_records), REFUSES),),

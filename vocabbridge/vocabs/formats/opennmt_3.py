@@ -52,18 +52,19 @@ def _read_lists(
     notes = []
     for name, node in nodes.items():
         live = context.find_lone(node) if _is_pyonmttok(node) else None
-        tokens = kit.only(live).tokens if live else kit.required_tokens(node, name)
+        listed = kit.only(live).tokens if live else kit.required_tokens(node, name)
+        tokens = list(dict.fromkeys(listed))
         vocab = kit.only(live) if live else Vocab(tokens, unk_id=unknown(tokens))
         # A file stores a shared vocabulary as two equal lists.
         is_shared = name == "tgt" and vocab == vocabs["src"]
         vocabs[name] = vocabs["src"] if is_shared else kit.with_roles(vocab, roles)
         context.place(node, vocabs[name], format)
-        if repeated := kit.duplicates(vocabs[name]):
+        if len(tokens) < len(listed):
             message = (
-                f"the framework drops the repeats of {kit.examples(repeated)} when it loads this,"
-                " which shifts later ids. Here each token keeps its place in the list."
+                f"the repeats of {kit.examples(kit.duplicates(Vocab(listed)))} get no id, since"
+                " the framework drops them when it loads this."
             )
-            notes.append(Note("ambiguous-duplicates", message, vocab=name))
+            notes.append(Note("ambiguous-duplicates", message, "info", name))
     keys = (DATA_TASK.key, DECODER_START_TOKEN.key)
     settings = {key: str(view.fields[key]) for key in keys if isinstance(view.fields.get(key), str)}
     if DECODER_START_TOKEN.among(settings) == SPECIALS["bos"]:
