@@ -172,6 +172,5 @@ def test_opennmts_threshold_for_pieces_is_warned_of_once_the_model_is_given(
     parts["opt"].update(transforms=["bpe"], src_vocab_threshold=50, src_subword_vocab=counts)
     path, codes = editing.saved(parts, tmp_path / "model.pt"), tmp_path / "codes"
     codes.write_text("#version: 0.2\nw 1</w>\n")
-    notes = vb.migrate(path, tmp_path / "out", to="transformers", tokenizer=codes)
-    sides = [note.vocab for note in notes if "_vocab_threshold" in note.message]
-    assert sides == (["src"] if warns else [])
+    steps = vb.load(path, "src").with_tokenizer(codes).settings["splitting"]["steps"]
+    assert any("threshold:50:" in step.get("spec", "") for step in steps) == warns

@@ -33,6 +33,7 @@ _SUBWORD_MODELS = {
     "sentencepiece": missing("a SentencePiece model", "FILE.model"),
     "suffix": missing("BPE codes", "CODES_FILE"),
     "mlbench": missing("BPE codes", "CODES_FILE"),
+    "joiner": missing("OpenNMT's tokenizer", "pyonmttok:MODE,joiner_annotate"),
     "bytes": missing("byte-level BPE merges", "merges.txt"),
 }
 _LONGEST_NGRAM = 1000

@@ -13,9 +13,9 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS, marking_of
 from vocabbridge.core.vocab import Vocab, id_table, relabelled
 from vocabbridge.core.wording import examples, printable, short_repr
-from vocabbridge.tokenizing import bert, from_settings, opennmt_tokenizer, tokenizer_json
+from vocabbridge.tokenizing import bert, from_settings, tokenizer_json
 from vocabbridge.tokenizing.languages import check_language
-from vocabbridge.tokenizing.opennmt_transforms import with_model
+from vocabbridge.tokenizing.opennmt_transforms import in_recorded_chain
 from vocabbridge.tokenizing.steps import (
     GLUONNLP,
     Step,
@@ -46,14 +46,14 @@ def with_specs(vocab: Vocab, specs: Specs, notes: list[Note], lower: bool | None
     if not listed:
         raise ArgumentError("the list of tokenizers is empty.")
     steps = [_step_for(spec) for spec in listed]
-    last = steps[-1]
-    transforms = [step for step in stored_steps(vocab) if "spaces_only" in step]
-    if transforms and len(steps) == 1 and opennmt_tokenizer.takes(last):
-        steps = with_model(transforms[0], last)
-    if opennmt_tokenizer.takes(last):
-        steps[:0] = [step for step in stored_steps(vocab) if step.get("goes_with_model")]
-    if steps[-1]["kind"] == last["kind"]:  # pyonmttok spells a model's pieces in its own way.
-        notes += _misfits(vocab, last, listed[-1])
+    last, spec = next(
+        (pair for pair in zip(steps[::-1], listed[::-1]) if pair[0]["kind"] != "threshold"),
+        (steps[-1], listed[-1]),
+    )
+    steps = in_recorded_chain(vocab, steps)
+    # pyonmttok spells a model's pieces in its own way.
+    if any(step["kind"] == last["kind"] for step in steps):
+        notes += _misfits(vocab, last, spec)
     if lower is not None:
         vocab = _with_lower_setting(vocab, lower)
     if lower is None and settings.LOWER.of(vocab) and not any(map(_lowers_itself, steps)):
@@ -178,7 +178,9 @@ def _with_case(
 ) -> list[Step]:
     for position, step in enumerate(steps):
         if step["kind"] == bert.KIND.name:
-            steps[position] = _bert_step(vocab, lower, notes, is_last=position == len(steps) - 1)
+            steps[position] = _bert_step(
+                step, vocab, lower, notes, is_last=position == len(steps) - 1
+            )
             return steps
     if not lower:
         return steps
@@ -186,10 +188,12 @@ def _with_case(
     return [*steps[:after], from_settings.LOWER, *steps[after:]]
 
 
-def _bert_step(vocab: Vocab, lower: bool | None, notes: list[Note], *, is_last: bool) -> Step:
-    step: Step = {"kind": bert.KIND.name}
-    if any(own.get("version") == GLUONNLP for own in stored_steps(vocab)):
-        step["version"] = GLUONNLP
+def _bert_step(
+    given: Step, vocab: Vocab, lower: bool | None, notes: list[Note], *, is_last: bool
+) -> Step:
+    # Unless the SPEC names a release of gluonnlp, the file's own holds.
+    own = next((step for step in stored_steps(vocab) if step.get("version") == GLUONNLP), {})
+    step: Step = {**{key: own[key] for key in ("version", "keeps_accents") if key in own}, **given}
     if lower is None:
         notes.append(lower_casing_note(vocab))
     step["lower"] = is_uncased(vocab) if lower is None else bool(lower)

@@ -25,6 +25,7 @@ Split = Callable[[list[str]], list[str]]
 GLUONNLP = "gluonnlp"
 # scikit-learn's own. Any other analyzer is a function.
 ANALYZERS = ("word", "char", "char_wb")
+_FEWEST_WORDS_FOR_SHARES, _FEWEST_CAPITAL_LETTERS, _MOST_ADDED_SHARE = 100, 5, 0.05
 
 
 class StepKind(NamedTuple):
@@ -91,14 +92,22 @@ def with_stored(vocab: Vocab, tokenizer: Mapping[str, Any]) -> Vocab:
 
 
 def is_uncased(vocab: Vocab) -> bool:
-    """Whether no token has a capital letter, other than those in brackets."""
-    words = "".join(t for t in vocab.tokens if isinstance(t, str) and t[:1] not in "[<")
-    return words == words.lower()
+    """Whether its words are in lower case, apart from a few that were added by hand."""
+    words = [t for t in vocab.tokens if isinstance(t, str) and t[:1] not in "[<"]
+    text = "".join(words)
+    if text == text.lower():
+        return True
+    capitals = [word for word in words if word != word.lower()]
+    if len(words) < _FEWEST_WORDS_FOR_SHARES:
+        return capitals == words[-1:]
+    # A cased WordPiece vocabulary has each capital letter as a token of its own.
+    letters = sum(len(word) == 1 for word in capitals)
+    return letters < _FEWEST_CAPITAL_LETTERS and len(capitals) < _MOST_ADDED_SHARE * len(words)
 
 
 def lower_casing_note(vocab: Vocab) -> Note:
     if is_uncased(vocab):
-        guess = "no word has a capital, so BERT's tokenizer is taken to lower-case text."
+        guess = "its words are in lower case, so BERT's tokenizer is taken to lower-case text."
     else:
         guess = "some words have capitals, so BERT's tokenizer is taken to keep case."
     way = "--lower or --no-lower overrides it (in Python, with_tokenizer('bert', lower=...))."

@@ -84,5 +84,5 @@ def _in_words(step: Step) -> str:
     if step["kind"] == missing.KIND.name:
         return f"{step['what']} (not in the file)"
     kind = kind_of(step)
-    arguments = [step[key] for key in kind.keys] if kind.spec else []
+    arguments = [step[key] for key in kind.keys if kind.spec and isinstance(step[key], str)]
     return ":".join([kind.name, *arguments])

@@ -36,7 +36,9 @@ def written(vocab, folder):
     """The real library's tokenizer for what we write, and the warnings on how it splits."""
     from tokenizers import Tokenizer
 
-    notes = vb.save(vocab, folder / "tokenizer.json", format="huggingface")
+    notes = vb.save(
+        vocab, folder / "tokenizer.json", format="huggingface", accept=["tokenizer-differs"]
+    )
     said = [note.message for note in notes if note.code == "tokenizer-differs"]
     return Tokenizer.from_file(str(folder / "tokenizer.json")), " ".join(said)
 

@@ -127,8 +127,8 @@ def test_a_field(options, warning, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "warning"),
     [
-        ({}, "skipped unknown"),
-        ({"num_words": 60}, "skipped unknown"),
+        ({}, None),
+        ({"num_words": 60}, None),
         ({"oov_token": "<OOV>"}, None),
         ({"oov_token": "<OOV>", "num_words": 60}, None),
         ({"oov_token": "<OOV>", "filters": "", "lower": False}, None),
@@ -181,7 +181,10 @@ def test_scikit_learn(options, tmp_path):
 
     for row, ids in zip(counts(LINES[:50]), vocab.encode_text(LINES[:50])):
         assert dict(zip(row.indices, row.data)) == Counter(ids)
-    judge(vocab, encode, tmp_path, warning="skipped unknown")
+    warning = "n-grams" if "ngram_range" in options else None
+    if options.get("token_pattern") == r"(\w)\w":
+        warning = "only a part of the match"
+    judge(vocab, encode, tmp_path, warning=warning)
 
 
 def test_scikit_learns_stop_words_are_all_known():

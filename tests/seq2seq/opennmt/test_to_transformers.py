@@ -47,11 +47,11 @@ def test_check_finds_a_tokenizer_of_another_model(tmp_path, cli):
 
 def test_a_transform_that_no_tokenizer_repeats_is_named(tmp_path):
     parts = editing.parts_of(Toy("2.3.0", "transformer").copied_to(tmp_path))
-    parts["opt"]["transforms"] = ["sentencepiece", "prefix"]
+    parts["opt"]["transforms"] = ["sentencepiece", "docify"]
     source = editing.saved(parts, tmp_path / "edited.pt")
     notes = {note.code: note for note in vb.migrate(source, tmp_path / "out", to="transformers")}
     assert "SentencePiece" in notes["missing-tokenizer"].message
-    assert "transforms 'prefix', which" in notes["text-transforms"].message
+    assert "transforms 'docify', which" in notes["text-transforms"].message
 
 
 @pytest.mark.parametrize("name", ["relative", "transformer_copy", "transformer_features", "rnn"])

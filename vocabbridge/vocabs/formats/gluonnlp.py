@@ -39,7 +39,11 @@ def _finished(vocab: Vocab, named: Mapping[str, Any], format: str, notes: list[N
     vocab = kit.with_reserved(vocab, named.get("_reserved_tokens", named.get("reserved_tokens")))
     if set(_BERT_ROLES) <= set(vocab.specials) and has_continuations(vocab.tokens):
         vocab = kit.relabelled(vocab, settings={**vocab.settings, WORDPIECE_PREFIX.key: "##"})
-        vocab = with_steps(vocab, [{"kind": "bert", "version": GLUONNLP}], implied=True)
+        step: dict[str, Any] = {"kind": "bert", "version": GLUONNLP}
+        # Only releases before 0.7 lack this table, and they kept accents wherever they kept case.
+        if not any(name.endswith("identifiers_to_tokens") for name in named):
+            step["keeps_accents"] = True
+        vocab = with_steps(vocab, [step], implied=True)
         notes.append(lower_casing_note(vocab))
     return kit.single_bundle(vocab, format, notes)
 
