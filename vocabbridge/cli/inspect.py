@@ -20,7 +20,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickles.views import class_path
 from vocabbridge.core.bundle import Bundle, first_names, narrowed
 from vocabbridge.core.errors import VocabError, prefix_errors
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, readings_in
 from vocabbridge.core.settings import SPLITTING, abridged
 from vocabbridge.core.tokens import tokens_from_json, tokens_to_json
 from vocabbridge.core.vocab import Vocab, has_counts, vector_shape
@@ -142,11 +142,13 @@ def _vocab_rows(vocab: dict[str, Any], codes: set[str]) -> Iterator[str]:
 
 
 def _note_lines(report: dict[str, Any], name: str | None) -> Iterator[str]:
-    for note in report["notes"]:
-        if note["vocab"] == name and note["code"] not in _IN_A_ROW:
-            first, *readings = note["message"].split("\n")
-            yield "  " + terminal.note_line(Note(**note)._replace(message=first, vocab=None))
-            yield from readings
+    notes = [n for n in report["notes"] if n["vocab"] == name and n["code"] not in _IN_A_ROW]
+    # The other notes on a doubtful reading may not hold for the right one.
+    doubts = [note for note in notes if readings_in(note["message"])]
+    for note in doubts or notes:
+        first, *readings = note["message"].split("\n")
+        yield "  " + terminal.note_line(Note(**note)._replace(message=first, vocab=None))
+        yield from readings
 
 
 def _rows(values: dict[str, Any]) -> Iterator[str]:

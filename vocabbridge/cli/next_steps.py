@@ -25,6 +25,8 @@ from vocabbridge.vocabs.origins import INCOMPLETE
 # Stands for a file that only the user can find.
 VOCABULARY = "VOCABULARY"
 _MOST_FILES = 8
+# Each doubt multiplies the readings, and each reading reads the file again.
+_MOST_DOUBTS = 3
 _HEAD_BYTES = 4096
 _SHEBANG = re.compile(rb"#!.*\bpython")
 
@@ -107,34 +109,46 @@ def _for_its_vocabularies(report: dict[str, Any], subject: Subject) -> Iterator[
     """A `convert` command for each way to read them."""
     doubts = [n for n in report["notes"] if n["level"] == "error" and n["code"] not in INCOMPLETE]
     if not doubts:
-        words = _convert_words(report, subject)
-        if words is None:
-            purpose = "It is in our own format. To list those that convert can make of it"
-            yield Suggestion(purpose, terminal.command_line("formats"))
-        else:
-            purpose = "To get its vocabulary out" if report["checkpoint"] else "To get it out"
-            yield Suggestion(purpose, terminal.command_line(*words))
+        yield _getting_out(report, subject)
         return
-    is_simple = len(doubts) == len(report["vocabs"]) == 1 and report["container"] not in ARCHIVES
-    readings = {
-        (note["vocab"], flags): f"To read {note['vocab'] or 'it'} in this way ({meaning})"
+    readings = [
+        (note["vocab"], *reading)
         for note in doubts
-        for flags, meaning in readings_in(note["message"]).items()
-    }
+        for reading in readings_in(note["message"]).items()
+    ]
     in_doubt = {note["vocab"] for note in doubts}
     for name, vocab in report["vocabs"].items():
         if in_doubt.isdisjoint((None, name, vocab["same_as"] or name)):
-            readings[name, ""] = f"To get {name} out, which is not in doubt"
-    for (name, flags), purpose in readings.items():
+            readings.append((name, "", "it is not in doubt"))
+    numbers = itertools.count(1)
+    for name, flags, meaning in dict.fromkeys(readings):
         words = _convert_words(report, subject, name, shlex.split(flags))
-        if words and (is_simple or _reads_without_doubt(words)):
-            yield Suggestion(purpose, terminal.command_line(*words))
+        for (_, source, output, *rest), meanings in _whole_readings(words, [meaning]):
+            own = subject.output(f"-{next(numbers)}{os.path.splitext(output)[1]}")
+            which = name if name and len(report["vocabs"]) > 1 else "it"
+            command = terminal.command_line("convert", source, own, *rest)
+            yield Suggestion(f"To get {which} out ({'; '.join(meanings)})", command)
+
+
+def _getting_out(report: dict[str, Any], subject: Subject) -> Suggestion:
+    words = _convert_words(report, subject)
+    is_ours = report["format"] == "vocabbridge" and subject.path.endswith((".json", ".safetensors"))
+    if report["checkpoint"]:
+        return Suggestion("To get its vocabulary out", terminal.command_line(*words))
+    if is_ours and not words[3:]:
+        vocab, *others = report["vocabs"].values()
+        if others or not _is_bare_table(vocab, report):
+            purpose = "It is in our own format. To list those that convert can make of it"
+            return Suggestion(purpose, terminal.command_line("formats"))
+        suffix = ".dict.json" if vocab["has_only_text"] else ".dict.pkl"
+        words = ["convert", subject.word, subject.output(suffix), "--to", "dict"]
+    return Suggestion("To get it out", terminal.command_line(*words))
 
 
 def _convert_words(
     report: dict[str, Any], subject: Subject, name: str | None = None, reading: Sequence[str] = ()
-) -> list[str] | None:
-    """A command that loses nothing. For our own format, that leaves only a bare dict, if any."""
+) -> list[str]:
+    """The command that writes our own format, and loses nothing."""
     arguments, vocabs = subject.arguments, list(report["vocabs"].values())
     given = {
         "from": arguments.source_format,
@@ -148,13 +162,7 @@ def _convert_words(
     suffix = ".safetensors" if any(vocab["vectors"] for vocab in vocabs) else ".json"
     if report["container"] == "word2vec" and os.path.isfile(subject.path):
         suffix, flags = ".safetensors", [*flags, "--vectors", subject.word]
-    is_ours = report["format"] == "vocabbridge" and subject.path.endswith(suffix)
-    if is_ours and not flags and not report["checkpoint"]:
-        if len(vocabs) > 1 or not _is_bare_table(vocabs[0], report):
-            return None
-        suffix = ".dict.json" if vocabs[0]["has_only_text"] else ".dict.pkl"
-        flags += ["--to", "dict"]
-    elif subject.path.endswith(suffix):
+    if subject.path.endswith(suffix):
         suffix = ".vocabbridge" + suffix
     return ["convert", subject.word, subject.output(suffix), *flags]
 
@@ -165,14 +173,21 @@ def _is_bare_table(vocab: dict[str, Any], report: dict[str, Any]) -> bool:
     return vocab["unk_id"] is None and not has_more and not is_odd
 
 
-def _reads_without_doubt(words: list[str]) -> bool:
-    """A flag that settles one doubt may leave another, or not suit the file's other parts."""
+def _whole_readings(words: list[str], meanings: list[str]) -> Iterator[tuple[list[str], list[str]]]:
+    """The command if it reads the file, or else with the flags that settle each further doubt."""
     arguments = commands.parser(words[0]).parse_args(words)
+    if not (os.path.isfile(arguments.source) or os.path.isdir(arguments.source)):
+        yield words, meanings  # A pipe cannot be read again.
+        return
     try:
         bundle = options.load_bundle(arguments.source, arguments)
-    except VocabError:
-        return False
-    return arguments.name is None or arguments.name in bundle
+    except VocabError as error:
+        for flags, meaning in readings_in(str(error.notes[0]) if error.notes else "").items():
+            if meaning not in meanings and len(meanings) < _MOST_DOUBTS:
+                yield from _whole_readings([*words, *shlex.split(flags)], [*meanings, meaning])
+    else:
+        if arguments.name is None or arguments.name in bundle:
+            yield words, meanings
 
 
 def _for_a_models_folder(kind: str, subject: Subject) -> Iterator[Suggestion]:
