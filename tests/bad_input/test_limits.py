@@ -136,6 +136,11 @@ TRIALS = {
         1000,
         loading(lambda size: write_pickle(field(torchtext_vocab(), fix_length=[[1] * size] * 2))),
     ),
+    "KEY_PARTS": (None, loading(lambda n: pickle.dumps({(0,) * (n - 1)}), vb.load_checkpoint)),
+    "EQUAL_HASHES": (
+        10,
+        loading(lambda n: pickle.dumps({*range(0, n << 61, 2**61 - 1)} - {0}), vb.load_checkpoint),
+    ),
     "METADATA_VALUES": (None, lambda size, path: OptionsConverter().convert([0] * (size - 1))),
     "MODULES": (1000, lambda size, path: vb.check(save(path, model_of(size)))),
     "UNPACKED_SIZE": (100_000, loading(lambda size: gzip.compress(b"a\nb".ljust(size, b"\n")))),

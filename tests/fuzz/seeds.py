@@ -6,6 +6,7 @@ import io
 import lzma
 import pickle
 import pickletools
+import re
 import struct
 import zipfile
 from argparse import Namespace
@@ -76,6 +77,14 @@ def torch_files():
         for write in (torch_writing.write, torch_writing.write_stream)
     ]
     return [*files, *_data_pickles(files)]
+
+
+def checkpoints():
+    models = [path.read_bytes() for path in sorted(FIXTURES.glob("torch-*/[bc]*.pt"))]
+    own = [
+        re.sub(rb"own_models\n\w+", b"m\nNet", model) for model in [*models, *_data_pickles(models)]
+    ]
+    return [*pickles(), *torch_files(), *numpy_files(), *own]
 
 
 def numpy_files():

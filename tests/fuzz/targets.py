@@ -108,6 +108,16 @@ def _read_vectors(path, choice):
         _use(vb.load_vectors(path, only=seeds.WORDS if choice % 2 else None))
 
 
+class Net:
+    """The one class that the fuzzer allows."""
+
+
+def _load_checkpoint(path, choice):
+    _inspect(path, as_json=choice % 4 == 0)
+    with _may_refuse():
+        vb.load_checkpoint(path, allow=[Net] if choice % 2 else [])
+
+
 def in_torch_zip(data):
     """A bare pickle as a sound archive, since a checksum would stop nearly every mutation."""
     if not data.startswith(b"\x80\x02") or torch_reading.is_stream(data):
@@ -148,6 +158,7 @@ class Target(NamedTuple):
 TARGETS = {
     "pickle": Target(seeds.pickles, _read_vocabularies),
     "torch": Target(seeds.torch_files, _read_vocabularies_and_tensors, in_torch_zip),
+    "checkpoints": Target(seeds.checkpoints, _load_checkpoint, in_torch_zip),
     "joblib": Target(seeds.numpy_files, _read_vocabularies_and_tensors),
     "mxnet": Target(seeds.mxnet_files, _read_vocabularies_and_tensors),
     "vectors": Target(seeds.vector_files, _read_vectors, in_torch_zip),

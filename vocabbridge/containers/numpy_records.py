@@ -58,6 +58,8 @@ class Array(NamedTuple):
     is_fortran: bool
     # The elements themselves, for an array of objects.
     data: Span | list[Any]
+    # The record of the dtype, which also has any fields or unit of time.
+    stored_dtype: Any
     # For each axis, its place among the stored ones, where that is neither C's order nor Fortran's.
     axis_order: tuple[int, ...] | None = None
 
@@ -117,7 +119,7 @@ def _checked_array(state: tuple[Any, ...]) -> Array | None:
     data = state[3] if type(state[3]) is list else span_of(state[3])
     if data is None or (type(data) is list and len(data) != math.prod(shape)):
         raise VocabError("one of its numpy arrays is damaged.")
-    return Array(shape, dtype, bool(state[2]), data)
+    return Array(shape, dtype, bool(state[2]), data, state[1])
 
 
 def _transposed(array: Array, axes: tuple[int, ...]) -> Array:
@@ -126,7 +128,7 @@ def _transposed(array: Array, axes: tuple[int, ...]) -> Array:
     return array._replace(shape=tuple(array.shape[axis] for axis in axes), axis_order=axes)
 
 
-def _strides(array: Array) -> list[int]:
+def strides_of(array: Array) -> list[int]:
     usual = range(len(array.shape))
     axes = array.axis_order or (usual[::-1] if array.is_fortran else usual)
     stored = row_major_strides([size for _, size in sorted(zip(axes, array.shape))])
@@ -138,7 +140,7 @@ def as_tensor(node: object) -> Tensor | None:
     if array is None or array.dtype.name is None or not isinstance(array.data, Span):
         return None
     storage = Storage(array.dtype.name, array.data, big_endian=array.dtype.big_endian)
-    return Tensor(storage, array.shape, _strides(array))
+    return Tensor(storage, array.shape, strides_of(array))
 
 
 def elements(array: Array) -> list[Any] | None:

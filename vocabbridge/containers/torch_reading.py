@@ -10,7 +10,7 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.numpy_records import span_of
 from vocabbridge.containers.pickles.machine import Hooks
 from vocabbridge.containers.pickles.reader import Unpickler
-from vocabbridge.containers.pickles.records import Table
+from vocabbridge.containers.pickles.records import Name, Table
 from vocabbridge.containers.pickles.views import (
     attributes,
     callee_path,
@@ -65,17 +65,21 @@ _UNPLACED = Span.of(b"")
 class TorchStorage(Storage):
     """A storage that remembers its torch class, so that a rewritten file names the same one."""
 
-    __slots__ = ("class_name",)
+    __slots__ = ("class_name", "view_of")
 
     def __init__(self, class_name: str) -> None:
         super().__init__(_DTYPES[class_name], _UNPLACED)
         self.class_name = class_name
+        # Before torch 0.4.1 a storage could be a part of another: that one, and the offset there.
+        self.view_of: tuple[TorchStorage, int] | None = None
 
 
 def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage]) -> Any:
     """What stands for a persistent id. `locate` finds or remembers the data for a key."""
     kind = key[0] if type(key) is tuple and len(key) > 1 else None
     if kind == "module":  # A class, beside the source code that old versions saved with it.
+        if type(key[1]) is Name and len(key) > 3 and isinstance(key[3], str):
+            key[1].source = key[3]
         return key[1]
     if kind != "storage" or len(key) < 5 or not isinstance(key[2], str):
         raise VocabError("it refers to data outside its pickle in a way that torch does not.")
@@ -158,6 +162,7 @@ def read_stream(span: Span, encoding: str) -> Any:
         if len(offset_and_count) != 2:
             raise VocabError("a view of one of its tensors is damaged.")
         view.span = whole.span.part(*(n * ITEM_SIZES[whole.dtype] for n in offset_and_count))
+        view.view_of = whole, offset_and_count[0]
     if entries(system).get("little_endian") is False and storages:
         raise VocabError("it was saved on a big-endian machine in the layout before torch 1.6.")
     return root

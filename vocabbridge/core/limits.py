@@ -48,6 +48,10 @@ METADATA_VALUES = Limit("metadata values", 300_000)
 EXAMPLE_FIELDS = Limit("example fields", 1_000)
 EXAMPLE_VALUES = Limit("example values", 50_000_000)
 
+# Hashing a key visits each of its parts, and keys that hash alike are all compared with each other.
+KEY_PARTS = Limit("key parts", 1_000)
+EQUAL_HASHES = Limit("equal hashes", 1_000)
+
 # Each unused id takes a slot, so the highest id may be only so far above the number of entries.
 HIGHEST_ID = Limit("highest id", 1_000_000)
 IDS_PER_ENTRY = 16

@@ -14,6 +14,8 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.stored_names import public
 
 CHUNK_BYTES = 4 * 2**20
+# A piece of this size stays in the processor's cache from its read to its copy.
+_CACHED_BYTES = 2**19
 
 
 @public
@@ -161,6 +163,13 @@ class Span(NamedTuple):
 
     def chunks(self, step: int = CHUNK_BYTES) -> Iterator[bytes]:
         return self.source.chunks(self.start, self.size, step)
+
+    def read_into(self, target: memoryview) -> None:
+        """Fill `target`, which has this span's size."""
+        position = 0
+        for piece in self.chunks(_CACHED_BYTES):
+            target[position : position + len(piece)] = piece
+            position += len(piece)
 
     def buffer(self) -> bytes | mmap.mmap:
         """The bytes for a parser. A whole file is mapped, so the parts it skips are never read."""

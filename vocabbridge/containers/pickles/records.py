@@ -13,8 +13,13 @@ _PYTHON_2_MODULES = {"__builtin__": "builtins", "copy_reg": "copyreg"}
 # Imported beside the real library, our stand-ins are pickled under their own modules.
 _STAND_INS = "vocabbridge.compat."
 _STAND_IN_MODULES = {
+    "gluonnlp.data.tokens": "gluonnlp.data.utils",
+    "gluonnlp.embedding.named": "gluonnlp.embedding.token_embedding",
+    "gluonnlp.embedding.table": "gluonnlp.embedding.token_embedding",
     "gluonnlp.mxnet.ndarray": "mxnet.ndarray.ndarray",
     "torchtext.data.tokenizers": "torchtext.data.utils",
+    "torchtext.encoders": "torchtext._torchtext",
+    "torchtext.text_transforms": "torchtext.transforms",
     "torchtext.vocab.classic": "torchtext.vocab",
     "torchtext.vocab.modern": "torchtext.vocab.vocab",
     "torchtext.vocab.token_table": "torchtext._torchtext",
@@ -37,11 +42,13 @@ class TooManyOperationsError(PickleError):
 class Name:
     """A class or function that the pickle names. It is never looked up."""
 
-    __slots__ = ("module", "name", "path")
+    __slots__ = ("module", "name", "path", "source")
 
     def __init__(self, module: str, name: str) -> None:
         self.module = module
         self.name = name
+        # The code of a module's class, which torch stored beside its name up to 1.5.
+        self.source: str | None = None
         if module.startswith(_STAND_INS):
             module = module.removeprefix(_STAND_INS)
             module = _STAND_IN_MODULES.get(module, module)

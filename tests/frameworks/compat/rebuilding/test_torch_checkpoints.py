@@ -1,0 +1,280 @@
+"""`load_checkpoint` against torch: old whole models, tensors, stand-ins, and hostile layers."""
+
+import json
+import pickle
+import re
+import sys
+
+import pytest
+import torch
+from torch import nn
+
+import vocabbridge as vb
+from fixtures import own_models
+from tests.answers import recorded, short_name
+from tests.compat.programs import RUN, run_program
+from tests.compat.rebuilding import routes
+from tests.compat.rebuilding.routes import CALLABLES, load_and_use, witness  # noqa: F401
+from tests.locations import FIXTURES
+from vocabbridge.checkpoints.stock_layers import STOCK_LAYERS
+from vocabbridge.compat.rebuilding import fixed_lists
+from vocabbridge.compat.rebuilding.layers import _template
+from vocabbridge.containers.pickles.records import Table, call, instance
+
+ENVIRONMENTS = ["torch"]
+
+OWN = [own_models.Recurrent, own_models.Convolutional, own_models.Bags, own_models.Attentive]
+MODELS = sorted(FIXTURES.glob("torch-*/*.pt"))
+
+
+@pytest.fixture
+def reload(tmp_path):
+    def reload(value, allow=(), **options):
+        torch.save(value, tmp_path / "file", **options)
+        return vb.load_checkpoint(tmp_path / "file", allow=allow)
+
+    return reload
+
+
+@pytest.mark.parametrize("path", MODELS, ids=short_name)
+def test_an_old_whole_model_gives_its_recorded_output(path):
+    random_state = torch.get_rng_state()
+    model = vb.load_checkpoint(path, allow=OWN)
+    assert torch.equal(torch.get_rng_state(), random_state)
+    expected = torch.tensor(json.loads((path.parent / "outputs.json").read_bytes())[path.stem])
+    ids = torch.tensor(own_models.IDS)
+    with torch.no_grad():
+        torch.testing.assert_close(model(ids), expected, atol=1e-5, rtol=0)
+    # It has all that a new one has, and goes on training.
+    new = next(kind for kind in OWN if isinstance(getattr(model, "module", model), kind))()
+    assert getattr(model, "module", model).state_dict().keys() == new.state_dict().keys()
+    assert repr(model)
+    model.train()(ids).sum().backward()
+
+
+@pytest.mark.parametrize("folder", sorted({path.parent for path in MODELS}), ids=lambda p: p.name)
+def test_ties_and_frozen_weights_are_kept(folder):
+    recurrent = vb.load_checkpoint(folder / "recurrent.pt", allow=OWN)
+    assert recurrent.decoder.weight is recurrent.embedding.weight
+    assert recurrent.embedding.weight.requires_grad
+    frozen = vb.load_checkpoint(folder / "convolutional.pt", allow=OWN).embedding.weight
+    assert (type(frozen), frozen.requires_grad) == (nn.Parameter, False)
+
+
+def test_run_mends_the_same_models(tmp_path):
+    source = """
+        import json, pathlib, sys, torch
+
+        sys.path.insert(0, sys.argv[1])
+        from own_models import IDS
+
+        for path in map(pathlib.Path, sys.argv[2:]):
+            expected = json.loads((path.parent / "outputs.json").read_bytes())[path.stem]
+            with torch.no_grad():
+                output = torch.load(path, map_location="cpu")(torch.tensor(IDS))
+            assert torch.allclose(output, torch.tensor(expected), atol=1e-5), path
+    """
+    run_program(tmp_path, source, FIXTURES, *MODELS, launcher=(*RUN, "--trust-pickles"))
+
+
+def test_every_stock_layer_comes_back_as_it_was(reload):
+    layers = [_template(name) for name in STOCK_LAYERS]
+    for loaded, layer in zip(reload(layers), layers):
+        assert (type(loaded), repr(loaded)) == (type(layer), repr(layer))
+        assert vars(loaded).keys() >= vars(layer).keys()
+        torch.testing.assert_close(loaded.state_dict(), layer.state_dict())
+
+
+def test_every_name_on_the_fixed_lists_exists():
+    assert [name for name in fixed_lists._CLASSES if fixed_lists.listed_class(name) is None] == []
+    assert [name for name in fixed_lists._VALUES if fixed_lists.listed_value(name) is None] == []
+
+
+class Recurrent(nn.GRU):
+    pass
+
+
+def double(module, inputs, output):
+    return 2 * output
+
+
+def test_a_subclass_of_a_layer_and_an_allowed_hook(reload):
+    layer, linear, x = Recurrent(2, 3), nn.Linear(2, 2), torch.ones(1, 2)
+    linear.register_forward_hook(double)
+    loaded = reload([layer, linear], allow=[Recurrent, double])
+    assert torch.equal(loaded[0](x)[0], layer(x)[0])
+    assert torch.equal(loaded[1](x), linear(x))
+    with pytest.raises(vb.VocabError, match=r"allow=\[double\]"):
+        reload(linear)(x)
+
+
+def tensors():
+    table = torch.arange(12.0).reshape(3, 4)
+    labelled = nn.Parameter(torch.ones(2))
+    labelled.role = "bias"
+    kinds = (torch.bfloat16, torch.half, torch.bool, torch.int8, torch.complex64)
+    return {
+        "table": table,
+        "view": table[1:, ::2].t(),
+        "expanded": torch.arange(3).expand(2, 3),
+        "scalar": torch.tensor(7),
+        "empty": torch.zeros(0, 3),
+        "learning": torch.ones(2, requires_grad=True),
+        "frozen": nn.Parameter(torch.ones(2), requires_grad=False),
+        "labelled": labelled,
+        "sparse": table.to_sparse(),
+        **{str(dtype): table.to(dtype) for dtype in kinds},
+    }
+
+
+@pytest.mark.parametrize("layout", ["zip", "stream", "pickle"])
+def test_tensors(layout, tmp_path):
+    saved, path = tensors(), tmp_path / "file"
+    if layout == "pickle":
+        path.write_bytes(pickle.dumps(saved))
+    else:
+        torch.save(saved, path, _use_new_zipfile_serialization=layout == "zip")
+    loaded = vb.load_checkpoint(path)
+    torch.testing.assert_close(loaded, saved, atol=0, rtol=0, check_stride=True)
+    for name, tensor in saved.items():
+        assert (type(loaded[name]), loaded[name].requires_grad) == (
+            type(tensor),
+            tensor.requires_grad,
+        )
+    assert loaded["labelled"].role == "bias"
+    if layout != "pickle":
+        loaded["table"].zero_()
+        assert not loaded["view"].any()
+
+
+def test_torchs_small_values_and_a_state_dicts_versions(reload):
+    values = [torch.Size([2, 3]), torch.device("cuda:1"), torch.long, torch.tanh, torch.LongTensor]
+    assert reload([*values, nn.functional.gelu, nn.ReLU]) == [*values, nn.functional.gelu, nn.ReLU]
+    state = nn.BatchNorm1d(2).state_dict()
+    assert reload(state)._metadata == state._metadata
+    assert reload(torch.ones(2).to(torch.uint16)).dtype == torch.uint16
+
+
+def test_an_optimizer_goes_on_with_its_model(reload):
+    model = nn.Linear(2, 1)
+    optimizer = torch.optim.Adam(model.parameters(), 0.1)
+
+    def step(model, optimizer):
+        optimizer.zero_grad()
+        model(torch.ones(2)).square().sum().backward()
+        optimizer.step()
+        return model.weight
+
+    step(model, optimizer)
+    assert torch.equal(step(*reload([model, optimizer])), step(model, optimizer))
+
+
+TORCHTEXT = {
+    path: entry["vocabs"]
+    for path, entry in recorded("torchtext-*").items()
+    if list(entry.get("vocabs", ())) == ["vocab"]
+    and not re.search(rb"constants\.pkl|\.experimental", path.read_bytes())
+}
+
+
+@pytest.mark.parametrize("path", TORCHTEXT, ids=short_name)
+def test_torchtexts_objects_are_stand_ins_of_their_era(path):
+    loaded, answer = vb.load_checkpoint(path), TORCHTEXT[path]["vocab"]
+    loaded = loaded["vocab"] if isinstance(loaded, dict) else loaded
+    vocab = loaded if hasattr(loaded, "get_itos") else getattr(loaded, "vocab", loaded)
+    is_modern = isinstance(vocab, nn.Module)
+    assert (vocab.get_itos() if is_modern else vocab.itos) == answer["tokens"]
+    ids = vocab if is_modern else vocab.stoi
+    assert [ids[token] for token in answer["tokens"]] == answer["ids"]
+    assert answer["unknown"] is None or ids["never seen"] == answer["unknown"]
+    assert "torchtext" not in sys.modules
+
+
+def test_a_field_with_a_lambda_loads_and_can_be_saved_again(reload):
+    field = reload(vb.load_checkpoint(FIXTURES / "torchtext-0.3.1" / "field.dill"))
+    with pytest.raises(vb.VocabError, match="<lambda>"):
+        field.preprocess("The cat")
+    field.tokenize = str.split
+    ids = field.process([field.preprocess("The unseen")]).flatten().tolist()
+    assert ids == [field.vocab.itos.index("the"), 0]
+
+
+def test_to_object_gives_stand_ins():
+    vocab = vb.Vocab(["<unk>", "<pad>", "kettle"], unk_id=0, vectors=[[0.0], [1.0], [2.0]])
+    classic = vb.to_object(vocab, "torchtext-classic")
+    assert [classic.stoi["kettle"], classic.stoi["lamp"]] == [2, 0]
+    assert classic.vectors.tolist() == [[0], [1], [2]]
+    plain = vb.Vocab(vocab.tokens, unk_id=0, specials={"unk": "<unk>", "pad": "<pad>"})
+    assert vb.to_object(plain, "torchtext")(["kettle", "lamp"]) == [2, 0]
+    field = vb.to_object(plain, "torchtext-field")
+    assert field.process([field.preprocess("kettle lamp")]).tolist() == [[2], [0]]
+
+
+def layer(path, **attributes):
+    registries = {name: Table() for name in ("_parameters", "_buffers", "_modules")}
+    return instance(f"torch.nn.modules.{path}", {**registries, "training": False, **attributes})
+
+
+def torch_routes(named, args):
+    hooks = call("collections.OrderedDict", table=Table([0], [named]))
+    field = {"tokenize": named, "dtype": "int64", "sequential": True, "lower": False}
+    return [
+        *(
+            layer("activation.Tanh", **{name: hooks})
+            for name in ("_forward_hooks", "_forward_pre_hooks", "_state_dict_hooks")
+        ),
+        *(
+            layer("activation.Tanh", **{name: named})
+            for name in ("forward", "_compiled_call_impl", "_parameters", "_backend")
+        ),
+        layer("container.Sequential", _modules=Table(["0"], [named])),
+        layer("transformer.TransformerEncoderLayer", activation=named),
+        layer("conv.Conv1d", padding=named),
+        layer("rnn.GRU", mode=named, _all_weights=[[named]]),
+        layer("rnn.GRU", mode="GRU", _all_weights=[["__class__"]]),
+        call("torch.nn.modules.linear.Linear", named, *args),
+        call("torch._tensor._rebuild_from_type_v2", named, named, args, {}),
+        call("torch._utils._rebuild_parameter", named, True, hooks),
+        call("torch.storage._load_from_bytes", pickle.dumps(0)[:2] + b"cwitness\ncall\n)R."),
+        call("torch.device", named),
+        instance("torch.optim.sgd.SGD", {"defaults": {}, "_patch_step_function": named}),
+        instance("torchtext.data.field.Field", {**field, "preprocessing": named}),
+        instance(
+            "torchtext.data.field.Field",
+            {**field, "tokenize": None, "tokenizer_args": ("spacy", "witness")},
+        ),
+        instance(
+            "torchtext.vocab.Vocab", {"stoi": instance("argparse.Namespace", {"keys": named})}
+        ),
+        instance("torchtext.vocab.Vocab", {"stoi": call("collections.defaultdict", named)}),
+        call("torchtext.vocab.Vectors", "file", "called"),
+    ]
+
+
+@pytest.mark.usefixtures("witness")
+@pytest.mark.parametrize("path", CALLABLES)
+def test_no_route_through_torch_reaches_a_callable(path):
+    args = CALLABLES[path]
+    text = args[0] if args else ""
+    uses = [
+        lambda x: x(*args),
+        lambda x: x(torch.ones(1)),
+        lambda x: x.state_dict(),
+        lambda x: x.activation(*args),
+        lambda x: x.preprocess(text),
+        lambda x: x.stoi["new"],
+    ]
+    outcomes = {
+        load_and_use(route, uses, as_torch=True)
+        for named in routes.disguises(path)[:3]
+        for route in torch_routes(named, args)
+    }
+    assert outcomes == {True, False}
+
+
+@pytest.mark.usefixtures("witness")
+def test_a_layers_stored_sizes_reach_no_constructor():
+    sizes = dict.fromkeys(["num_embeddings", "embedding_dim", "num_layers", "hidden_size"], 10**12)
+    assert load_and_use(layer("sparse.Embedding", **sizes), [])
+    assert load_and_use(layer("transformer.TransformerDecoder", **sizes), [])
+    assert not load_and_use(layer("rnn.LSTM", mode="LSTM", _all_weights=[[1]], **sizes), [])

@@ -1,0 +1,138 @@
+"""Everything that a file can have made without `allow`, by the names that pickles use.
+
+Each import here has its module's name from these tables, and never from the file.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from vocabbridge.checkpoints.stock_layers import stock_layer
+from vocabbridge.compat.import_hooks import importing_without_install
+from vocabbridge.compat.rebuilding.layers import layer_class
+from vocabbridge.containers.torch_reading import STORAGE_CLASSES
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.tensor import ITEM_SIZES, NUMPY_ITEM_SIZES
+
+# For each stored name: the module that has it now, and its dotted name there.
+_Homes = dict[str, tuple[str, str]]
+_COMPAT = "vocabbridge.compat."
+
+
+def _homes(stored_modules: str, names: str, home: str | None = None, owner: str = "") -> _Homes:
+    return {
+        f"{module}.{name}": (home or module, owner + name)
+        for module in stored_modules.split()
+        for name in names.split()
+    }
+
+
+def _torchtext(module: str, names: str, home: str | None = None) -> _Homes:
+    stored = f"torchtext.{module} torchtext.legacy.{module}"
+    return _homes(stored, names, f"{_COMPAT}torchtext.{home or module}")
+
+
+def _gluonnlp(module: str, names: str, home: str) -> _Homes:
+    return _homes(f"gluonnlp.{module}", names, f"{_COMPAT}gluonnlp.{home}")
+
+
+_TENSOR_TYPES = " ".join(
+    name.replace("Storage", "Tensor") for name in STORAGE_CLASSES.values() if "Complex" not in name
+)
+_TORCH_FUNCTIONS = "relu selu celu tanh sigmoid softmax log_softmax"
+_FUNCTIONAL = (
+    f"{_TORCH_FUNCTIONS} relu6 elu gelu glu leaky_relu silu mish softplus softsign hardtanh"
+    " cross_entropy nll_loss mse_loss binary_cross_entropy binary_cross_entropy_with_logits"
+)
+_OPTIMIZERS = "SGD ASGD Adadelta Adagrad Adam AdamW Adamax NAdam RAdam RMSprop Rprop SparseAdam"
+# These may be stored as values. The program may call them later, as a tokenizer, a hook or a
+# default factory, so each touches nothing but its arguments.
+_VALUES = {
+    **_homes("builtins", "bool dict float frozenset int len list object set str tuple Ellipsis"),
+    **_homes("builtins", "str.lower str.split str.strip"),
+    **_homes("collections", "Counter OrderedDict defaultdict deque"),
+    **_homes("numpy", " ".join(NUMPY_ITEM_SIZES.keys() - {"bool"}) + " bool_ str_ ndarray"),
+    **_homes("torch", " ".join(ITEM_SIZES)),
+    **_homes("torch torch.cuda", f"Tensor {_TENSOR_TYPES}", "torch"),
+    **_homes("torch.nn.functional torch._C._nn", _FUNCTIONAL, "torch.nn.functional"),
+    **_homes(
+        "torch torch._VariableFunctionsClass torch._C._VariableFunctionsClass",
+        _TORCH_FUNCTIONS,
+        "torch",
+    ),
+    **_homes("torch._C._TensorBase torch._C.TensorBase", "zero_ normal_", "torch", "Tensor."),
+    **_torchtext("data.utils", "_split_tokenizer _basic_english_normalize"),
+    **_torchtext("data.pipeline", "Pipeline.identity", "data"),
+    **_torchtext("vocab", "_default_unk_index"),
+    **_homes("mxnet.ndarray.utils", "zeros", f"{_COMPAT}gluonnlp.mxnet.ndarray"),
+    **_homes("mxnet.ndarray.ndarray", "zeros ones", f"{_COMPAT}gluonnlp.mxnet.ndarray"),
+}
+# An object of these gets `__new__` and its state. No constructor runs, as some open files.
+_CLASSES = {
+    **_homes("builtins", "object dict"),
+    **_homes("rebuilding.allow", "Placeholder", f"{_COMPAT}rebuilding.allow"),  # Saved again
+    **_homes("argparse", "Namespace"),
+    **_homes("types", "SimpleNamespace"),
+    **_homes("collections", "Counter OrderedDict defaultdict deque"),
+    **_homes("collections.__init__", "Counter OrderedDict", "collections"),
+    **{
+        f"torch.optim.{name.lower().replace('sparse', 'sparse_')}.{name}": ("torch.optim", name)
+        for name in _OPTIMIZERS.split()
+    },
+    **_homes(
+        "torch.optim.lr_scheduler",
+        "CosineAnnealingLR ExponentialLR LambdaLR MultiStepLR ReduceLROnPlateau StepLR",
+    ),
+    **_homes("torch.nn.utils.weight_norm", "WeightNorm"),
+    **_torchtext("data.field", "RawField Field LabelField NestedField ReversibleField", "data"),
+    **_torchtext("data.dataset", "Dataset TabularDataset", "data"),
+    **_torchtext("data.example", "Example", "data"),
+    **_torchtext("data.pipeline", "Pipeline", "data"),
+    **_torchtext("vocab", "Vocab", "vocab.classic"),
+    **_torchtext("vocab", "CharNGram FastText GloVe Vectors"),
+    **_torchtext("vocab.vectors", "CharNGram FastText GloVe Vectors", "vocab"),
+    **_torchtext("vocab.vocab", "Vocab", "vocab.modern"),
+    **_torchtext("_torchtext", "Vocab", "vocab.token_table"),
+    **_torchtext(
+        "_torchtext", "BERTEncoder GPT2BPEEncoder RegexTokenizer SentencePiece", "encoders"
+    ),
+    **_torchtext(
+        "transforms",
+        "AddToken LabelToIndex PadTransform Sequential StrToIntTransform ToTensor Truncate"
+        " VocabTransform BERTTokenizer GPT2BPETokenizer RegexTokenizer SentencePieceTokenizer",
+    ),
+    **_gluonnlp("vocab", "Vocab", "vocab"),
+    **_gluonnlp("vocab.vocab", "Vocab", "vocab"),
+    **_gluonnlp("vocab.bert", "BERTVocab", "vocab"),
+    **_gluonnlp("data.utils", "Counter DefaultLookupDict Splitter", "data"),
+    **_gluonnlp("data.transforms", "PadSequence ClipSequence", "data"),
+    **_gluonnlp("embedding.token_embedding", "TokenEmbedding FastText GloVe Word2Vec", "embedding"),
+    **_homes("mxnet.ndarray.ndarray", "NDArray", f"{_COMPAT}gluonnlp.mxnet.ndarray"),
+}
+MODERN_VOCAB = "torchtext.vocab.vocab.Vocab"
+
+
+def listed_value(path: str) -> Any:
+    """The function, class or dtype that may be stored under this name, or None."""
+    return _listed(path, _VALUES)
+
+
+def listed_class(path: str) -> Any:
+    """The class whose objects may be made under this name, or None."""
+    return _listed(path, _CLASSES)
+
+
+def _listed(path: str, homes: _Homes) -> Any:
+    if layer := stock_layer(path):
+        return layer_class(layer.name)
+    if path not in homes:
+        return None
+    module, name = homes[path]
+    if "torch" in module:
+        import_extra("torch")
+    with importing_without_install():
+        found: Any = importlib.import_module(module)
+    for part in name.split("."):
+        found = getattr(found, part, None)  # An older torch lacks some.
+    return found

@@ -1,0 +1,204 @@
+"""Tensors, arrays and small values. Each is made whole from checked data, and takes no state."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import os
+import pathlib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from vocabbridge.containers import numpy_records, torch_reading
+from vocabbridge.containers.pickles.views import as_bytes, as_list, class_path, entries
+from vocabbridge.containers.torch_reading import TorchStorage
+from vocabbridge.core import limits
+from vocabbridge.core.errors import VocabError
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.span import Span
+from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor
+
+
+class ArrayReader:
+    """Reads the arrays of a file of `stored_size` bytes. They share one limit, and keep ties."""
+
+    def __init__(self, stored_size: int) -> None:
+        self._most_bytes = stored_size * limits.UNPACKED_PER_PACKED_BYTE
+        self._bytes_read = 0
+        self._storages: dict[Storage, Any] = {}
+
+    def _count(self, size: int) -> None:
+        self._bytes_read += size
+        fact = f"its arrays unpack to {self._bytes_read:,} bytes or more"
+        limits.UNPACKED_SIZE.check(self._bytes_read, fact, scaled_limit=self._most_bytes)
+
+    def _read(self, span: Span) -> Any:
+        """The bytes as a writable array."""
+        import numpy
+
+        self._count(span.size)
+        if span.stored_size < span.size:  # Compressed data may be shorter than it says.
+            seen = bytearray()
+            for piece in span.chunks():
+                seen += piece
+            return numpy.frombuffer(seen, "uint8")
+        data = numpy.empty(span.size, "uint8")
+        span.read_into(data.data)
+        return data
+
+    def torch_storage(self, storage: Storage) -> Any:
+        """A storage's elements, as a flat tensor."""
+        if isinstance(storage, TorchStorage) and storage.view_of:
+            whole, offset = storage.view_of
+            return self.torch_storage(whole)[offset : offset + storage.length]
+        torch, size = import_extra("torch"), ITEM_SIZES[storage.dtype]
+        if storage not in self._storages:
+            data = self._storages[storage] = self._read(storage.span)
+            if storage.big_endian:
+                number_size = size // 2 if "complex" in storage.dtype else size
+                data[: storage.length * size].view(f"u{number_size}").byteswap(inplace=True)
+            self._storages[storage] = (
+                torch.frombuffer(data, dtype=torch.uint8)
+                if data.size
+                else torch.empty(0, dtype=torch.uint8, device="cpu")
+            )
+        return self._storages[storage][: storage.length * size].view(getattr(torch, storage.dtype))
+
+    def torch_tensor(self, tensor: Tensor) -> Any:
+        flat = self.torch_storage(tensor.storage)
+        # Zero strides let a few stored bytes stand for terabytes.
+        fact = f"a tensor repeats its data to {tensor.nbytes:,} bytes"
+        limits.UNPACKED_SIZE.check(tensor.nbytes, fact, scaled_limit=tensor.storage.span.size)
+        offset = tensor.offset if tensor.elements else 0
+        return flat.new_empty(0).set_(flat, offset, tensor.shape, tensor.strides)
+
+    def pickled_tensor(self, node: Any) -> Any:
+        """A tensor or a Parameter, or None for a kind that is not read, such as a quantised one."""
+        torch = import_extra("torch")
+        function, args = torch_reading.unwrapped(node)
+        if function == "torch._utils._rebuild_sparse_tensor":
+            made = self._sparse_tensor(*args)
+        else:
+            tensor = torch_reading.as_tensor(node)
+            made = None if tensor is None else self.torch_tensor(tensor)
+        path = class_path(node)
+        if made is None:
+            return None
+        if path.endswith(("Parameter", "Variable")) or "_rebuild_parameter" in path:
+            # Up to 0.3 the flag is in the state, after the data, the gradient and the hooks.
+            flag = node.args[1:2] if node.args else node.state[3:4]
+            if not path.endswith("Variable"):
+                return torch.nn.Parameter(made, requires_grad=flag != (False,))
+        else:
+            flag = args[4:5]
+        return made.requires_grad_(flag == (True,))
+
+    def _sparse_tensor(self, layout: Any, parts: Any) -> Any:
+        is_coordinates = layout.args == ("torch.sparse_coo",)
+        tensors = [torch_reading.as_tensor(part) for part in parts[:2]]
+        if not is_coordinates or None in tensors:
+            return None
+        shape = parts[2].args[0] if class_path(parts[2]) else parts[2]
+        indices, values = map(self.torch_tensor, filter(None, tensors))
+        made = import_extra("torch").sparse_coo_tensor(
+            indices, values, shape, check_invariants=True
+        )
+        return made.coalesce() if parts[3:4] == (True,) else made
+
+    def numpy_array(self, array: numpy_records.Array, items: list[Any] | None) -> Any:
+        """`items` are the live elements of an array of objects."""
+        import numpy
+
+        count = math.prod(array.shape)
+        if items is not None:
+            dtype = numpy_dtype(array.stored_dtype, allows_objects=True)
+            flat = numpy.empty(count, dtype)
+            for position, item in enumerate(items):
+                flat[position] = item
+            return flat.reshape(array.shape)  # numpy lists objects by row in either order.
+        dtype = numpy_dtype(array.stored_dtype)
+        if not isinstance(array.data, Span) or not dtype.itemsize:
+            raise VocabError("one of its numpy arrays is damaged.")
+        data = self._read(array.data.part(0, count * dtype.itemsize))
+        strides = [stride * dtype.itemsize for stride in numpy_records.strides_of(array)]
+        return numpy.ndarray(array.shape, dtype, data, strides=strides)
+
+
+def numpy_dtype(node: Any, *, allows_objects: bool = False) -> Any:
+    """A pickled dtype. Raw bytes must never get one with objects, as they would be pointers."""
+    import numpy
+
+    described = numpy_records.dtype_of(node)
+    if described is None:
+        raise VocabError("one of its numpy arrays has a damaged type.")
+    kind, size, order = described.kind, described.size, ">" if described.big_endian else "<"
+    state = as_list(getattr(node, "state", None)) or ()
+    if kind == "V" and len(state) > 4 and (fields := entries(state[4])):
+        formats = [numpy_dtype(field[0], allows_objects=True) for field in fields.values()]
+        offsets = [field[1] for field in fields.values()]
+        dtype = numpy.dtype(
+            {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}
+        )
+    elif kind in "Mm" and len(state) > 8:
+        unit, steps = state[8][-1][:2]
+        dtype = numpy.dtype(f"{order}{kind}8[{steps:d}{(as_bytes(unit) or b'').decode()}]")
+    else:
+        dtype = numpy.dtype(
+            "O" if kind == "O" else f"{order}{kind}{size // 4 if kind == 'U' else size}"
+        )
+    if dtype.hasobject and not allows_objects:
+        raise VocabError("one of its numpy arrays is damaged.")
+    return dtype
+
+
+def numpy_scalar(dtype: Any, data: Any) -> Any:
+    import numpy
+
+    raw = as_bytes(data)
+    if not raw:
+        return numpy_dtype(dtype).type("")
+    return numpy.frombuffer(raw, numpy_dtype(dtype))[0]
+
+
+def _decimal(text: str) -> Any:
+    import decimal
+
+    return decimal.Decimal(text)
+
+
+def _from_state_bytes(kind: Any) -> Callable[..., Any]:
+    """Python 2 spells the bytes of a date as text."""
+    return lambda state, *zone: kind(as_bytes(state), *zone)
+
+
+# Calls whose arguments are all numbers, text, bytes or the results of such calls.
+PLAIN_CALLS: dict[str, Callable[..., Any]] = {
+    "builtins.complex": complex,
+    "builtins.int": int,
+    "builtins.range": range,
+    "builtins.xrange": range,
+    "builtins.slice": slice,
+    "builtins.SliceType": slice,
+    "datetime.date": _from_state_bytes(datetime.date),
+    "datetime.datetime": _from_state_bytes(datetime.datetime),
+    "datetime.time": _from_state_bytes(datetime.time),
+    "datetime.timedelta": datetime.timedelta,
+    "datetime.timezone": datetime.timezone,
+    "decimal.Decimal": _decimal,
+    "re._compile": lambda pattern, flags: re.compile(pattern, flags & ~re.DEBUG),
+    "torch.device": lambda *args: import_extra("torch").device(*args),
+    "torch.Size": lambda sizes: import_extra("torch").Size(sizes),
+    "torch.nn.backends.thnn._get_thnn_function_backend": lambda: None,
+    "torch.backends.cudnn.rnn.Unserializable": lambda: None,
+    **{
+        f"{module}.{name}": kind
+        for module in ("pathlib", "pathlib._local")
+        for name, kind in {
+            "PosixPath": pathlib.Path if os.name == "posix" else pathlib.PurePosixPath,
+            "WindowsPath": pathlib.Path if os.name == "nt" else pathlib.PureWindowsPath,
+            "PurePosixPath": pathlib.PurePosixPath,
+            "PureWindowsPath": pathlib.PureWindowsPath,
+        }.items()
+    },
+}
