@@ -14,6 +14,8 @@ if _typing.TYPE_CHECKING:
     from vocabbridge.checkpoints.remapping.remap import remap as remap
     from vocabbridge.compat.errors import DataError as DataError
     from vocabbridge.compat.pickling_patch import patch_pickling as patch_pickling
+    from vocabbridge.compat.rebuilding.load_checkpoint import load_checkpoint as load_checkpoint
+    from vocabbridge.compat.rebuilding.to_object import to_object as to_object
     from vocabbridge.containers.json_file import InvalidJSONError as InvalidJSONError
     from vocabbridge.core.attaching import Coverage as Coverage
     from vocabbridge.core.bundle import Bundle as Bundle
@@ -35,7 +37,6 @@ if _typing.TYPE_CHECKING:
     from vocabbridge.vocabs.diff import diff as diff
     from vocabbridge.vocabs.kit.reading import NoVocabularyError as NoVocabularyError
     from vocabbridge.vocabs.live import from_object as from_object
-    from vocabbridge.vocabs.live import to_object as to_object
     from vocabbridge.vocabs.load import load as load
     from vocabbridge.vocabs.load import load_all as load_all
     from vocabbridge.vocabs.nothing_found import OnlyWeightsError as OnlyWeightsError
@@ -75,12 +76,13 @@ _HOMES = {
     "from_object": "vocabs.live",
     "load": "vocabs.load",
     "load_all": "vocabs.load",
+    "load_checkpoint": "compat.rebuilding.load_checkpoint",
     "load_vectors": "vocabs.vectors.load_vectors",
     "migrate": "checkpoints.migration.migrate",
     "patch_pickling": "compat.pickling_patch",
     "remap": "checkpoints.remapping.remap",
     "save": "vocabs.save",
-    "to_object": "vocabs.live",
+    "to_object": "compat.rebuilding.to_object",
     "verify": "seq2seq.verify.verify",
 }
 __all__ = sorted(_HOMES)

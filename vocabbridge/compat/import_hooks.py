@@ -3,10 +3,24 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+installs_on_import = ContextVar("installs_on_import", default=True)
+
+
+@contextmanager
+def importing_without_install() -> Iterator[None]:
+    """In this block, importing a stand-in's package leaves the old import names alone."""
+    token = installs_on_import.set(False)
+    try:
+        yield
+    finally:
+        installs_on_import.reset(token)
 
 
 def when_imported(name: str, action: Callable[[], None]) -> None:

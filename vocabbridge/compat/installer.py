@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vocabbridge.compat import cpu_only, loading
-from vocabbridge.compat.import_hooks import patch_when_imported, when_imported
+from vocabbridge.compat.import_hooks import installs_on_import, patch_when_imported, when_imported
 from vocabbridge.compat.stand_in import Companion, StandIn
 from vocabbridge.core.errors import ArgumentError
 
@@ -20,7 +20,11 @@ _STAND_INS = {stand_in.library: stand_in for stand_in in (_TORCHTEXT, _GLUONNLP,
 _TORCHTEXT_RELEASE = re.compile(r"0\.([2-9]|1[0-8])(\.\d+)?")
 # Each option's changes to other libraries, by the module whose import they wait for.
 _PATCHES: dict[str, dict[str, Callable[[Any], None]]] = {
-    "always": {"torch": loading.admit_namespace, "spacy": loading.follow_spacy_shortcuts},
+    "always": {
+        "torch": loading.admit_namespace,
+        "spacy": loading.follow_spacy_shortcuts,
+        "dill": loading.skip_foreign_code,
+    },
     "trust_pickles": {"torch": loading.trust_torch_files, "numpy": loading.trust_numpy_files},
     "cpu": {"torch": cpu_only.keep_on_cpu},
 }
@@ -78,6 +82,8 @@ def install_for_direct_import(library: str) -> None:
 
     That package calls this last. A real library that works keeps its import names.
     """
+    if not installs_on_import.get():
+        return
     stand_in = _STAND_INS[library]
     _add(stand_in)
     if stand_in is _GLUONNLP:

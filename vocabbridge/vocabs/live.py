@@ -1,15 +1,13 @@
-"""Live objects in and out, through the same descriptions as files."""
+"""Vocabularies from live objects, through the same records as files."""
 
 from __future__ import annotations
 
 import dis
 import functools
-import importlib
-import re
 import sys
 import types
 from collections import ChainMap, defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from vocabbridge.containers import numpy_records
@@ -17,17 +15,12 @@ from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickles.records import Name, Record, Table, call
 from vocabbridge.containers.pickles.walking import SCALARS
 from vocabbridge.core.bundle import Bundle, as_bundle, choose, notes_about
-from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
-from vocabbridge.core.notes import issue_warnings, refuse_differences
+from vocabbridge.core.errors import ArgumentError, prefix_errors
+from vocabbridge.core.notes import issue_warnings
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.vocab import Vocab
-from vocabbridge.vocabs.formats import table
-from vocabbridge.vocabs.kit.format import Library
 from vocabbridge.vocabs.kit.id_tables import constant_factory
-from vocabbridge.vocabs.kit.records_to_object import records_to_object
 from vocabbridge.vocabs.load import read_bundle, refuse_doubts
-from vocabbridge.vocabs.origins import notes_on_lacks
-from vocabbridge.vocabs.round_trip import to_checked_records
 
 # Deep enough for a Field in a dict in a model. Beyond it lie only other libraries' insides.
 _MOST_DEPTH = 24
@@ -57,47 +50,6 @@ def from_object(obj: object, name: str | None = None) -> Vocab:
         vocab = choose(bundle, name)
     issue_warnings(notes_about(bundle, vocab))
     return vocab
-
-
-def to_object(
-    vocabs: Vocab | Mapping[str, Vocab],
-    format: str,
-    *,
-    strict: bool = False,
-    accept: Iterable[str] = (),
-) -> Any:
-    """A vocabulary, or `vocabs` by name, as the installed framework's own object.
-
-    `format` names the object's format. A loss is a warning, or with `strict` an error. `accept` is
-    as for `save`.
-    """
-    chosen = table.named(format)
-    if chosen.live is None:
-        names = ", ".join(other.name for other in table.FORMATS if other.live)
-        raise VocabError(f"the {format!r} format has no live object.", f"these have one: {names}.")
-    if chosen.live.library:
-        _require(chosen.live.library, format)
-    bundle = as_bundle(vocabs)
-    description, notes = to_checked_records(bundle, chosen, chosen.live.writer, strict=strict)
-    notes = refuse_differences([*notes_on_lacks(bundle), *notes], accept)
-    made = (chosen.live.make or records_to_object)(description)
-    issue_warnings(notes)
-    return made
-
-
-def _require(library: Library, format: str) -> None:
-    hint = f"pip install {library.requirement}, or write a file with save, which needs nothing."
-    try:
-        module = importlib.import_module(library.module)
-    except Exception as error:  # A library built for another torch or numpy fails in any way.
-        raise VocabError(
-            f"a live {format!r} object needs {library.module}, which does not import: {error}.",
-            hint,
-        ) from error
-    version = str(getattr(module, "__version__", ""))
-    numbers = tuple(map(int, re.findall("[0-9]+", version)[:3]))
-    if numbers and not library.oldest <= numbers < library.before:
-        raise VocabError(f"{library.module} {version} has no {format!r} object.", hint)
 
 
 def _name(named: Any) -> Name:

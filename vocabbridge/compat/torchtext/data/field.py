@@ -183,7 +183,7 @@ class Field(RawField):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({**_LATER_SETTINGS, "tokenizer_args": (state["tokenize"], "en"), **state})
-        dtype = state["dtype"] if "dtype" in state else vars(self).pop("tensor_type").dtype
+        dtype = state.get("dtype", vars(self).pop("tensor_type", torch.LongTensor).dtype)
         self.dtype = vars(torch).get(dtype) if isinstance(dtype, str) else dtype
         if not isinstance(self.dtype, torch.dtype):
             raise ValueError(f"a saved Field has the dtype {dtype!r}, which torch lacks.")
