@@ -23,7 +23,7 @@ _OTHER_LOADERS = {
 def load_checkpoint(
     path: str | os.PathLike[str], *, allow: Iterable[Any] = (), encoding: str | None = None
 ) -> Any:
-    """What `torch.load`, `pickle.load`, `dill.load` or `joblib.load` gave when it was written.
+    """What `torch.load`, `pickle.load`, `dill.load` or `joblib.load` once gave for `path`.
 
     Nothing that the file names is imported or called. Tensors are on the CPU, torch's layers are
     brought up to date, and torchtext's and gluonnlp's objects are stand-ins. `allow` has the

@@ -17,6 +17,7 @@ from vocabbridge.core.vocab import Vocab
 from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.format import Library
 from vocabbridge.vocabs.kit.records_to_object import records_to_object
+from vocabbridge.vocabs.origins import notes_on_lacks
 from vocabbridge.vocabs.round_trip import to_checked_records
 
 _HAVE_STAND_INS = ("torchtext", "gluonnlp")
@@ -43,10 +44,9 @@ def to_object(
     make = chosen.live.make or records_to_object
     if chosen.live.library and not _is_real(chosen.live.library, format):
         make = Builder(AllowList(()), ArrayReader(_ANY_SIZE)).build
-    description, notes = to_checked_records(
-        as_bundle(vocabs), chosen, chosen.live.writer, strict=strict
-    )
-    notes = refuse_differences(notes, accept)
+    bundle = as_bundle(vocabs)
+    description, notes = to_checked_records(bundle, chosen, chosen.live.writer, strict=strict)
+    notes = refuse_differences([*notes_on_lacks(bundle), *notes], accept)
     made = make(description)
     issue_warnings(notes)
     return made
