@@ -124,10 +124,9 @@ def test_cotk_takes_test_data(build, tmp_path):
     assert build(TEXT, *flags, like="cotk").vocab.tokens[4:] == ("cat", "the", "dog", "new")
 
 
-def test_mlbench_keeps_a_tables_order_and_says_what_it_assumes_for_text(build):
+def test_mlbench_needs_a_tables_order(build):
+    assert "--from counts" in build("a b b\n", like="mlbench").stderr
     assert build("a 1\nb 2\n", like="mlbench").vocab.tokens[4:] == ("a", "b")
-    result = build("a b b\n", "--force", like="mlbench")
-    assert (result.vocab.tokens[4:], "order of count" in result.stderr) == (("b", "a"), True)
 
 
 def test_files_and_stdin_are_added_up(cli_process, tmp_path):
@@ -220,8 +219,9 @@ def test_a_formula_is_not_compressed_data(build):
 
 
 @pytest.mark.parametrize("typed", [["['<unk>','<pad>']"], ["<unk> <pad>"], ["<unk>,", "<pad>"]])
-def test_specials_copied_from_a_script_get_a_warning(build, typed):
-    assert "warning: --specials takes" in build(TEXT, "--specials", *typed).stderr
+def test_specials_copied_from_a_script_are_refused(build, typed):
+    result = build(TEXT, "--specials", *typed)
+    assert (result.vocab, "each token alone" in result.stderr) == (None, True)
 
 
 def test_printed_pairs_are_not_counted_as_text_in_silence(build):

@@ -4,10 +4,11 @@ import random
 from argparse import Namespace
 
 import pytest
+from onmt.inputters import fields
 
 import vocabbridge as vb
 
-fields = pytest.importorskip("onmt.inputters.fields")
+ENVIRONMENTS = ["onmt230"]
 
 
 def trained(path, *, is_shared):
