@@ -19,7 +19,7 @@ from vocabbridge.containers import torch_reading
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.pickles.walking import walk
-from vocabbridge.vocabs.build.corpus import read_counts
+from vocabbridge.vocabs.build.corpus import Counting, read_counts
 from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.rules import NO_RULE
 
@@ -93,7 +93,7 @@ def _read_tables(path, choice):
         columns = (None, ["token"], ["token", "count"], ["id", "token", "-"])[choice // 6 % 4]
         _use(vb.load(path, format=format, columns=columns, skip_lines=choice // 24 % 2))
     with _may_refuse(), open(path, "rb") as file:
-        read_counts(file, kind=None, name=None, encoding=None, rule=NO_RULE, progress=no_progress)
+        read_counts(file, Counting(text_columns=["1"] * (choice % 2)), no_progress)
 
 
 def _read_shards(path, choice):

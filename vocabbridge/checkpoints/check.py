@@ -75,6 +75,18 @@ def check(
     return [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
 
 
+def embedding_rows(checkpoint: FilePath) -> dict[int, str]:
+    """Each number of rows that the model's vocabulary may have, with a tensor that has it."""
+    with prefix_errors(checkpoint):
+        layers = [weight for weight in _model_in(checkpoint, None).layers if not is_bias(weight)]
+        if not layers:
+            raise VocabError("it holds no embedding.", "give the file with the model's weights.")
+    tables = [w for w in layers if role_of(w) == "embedding"] or [max(layers, key=_rows)]
+    # A much smaller one is for labels or features.
+    least = max(map(_rows, tables)) // 10
+    return {_rows(weight): weight.name for weight in reversed(tables) if _rows(weight) >= least}
+
+
 class _Model(NamedTuple):
     # Those that may have a row for each token.
     layers: list[Weight]
