@@ -80,6 +80,9 @@ def run(arguments: argparse.Namespace) -> int:
     notes += save(
         bundle, destination, format=arguments.to, strict=arguments.strict, accept=arguments.accept
     )
+    if {"guessed-roles", "implied-roles"} <= {note.code for note in notes}:
+        # Neither file stores the roles, so there is nothing to say of them.
+        notes = [note for note in notes if note.code not in ("guessed-roles", "implied-roles")]
     terminal.report_notes(note._replace(vocab=None) if len(bundle) == 1 else note for note in notes)
     sizes = ", ".join(f"{name} ({counted(len(vocab), 'token')})" for name, vocab in bundle.items())
     terminal.err_line(f"wrote {destination}: {sizes}")

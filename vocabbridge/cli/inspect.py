@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.summary import summarise
 from vocabbridge.cli import options, terminal
 from vocabbridge.cli.next_steps import (
     Subject,
@@ -175,7 +174,11 @@ def _phrase(value: Any) -> str:
 def _describe(
     document: Document, path: str, format: str | None, name: str | None, rule: Rule
 ) -> dict[str, Any]:
-    checkpoint = summarise(document)
+    checkpoint = None
+    if document.container not in ("json", "text"):  # These hold no model, so they start sooner.
+        from vocabbridge.checkpoints.summary import summarise
+
+        checkpoint = summarise(document)
     try:
         findings = read_findings(document, path, format, rule)
         bundle = findings.bundle

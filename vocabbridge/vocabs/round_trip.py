@@ -57,11 +57,12 @@ def write_and_compare(
         raise VocabError("it would be an empty file, which reads as a failed save.", _WAY_FORWARD)
     # A writer's own word on a loss has the better advice.
     stated = {note.code for note in notes}
-    back = _read_back(content, format)
+    back = _read_unnamed(content, only(bundle), format, notes) if format.is_plain else None
+    back = back or _read_back(content, format)
     found = _compared(bundle, back, format)
     notes += [note for note in found if note.code not in stated]
     if strict:
-        refuse_losses(notes)
+        refuse_losses(note for note in notes if note.code != "needs-format")
     return WrittenFile(records, content, back, notes)
 
 
@@ -70,21 +71,26 @@ def to_checked_records(
 ) -> tuple[Any, list[Note]]:
     """For a live object or a part of a checkpoint, which is no file of its own."""
     records, _, _, notes = write_and_compare(bundle, format, writer, strict=strict)
-    return records, notes
+    return records, [note for note in notes if note.code != "needs-format"]
 
 
-def notes_on_reading(content: bytes, vocab: Vocab, format: Format) -> list[Note]:
-    """For a plain file that does not give its ids back unless its format is named."""
+def _read_unnamed(content: bytes, vocab: Vocab, format: Format, notes: list[Note]) -> Bundle | None:
+    """A plain file as it reads when no format is named, if that gives its ids back."""
     advice = f"read it with --from {format.name}."
     try:
         back = read_bundle(read_document(Span.of(content)))
     except VocabError:
         back = None
     if back is None or doubts_of(back):
-        return [Note("needs-format", f"its content does not show its format: {advice}", "info")]
-    if id_table(only(back)) != id_table(vocab):
-        return [Note("needs-format", f"its content could pass for something else: {advice}")]
-    return []
+        notes.append(
+            Note("needs-format", f"its content does not show its format: {advice}", "info")
+        )
+        return None
+    again = only(back)
+    is_same = (again.tokens, again.aliases) == (vocab.tokens, vocab.aliases)
+    if not is_same and id_table(again) != id_table(vocab):
+        notes.append(Note("needs-format", f"its content could pass for something else: {advice}"))
+    return back if is_same and back.format == format.name else None
 
 
 def refuse_losses(notes: Iterable[Note]) -> None:
@@ -222,6 +228,8 @@ def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
     if not has_counts(vocab) or not vocab.counts:
         return
     kept = again.counts or {}
+    if kept == vocab.counts:
+        return
     if not kept:
         message = f"the {format.name!r} format has no place for the counts."
         yield Note("dropped-counts", message, "info" if format.is_tokenizer else "warning")

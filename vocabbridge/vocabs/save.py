@@ -9,15 +9,16 @@ from pathlib import Path
 from vocabbridge.containers import json_file
 from vocabbridge.containers.output import prefix_output_errors, replacing_file, replacing_folder
 from vocabbridge.core.bundle import as_bundle
+from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import printable
 from vocabbridge.vocabs.formats import native, table
-from vocabbridge.vocabs.kit.format import Format, Writer, only
+from vocabbridge.vocabs.kit.format import Format, Writer
 from vocabbridge.vocabs.origins import notes_on_lacks
 from vocabbridge.vocabs.overwriting import refuse_losing_input
-from vocabbridge.vocabs.round_trip import notes_on_reading, write_and_compare
+from vocabbridge.vocabs.round_trip import write_and_compare
 
 _BY_SUFFIX = {".json": native.NAME, ".safetensors": native.NAME, ".txt": "lines"}
 
@@ -39,7 +40,7 @@ def save(
     from is replaced only if the result holds all that it did.
     """
     bundle, chosen = as_bundle(vocabs), format_for(path, format)
-    with prefix_output_errors(path):
+    with prefix_output_errors(path), collector_paused():
         writer = writer_for(chosen, Path(path).suffix.lower())
         written = write_and_compare(bundle, chosen, writer, strict=strict)
         notes = [*notes_on_lacks(bundle), *written.notes]
@@ -49,8 +50,6 @@ def save(
                 " vocabbridge for our own format (format=... in Python)."
             )
             notes.append(Note("misleading-name", message, "error"))
-        if chosen.is_plain:
-            notes += notes_on_reading(written.content, only(bundle), chosen)
         notes = refuse_differences(notes, accept)
         refuse_losing_input(bundle, written, os.fspath(path))
     if writer.kind == "folder":

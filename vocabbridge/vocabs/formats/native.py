@@ -166,7 +166,7 @@ def entry_to_records(vocab: Vocab) -> dict[str, Any]:
 
 
 def _pairs(mapping: Any) -> list[list[Any]]:
-    return [[token, value] for token, value in zip(tokens_to_json(list(mapping)), mapping.values())]
+    return list(map(list, zip(tokens_to_json(list(mapping)), mapping.values())))
 
 
 def _to_json(bundle: Bundle, notes: list[Note]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from vocabbridge.vocabs.guessing.candidates import Candidate, could_be_vocabular
 from vocabbridge.vocabs.guessing.table_shapes import any_shape
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab, refusals
 from vocabbridge.vocabs.kit.format import TORCH_SUFFIXES
+from vocabbridge.vocabs.kit.oddities import is_one_to_one
 
 # spaCy stores each word's shape among its strings, with its own symbols and special cases.
 _WORD_SHAPES = ("xxxx", "x.", ":-d", "d.d")
@@ -87,6 +88,8 @@ def _read_series(view: NodeView, context: ReadContext) -> Bundle | None:
 
 
 def _to_dict(vocab: Vocab, notes: list[Note]) -> dict[Any, int]:
+    if is_one_to_one(vocab):
+        return dict(zip(vocab.tokens, range(len(vocab))))
     # A token that names its id comes before its synonyms, which is how it is told from them.
     ids = kit.id_table(vocab)
     return dict(sorted(ids.items(), key=lambda item: (item[1], vocab.tokens[item[1]] != item[0])))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from vocabbridge.core.tokens import Token, tokens_to_json
 from vocabbridge.core.vocab import Vocab, id_table
@@ -24,12 +24,21 @@ def without_text(summary: str, offends: Callable[[str], object]) -> Refusal:
     return without(summary, lambda v: [t for t in id_table(v) if isinstance(t, str) and offends(t)])
 
 
+def _is_all_text(tokens: Sequence[Token]) -> bool:
+    """The usual case, which needs no loop in Python."""
+    return set(map(type, tokens_to_json(tokens))) <= {str}
+
+
 def _not_text(vocab: Vocab) -> list[Token]:
+    if _is_all_text(vocab.tokens) and not vocab.aliases:
+        return []
     tokens = list(id_table(vocab))
     return [t for t, spelled in zip(tokens, tokens_to_json(tokens)) if type(spelled) is not str]
 
 
 def _not_in_json(vocab: Vocab) -> list[Token]:
+    if _is_all_text(vocab.tokens):
+        return []
     return [t for t, spelled in zip(vocab.tokens, tokens_to_json(vocab.tokens)) if spelled is not t]
 
 
