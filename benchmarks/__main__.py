@@ -8,6 +8,7 @@ from benchmarks.harness import MISSED
 
 NAMES = [
     "loading",
+    "converting",
     "encoding",
     "tokenizing",
     "vectors",
