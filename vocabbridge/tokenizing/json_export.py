@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vocabbridge.core import settings
@@ -24,6 +24,7 @@ from vocabbridge.tokenizing.table import kind_of
 from vocabbridge.tokenizing.tokenizer import Lookup, tokenizer_of
 from vocabbridge.tokenizing.tokenizer_json import model_tokens, model_type
 
+_WORDS_IN_A_PATTERN = 20_000
 _AFTER_A_MODEL = ("affix", "missing")
 # Below any way of spelling the token from other pieces, so that text never gets it.
 _UNREACHABLE_SCORE = -1e4
@@ -81,8 +82,8 @@ def _keep_verbatim_tokens(pipeline: Pipeline) -> None:
 def _skip_words(pipeline: Pipeline, lookup: Lookup) -> None:
     """No model skips an unknown word, so a last pre-tokenizer keeps only the known ones."""
     if lookup.skips_unknown and "vocab" not in pipeline.model:
-        known = oniguruma.as_tree(map(str, id_table(pipeline.vocab)))
-        pipeline.pre_tokenizers.append(cutting(rf"\A(?!{known}\z)[\s\S]+"))
+        words = [str(token) for token in id_table(pipeline.vocab) if token != ""]
+        pipeline.pre_tokenizers += map(cutting, _patterns_for_other_words(words))
     elif lookup.skips_unknown:
         pipeline.differs("the original skipped unknown pieces, and tokenizer.json cannot.")
     elif lookup.skips_rare and lookup.limit is not None:
@@ -90,6 +91,17 @@ def _skip_words(pipeline: Pipeline, lookup: Lookup) -> None:
             f"the original skipped the words that it had numbered {lookup.limit} or more, and"
             " tokenizer.json gives them the unknown id. Remove them from the text first."
         )
+
+
+def _patterns_for_other_words(words: list[str]) -> Iterator[str]:
+    """tokenizers 1.0 limits a pattern's size, so each has the words of some first letters."""
+    count = len(words) // _WORDS_IN_A_PATTERN + 1
+    groups = [[word for word in words if ord(word[0]) % count == i] for i in range(count)]
+    starts = [oniguruma.literal("".join(sorted({word[0] for word in group}))) for group in groups]
+    yield rf"\A[^{''.join(starts)}][\s\S]*" if words else r"[\s\S]+"
+    for start, group in zip(starts, groups):
+        if group:
+            yield rf"\A(?!{oniguruma.as_tree(group)}\z)[{start}][\s\S]*"
 
 
 def _note_spaced_tokens(pipeline: Pipeline) -> None:

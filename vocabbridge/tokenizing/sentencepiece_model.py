@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import functools
+import unicodedata
 
 from vocabbridge.containers import sentencepiece_file
 from vocabbridge.containers.sentencepiece_file import Model, PieceType
@@ -29,12 +31,6 @@ _GIVEN_TO_TEXT = (PieceType.NORMAL, PieceType.USER_DEFINED)
 # Unicode keeps these two out of any text.
 _FENCE, _INNER_FENCE = "\ufdd0", "\ufdd1"
 _BEFORE_A_MARK = r"(?<=[\s\S])(?=[\p{M}\x{200c}\x{200d}\x{ff9e}\x{ff9f}])"
-# Where NFC would sort or join marks, and SentencePiece leaves them as they are.
-_NOT_COMPOSED = (
-    r"(?<=[\x{591}-\x{6ff}])(?<=\p{Mn})(?=\p{Mn})",  # On a Hebrew or Arabic letter
-    r"(?<=[\x{300}-\x{314}])(?=[\x{316}-\x{333}])",  # One above before one below
-    r"(?<=[âêôăơưÂÊÔĂƠƯ])(?=\p{Mn})",  # Vietnamese tones, as Windows types them
-)
 
 
 def step_for(content: bytes) -> Step:
@@ -141,6 +137,19 @@ def _add_space_marks(model: Model, pipeline: Pipeline) -> None:
         pipeline.pre_tokenizers.append(cutting(f"{_SPACE}[^{_SPACE}]*", "Isolated"))
 
 
+@functools.cache
+def _where_marks_stay_apart() -> str:
+    """A pattern for the places where NFC may sort or join marks, and SentencePiece does not.
+
+    SentencePiece composes only the exact, full decomposition of a character.
+    """
+    parts = {c: unicodedata.normalize("NFD", c) for c in map(chr, range(0x80, 0x20000))}
+    parts = {c: text for c, text in parts.items() if unicodedata.category(text[-1])[0] == "M"}
+    composed = oniguruma.literal("".join(c for c, text in parts.items() if c != text))
+    stacks = {t for t in parts.values() if len(t) > 1 and unicodedata.category(t[-2])[0] == "M"}
+    return rf"(?=\p{{M}})(?<=[\p{{M}}{composed}])(?!\p{{M}}(?<={oniguruma.any_of(sorted(stacks))}))"
+
+
 def _character_mapping(model: Model) -> list[JsonObject]:
     table = base64.b64encode(model.character_map).decode()
     mapping = {"type": "Precompiled", "precompiled_charsmap": table}
@@ -150,7 +159,7 @@ def _character_mapping(model: Model) -> list[JsonObject]:
     # does that. And it drops the marks on a character that it replaces, unless they are parted.
     compose = {"type": "NFC"}
     return [
-        replacing("|".join(_NOT_COMPOSED), _FENCE),
+        replacing(_where_marks_stay_apart(), _FENCE),
         compose,
         replacing(_BEFORE_A_MARK, _INNER_FENCE),
         mapping,

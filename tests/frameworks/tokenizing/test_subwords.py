@@ -62,6 +62,14 @@ def test_marks_stay_as_sentencepiece_leaves_them(tmp_path):
     ours = written(vb.load(tmp_path / "m.model"), tmp_path)[0].normalizer.normalize_str
     tones = [vowel + tone for vowel in "aâêôăơưÊ" for tone in "\u0300\u0301\u0303\u0309\u0323"]
     texts = [*tones, "½\u0301", "™\ufe0f", "\uff21\u0323", "e\u0302\u0323", "e\u0323\u0302", "ｶﾞ"]
+    # Thai, Burmese, Kannada and Devanagari, in orders that people type and NFC would change.
+    texts += [
+        "\u0e01\u0e48\u0e39",
+        "\u1004\u103a\u1037",
+        "\u0ca0\u0cca\u0cd5",
+        "\u0915\u094d\u093c",
+    ]
+    texts += ["\u0ca0\u0cc6\u0cc2\u0cd5", "a\u0323\u093c", "\u1ebf\u0323"]
     assert_same(list(map(ours, texts)), list(map(normalize, texts)), texts)
 
 

@@ -75,6 +75,13 @@ def test_a_token_with_whitespace_keeps_its_id_with_a_note(convert):
     assert any("two words" in note.message for note in notes)
 
 
+def test_unknown_words_are_skipped_where_keras_skipped_them(convert):
+    words = [f"{first}{number}" for first in "abcé[" for number in range(0, 27_000, 3)]
+    vocab = vb.Vocab([None, "a", *words], settings={"filters": "!", "lower": True, "split": " "})
+    ids = convert(vocab)[0].encode("A3 a4 a apple! z3 é26997 [30 [31").ids
+    assert ids == vocab.encode(["a3", "a", "é26997", "[30"])
+
+
 @pytest.mark.parametrize("protocol", [2, 4])
 def test_a_pickled_tokenizer_is_read(protocol, tmp_path):
     vocab = vb.Vocab(["é", "[UNK]", *map(str, range(20_000))], unk_id=1)
