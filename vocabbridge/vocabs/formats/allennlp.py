@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.containers.opening import open_span
 from vocabbridge.containers.text import lines_text
+from vocabbridge.core.settings import LOWER
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, NodeView, Note, ReadContext, Vocab
 from vocabbridge.vocabs.kit.format import about
@@ -75,6 +76,19 @@ def _is_padded(namespace: str, patterns: Sequence[str]) -> bool:
     )
 
 
+def _lowered_namespaces(config: Any) -> set[str]:
+    """Those whose indexers lower-case, wherever a model's `config.json` lists them."""
+    lowered, unseen = set(), [kit.entries(config).get("dataset_reader")]
+    while unseen:
+        part = kit.entries(unseen.pop())
+        unseen += part.values()
+        if part.get("lowercase_tokens") is True:
+            lowered.add(str(part.get("namespace", "tokens")))
+        if kit.entries(part.get("character_tokenizer")).get("lowercase_characters") is True:
+            lowered.add(str(part.get("namespace", "token_characters")))
+    return lowered
+
+
 def _read_folders(view: NodeView, context: ReadContext) -> Bundle | None:
     if context.document.container not in ARCHIVES:
         return None
@@ -85,6 +99,8 @@ def _read_folders(view: NodeView, context: ReadContext) -> Bundle | None:
         for folder, name in places
         if name == _UNPADDED_FILE
     }
+    configs = {f: posixpath.join(posixpath.dirname(f), "config.json") for f in patterns}
+    lowered = {folder: _lowered_namespaces(archive.json(name)) for folder, name in configs.items()}
     vocabs, notes = {}, []
     for folder, name in places:
         if folder in patterns and name != _UNPADDED_FILE and name.endswith(".txt"):
@@ -92,6 +108,8 @@ def _read_folders(view: NodeView, context: ReadContext) -> Bundle | None:
             lines = kit.lines_of(archive.text(posixpath.join(folder, name)))
             own: list[Note] = []
             vocab = _vocab(lines, own, context, is_padded=_is_padded(namespace, patterns[folder]))
+            if namespace in lowered[folder]:
+                vocab = kit.relabelled(vocab, settings={LOWER.key: True})
             key = namespace if len(patterns) == 1 else posixpath.join(folder, namespace)
             vocabs[key] = vocab
             notes += about(key, own)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from vocabbridge.containers.opening import open_span
+from vocabbridge.containers.text import lines_text
+from vocabbridge.core.errors import prefix_errors
 from vocabbridge.core.lazy_patterns import lazy_pattern
 from vocabbridge.core.notes import with_readings
+from vocabbridge.core.settings import LOWER
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import Bundle, Format, Note, ReadContext, Token, Vocab, VocabError
 from vocabbridge.vocabs.kit.opennmt_sides import SPECIALS as OPENNMT_SPECIALS
@@ -146,10 +151,26 @@ def _read_parlai(text: str, context: ReadContext) -> Bundle | None:
     tokens = context.with_appended(list(dict.fromkeys([*specials, *counts])))
     words = {token: count for token, count in counts.items() if token not in specials}
     return kit.single_bundle(
-        Vocab(tokens, unk_id=_PARLAI_UNK_ID, specials=_PARLAI_SPECIALS, counts=words),
+        Vocab(
+            tokens,
+            unk_id=_PARLAI_UNK_ID,
+            specials=_PARLAI_SPECIALS,
+            counts=words,
+            settings=_parlai_settings(context),
+        ),
         PARLAI.name,
         notes,
     )
+
+
+def _parlai_settings(context: ReadContext) -> dict[str, bool]:
+    """ParlAI saves a dictionary's options beside it."""
+    path = f"{context.path}.opt"
+    if context.path is None or not os.path.isfile(path):
+        return {}
+    with prefix_errors(path):
+        options = kit.entries(kit.parse_json(lines_text(open_span(path), "utf-8")))
+    return {LOWER.key: True} if options.get("dict_lower") is True else {}
 
 
 PARLAI = Format("parlai", "ParlAI's .dict", read_text=_read_parlai)
