@@ -13,7 +13,7 @@ import numpy
 import pytest
 
 import vocabbridge as vb
-from tests.answers import recorded, short_name
+from tests.answers import short_name
 from tests.interface.json_keys import Example
 from tests.locations import FIXTURES
 
@@ -24,7 +24,15 @@ RNN = "opennmt-0.4.1/rnn.pt"
 SCRIPT = "import os\nprint(os.sep)\n"
 NOTEBOOK = json.dumps({"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 CORPUS = "".join(f"the cat number {n} sat on the mat today .\n" for n in range(30))
-READABLE = {path: entry for path, entry in recorded().items() if "refused" not in entry}
+ALL_FIXTURES = [
+    path
+    for path in sorted(FIXTURES.glob("*/*"))
+    if path.suffix not in (".py", ".md") and path.name not in ("answers.json", "__pycache__")
+]
+LABELLED = "".join(
+    f"{['good', 'bad'][n % 2]},{line}\n" for n, line in enumerate(CORPUS.splitlines())
+)
+RECORDS = "".join(json.dumps({"text": line, "tag": "a"}) + "\n" for line in CORPUS.splitlines())
 SERVING = ["convert", "migrate onnx", "verify", "translate"]
 
 
@@ -114,6 +122,8 @@ OTHERS = {
     "shebang": (written(f"#!/usr/bin/env python3\n{SCRIPT}"), "a Python script", ["run"]),
     "notebook": (written(NOTEBOOK, ".ipynb"), "a Jupyter notebook", ["run"]),
     "corpus": (written(CORPUS), "running text", ["build"]),
+    "csv": (written(LABELLED, ".csv"), "running text", ["build", "build"]),
+    "json lines": (written(RECORDS, ".jsonl"), "JSON Lines", ["build", "build"]),
     "counts": (copied("torchtext-0.6.0/counts_only.pt"), "table of counts", ["build"]),
     "series": (copied("pandas-1.5.3/counts.pkl"), "table of counts", ["build"]),
     "glove": (copied("word-vectors/glove.txt"), "word vectors", ["convert"]),
@@ -162,6 +172,7 @@ def test_says_what_it_is_and_what_to_do(kind, cli):
         # The rest need an extra, a process of their own, or this very model's vocabulary.
         if job_of(words) not in (*SERVING[1:], "run", "encode") and kind != "mxnet":
             known = {"VOCABULARY": GLUON / "bert.json", "N": 4}
+            words += ["--force"] * (words[0] == "build")
             outcome = cli(*(known.get(word, word) for word in words))
             assert outcome.returncode == (2 if kind == "to text" else 0), (words, outcome.stderr)
 
@@ -194,15 +205,24 @@ def suggested_conversions(cli, path, *flags):
     return [words for words in commands_in(result) if words[0] in ("convert", "formats")]
 
 
-@pytest.mark.parametrize("path", READABLE, ids=short_name)
-def test_no_conversion_that_it_suggests_warns_or_loses_vectors(path, cli):
-    format = READABLE[path].get("format")
-    commands = suggested_conversions(cli, path, *(["--from", format] if format else []))
-    assert commands
+@pytest.mark.parametrize("path", ALL_FIXTURES, ids=short_name)
+def test_no_command_for_a_fixture_warns_or_is_refused(path, cli):
+    result = cli("inspect", path)
+    commands = commands_in(result)
+    assert commands or result.returncode == 2
     for words in commands:
-        if "VOCABULARY" not in words:
-            result = cli(*words, *["--force", "--strict"] * (words[0] == "convert"))
-            assert (result.returncode, "warning:" in result.stderr) == (0, False), result.stderr
+        if words[0] in ("convert", "migrate", "build") and "VOCABULARY" not in words:
+            outcome = cli(*words)
+            # Where the old output depended on its batch, no target can be without a warning.
+            warnings = re.findall("warning: (?!.*hypotheses of a batch).*", outcome.stderr)
+            assert (outcome.returncode, warnings) == (0, []), outcome.stderr
+
+
+def test_a_file_of_word_vectors_keeps_them(cli):
+    source = FIXTURES / "word-vectors" / "gensim.bin"
+    words, _ = suggested_conversions(cli, source)
+    assert cli(*words).returncode == 0
+    assert vb.load(words[2]).vectors.tolist() == vb.load_vectors(source).vectors.tolist()
 
 
 REPEATS = ["a", "b", "a", "c"]

@@ -30,7 +30,7 @@ def test_convert_overrides_the_guessed_case(source, flag, expected, cli, tmp_pat
 
 @pytest.mark.parametrize(("flag", "expected"), CASES)
 def test_migrate_overrides_the_guessed_case(flag, expected, cli, tmp_path):
-    options = ["--to", "transformers", "--vocab", GLUON / "bert.json", flag]
+    options = ["--to", "transformers", "--vocab", GLUON / "bert.json", "--heads", 4, flag]
     result = cli("migrate", GLUON / "bert.params", tmp_path / "out", *options)
     assert "--no-lower" not in result.stderr
     assert lowers(tmp_path / "out" / "tokenizer.json") == expected
@@ -64,3 +64,13 @@ def test_a_stated_rule_holds_in_the_filters(name, line, answer, cli, tmp_path, m
 def test_a_dash_is_stdin(words, fact, cli_process, tmp_path):
     (tmp_path / "words.txt").write_text("a\nb\n")
     assert fact in cli_process(*words, input="a\nb\n", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("command", ["convert {} out.json", "diff {} {}", "decode {}"])
+def test_a_doubt_about_another_vocabulary_refuses_nothing(command, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"0\n")))
+    (tmp_path / "two").write_text('{"itos": ["a", "b", "a"], "tag2id": {"O": 0, "B": 1}}')
+    words = command.replace("{}", "two").split()
+    assert cli(*words, "--name", "itos").returncode == 2
+    assert cli(*words, "--name", "tag2id").returncode == 0

@@ -63,6 +63,9 @@ def run(arguments: argparse.Namespace) -> int:
             bundle = _truncated(bundle, arguments.truncate)
     # `save` speaks of what the vocabularies still lack.
     notes = [note for note in bundle.notes if note.code not in INCOMPLETE]
+    is_for_vectors = destination.lower().endswith(".safetensors") and os.path.isfile(source)
+    if bundle.format == "word2vec" and is_for_vectors:  # Its reader gives only the words.
+        arguments.vectors = arguments.vectors or [source]
     if arguments.vectors:
         vocabs = change_each(bundle, lambda _, vocab: _with_vectors(vocab, arguments, notes))
         bundle = Bundle(vocabs, format=bundle.format, settings=bundle.settings)

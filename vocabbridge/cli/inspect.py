@@ -10,7 +10,7 @@ from typing import Any
 from vocabbridge.cli import options, terminal
 from vocabbridge.cli.next_steps import (
     Subject,
-    add_suggestion,
+    add_suggestions,
     is_shard,
     refuse_lookalike,
     suggestions_for,
@@ -88,7 +88,7 @@ def _report(subject: Subject, rule: Rule) -> dict[str, Any]:
         refuse_lookalike(document, subject)
         return _describe(document, path, arguments.source_format, arguments.name, rule)
     except VocabError as error:
-        add_suggestion(error, document, subject)
+        add_suggestions(error, document, subject)
         raise
 
 

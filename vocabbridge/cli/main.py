@@ -45,7 +45,7 @@ def _run(argv: Sequence[str]) -> int:
 
 
 def _run_reporting_errors(argv: Sequence[str]) -> int:
-    # A polite kill or a closed terminal then cleans up as Ctrl-C does. nohup ignores the latter.
+    # SIGTERM and SIGHUP then clean up as Ctrl-C does, unless they are ignored, as under nohup.
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     heeded = [stop for stop in stops if signal.getsignal(stop) != signal.SIG_IGN]
     previous = {stop: signal.signal(stop, signal.default_int_handler) for stop in heeded}
@@ -75,7 +75,7 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
     finally:
         for stop, handler in previous.items():
             signal.signal(stop, handler)
-    # Only here has the error's traceback let go of what filled the memory.
+    # By now the error's traceback is freed, and with it whatever filled the memory.
     for word in argv:
         if word.strip():  # A line break in a file's name must not start a line of the message.
             failure.message = failure.message.replace(word, printable(word))

@@ -8,7 +8,7 @@ import itertools
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from vocabbridge.cli import commands, options, terminal
@@ -27,7 +27,7 @@ VOCABULARY = "VOCABULARY"
 _MOST_FILES = 8
 # Each doubt multiplies the readings, and each reading reads the file again.
 _MOST_DOUBTS = 3
-_HEAD_BYTES = 4096
+_HEAD_BYTES = 2**16
 _SHEBANG = re.compile(rb"#!.*\bpython")
 
 
@@ -159,9 +159,8 @@ def _convert_words(
     flags += [*options.rule_flags(options.rule_of(arguments)), *reading]
     codes = dict.fromkeys(note["code"] for note in report["notes"] if note["level"] == "error")
     flags += [f"--accept={code}" for code in codes if code in INCOMPLETE]
-    suffix = ".safetensors" if any(vocab["vectors"] for vocab in vocabs) else ".json"
-    if report["container"] == "word2vec" and os.path.isfile(subject.path):
-        suffix, flags = ".safetensors", [*flags, "--vectors", subject.word]
+    has_vectors = report["format"] == "word2vec" or any(vocab["vectors"] for vocab in vocabs)
+    suffix = ".safetensors" if has_vectors else ".json"
     if subject.path.endswith(suffix):
         suffix = ".vocabbridge" + suffix
     return ["convert", subject.word, subject.output(suffix), *flags]
@@ -244,7 +243,7 @@ def _translating(subject: Subject) -> Suggestion:
 
 
 def refuse_lookalike(document: Document, subject: Subject) -> None:
-    """Any text is a list of lines, and a list of words lies in most JSON. So these come first."""
+    """Scripts, merges, notebooks and graphs, which would be read as lines or as a list."""
     is_stated = subject.arguments.source_format or subject.arguments.columns
     if document.container == "text" and not is_stated:
         head = _head(subject.path)
@@ -260,20 +259,37 @@ def refuse_lookalike(document: Document, subject: Subject) -> None:
             raise _other("the graph of an MXNet model", _inspecting_parameters(subject))
 
 
-def add_suggestion(error: VocabError, document: Document | None, subject: Subject) -> None:
-    """`document` is None for a file that could not be opened."""
-    if document is None:
-        suggestion = _inspecting_folder(subject)
-    elif document.container == "folder":
-        suggestion = subject.inspecting_files()
-        if suggestion is None:
+def add_suggestions(error: VocabError, document: Document | None, subject: Subject) -> None:
+    """Add commands to the error's hint. `document` is None for a file that could not be opened."""
+    holds = error.holds if isinstance(error, NoVocabularyError) else None
+    is_json_lines = document is None and subject.path.lower().endswith((".jsonl", ".json"))
+    found: Iterable[Suggestion | None] = ()
+    if document is not None and document.container == "folder":
+        found = [subject.inspecting_files()]
+        if found == [None]:
             error.hint = "its download or its unpacking may have failed."
-    elif document.container not in ARCHIVES and isinstance(error, NoVocabularyError):
-        suggestion = _BY_CONTENT[error.holds](subject) if error.holds else None
-    else:
-        suggestion = None
-    if suggestion:
-        error.hint = "\nhint: ".join(filter(None, (error.hint, _in_words(suggestion))))
+    elif document is None or document.container not in ARCHIVES:
+        if holds == "vectors":
+            found = [subject.attaching_vectors()]
+        elif (holds == "text" or is_json_lines) and (columns := _text_columns(subject)):
+            found = [_building(subject, flags, meaning) for flags, meaning in columns.items()]
+        elif holds:
+            found = [_building(subject)]
+        elif document is None:
+            found = [_inspecting_folder(subject)]
+    hints = [error.hint, *(_in_words(suggestion) for suggestion in found if suggestion)]
+    error.hint = "\nhint: ".join(filter(None, hints)) or None
+
+
+def _text_columns(subject: Subject) -> dict[str, str]:
+    """For labelled data, the flags of `build` that choose each column, with an example."""
+    from vocabbridge.vocabs.build.datasets import columns_error, find_dataset
+
+    start = _head(subject.path).decode(subject.arguments.encoding or "utf-8-sig", "replace")
+    suffix = os.path.splitext(subject.path)[1].lower()
+    dataset = find_dataset(re.split(r"\r\n?|\n", start)[:-1], (), suffix)
+    readings = readings_in(columns_error(dataset).message) if dataset else {}
+    return {flags: text for flags, text in readings.items() if flags.startswith("--text-column")}
 
 
 def _head(path: str) -> bytes:
@@ -311,10 +327,11 @@ def _running(subject: Subject) -> Suggestion:
     return Suggestion(purpose, terminal.command_line("run", subject.word))
 
 
-def _building(subject: Subject) -> Suggestion:
+def _building(subject: Subject, flags: str = "", example: str = "") -> Suggestion:
     words = ("build", subject.word, subject.output(".json"), "--like", "torchtext")
-    purpose = "To build a vocabulary from it, where --like names whose order of ids you want"
-    return Suggestion(purpose, subject.command(*words))
+    source = f"the column with text {example}" if flags else "it"
+    purpose = f"To build a vocabulary from {source}, where --like names whose order of ids you want"
+    return Suggestion(purpose, subject.command(*words, *shlex.split(flags)))
 
 
 def _inspecting_parameters(subject: Subject) -> Suggestion | None:
@@ -334,10 +351,3 @@ def _inspecting_folder(subject: Subject) -> Suggestion | None:
         return None
     command = subject.command("inspect", as_argument(folder or "."))
     return Suggestion("If it is a part of a model's folder", command)
-
-
-_BY_CONTENT: dict[str, Callable[[Subject], Suggestion]] = {
-    "text": _building,
-    "counts": _building,
-    "vectors": Subject.attaching_vectors,
-}

@@ -16,11 +16,12 @@ from vocabbridge.core.wording import short_repr
 # One of its first strings has single quotes.
 _PRINTED_START = lazy_pattern(
     r"""\s*[\[{][\s\[({]*(([0-9]+L?|u?"(\\.|[^"\\\n])*")[\s:,()\[\]]+){0,8}"""
-    r"""u?'(\\.|[^'\\\n])*'\s*[:,]"""
+    r"""u?'(\\.|[^'\\\n])*' *[:,]"""
 )
 _PRINTED_VALUE = lazy_pattern(
     r"""(?P<unicode>u?)(?P<string>'[^'\\\n]*(\\.[^'\\\n]*)*'|"[^"\\\n]*(\\.[^"\\\n]*)*")"""
     r"|(?P<integer>-?[0-9]+)L?(?=(?P<is_key>\s*:)?)|None|True|False|[()]|,\s*(?=[\]})])"
+    r"""|(?P<unclosed>['"])"""
 )
 _JSON_SPELLINGS = {"None": "null", "True": "true", "False": "false", "(": "[", ")": "]"}
 
@@ -48,6 +49,8 @@ def parse_printed(text: str, encoding: str) -> Any:
     """A dict or a list as Python's `str` prints it. Python 2's strings are in `encoding`."""
 
     def as_json(found: re.Match[str]) -> str:
+        if found["unclosed"]:  # Stop at once: each later quote would search to the end of the line.
+            raise ValueError
         if found["string"]:
             return json.dumps(_string_value(found["string"], bool(found["unicode"]), encoding))
         if found["integer"]:

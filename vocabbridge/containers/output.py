@@ -108,7 +108,7 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                 with suppress(FileNotFoundError):
                     shutil.copymode(destination, partial)
                 yield file
-                if destination.exists():  # Or a power cut could lose the old and the new.
+                if destination.exists():  # Otherwise a power cut could lose both files.
                     file.flush()
                     os.fsync(file.fileno())
             if destination == _kept.get():
@@ -185,7 +185,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def _refuse_losing_files(old: Path, new: Path) -> None:
-    """Only an earlier result is replaced: a mistyped name must not cost a folder of other work."""
+    """Only an earlier result is replaced, so that a mistyped name removes no other work."""
     weights = [path.name for path in new.iterdir() if path.suffix in _WEIGHTS]
     # Any project may have a README.md or a config.json. A model's has weights beside it.
     is_other_work = bool(weights) and not any((old / name).exists() for name in weights)

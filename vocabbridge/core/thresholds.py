@@ -8,7 +8,7 @@ gives the order of the decisions. Limits on input, which refuse and do not guess
 
 # Ids start at 0, or after the few that a program reserves for its specials.
 HIGHEST_FIRST_ID = 4
-# Numbering by hand starts at 0 or 1, which is evidence where little else is.
+# Numbering by hand starts at 0 or 1. In a tiny table that is the only sign of ids.
 USUAL_FIRST_ID = 1
 # Fewer numbers than this rise or fall by chance.
 LEAST_ORDERED_RUN = 3
@@ -22,13 +22,13 @@ LEAST_DENSITY_FROM_ZERO = 1 / 6
 LEAST_DENSITY_FROM_ONE = 0.5
 # Below this density, a few ids may lie far off, such as -100 for padding, and the rest are judged.
 DENSITY_WITH_FAR_IDS = 0.5
-# One entry in so many may be such an id. Counts thin out all the way up.
+# One entry in so many may be such an id. Counts have wide gaps everywhere above the lowest.
 ENTRIES_PER_FAR_ID = 10
 # Synonyms share one id in so many, and looked-up unknown words share one. Most low counts repeat.
 IDS_PER_SHARED_ID = 10
 # Or every id has a second spelling, as with upper and lower case.
 MOST_TOKENS_PER_ID = 2
-# Numbers that repeat are more likely counts, so as ids they may have hardly a gap.
+# Numbers that repeat are more likely counts, so they are ids only if almost none is skipped.
 LEAST_DENSITY_WITH_SHARED_IDS = 0.9
 # So many different numbers without a gap are no run of counts, even if they do not start at 0.
 LEAST_SHARED_IDS_FROM_ONE = 50
@@ -37,7 +37,7 @@ ENTRIES_PER_NEGATIVE_ID = 10
 
 # Whether a list is tokens or text
 
-# The first items show it, and a corpus is long.
+# The first items are enough to tell, and a corpus is long.
 SENTENCE_SAMPLE = 1000
 # A token may be a phrase, such as "New York City", but seldom one of four words.
 LEAST_SPACES_IN_A_SENTENCE = 3
@@ -71,9 +71,9 @@ COMPARED_ENTRIES = 1000
 MOST_CHANCE_AGREEMENT = 0.5
 # A shorter list, such as one of the specials, agrees with a table and is not its reverse.
 LEAST_SHARE_IN_A_REVERSE = 0.5
-# A longer list that repeats is the text, which agrees at first as the ids were given in its order.
+# A longer list that repeats is the corpus. Its start agrees, since ids were given in its order.
 MOST_SLOTS_PER_ID = 2
-# A pair of tables is an excerpt of one that agrees with it and is over so many times its size.
+# A pair of tables is only a part of a third that agrees with it and is so many times larger.
 WHOLE_PER_EXCERPT = 2
 # Past this overlap two tables are about the same words, give or take the specials.
 MOST_OVERLAP_OF_DIFFERENT_WORDS = 0.9
@@ -92,7 +92,7 @@ LEAST_LOOKUPS = 2
 LEAST_SIZE_BEYOND_CHANCE = 10
 # From this size a list is no sentence or list of options either, wherever it lies.
 LEAST_LONG_LIST = 50
-# With no name or special to show for it, a table must use this share of its range of ids.
+# With no vocabulary's name and no special token, a table must use this share of its range of ids.
 LEAST_DENSITY_UNNAMED = 0.5
 # A short doubtful table is taken only so near the top of a file. Deeper down it is an option.
 DEEPEST_DOUBTFUL_HOLDER = 1
@@ -104,9 +104,9 @@ MOST_TABLES_IN_A_DICT = 64
 MOST_TABLES_IN_AN_OBJECT = 250
 # A token's row has its id, its count and little else. A wider one is an example.
 MOST_CELLS = 8
-# The first rows settle it for a dataset, which can be large.
+# The first rows are enough to rule out a dataset, which can be large.
 ROW_SAMPLE = 100
-# A smaller dict with a bad entry is not worth calling nearly a table of ids.
+# A smaller dict with a bad entry is not reported as a damaged table of ids.
 LEAST_NEAR_TABLE = 3
 # Nor is one in which more than one value in so many is no integer.
 ENTRIES_PER_BAD_VALUE = 10

@@ -151,9 +151,9 @@ def read_findings(document: Document, path: str | None, format: str | None, rule
 
         findings = search_archive(findings, path, format, rule)
     if findings.bundle.format is None:
-        from vocabbridge.vocabs.nothing_found import explanation
+        from vocabbridge.vocabs.nothing_found import no_vocabulary_error
 
-        raise findings.passed_over[0] if findings.passed_over else explanation(document)
+        raise findings.passed_over[0] if findings.passed_over else no_vocabulary_error(document)
     if format is not None and not table.same_family(format, findings.bundle.format):
         raise VocabError(
             f"it was to be read as {format!r}, but its content is {findings.bundle.format!r}.",

@@ -25,7 +25,7 @@ class OnlyWeightsError(VocabError):
     """A file holds a model, whose vocabulary was saved elsewhere."""
 
 
-def explanation(document: Document) -> VocabError:
+def no_vocabulary_error(document: Document) -> VocabError:
     root = unwrap_scalar(document.root)
     view = NodeView.of(root)
     if view.has("examples") or _is_examples(root):

@@ -55,7 +55,7 @@ def write_and_compare(
     content = _encoded(records, writer.kind)
     if not content:
         raise VocabError("it would be an empty file, which reads as a failed save.", _WAY_FORWARD)
-    # A writer's own word on a loss has the better advice.
+    # Where the writer has noted a loss itself, its advice is better.
     stated = {note.code for note in notes}
     back = _read_unnamed(content, only(bundle), format, notes) if format.is_plain else None
     back = back or _read_back(content, format)
@@ -182,7 +182,7 @@ def _changes(vocab: Vocab, again: Vocab, format: Format) -> Iterator[str]:
         t for t in {**ids, **new_ids} if ids.get(t, vocab.unk_id) != new_ids.get(t, again.unk_id)
     ]
     if moved:
-        # Where a token is altered, its new spelling is no news to the user.
+        # Where a token is altered, show only the spelling that the user knows.
         moved = [token for token in moved if token in ids] or moved
         yield f"{counted(len(moved), 'token')} ({examples(moved)}) would get another id."
     elif vocab.tokens != again.tokens and not format.is_plain:
@@ -211,7 +211,7 @@ def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterato
         yield Note("dropped-vectors", f"the {format.name!r} format has no place for the vectors.")
     roles = [role for role, token in vocab.specials.items() if again.specials.get(role) != token]
     if "unk" in roles and vocab.specials["unk"] == unknown_token(vocab):
-        roles.remove("unk")  # The unknown id says as much.
+        roles.remove("unk")  # The unknown id still shows this role.
     if roles:
         yield Note("dropped-roles", _no_place_for("roles", roles, format))
     if (

@@ -96,8 +96,8 @@ def find_vocabs(
         found = [Found((), bundle)]
     else:
         search.run(unwrap_scalar(searched.root))
-        found = search.found or search.doubtful()
-    bundle = merge_found(found, [*search.passed_over, *search.left_aside()] if found else [])
+        found = search.found or search.read_doubtful()
+    bundle = merge_found(found, [*search.passed_over, *search.unread_lists()] if found else [])
     by_position = [name for name, vocab in bundle.items() if context.is_by_position(vocab)]
     return Findings(bundle, context.places, search.passed_over, searched, by_position)
 
@@ -255,8 +255,8 @@ class _Search:
             self.context.place(shape.node, vocab, home_made.NAME)
         return bundle
 
-    def doubtful(self) -> list[Found]:
-        """The small tables and bare lists, where the file can hold nothing else of interest."""
+    def read_doubtful(self) -> list[Found]:
+        """The small tables and bare lists, for a file in which nothing else was found."""
         found = []
         rows = {shape[0] for shape in self._weights if len(shape) == 2}
         for path, view, fields, candidate in self._doubtful:
@@ -292,8 +292,8 @@ class _Search:
             return [Note("guessed-vocabulary", message, "error")]
         return [Note("guessed-vocabulary", f"{fact}, but the file holds no better one.", "info")]
 
-    def left_aside(self) -> list[VocabError]:
-        """The long doubtful lists in a file that has better."""
+    def unread_lists(self) -> list[VocabError]:
+        """Why the long doubtful lists of a file with a better vocabulary were not read."""
         names = [
             c.name for *_, c in self._doubtful if c.shapes[0].size >= thresholds.LEAST_LONG_LIST
         ]

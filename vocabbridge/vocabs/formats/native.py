@@ -212,7 +212,7 @@ def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
             replacement.notes.append(Note("dropped-vectors", "the new vocabulary has no vectors."))
         fill(view.node, entry)
     elif type(kept := view.fields.get("attributes")) is Table:
-        # The frame round a home-made object's vocabulary keeps its other attributes.
+        # The wrapper around a home-made object's vocabulary keeps its other attributes.
         replacement.update_by_shape(kept)
 
 

@@ -197,7 +197,7 @@ def _make(description: kit.Record) -> Any:
 
 
 def _rewrite(view: NodeView, replacement: kit.Replacement) -> None:
-    # How batches are laid out is the model's business, whatever its vocabulary.
+    # The layout of batches belongs to the model, so it stays.
     replacement.store_settings(view.node, {s.key: s for s in (LOWER, SEQUENTIAL, STOP_WORDS)})
 
 

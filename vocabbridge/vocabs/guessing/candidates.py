@@ -1,4 +1,4 @@
-"""Picks the vocabularies among one holder's tables. Shape decides; names break ties."""
+"""Picks the vocabularies among the tables of one object. Names only break ties."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def candidates(
     paired = list(pairs(held))
     taken = {id(shape.node) for pair in paired for shape in pair.shapes}
     found = [pair for pair in paired if not _is_excerpt(pair, held)]
-    # Tables with ids go first, so that a list of the same words is seen to be a by-product.
+    # Tables with ids go first, so that a list of the same words is recognised as a copy.
     rest = sorted(
         (item for item in held.items() if id(item[1].node) not in taken),
         key=lambda item: (item[1].kind == "list", min(item[1].table.ids), -item[1].size),
@@ -57,9 +57,9 @@ def candidates(
             _only_restates(shape, name, k) for k in found
         ):
             sure = [known for known in found if not known.is_doubtful]
-            is_backed = _is_backed_by_size_or_company(shape, sure, named_holder, fields)
+            is_supported = _is_large_or_beside_another(shape, sure, named_holder, fields)
             is_doubtful = is_side_table(name, shape) or not (
-                is_backed or _declares_itself(name, shape)
+                is_supported or _has_vocabulary_name_or_special(name, shape)
             )
             found.append(Candidate.of(name, _with_id_column(shape, fields), is_doubtful))
     order = list(held)
@@ -71,7 +71,7 @@ def pairs(held: Mapping[str, TableShape]) -> Iterator[Candidate]:
     forwards = {name: s for name, s in held.items() if s.kind == "numbered" and s.size > 1}
     backwards = {n: back for n, s in held.items() if s.size > 1 and (back := _as_backward(s))}
     scored = [
-        # Between integers, the direction shows only in which side lies closer, or in the names.
+        # If tokens are integers too, only the denser side or the names show which are the ids.
         (score, not ID_TO_TOKEN_NAME.search(name), name, other)
         for name, forward in forwards.items()
         for other, backward in backwards.items()
@@ -82,8 +82,8 @@ def pairs(held: Mapping[str, TableShape]) -> Iterator[Candidate]:
         if used.isdisjoint((name, other)):
             used.update((name, other))
             forward = forwards[name]
-            is_told = table_shapes.has_words(forward.table.tokens) or VOCABULARY_NAME.search(name)
-            is_doubtful = not is_told or is_side_table(name, forward)
+            is_likely = table_shapes.has_words(forward.table.tokens) or VOCABULARY_NAME.search(name)
+            is_doubtful = not is_likely or is_side_table(name, forward)
             yield Candidate(name, forward, backwards[other], is_doubtful)
 
 
@@ -187,17 +187,16 @@ def is_side_table(name: str, shape: TableShape) -> bool:
     return bool(is_named) or shape.size <= 1 or all(map(is_conventional, shape.table.tokens))
 
 
-def _declares_itself(name: str, shape: TableShape) -> bool:
-    """Whether a table says by itself that it is a vocabulary."""
+def _has_vocabulary_name_or_special(name: str, shape: TableShape) -> bool:
     return bool(VOCABULARY_NAME.search(name)) or table_shapes.has_special_at_an_end(
         shape.table.tokens
     )
 
 
-def _is_backed_by_size_or_company(
+def _is_large_or_beside_another(
     shape: TableShape, sure: list[Candidate], named_holder: bool, fields: Mapping[str, Any]
 ) -> bool:
-    """Whether its size or its company shows a table to be no settings dict or list of options."""
+    """Whether its size, or a vocabulary beside it, shows that a table is no settings or options."""
     is_large = shape.size >= thresholds.LEAST_SIZE_BEYOND_CHANCE
     if shape.kind == "list":
         matrices = (t for t in map(as_tensor, fields.values()) if t and len(t.shape) == 2)

@@ -98,7 +98,7 @@ def are_consecutive(numbers: Sequence[int]) -> bool:
 
 
 def look_like_ids(numbers: Sequence[int]) -> bool:
-    """Ids differ, start low and lie close together. Counts repeat, and thin out upward."""
+    """Ids differ, start low and have few gaps. Counts repeat, and their gaps grow."""
     if numbers == range(len(numbers)):
         return True
     if len(set(numbers)) == len(numbers):
@@ -151,7 +151,7 @@ def repeat_like_text(tokens: Sequence[Token]) -> bool:
     """A vocabulary may list a few specials twice. Running text repeats far more."""
     sample = [token for token in tokens[: thresholds.REPEAT_SAMPLE] if token is not None]
     different = len(set(sample))
-    # One filler, over and over, can round the size up.
+    # One filler may be repeated at the end, to round the size up.
     while different >= thresholds.LEAST_SIZE_BEYOND_CHANCE and sample[-1] == sample[-2]:
         sample.pop()
     allowed = max(thresholds.MOST_REPEATED_SPECIALS, len(sample) // thresholds.TOKENS_PER_REPEAT)
@@ -278,7 +278,7 @@ def _token_columns(columns: _Columns) -> list[str]:
 
 
 def _shape(columns: _Columns, node: Any) -> TableShape | None:
-    """Exactly one column has to be the tokens, and one their ids."""
+    """Exactly one column must be the tokens, and one their ids."""
     words = _token_columns(columns)
     numbers = [name for name in _distinct(columns, int) if not COUNTS_NAME.search(name)]
     ids = [name for name in numbers if are_consecutive(columns[name])]

@@ -16,7 +16,7 @@ from vocabbridge.core.vocab import Vocab
 from vocabbridge.vocabs.kit.format import only
 from vocabbridge.vocabs.kit.rules import NO_RULE, Rule
 
-# A mapping with more entries than this is data, and no one's attributes.
+# A mapping with more entries than this is data, and not an object's attributes.
 MOST_FIELDS = 1000
 HOME_MADE = "home-made"
 
@@ -49,7 +49,7 @@ class StoredAt(NamedTuple):
 
     @property
     def is_guessed(self) -> bool:
-        """Whether only its shape gave it away, so that the node may hold anything else too."""
+        """Whether it was found only by its shape, so that the node may hold anything else too."""
         return self.format == HOME_MADE
 
 
