@@ -6,7 +6,7 @@ import argparse
 
 from vocabbridge.checkpoints.check import ORDER_UNPROVEN, check
 from vocabbridge.cli import options, terminal
-from vocabbridge.vocabs.load import load_all
+from vocabbridge.vocabs.load import load_for_name
 
 _VERDICTS = {"size-fits": "ok", "size-mismatch": "mismatch"}
 
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     encoding, vocabs = arguments.encoding, None
     if arguments.vocab is not None:
-        vocabs = load_all(arguments.vocab, format=arguments.source_format, encoding=encoding)
+        vocabs = load_for_name(arguments.vocab, arguments.name, arguments.source_format, encoding)
     notes = check(arguments.checkpoint, vocabs, name=arguments.name, encoding=encoding)
     findings = [note for note in notes if note.code != ORDER_UNPROVEN.code]
     terminal.report_notes(note for note in findings if note.code not in _VERDICTS)

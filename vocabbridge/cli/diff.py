@@ -15,7 +15,7 @@ from vocabbridge.core.tokens import tokens_to_json
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, short_repr
 from vocabbridge.vocabs.diff import Diff, diff
-from vocabbridge.vocabs.load import load_all
+from vocabbridge.vocabs.load import load_for_name
 
 _EXAMPLES = 5
 
@@ -34,8 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     first, second = (
-        load_all(path, format=chosen or arguments.source_format, encoding=arguments.encoding)
-        for path, chosen in ((arguments.a, arguments.from_a), (arguments.b, arguments.from_b))
+        load_for_name(
+            path, name or arguments.name, format or arguments.source_format, arguments.encoding
+        )
+        for path, name, format in (
+            (arguments.a, arguments.name_a, arguments.from_a),
+            (arguments.b, arguments.name_b, arguments.from_b),
+        )
     )
     is_named = arguments.name or arguments.name_a or arguments.name_b
     if len(first) > 1 and len(second) > 1 and not is_named:
