@@ -118,9 +118,9 @@ def _publishable_settings(stated: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _publishable_step(step: dict[str, Any]) -> dict[str, Any]:
-    if step.get("kind") == sentencepiece_model.KIND.name:
+    if isinstance(step.get("model"), str):  # SentencePiece's, alone or inside pyonmttok
         model = sentencepiece_file.without_training_data(sentencepiece_model.content_of(step))
-        return {**step, **sentencepiece_model.step_for(model)}
+        return {**step, "model": sentencepiece_model.step_for(model)["model"]}
     if isinstance(step.get("what"), str):  # A missing step quotes the path of its model.
         what = _QUOTED.sub(lambda path: repr(_last_part(path[0][1:-1])), step["what"])
         return {**step, "what": what}

@@ -22,6 +22,7 @@ from vocabbridge.containers.pickles.walking import walk
 from vocabbridge.core import settings, thresholds
 from vocabbridge.core.errors import VocabError, refusal
 from vocabbridge.core.notes import Note
+from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.vocabs.formats import table
@@ -71,7 +72,7 @@ def forget_words(findings: Findings, roots: list[Any], old: Vocab, new: Vocab) -
 
     Outside the replaced vocabulary, a word stays if another stored one has an id for it.
     """
-    dropped = {token for token in id_table(old) if isinstance(token, str) and token not in new}
+    dropped = id_table(old).keys() - id_table(new).keys()
     if not dropped:
         return
     others = [vocab for vocab in findings.bundle.values() if vocab.tokens != old.tokens]
@@ -86,6 +87,8 @@ def forget_words(findings: Findings, roots: list[Any], old: Vocab, new: Vocab) -
     records = [node for node, _ in walk(roots)]
     attribute_tables = {id(node.state) for node in records if type(node) is Record}
     for node in records:
+        if type(node) in (list, tuple) and node and isinstance(node[0], str):
+            continue  # Its later words would change places.
         words, unwanted = words_in(node), dropped if id(node) in own else gone
         if unwanted.isdisjoint(words) or id(node) in attribute_tables:
             continue
@@ -98,8 +101,8 @@ def _has_only_counts(node: Any) -> bool:
     return held is not None and set(map(type, unwrap_scalars(held.values))) <= {int, float}
 
 
-def _remove_entries(node: Any, words: set[str]) -> None:
-    """From a table, a set or a list of rows. In a plain list, later words would change places."""
+def _remove_entries(node: Any, words: set[Token]) -> None:
+    """From a table, a set or a list of rows."""
 
     def is_kept(key: object) -> bool:
         return not (isinstance(key, str) and key in words)
@@ -210,7 +213,8 @@ class _ShapeRewriter:
             if held.isdisjoint(others):
                 self._rename_specials(holder)
                 if not table_ids.isdisjoint(held):
-                    tables += filter(self._is_exact_copy, holder.values)
+                    rest = [node for node in holder.values if id(node) not in table_ids]
+                    tables += filter(self._is_exact_copy, rest)
                     self._replace_numbers(holder, is_object=id(holder) in states)
         for node in nodes:
             self._replace_default(node)
@@ -239,7 +243,9 @@ class _ShapeRewriter:
     def _is_exact_copy(self, node: Any) -> bool:
         """The search passes over a third table of the same words."""
         shape = table_shapes.shape_of(node)
-        return shape is not None and set(zip(*shape.table[:2])) == set(zip(*self._numbered[:2]))
+        if shape is None or shape.size < len(self._old):
+            return False
+        return set(zip(*shape.table[:2])) == set(zip(*self._numbered[:2]))
 
     def _replace_tables(self, tables: list[Any], holders: list[Table]) -> None:
         # A table is known by its old content, and may be listed twice: as a record, and inside it.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from vocabbridge.checkpoints.layer_names import is_bias, role_of
@@ -83,7 +83,7 @@ class RowMover:
 
 
 class _Gatherer:
-    """Copies runs of consecutive rows, from the file or, if they are short, from a whole copy."""
+    """Reads runs of consecutive rows from the file or, if they are short, the whole table."""
 
     def __init__(
         self, table: Tensor, sources: list[int], fill: bytes, own: dict[int, bytes]
@@ -97,36 +97,40 @@ class _Gatherer:
         self._sources = numpy.array(sources, "int64")
         previous, following = self._sources[:-1], self._sources[1:]
         self._starts_run = numpy.append(True, (following != previous + 1) | (previous == NEW_WORD))
-        self._whole: memoryview | None = None
+        self._whole: NDArray[Any] | None = None
         runs = (self._starts_run & (self._sources != NEW_WORD)).sum()
         storage = table.storage
         is_plain = storage.span.source.on_disk and table.contiguous and not storage.big_endian
         self._is_streamed = is_plain and runs * _LEAST_BYTES_PER_READ <= table.nbytes
 
     def read(self, start: int, stop: int) -> bytes:
+        return self._read_runs(start, stop) if self._is_streamed else self._take(start, stop)
+
+    def _read_runs(self, start: int, stop: int) -> bytes:
         firsts = [start, *(self._starts_run[start + 1 : stop].nonzero()[0] + start + 1).tolist()]
-        size, read_bytes = self._row_bytes, self._reader()
-        parts = [
+        runs = zip(firsts, [*firsts[1:], stop], self._sources[firsts].tolist())
+        span = self._table.storage.span.part(self._table.offset * ITEM_SIZES[self._table.dtype])
+        return b"".join(
             self._own.get(first, self._fill)
             if source == NEW_WORD
-            else read_bytes(source * size, (end - first) * size)
-            for first, end, source in zip(
-                firsts, [*firsts[1:], stop], self._sources[firsts].tolist()
-            )
-        ]
+            else span.part(source * self._row_bytes, (end - first) * self._row_bytes).read()
+            for first, end, source in runs
+        )
+
+    def _take(self, start: int, stop: int) -> bytes:
+        import numpy
+
+        if self._whole is None:
+            bits = self._table.bits()
+            little_endian = numpy.ascontiguousarray(bits, bits.dtype.newbyteorder("<"))
+            self._whole = little_endian.reshape(len(bits), -1).view("uint8")
+        sources = self._sources[start:stop]
+        rows = self._whole.take(sources, axis=0)
+        for index in (sources == NEW_WORD).nonzero()[0].tolist():
+            rows[index] = numpy.frombuffer(self._own.get(start + index, self._fill), "uint8")
         if stop == len(self._sources):
             self._whole = None  # Only the tensor that is being written takes memory.
-        return b"".join(parts)
-
-    def _reader(self) -> Callable[[int, int], bytes | memoryview]:
-        """A function of an offset into the table and a size, both in bytes."""
-        if self._is_streamed:
-            span = self._table.storage.span.part(self._table.offset * ITEM_SIZES[self._table.dtype])
-            return lambda offset, size: span.source.read(span.start + offset, size)
-        if self._whole is None:
-            self._whole = memoryview(b"".join(self._table.chunks()))
-        whole = self._whole
-        return lambda offset, size: whole[offset : offset + size]
+        return bytes(rows.tobytes())
 
 
 def _mean_row(table: Tensor) -> bytes:
