@@ -47,6 +47,7 @@ _PRE_TOKENIZER = {"type": "BertPreTokenizer"}
 _PUNCTUATION = r"[\p{P}$+<=>^`|~]"
 DECODER = {"type": "WordPiece", "prefix": word_pieces.CONTINUATION, "cleanup": True}
 # BertNormalizer's own cleaning would drop the private-use characters too.
+_EARLY_CONTROLS = replacing(r"(?![\t\n\r])[\p{C}\x{fffd}]", "")
 _CONTROLS = replacing(r"(?![\t\n\r])[\p{Cc}\p{Cf}\x{fffd}]", "")
 
 
@@ -138,7 +139,8 @@ def _add_to_json(step: Step, pipeline: Pipeline) -> None:
     if step.get("words_only") or step.get("version") == GLUONNLP:
         lowering = [FINAL_SIGMA, LOWERCASE] if lower else []
         strips = lower or not _keeps_accents(step)
-        pipeline.normalize(_CONTROLS, *lowering, _normalizer(False, strips, clean=False))
+        controls = _EARLY_CONTROLS if _keeps_accents(step) else _CONTROLS
+        pipeline.normalize(controls, *lowering, _normalizer(False, strips, clean=False))
         longest = _LONGEST_IN_GLUONNLP
     else:
         pipeline.normalize(_normalizer(lower, None))

@@ -274,9 +274,10 @@ def _add_affix(step: Step, pipeline: Pipeline) -> None:
     if step.get("is_split") or (len(choices) > 1 and not is_after_model):
         return  # The text brings its own.
     words = [word for affix in choices for word in affix.split()]
-    if not is_after_model:
-        edit = (r"\A(?=[\s\S])", "{} ") if is_prefix else (r"(?<=[\s\S])\z", " {}")
-        pipeline.normalizers.append(replacing(edit[0], edit[1].format(choices[0])))
+    if is_prefix and not is_after_model:
+        pipeline.normalizers.append({"type": "Prepend", "prepend": f"{choices[0]} "})
+    elif not is_after_model:
+        pipeline.normalizers.append(replacing(r"(?<=[\s\S])\z", f" {choices[0]}"))
     elif not all(word in vocab for word in words):
         pipeline.differs(f"tokenizer.json cannot add the {step['place']} {examples(choices)}.")
     elif len(choices) > 1:

@@ -52,6 +52,12 @@ def _cleaning(character: str) -> str:
 
 
 @_Translation
+def _early_cleaning(character: str) -> str:
+    is_other = unicodedata.category(character) in ("Co", "Cn", "Cs")
+    return "" if is_other else _cleaning[ord(character)]
+
+
+@_Translation
 def _separating(character: str) -> str:
     return f" {character} " if is_punctuation(character) else character
 
@@ -62,8 +68,11 @@ def _separating_without_accents(character: str) -> str:
 
 
 def split_words(text: str, lower: bool, *, keeps_accents: bool = False) -> list[str]:
-    """Words, with each ideograph and punctuation mark apart. Lower-casing always drops accents."""
-    clean = str.translate(text, _cleaning)
+    """Words, with each ideograph and punctuation mark apart.
+
+    Up to 0.8, gluonnlp `keeps_accents` unless it lower-cases, and drops private-use characters.
+    """
+    clean = str.translate(text, _early_cleaning if keeps_accents else _cleaning)
     if keeps_accents and not lower:
         return clean.translate(_separating).split()
     decomposed = unicodedata.normalize("NFD", clean.lower() if lower else clean)

@@ -69,7 +69,7 @@ def test_accents_and_hangul_stay_as_they_did_up_to_0_8(tmp_path):
     trainer.train_from_iterator([*TRAINING, *KOREAN], 500, show_progress=False)
     real = gluonnlp.vocab.BERTVocab(dict.fromkeys(trainer.get_vocab(), 1))
     vocab = read(real, tmp_path).with_tokenizer("bert:gluonnlp-0.8")
-    lines = [*KOREAN, "Café, naïve cafe\u0301 Ångström"]
+    lines = [*KOREAN, "Café, naïve cafe\u0301 Ångström a\ue000nd"]
     expected = [real[trainer.encode(line).tokens] for line in lines]
     assert vocab.encode_text(lines) == expected != read(real, tmp_path).encode_text(lines)
     assert ids_from(written(vocab, tmp_path)[0], lines) == expected

@@ -1,5 +1,7 @@
 """Published tokenizers keep their behaviour, and `AutoTokenizer` loads the folders we write."""
 
+from string import ascii_lowercase
+
 import pytest
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, decoders
@@ -11,10 +13,12 @@ from tests.frameworks.tokenizing.judging import (
     ids_from,
     judge,
     through_our_format,
+    trained,
     written,
 )
 from tests.frameworks.tokenizing.lines import LINES, PLAIN
 from tests.locations import FIXTURES
+from vocabbridge.tokenizing.opennmt_transforms import with_transforms
 
 ENVIRONMENTS = ["transformers"]
 
@@ -83,3 +87,33 @@ def test_a_fields_folder_adds_and_pads_as_the_field_did(tmp_path):
     sentences = list(map(vocab.tokenize, lines))
     expected = vocab.encode_batch(sentences, bos=True, eos=True)[0].tolist()
     assert folder_for(vocab, tmp_path)(lines, padding="max_length").input_ids == expected
+
+
+@pytest.mark.parametrize("prefixes", [["<2de> so"], ["<2de>", "<2fr>"]], ids=str)
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["prefix", "suffix"],
+        ["prefix", "sentencepiece", "suffix"],
+        ["sentencepiece", "prefix"],
+        ["bpe", "prefix", "suffix"],
+    ],
+    ids=str,
+)
+def test_a_folder_adds_the_prefix_that_opennmt_recorded(names, prefixes, tmp_path):
+    model = trained(tmp_path / "sentencepiece")
+    (tmp_path / "bpe").write_text("#version: 0.2\nt h\n")
+    pieces = model.id_to_piece(list(range(len(model))))
+    tokens = [*pieces, "<2de>", "<2fr>", "so", "th@@", *(f"{c}@@" for c in ascii_lowercase)]
+    vocab = vb.Vocab(list(dict.fromkeys(tokens)), unk_id=0, specials={"eos": "</s>"})
+    corpora = {p: {"transforms": names, "src_prefix": p, "src_suffix": "so"} for p in prefixes}
+    bundle = vb.Bundle({"src": vocab}, format="opennmt-3")
+    source = with_transforms(bundle, {"data": corpora})["src"]
+    for name in {"sentencepiece", "bpe"}.intersection(names):
+        source = source.with_tokenizer(tmp_path / name)
+    lines = PLAIN if len(prefixes) == 1 else [f"<2fr> {line}" for line in PLAIN]
+    assert source.encode_text(lines) != vocab.with_tokenizer("whitespace").encode_text(PLAIN)
+    assert folder_for(source, tmp_path)(lines).input_ids == source.encode_text(lines)
+    vb.save({"tgt": source}, tmp_path / "target", format="transformers")
+    ends = AutoTokenizer.from_pretrained(tmp_path / "target")(lines).input_ids
+    assert ends == source.encode_text(lines, eos=True)
