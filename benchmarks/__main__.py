@@ -11,6 +11,7 @@ NAMES = [
     "converting",
     "encoding",
     "tokenizing",
+    "subwords",
     "vectors",
     "scaling",
     "copy_attention",
