@@ -38,7 +38,7 @@ def refuse_losing_input(bundle: Bundle, written: WrittenFile, path: str) -> None
             is_own = file in own and (file.is_named(path) or ending.startswith(os.sep))
             if lost := list(dict.fromkeys(_losses(path, file, written if is_own else None))):
                 raise VocabError(
-                    f"writing it would replace the input, which also holds {' and '.join(lost)}.",
+                    f"writing it would replace the input, which also holds {', '.join(lost)}.",
                     "give the output a name of its own.",
                 )
             if is_own:

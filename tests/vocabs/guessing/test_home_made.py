@@ -75,6 +75,7 @@ HOLDERS = {
     "tuple": (TOKENS, forward(TOKENS)),
     "dict": {"w2i": forward(TOKENS), "i2w": backward(TOKENS), "max_len": 20},
     "text ids": {"i2w": {str(index): token for index, token in enumerate(TOKENS)}},
+    "float ids": {token: float(index) for index, token in enumerate(TOKENS)},
     "pairs": list(forward(TOKENS).items()),
     "ordered": Thing(sym2idx=OrderedDict(forward(TOKENS)), idx2sym=TOKENS, counter=Counter(COUNTS)),
     "deep": {"a": [Thing(b=(1, Thing(zig=forward(TOKENS))))]},

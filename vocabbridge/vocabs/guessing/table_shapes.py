@@ -72,6 +72,10 @@ def shape_of(node: Any) -> TableShape | None:
             tokens = as_tokens(words) if ids else None
             if ids and tokens is not None:
                 return TableShape(kind, IdTable(tokens, _as_range(ids)), node)  # type: ignore[arg-type]
+    if type(table.values[0]) is float:  # pandas makes floats of ids. Scores would have gaps.
+        ids, tokens = as_ids(_with_integers("", table.values)), as_tokens(table.keys)
+        if ids and tokens is not None and len(ids) > 1 and min(ids) == 0 and are_consecutive(ids):
+            return TableShape("numbered", IdTable(tokens, ids), node)
     return None
 
 

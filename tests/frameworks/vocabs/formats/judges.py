@@ -112,11 +112,11 @@ HUGGINGFACE = Judge("huggingface", ".json", load_tokenizer, asking.ask_tokenizer
 
 HERE = {
     "torchtext023": [CLASSIC],
-    "torchtext031": [CLASSIC],
+    "torchtext031": [CLASSIC, CLASSIC._replace(suffix=".pkl", load=load_pickle)],
     "torchtext040": [CLASSIC, FIELD],
-    "torchtext060": [CLASSIC, FIELD],
+    "torchtext060": [CLASSIC, FIELD, FIELD._replace(suffix=".pkl", load=load_pickle)],
     "torchtext0112": [CLASSIC._replace(format="torchtext-legacy"), COMPILED],
-    "torchtext0120": [COMPILED],
+    "torchtext0120": [COMPILED, COMPILED._replace(suffix=".pkl", load=load_pickle)],
     "torchtext0180": [COMPILED],
     "gluonnlp": [
         Judge("gluonnlp", ".pkl", load_pickle, asking.ask_gluonnlp),
@@ -143,8 +143,8 @@ HERE = {
 LIVE = [
     judge
     for judge in HERE
-    if judge.format.startswith(("torchtext", "mxnet"))
-    or judge.format in ("gluonnlp", "gluonnlp-bert", "opennmt-list", "opennmt-fields")
+    if (judge.format.startswith("torchtext") and judge.suffix == ".pt")
+    or judge.format in ("mxnet", "gluonnlp", "gluonnlp-bert", "opennmt-list", "opennmt-fields")
 ] + {
     "torchtext023": [FIELD],
     "torchtext031": [FIELD],

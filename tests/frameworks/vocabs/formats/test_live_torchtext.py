@@ -54,11 +54,12 @@ def test_reading_changes_nothing_and_sees_the_real_fallback():
 
 
 @classic
-def test_a_fallback_that_makes_a_call_is_followed_or_warned_of(recwarn):
+def test_a_fallback_that_makes_a_call_is_not_guessed_at():
     own = own_vocab()
     own.stoi = defaultdict(lambda: own.itos.index("cat"), own.stoi)
-    warned_of = vb.from_object(own).unk_id != own.stoi["dog"]
-    assert warned_of == any("unknown" in str(warning.message) for warning in recwarn)
+    assert vb.from_object(own).unk_id is None
+    seen = own.stoi["dog"]  # The table keeps the answer, which then shows.
+    assert vb.from_object(own).unk_id == seen
 
 
 @classic
