@@ -33,11 +33,11 @@ def test_a_vocabulary_that_fits(tmp_path, container):
 @pytest.mark.parametrize(
     ("size", "cause"),
     [
-        (46, "two special tokens (such as <unk> or <pad>) missing"),
+        (46, "padded to a multiple of 8"),
         (41, "padded to a multiple of 8"),
-        (49, "added to the vocabulary after training"),
-        (30, "another run"),  # The size of the hidden layer
-        (50, "added"),  # The number of positions
+        (49, "Nothing in the two shows why"),
+        (30, "Nothing"),  # The size of the hidden layer
+        (50, "Nothing"),  # The number of positions
     ],
 )
 def test_the_likely_cause(tmp_path, size, cause):

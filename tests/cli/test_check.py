@@ -1,5 +1,8 @@
+import shlex
+
 import pytest
 
+import vocabbridge as vb
 from tests.checkpoints.toys import save, tables, words
 
 
@@ -8,10 +11,23 @@ def test_the_exit_code_tells_whether_it_fits(cli, tmp_path, size, code, verdict)
     model = save(tmp_path / "model", tables({"\x1b[2J.emb.weight": (30, 4)}), "safetensors")
     (tmp_path / "words").write_text("\n".join(words(size)))
     result = cli("check", model, "--vocab", tmp_path / "words")
-    first, last = result.stdout.splitlines()
+    first, last, *_ = result.stdout.splitlines()
     assert result.returncode == code
     assert first.startswith(f"{verdict}: vocab: \\x1b[2J.emb.weight (30 x 4)")
     assert last.startswith("Equal sizes do not prove equal order")
+
+
+def test_the_commands_that_it_gives_find_the_vocabulary(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = " ".join(f"w{index}" for index in range(40) for _ in range(1 + index % 4))
+    (tmp_path / "CORPUS").write_text(text)
+    vb.save(vb.build([text.split()], like="torchtext-classic"), "all.json")
+    model = save("my model", tables({"emb.weight": (22, 4)}))
+    shown = cli("check", model, "--vocab", "all.json").stdout
+    truncate, fit = (shlex.split(line)[1:] for line in shown.splitlines() if line[:2] == "  ")
+    assert cli(*truncate).returncode == cli(*fit, "--specials", "<unk>", "<pad>").returncode == 0
+    assert vb.load("truncated.json").tokens == vb.load("rebuilt.json").tokens
+    assert cli("check", model, "--vocab", "rebuilt.json").returncode == 0
 
 
 def test_no_vocabulary_is_an_error(cli, tmp_path):

@@ -43,10 +43,11 @@ def _use(vocab):
     assert vocab.vectors is None or len(vocab.vectors) == len(vocab)
 
 
-def _inspect(path, as_json):
+def _inspect(path, as_json, layers=False):
     given = Namespace(
         files=[str(path)],
         json=as_json,
+        layers=layers,
         source_format=None,
         encoding=None,
         name=None,
@@ -113,7 +114,7 @@ class Net:
 
 
 def _load_checkpoint(path, choice):
-    _inspect(path, as_json=choice % 4 == 0)
+    _inspect(path, as_json=choice % 4 == 0, layers=True)
     with _may_refuse():
         vb.load_checkpoint(path, allow=[Net] if choice % 2 else [])
 

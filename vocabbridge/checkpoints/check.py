@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from vocabbridge.checkpoints.files import FilePath, Vocabs, given_bundle
+from vocabbridge.checkpoints.files import FilePath, Vocabs
 from vocabbridge.checkpoints.layer_names import (
     feature_number,
     is_bias,
@@ -21,14 +21,15 @@ from vocabbridge.checkpoints.layer_names import (
 )
 from vocabbridge.checkpoints.migration.table import folder_layouts
 from vocabbridge.checkpoints.model_folders import model_folder
-from vocabbridge.checkpoints.size_causes import is_near, likely_cause
+from vocabbridge.checkpoints.size_causes import evident_cause, is_near
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.opening import open_document, open_folder
-from vocabbridge.core.bundle import Bundle, choose
+from vocabbridge.core.bundle import Bundle, as_bundle, choose
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, printable
+from vocabbridge.vocabs.load import open_for, read_bundle
 from vocabbridge.vocabs.search import find_vocabs
 
 ORDER_UNPROVEN = Note(
@@ -52,7 +53,26 @@ def check(
     `encoding` is that of text and of Python 2 strings. A note has the level `warning` if and only
     if something does not fit.
     """
-    given = None if vocab is None else given_bundle(vocab, encoding)
+    is_file = isinstance(vocab, (str, os.PathLike))
+    given = read_to_compare(vocab, None, encoding) if is_file else vocab  # type: ignore[arg-type]
+    return compare(checkpoint, None if given is None else as_bundle(given), name, encoding).notes
+
+
+def read_to_compare(path: FilePath, format: str | None, encoding: str | None) -> Bundle:
+    """A file's vocabularies, even those in doubt: a model's size may be what settles the doubt."""
+    with prefix_errors(path):
+        return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
+
+
+class Verdict(NamedTuple):
+    notes: list[Note]
+    # The model's rows and the vocabulary, by the name of each one that has to be found again.
+    misfits: dict[str, tuple[int, Vocab]]
+
+
+def compare(
+    checkpoint: FilePath, given: Bundle | None, name: str | None, encoding: str | None
+) -> Verdict:
     with prefix_errors(checkpoint):
         model = _model_in(checkpoint, encoding)
         if not model.layers:
@@ -71,8 +91,9 @@ def check(
             choose(bundle, name)
     comparison = _Comparison(model, vocabs)
     notes = [note for each in ([name] if name else vocabs) for note in comparison.notes_on(each)]
-    reading = [note._replace(level="info") for note in bundle.notes if note.level == "warning"]
-    return [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
+    reading = [note._replace(level="info") for note in bundle.notes if note.level != "info"]
+    notes = [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
+    return Verdict(notes, comparison.misfits)
 
 
 def embedding_rows(checkpoint: FilePath) -> dict[int, str]:
@@ -137,6 +158,7 @@ class _Comparison:
         last = layer_of(layers[-1])
         self._tables = [w for w in layers if role_of(w) != "unknown" or layer_of(w) == last]
         self._compared: set[Weight] = set()
+        self.misfits: dict[str, tuple[int, Vocab]] = {}
 
     def notes_on(self, name: str) -> Iterator[Note]:
         vocab = self._vocabs[name]
@@ -152,8 +174,12 @@ class _Comparison:
                 yield Note("size-fits", fact, "info", name)
             else:
                 fact = f"{weight} has {_rows(weight):,} rows for {tokens}"
-                cause = self._swap(name) or likely_cause(_rows(weight), vocab)
-                yield Note("size-mismatch", f"{fact}. Likely cause: {cause}.", "warning", name)
+                swap = self._describe_swap(name)
+                if swap is None:
+                    self.misfits.setdefault(name, (_rows(weight), vocab))
+                cause = swap or evident_cause(_rows(weight), vocab)
+                why = f"Likely cause: {cause}." if cause else "Nothing in the two shows why."
+                yield Note("size-mismatch", f"{fact}. {why}", "warning", name)
         if not weights:
             yield Note("no-tensor", f"no tensor was found for its {tokens}.", "info", name)
 
@@ -208,7 +234,7 @@ class _Comparison:
         free = [weight for weight in self._layers if _rows(weight) not in taken]
         embeddings = [weight for weight in self._embeddings if weight in free]
         fitting = [weight for weight in free if _rows(weight) == size]
-        # The size of a hidden layer proves nothing while a real table is left without tokens.
+        # A hidden layer may have this size by chance, so it counts only if no embedding is unmatched.
         if fitting and (not embeddings or any(weight in self._tables for weight in fitting)):
             return [w for w in free if w in fitting or self._was_meant_to_fit(w, fitting)]
         if embeddings or len(free) == len(self._layers):
@@ -226,7 +252,7 @@ class _Comparison:
         has_one_table = len(set(map(_rows, self._embeddings))) <= 1
         return has_one_table and is_near(_rows(weight), _rows(fitting[0]))
 
-    def _swap(self, name: str) -> str | None:
+    def _describe_swap(self, name: str) -> str | None:
         """The cause, if a vocabulary fits the other side of the model."""
         side, size = side_of(name), len(self._vocabs[name])
         others = [vocab for other, vocab in self._vocabs.items() if other != name]
