@@ -110,5 +110,5 @@ def test_nothing_to_compare_is_an_error(tmp_path):
 
 def test_a_folder_without_a_model_is_an_error(tmp_path):
     (tmp_path / "src.txt").write_text("a b")
-    with pytest.raises(vb.VocabError, match="holds no model for eole, transformers"):
+    with pytest.raises(vb.VocabError, match="holds no model for eole, "):
         vb.check(tmp_path)

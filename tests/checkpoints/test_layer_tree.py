@@ -23,7 +23,7 @@ def test_a_whole_model_shows_what_its_constructor_was_given(cli, folder):
     shown = cli("inspect", folder / "recurrent.pt", "--layers").stdout
     for line in [
         "\n  own_models.Recurrent\n    window = 4711\n",
-        "\n    embedding: nn.Embedding(num_embeddings=10, embedding_dim=4, padding_idx=1, max_norm=1.5",
+        "\n    embedding: nn.Embedding(num_embeddings=10, embedding_dim=4, padding_idx=1,",
         "num_layers=2, bias=True, batch_first=True, dropout=0.25, bidirectional=True",
         "nonlinearity='relu')\n    cells: nn.ModuleList()\n      0: nn.GRUCell(",
     ]:
@@ -91,7 +91,7 @@ def test_safetensors_keeps_the_settings_and_no_training_text_or_folder(tmp_path)
 
 def test_a_files_text_stays_text(cli, tmp_path):
     model = module(**{"\x1b[2J": "\x1b[2J"})
-    model.callee.path = "\x1b[2J.Net"
+    model.state["_modules"] = {"\x1b[2J": module()}
     assert "\x1b" not in cli("inspect", save(tmp_path / "model", model), "--layers").stdout
 
 

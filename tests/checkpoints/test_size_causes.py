@@ -27,7 +27,7 @@ UNCOUNTED = vb.Vocab(COUNTED.tokens)
         (1002, COUNTED, "a maximum size of 1,000"),
         (500, UNCOUNTED, "a maximum size of 500"),
         (1502, UNCOUNTED.extended(["<sep>", "[MASK]"]), "('<sep>', '[MASK]') were added"),
-        (1502, vb.Vocab(COUNTS), "two special tokens missing"),
+        (1502, vb.Vocab(list(COUNTS)), "two special tokens missing"),
         (1502, vb.Vocab(["<unk>", *COUNTS]), "which has no <pad>"),
         (1504, COUNTED, "padded to a multiple of 8"),
     ],

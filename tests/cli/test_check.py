@@ -1,4 +1,5 @@
 import shlex
+from collections import Counter
 
 import pytest
 
@@ -21,11 +22,11 @@ def test_the_commands_that_it_gives_find_the_vocabulary(cli, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     text = " ".join(f"w{index}" for index in range(40) for _ in range(1 + index % 4))
     (tmp_path / "CORPUS").write_text(text)
-    vb.save(vb.build([text.split()], like="torchtext-classic"), "all.json")
+    vb.save(vb.build(Counter(text.split()), like="torchtext-classic"), "all.json")
     model = save("my model", tables({"emb.weight": (22, 4)}))
     shown = cli("check", model, "--vocab", "all.json").stdout
     truncate, fit = (shlex.split(line)[1:] for line in shown.splitlines() if line[:2] == "  ")
-    assert cli(*truncate).returncode == cli(*fit, "--specials", "<unk>", "<pad>").returncode == 0
+    assert cli(*truncate).returncode == cli(*fit).returncode == 0
     assert vb.load("truncated.json").tokens == vb.load("rebuilt.json").tokens
     assert cli("check", model, "--vocab", "rebuilt.json").returncode == 0
 

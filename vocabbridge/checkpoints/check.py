@@ -234,7 +234,7 @@ class _Comparison:
         free = [weight for weight in self._layers if _rows(weight) not in taken]
         embeddings = [weight for weight in self._embeddings if weight in free]
         fitting = [weight for weight in free if _rows(weight) == size]
-        # A hidden layer may have this size by chance, so it counts only if no embedding is unmatched.
+        # A hidden layer may have this size by chance, so unmatched embeddings come first.
         if fitting and (not embeddings or any(weight in self._tables for weight in fitting)):
             return [w for w in free if w in fitting or self._was_meant_to_fit(w, fitting)]
         if embeddings or len(free) == len(self._layers):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+from itertools import takewhile
 
 from vocabbridge.checkpoints.check import ORDER_UNPROVEN, compare, read_to_compare
 from vocabbridge.cli import options, terminal
 from vocabbridge.core.shell import as_argument
 from vocabbridge.core.vocab import Vocab, vector_shape
+from vocabbridge.vocabs.kit.special_tokens import is_bracketed
 
 _VERDICTS = {"size-fits": "ok", "size-mismatch": "mismatch"}
 
@@ -38,9 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         is_alone = vocabs is not None and len(vocabs) == 1
         _suggest_truncating(rows, vocab, None if is_alone else name, arguments)
     if misfits:
-        words = ("--like", "torchtext", "--fit", as_argument(arguments.checkpoint))
-        terminal.out("To build it again from the training text, where --like names its framework:")
-        terminal.out(f"  {terminal.command_line('build', 'CORPUS', 'rebuilt.json', *words)}")
+        _suggest_building(next(iter(misfits.values()))[1], arguments.checkpoint)
     return int(any(note.level == "warning" for note in notes))
 
 
@@ -56,3 +56,12 @@ def _suggest_truncating(
     command = terminal.command_line("convert", source, output, "--truncate", str(rows), *words)
     terminal.out(f"If the model's tokens are the first {rows:,}, to keep those:")
     terminal.out(f"  {command}")
+
+
+def _suggest_building(vocab: Vocab, checkpoint: str) -> None:
+    first = takewhile(lambda token: token is not None and is_bracketed(token), vocab.tokens[:8])
+    specials = [str(token) for token in first]
+    words = ["--like", "torchtext", *(["--specials", *specials] if specials else [])]
+    words += ["--fit", as_argument(checkpoint)]
+    terminal.out("To build it again from the training text, where --like names its framework:")
+    terminal.out(f"  {terminal.command_line('build', 'CORPUS', 'rebuilt.json', *words)}")

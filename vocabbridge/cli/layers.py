@@ -10,8 +10,8 @@ from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.core.errors import VocabError
 
 _NOT_IN_SHAPES = (
-    "These come from shapes and names, which do not show batch_first, dropout, padding_idx, a"
-    " number of heads, or a convolution's stride, padding and groups. Take those from the code."
+    "  These come from shapes and names. Take from the code what those do not show: batch_first,",
+    "  dropout, padding_idx, a number of heads, and a convolution's stride, padding and groups.",
 )
 
 
@@ -34,10 +34,10 @@ def layer_lines(report: dict[str, Any]) -> Iterator[str]:
         yield indent + ": ".join(heading)
         yield from (f"{indent}  {name} = {v!r}" for name, v in layer["attributes"].items())
         for name, shape in layer["tensors"].items() if not layer["arguments"] else ():
-            yield f"{indent}  {name}: {' x '.join(map(str, shape)) or 'scalar'}"
+            yield f"{indent}  {name} = tensor ({' x '.join(map(str, shape)) or 'scalar'})"
         above += [] if layer["is_inferred"] else [layer["name"]]
     if any(layer["is_inferred"] and layer["class"] for layer in report["layers"]):
-        yield f"  {_NOT_IN_SHAPES}"
+        yield from _NOT_IN_SHAPES
     for path, source in report["sources"].items():
         yield from ("", f"the stored source of {path}")
         yield from (f"  {line}".rstrip() for line in source.expandtabs(4).splitlines())
