@@ -102,7 +102,7 @@ MODELS = {
         "checkpoint",
         ["convert", "migrate weights-only"],
     ),
-    "bert": (copied(GLUON / "bert.params"), "BERT", ["migrate transformers", "check"]),
+    "bert": (copied(GLUON / "bert.params"), "BERT", ["migrate transformers", "check", "inspect"]),
     "mxnet": (copied(GLUON / "language_model.params"), "LSTM", ["migrate pytorch", "check"]),
     "shard": (shard, "dataset shard", ["migrate text"]),
     "to weights-only": (migrated(RNN, "weights-only"), "rnn decoder", SERVING),
@@ -110,7 +110,7 @@ MODELS = {
     "to opennmt-2": (migrated(RNN, "opennmt-2"), "rnn decoder", SERVING),
     "to opennmt-3": (migrated(RNN, "opennmt-3"), "rnn decoder", SERVING),
     "to eole": (migrated(RNN, "eole"), "made for      eole", ["convert", "check"]),
-    "to pytorch": (migrated(GLUON / "bert.params", "pytorch"), "checkpoint", ["check"]),
+    "to pytorch": (migrated(GLUON / "bert.params", "pytorch"), "checkpoint", ["check", "inspect"]),
     "to transformers": (
         migrated(GLUON / "bert.params", "transformers", vocab=GLUON / "bert.json", heads=4),
         "made for      transformers",

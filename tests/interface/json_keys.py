@@ -14,7 +14,16 @@ from vocabbridge.cli.main import main
 from vocabbridge.cli.verify import as_data
 from vocabbridge.seq2seq.verify.verification import Finding, Verification
 
-_NAMED_BY_THE_FILE = {"vocabs", "specials", "roles", "settings", "refused"}
+_NAMED_BY_THE_FILE = {
+    "vocabs",
+    "specials",
+    "roles",
+    "settings",
+    "refused",
+    "sources",
+    "arguments",
+    "attributes",
+}
 _INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-format-1/bundle.json"]
 
 
@@ -23,6 +32,7 @@ def lines():
     with tempfile.TemporaryDirectory() as folder:
         inspected = [*(FIXTURES / name for name in _INSPECTED), *_made_to_inspect(Path(folder))]
         commands = [("inspect", path) for path in inspected] + _diffs(Path(folder))
+        commands.append(("inspect", FIXTURES / "torch-1.0.0/bags.pt", "--layers"))
         found = {f"json {words[0]} {key}" for words in commands for key in _keys(_printed(words))}
     # Running `verify` takes onnxruntime, which the core suite lacks.
     finding = Finding("line", "")
@@ -69,7 +79,7 @@ def _keys(value, path=""):
     elif isinstance(value, dict):
         parent = path.rpartition(".")[2]
         for key, item in value.items():
-            if parent not in _NAMED_BY_THE_FILE:
+            if parent not in _NAMED_BY_THE_FILE and not path.endswith("[].tensors"):
                 yield f"{path}.{key}"
                 yield from _keys(item, f"{path}.{key}")
             elif parent != "settings":

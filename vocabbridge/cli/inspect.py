@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.cli import options, terminal
+from vocabbridge.cli import layers, options, terminal
 from vocabbridge.cli.next_steps import (
     Subject,
     add_suggestions,
@@ -46,6 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="+", help="any files or folders")
     parser.add_argument(
         "--json", action="store_true", help="print the same as JSON: an object, or a list of them"
+    )
+    parser.add_argument(
+        "--layers", action="store_true", help="also show a model's layers, with their settings"
     )
     options.add_reading(parser)
     options.add_name(parser)
@@ -86,7 +89,8 @@ def _report(subject: Subject, rule: Rule) -> dict[str, Any]:
     try:
         document = open_for(path, arguments.source_format, arguments.encoding, rule)
         refuse_lookalike(document, subject)
-        return _describe(document, path, arguments.source_format, arguments.name, rule)
+        report = _describe(document, path, arguments.source_format, arguments.name, rule)
+        return {**report, **layers.report_layers(document)} if arguments.layers else report
     except VocabError as error:
         add_suggestions(error, document, subject)
         raise
@@ -113,6 +117,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         yield from _vocab_rows(vocab, {n["code"] for n in report["notes"] if n["vocab"] == name})
         yield from _note_lines(report, name)
     yield from _note_lines(report, None)
+    if "layers" in report:
+        yield from layers.layer_lines(report)
 
 
 def _vocab_rows(vocab: dict[str, Any], codes: set[str]) -> Iterator[str]:

@@ -225,6 +225,8 @@ def _for_weights(targets: list[str], subject: Subject) -> Iterator[Suggestion]:
         yield _migrating(subject, "pytorch", "To make a state dict for PyTorch", ".pt")
     checking = subject.command("check", subject.word, "--vocab", VOCABULARY)
     yield Suggestion("To see whether a vocabulary fits it", checking)
+    if not subject.arguments.layers and "pytorch" not in targets:
+        yield Suggestion("To see its layers", subject.command("inspect", subject.word, "--layers"))
 
 
 def _migrating(

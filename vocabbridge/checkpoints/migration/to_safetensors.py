@@ -14,6 +14,7 @@ from functools import reduce
 from typing import Any
 
 from vocabbridge.checkpoints.files import refuse_other_containers
+from vocabbridge.checkpoints.layer_tree import describe_modules
 from vocabbridge.checkpoints.migration.contract import Request, Target
 from vocabbridge.checkpoints.migration.simplify import (
     DERIVED_BUFFERS,
@@ -53,6 +54,7 @@ from vocabbridge.vocabs.publishing import for_publishing, has_most_of, without_f
 from vocabbridge.vocabs.search import Findings, find_vocabs
 
 OPTIONS_KEY = "options"
+LAYERS_KEY = "layers"
 # The names under which programs keep words and sentences of their training text.
 _TEXT_NAME = re.compile(
     r"(?i)(^|_)(words|tokens|oovs?|unks|rare|examples|samples|sentences|texts|corpus|dataset)_?$"
@@ -75,6 +77,8 @@ def _write(document: Document, request: Request) -> list[Note]:
             metadata[OPTIONS_KEY] = _compact_json(options)
             fact = f"the rest is JSON in the metadata {OPTIONS_KEY!r}."
             notes.append(Note("options", fact, "info"))
+        if layers := _layer_settings(document.root, findings):
+            metadata[LAYERS_KEY] = _compact_json(layers)
     else:
         metadata = dict(_publishable_metadata(document.metadata, findings, notes))
     notes = refuse_differences(notes, request.accept)
@@ -195,6 +199,12 @@ def _options(root: Any, findings: Findings, notes: list[Note]) -> Any:
     if lost := converter.lost:
         notes.append(Note("dropped-options", f"JSON cannot hold the bytes {examples(lost)}."))
     return None if options is LEFT_OUT else without_folders(options)
+
+
+def _layer_settings(root: Any, findings: Findings) -> Any:
+    """The settings of a whole model's layers, without its vocabularies and training text."""
+    texts = [v for v in visits(root, findings.places) if _is_training_text(v, findings)]
+    return without_folders(describe_modules(root, {id(v.node) for v in (*texts, *findings.places)}))
 
 
 def _is_training_text(visit: Visit, findings: Findings) -> bool:

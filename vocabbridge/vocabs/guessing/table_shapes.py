@@ -191,7 +191,13 @@ def overlap(tokens: Sequence[Token], others: Sequence[Token]) -> float:
 def any_shape(node: Any) -> TableShape | None:
     """`shape_of`, or else the same for a table of rows."""
     node = unwrap_scalar(node)
-    return shape_of(node) or _two_way(node) or _from_rows(node) or _from_matrix(node)
+    shape = shape_of(node) or _two_way(node) or _from_rows(node) or _from_matrix(node)
+    return None if shape is None or _are_placeholders(shape.table) else shape
+
+
+def _are_placeholders(table: IdTable) -> bool:
+    """transformers numbers a config's labels so when nobody has named them."""
+    return all(token == f"LABEL_{index}" for token, index in zip(*table))
 
 
 def _two_way(node: Any) -> TableShape | None:
