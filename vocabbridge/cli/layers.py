@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.layer_tree import Layer, class_sources, describe_layers
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.core.errors import VocabError
 
@@ -16,6 +15,8 @@ _NOT_IN_SHAPES = (
 
 
 def report_layers(document: Document) -> dict[str, Any]:
+    from vocabbridge.checkpoints.layer_tree import class_sources, describe_layers
+
     if document.container in ARCHIVES:
         raise VocabError("--layers takes one file.", "give the file with the model's weights.")
     return {"layers": describe_layers(document.root), "sources": class_sources(document.root)}
@@ -43,7 +44,7 @@ def layer_lines(report: dict[str, Any]) -> Iterator[str]:
         yield from (f"  {line}".rstrip() for line in source.expandtabs(4).splitlines())
 
 
-def _constructor(layer: Layer) -> str:
+def _constructor(layer: dict[str, Any]) -> str:
     name = layer["class"] or ""
     arguments = ", ".join(f"{key}={value!r}" for key, value in layer["arguments"].items())
     return f"{name}({arguments})" if name.startswith("nn.") else name
