@@ -1,5 +1,6 @@
 """`vocabbridge run` behaves as `python` does, which each test runs beside it."""
 
+import os
 import py_compile
 import subprocess
 import sys
@@ -77,6 +78,9 @@ def test_a_script_may_declare_its_encoding(tmp_path):
         ([], "no program to run"),
         (["-m"], "no program to run"),
         (["absent.py"], "absent.py: No such file"),
+        (["--real", "--torchtext", "0.6", "-m", "train"], "give only one"),
+        (["sh", "train.sh"], "is not a Python script"),
+        (["python", "train.py"], "is not a Python script"),
         (["--torchtext", "2.0", "-m", "train"], "from '0.2' to '0.18'"),
     ],
 )
@@ -140,3 +144,24 @@ def test_the_hint_is_last_in_a_log_of_both_streams(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     log = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
     assert log.startswith(b"epoch 1") and log.splitlines()[-1].startswith(b"hint: ")
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        f"#!{sys.executable}",
+        "#!/usr/bin/env python3",
+        f"#!/bin/sh\n'''exec' \"{sys.executable}\" \"$0\" \"$@\"\n' '''",
+        "#!/elsewhere/bin/python3.9",
+    ],
+)
+def test_an_installed_command_gets_the_stand_ins(start, tmp_path, monkeypatch):
+    source = "import sys, gluonnlp; print(gluonnlp.__version__, sys.argv[1:])"
+    write_files(tmp_path, {"bin/serve": f"{start}\n{source}", "serve/notes.txt": ""})
+    (tmp_path / "bin" / "serve").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    done = python(tmp_path, *RUN, "serve", "--port", "1")
+    if "elsewhere" in start:
+        assert done.returncode == 2 and "another Python" in done.stderr
+    else:
+        assert done.stdout == "0.10.0 ['--port', '1']\n", done.stderr

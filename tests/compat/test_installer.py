@@ -107,3 +107,23 @@ def test_workers_and_their_workers_get_the_same_stand_ins(method, tmp_path):
     """
     done = run_program(tmp_path, program, launcher=[*RUN, "--force"])
     assert done.stdout == "vocabbridge.compat.gluonnlp 4\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("installed", "options", "expected"),
+    [
+        (None, [], "0.18.0"),
+        (None, ["--torchtext", "0.12"], "0.12.0"),
+        ("0.6.0", [], "0.18.0"),
+        ("0.6.0", ["--real"], "0.6.0"),
+        ("0.3.1", [], "0.3.1"),
+        ("0.9.1+vocabbridge", [], "0.9.1+vocabbridge"),
+        ("0.9.1+vocabbridge", ["--torchtext", "0.4"], "0.4.0"),
+    ],
+)
+def test_the_metadata_has_the_release_that_is_served(installed, options, expected, tmp_path):
+    if installed:
+        metadata = f"Name: torchtext\nVersion: {installed}\n"
+        write_files(tmp_path, {f"torchtext-{installed}.dist-info/METADATA": metadata})
+    program = "from importlib.metadata import version; print(version('torchtext'))"
+    assert run_program(tmp_path, program, launcher=[*RUN, *options]).stdout == f"{expected}\n"

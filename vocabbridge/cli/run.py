@@ -11,8 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 from vocabbridge.cli import terminal
-from vocabbridge.compat.run import lost_reshapes, notebook_file, script, surroundings
+from vocabbridge.compat.run import notebook_file, script, surroundings
 from vocabbridge.core.errors import VocabError, prefix_errors
+from vocabbridge.core.extras import import_extra
 
 _EXIT_PROGRAM_FAILED = 1
 _EXIT_ERROR = 2
@@ -21,8 +22,8 @@ _LAUNCHERS = (__name__, script.__name__, "IPython.core.interactiveshell")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
-        "%(prog)s [-h] [--torchtext VERSION] [--force] [--trust-pickles] [--cpu]\n"
-        "       (SCRIPT | NOTEBOOK | -m MODULE) [ARG ...]"
+        "%(prog)s [-h] [--torchtext VERSION | --real] [--force] [--trust-pickles] [--cpu]\n"
+        "       (SCRIPT | NOTEBOOK | COMMAND | -m MODULE) [ARG ...]"
     )
     parser.epilog = (
         "The program runs with your rights and does its own loading: this is no sandbox."
@@ -33,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stand in for this torchtext release, such as 0.6 or 0.12",
     )
     parser.add_argument(
-        "--force", action="store_true", help="stand in even for a real library that works"
+        "--real", action="store_true", help="use the installed torchtext, and not the stand-in"
+    )
+    parser.add_argument(
+        "--force", action="store_true", help="stand in even for a real gluonnlp that works"
     )
     parser.add_argument(
         "--trust-pickles",
@@ -49,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "program",
         nargs=argparse.REMAINDER,
-        metavar="SCRIPT | NOTEBOOK | MODULE",
+        metavar="SCRIPT | NOTEBOOK | COMMAND | MODULE",
         help="the program; everything after it is passed to it",
     )
 
@@ -57,8 +61,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     words = arguments.program[1:] if arguments.program[:1] == ["--"] else arguments.program
     try:
-        start = _starter(words, arguments.is_module)
+        if arguments.real and (arguments.force or arguments.torchtext is not None):
+            raise VocabError(
+                "--real asks for the real torchtext, and --torchtext or --force for the stand-in.",
+                "give only one of them.",
+            )
+        start, pins = _open_program(words, arguments.is_module)
+        if arguments.real or arguments.torchtext is not None:
+            pins.pop("torchtext", None)
+        for library, release in pins.items():
+            terminal.err_line(f"note: the stand-in acts as the notebook's {library} {release}.")
         surroundings.prepare(
+            real=arguments.real,
+            pins=pins,
             torchtext=arguments.torchtext,
             force=arguments.force,
             trust_pickles=arguments.trust_pickles,
@@ -84,7 +99,6 @@ def run(arguments: argparse.Namespace) -> int:
 def continue_in_child() -> None:
     """What a Python that the program has started does before anything else."""
     surroundings.prepare_as_parent()
-    lost_reshapes.check_file(os.path.abspath(sys.argv[0]))
     sys.excepthook = _HookWithHint(sys.excepthook)
 
 
@@ -97,7 +111,8 @@ class _HookWithHint:
         _report_hint(error)
 
 
-def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
+def _open_program(words: list[str], is_module: bool) -> tuple[Callable[[], None], dict[str, str]]:
+    """The function that starts the program, and the releases that a notebook's installs name."""
     if not words:
         raise VocabError(
             "there is no program to run.",
@@ -105,17 +120,15 @@ def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
         )
     program, *rest = words
     if is_module:
-        return functools.partial(script.run_module, program, rest)
+        return functools.partial(script.run_module, program, rest), {}
+    program = script.find_script(program)
     with prefix_errors(program):
         os.stat(program)
         cells = notebook_file.read_cells(program)
     if cells is None:
-        return functools.partial(script.run_script, program, rest)
-    try:
-        from vocabbridge.compat.run import notebook
-    except ModuleNotFoundError as error:
-        hint = "pip install ipython"
-        raise VocabError(f"running a notebook needs IPython: {error}.", hint) from None
+        return functools.partial(script.run_script, program, rest), {}
+    import_extra("IPython", "ipython")
+    from vocabbridge.compat.run import notebook
 
     def run_notebook() -> None:
         import traceback
@@ -134,7 +147,7 @@ def _starter(words: list[str], is_module: bool) -> Callable[[], None]:
             place = f"{program} stopped at {cell.name}."
             sys.exit(_report_failure(error, place, skipped_installs=bool(skipped)))
 
-    return run_notebook
+    return run_notebook, notebook_file.find_pins(cells)
 
 
 def _report_failure(
@@ -159,9 +172,8 @@ def _report_failure(
 
 def _flush_output() -> None:
     """As Python does, so that in a log of both streams the error comes last."""
-    with contextlib.suppress(
-        AttributeError, OSError, ValueError
-    ):  # The program may have closed it.
+    # The program may have closed it.
+    with contextlib.suppress(AttributeError, OSError, ValueError):
         sys.stdout.flush()
 
 

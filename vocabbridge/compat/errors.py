@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from vocabbridge.compat.releases import full_version
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.extras import import_extra
 from vocabbridge.core.stored_names import public
+
+# The libraries that the program has imported through one of our wheels.
+WHEELS_IN_USE: set[str] = set()
 
 
 @public
@@ -18,20 +22,24 @@ class _MissingFileError(DataError, FileNotFoundError):
     """Programs catch either of the built-in errors that torchtext raised for it."""
 
 
-def not_downloaded(path: str, what: str, place: str | None = None) -> DataError:
-    """`place` is where the download goes, if that is not `path` itself."""
-    where = "there" if place in (None, path) else f"at {place}"
-    return _MissingFileError(
-        f"{path} is missing, and vocabbridge downloads nothing.",
-        f"fetch {what} yourself and put it {where}, or copy it from a machine that has it.",
-    )
+def missing_file_error(path: str, hint: str) -> DataError:
+    return _MissingFileError(f"{path} is missing, and vocabbridge downloads nothing.", hint)
 
 
-def ask_for_release(what: str, otherwise: str) -> VocabError:
-    return VocabError(
-        f"{what}, and nothing tells which this program was written for.",
-        "name its release, as in `vocabbridge run --torchtext 0.6` or `--torchtext 0.12` "
-        f"(`vocabbridge.compat.install(torchtext='0.6')` in Python), or {otherwise}.",
+def ask_for_release(what: str, *examples: str, otherwise: str | None = None) -> VocabError:
+    """`what` differs between torchtext's releases. `examples` has one release of each kind."""
+    hint = how_to_name_release(*examples) + (f" Or {otherwise}." if otherwise else "")
+    return VocabError(f"{what}, and nothing tells which this program was written for.", hint)
+
+
+def how_to_name_release(*examples: str) -> str:
+    if "torchtext" in WHEELS_IN_USE:
+        pins = " or ".join(f"`torchtext=={full_version('torchtext', each)}`" for each in examples)
+        return f"pin the program's release, as in {pins}, and `pip install -f FOLDER` it again."
+    flags = " or ".join(f"`--torchtext {each}`" for each in examples)
+    return (
+        f"give `vocabbridge run` the program's release, as in {flags} "
+        f"(`vocabbridge.compat.install(torchtext={examples[0]!r})` in Python)."
     )
 
 

@@ -8,16 +8,16 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from vocabbridge.compat import cpu_only, loading
+from vocabbridge.compat import cpu_only, errors, loading
 from vocabbridge.compat.import_hooks import installs_on_import, patch_when_imported, when_imported
+from vocabbridge.compat.releases import is_supported
 from vocabbridge.compat.stand_in import Companion, StandIn
 from vocabbridge.core.errors import ArgumentError
 
-_TORCHTEXT = StandIn("torchtext", "vocabbridge.compat.torchtext.installation")
+TORCHTEXT = StandIn("torchtext", "vocabbridge.compat.torchtext.installation")
 _GLUONNLP = StandIn("gluonnlp", "vocabbridge.compat.gluonnlp.installation")
 _MXNET = Companion("mxnet", "vocabbridge.compat.gluonnlp.mxnet.installation", beside=_GLUONNLP)
-_STAND_INS = {stand_in.library: stand_in for stand_in in (_TORCHTEXT, _GLUONNLP, _MXNET)}
-_TORCHTEXT_RELEASE = re.compile(r"0\.([2-9]|1[0-8])(\.\d+)?")
+STAND_INS = {stand_in.library: stand_in for stand_in in (TORCHTEXT, _GLUONNLP, _MXNET)}
 # Each option's changes to other libraries, by the module whose import they wait for.
 _PATCHES: dict[str, dict[str, Callable[[Any], None]]] = {
     "always": {
@@ -49,16 +49,19 @@ def install(
     takes back no option.
     """
     if torchtext is not None:
-        if not (isinstance(torchtext, str) and _TORCHTEXT_RELEASE.fullmatch(torchtext)):
+        is_version = isinstance(torchtext, str) and re.fullmatch(r"0\.\d+(\.\d+)?", torchtext)
+        if not (is_version and is_supported("torchtext", torchtext)):
             raise ArgumentError(
                 f"{torchtext!r} is not a torchtext release that vocabbridge stands in for.",
                 "give one from '0.2' to '0.18', such as '0.6' or '0.12.0'.",
             )
-        _TORCHTEXT.version = torchtext
-    for stand_in in _STAND_INS.values():
-        if force or stand_in.version is not None:
+        TORCHTEXT.named_release = torchtext
+        TORCHTEXT.force()
+    for stand_in in STAND_INS.values():
+        if force:
             stand_in.force()
-        _add(stand_in)
+        _add_finder(stand_in)
+    _watch_for_workers()
     _prepare_for_torch_load()
     _patch("always")
     if trust_pickles:
@@ -67,14 +70,8 @@ def install(
         _patch("cpu")
 
 
-def options_in_force() -> dict[str, Any]:
-    """The arguments with which `install` would do in another process what it has done here."""
-    return {
-        "torchtext": _TORCHTEXT.version,
-        "force": _GLUONNLP.forced,
-        "trust_pickles": "trust_pickles" in _patched,
-        "cpu": "cpu" in _patched,
-    }
+def is_option_on(option: str) -> bool:
+    return option in _patched
 
 
 def install_for_direct_import(library: str) -> None:
@@ -82,20 +79,47 @@ def install_for_direct_import(library: str) -> None:
 
     That package calls this last. A real library that works keeps its import names.
     """
-    if not installs_on_import.get():
-        return
-    stand_in = _STAND_INS[library]
-    _add(stand_in)
-    if stand_in is _GLUONNLP:
-        _add(_MXNET)
-    stand_in.prepare_unless_real()
+    if installs_on_import.get():
+        _add_finders_of(library)
+        _watch_for_workers()
+        STAND_INS[library].prepare_for_direct_import()
 
 
-def _add(stand_in: StandIn) -> None:
+def install_for_wheel(library: str, version: str) -> None:
+    """All that the package in one of our wheels does. Each worker imports that package itself."""
+    errors.WHEELS_IN_USE.add(library)
+    STAND_INS[library].serve_for_wheel(version)
+    _add_finders_of(library)
+
+
+def describe_choices() -> dict[str, Any]:
+    """What has been installed here, as plain data for `repeat_choices` in another process."""
+    libraries = {each.library: [each.named_release, each.choice] for each in _installed()}
+    return {"libraries": libraries, "patches": list(_patched)}
+
+
+def repeat_choices(choices: dict[str, Any]) -> None:
+    for library, (release, choice) in choices["libraries"].items():
+        stand_in = STAND_INS[library]
+        stand_in.named_release, stand_in.choice = release, choice
+        if choice == "ours":
+            stand_in.force()
+        _add_finder(stand_in)
+    _watch_for_workers()
+    _prepare_for_torch_load()
+    for option in choices["patches"]:
+        _patch(option)
+
+
+def _add_finders_of(library: str) -> None:
+    _add_finder(STAND_INS[library])
+    if library == "gluonnlp":
+        _add_finder(_MXNET)
+
+
+def _add_finder(stand_in: StandIn) -> None:
     if not _installed():
         when_imported("torch", _prepare_for_torch_load)
-        when_imported("multiprocessing.spawn", _reach_workers)
-        when_imported("multiprocessing.forkserver", _keep_program_out_of_fork_server)
     if stand_in not in sys.meta_path:
         sys.meta_path.insert(0, stand_in)
 
@@ -108,14 +132,19 @@ def _patch(option: str) -> None:
 
 
 def _installed() -> list[StandIn]:
-    return [stand_in for stand_in in _STAND_INS.values() if stand_in in sys.meta_path]
+    return [stand_in for stand_in in STAND_INS.values() if stand_in in sys.meta_path]
 
 
 def _prepare_for_torch_load() -> None:
     if sys.modules.get("torch") is not None:
         for stand_in in _installed():
-            if not stand_in.is_being_imported():
-                stand_in.prepare_unless_real()
+            stand_in.prepare_for_torch_load()
+
+
+@functools.cache
+def _watch_for_workers() -> None:
+    when_imported("multiprocessing.spawn", _reach_workers)
+    when_imported("multiprocessing.forkserver", _keep_program_out_of_fork_server)
 
 
 def _reach_workers() -> None:
@@ -137,17 +166,4 @@ def _keep_program_out_of_fork_server() -> None:
 
 class _InstallWhenUnpickled:
     def __reduce__(self) -> tuple[Any, ...]:
-        choices = [(each.library, each.version, each.forced) for each in _installed()]
-        return _install_in_worker, (choices, _patched)
-
-
-def _install_in_worker(choices: list[tuple[str, str | None, bool]], patched: list[str]) -> None:
-    for library, version, forced in choices:
-        stand_in = _STAND_INS[library]
-        stand_in.version = version
-        if forced:
-            stand_in.force()
-        _add(stand_in)
-    _prepare_for_torch_load()
-    for option in patched:
-        _patch(option)
+        return repeat_choices, (describe_choices(),)

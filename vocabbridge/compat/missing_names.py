@@ -11,16 +11,23 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from typing import Any, NoReturn
 
+from vocabbridge.compat.errors import WHEELS_IN_USE
 from vocabbridge.core.errors import VocabError
 
 
 def not_provided(full_name: str) -> VocabError:
     library = full_name.partition(".")[0]
     page = "run-torchtext" if library == "torchtext" else "run-old-programs"
+    if library in WHEELS_IN_USE:
+        real = f"install the real {library} in place of vocabbridge's wheel"
+    elif library == "torchtext":
+        real = "use `vocabbridge run --real` where the real torchtext works"
+    else:
+        real = f"run it where the real {library} works"
     return VocabError(
         f"vocabbridge's stand-in for {library} has no {full_name}.",
         f"docs/{page}.md lists the names that it has. Copy what the program needs of this one "
-        f"into the program, or run it where the real {library} works.",
+        f"into the program, or {real}.",
     )
 
 

@@ -6,54 +6,95 @@ import importlib
 import sys
 import warnings
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from functools import cached_property, partial
+from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
+from typing import Any, Literal
 
-from vocabbridge.compat.import_hooks import spec_from_other_finders
+from vocabbridge.compat.import_hooks import importing_without_install, spec_from_other_finders
 from vocabbridge.compat.missing_names import explaining_getattr, not_provided
+from vocabbridge.compat.releases import RELEASES, WHEEL_LABEL, full_version, release_shown_by
 from vocabbridge.core.notes import VocabWarning
+
+# Which library a program gets: the real one if it imports, always ours, or always the real one.
+Choice = Literal["either", "ours", "real"]
 
 
 class StandIn:
-    """Serves a library's import names from our modules, unless the real library works.
+    """Serves a library's import names from our modules.
 
-    `installation` names a module with `MODULES`, which maps each old import name to ours, and
-    `prepare(version)`, which readies them and registers torch's safe globals.
+    `installation` names a module that has:
+
+    - `MODULES`, which maps each old import name to ours
+    - `take_old_names(release)`, after which our classes are pickled as the real ones were
+    - `allow_in_torch_load()`, which adds our classes to torch's safe globals
+    - optionally `add_to_real_library()`, which adds the names that other releases' pickles use.
     """
 
     def __init__(self, library: str, installation: str) -> None:
         self.library = library
-        self.version: str | None = None
-        self.forced = False
+        self.choice: Choice = "either"
+        self.named_release: str | None = None
         self._installation = installation
         self._serving = False
         self._trying_real = False
         self._real_is_broken = False
 
+    @property
+    def release(self) -> str | None:
+        """The release to behave as: the one that the user named, or else the one they installed."""
+        return self.named_release or release_shown_by(self.library, self._installed_version)
+
+    @cached_property
+    def _installed_version(self) -> str:
+        from importlib.metadata import DistributionFinder
+
+        found = PathFinder.find_distributions(DistributionFinder.Context(name=self.library))
+        return next((each.metadata["Version"] or "" for each in found), "")
+
     def force(self) -> None:
         """Stand in even for a library that works, or that has been imported."""
-        self.forced = True
+        self.choice = "ours"
         if not self._serving:
             self._forget_modules()
 
-    def prepare_unless_real(self) -> None:
-        """Ready our classes for a `torch.load`, which names them and imports nothing."""
-        if not self._trying_real and (self._serving or not self._import_real()):
-            self._prepare()
+    def serve_for_wheel(self, version: str) -> None:
+        """Replace the package of one of our wheels, which is being imported."""
+        package = sys.modules[self.library]
+        self.choice, self._installed_version = "ours", version
+        self._serve()
+        # An import in another thread may hold the wheel's package already.
+        vars(package)["__getattr__"] = partial(getattr, sys.modules[self.library])
 
-    def is_being_imported(self) -> bool:
-        """Whether our own modules are half made, as when one of them is what imports torch."""
-        package = self._installation.rpartition(".")[0]
-        return any(
-            getattr(module.__spec__, "_initializing", False)
-            for name, module in list(sys.modules.items())
-            if _is_within(name, package)
-        )
+    def prepare_for_torch_load(self) -> None:
+        """`weights_only=True` imports nothing, so it must know our classes before it is called."""
+        if self.choice == "real" or self._trying_real or self._is_being_imported():
+            return
+        if self._serving or self._real_spec() is None:
+            self._prepare()
+        elif self.library not in sys.modules:
+            # Only an import would tell whether the real library works, and that is slow.
+            self._import_installation().allow_in_torch_load()
+
+    def prepare_for_direct_import(self) -> None:
+        """Let the pickles that name the library load. A real one that works keeps its names."""
+        if self._trying_real:
+            return
+        # The program did not ask for the real library, so that library's warnings are not for it.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if not self._import_real() or self._serving:
+                self._prepare()
+                return
+            installation = self._import_installation()
+            installation.allow_in_torch_load()
+            if hasattr(installation, "add_to_real_library"):
+                installation.add_to_real_library()
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if self._trying_real or not _is_within(name, self.library):
+        if self.choice == "real" or self._trying_real or not _is_within(name, self.library):
             return None
         if name != self.library:
             if not self._serving:
@@ -63,6 +104,16 @@ class StandIn:
         spec = self._real_spec() or ModuleSpec(name, None, is_package=True)
         spec.loader = self  # type: ignore[assignment]
         return spec
+
+    def find_distributions(self, context: Any = None) -> list[Any]:
+        """Give `importlib.metadata` the version that `import` would give."""
+        is_asked = str(getattr(context, "name", "")).lower() == self.library
+        if not is_asked or self.choice == "real" or self.library not in RELEASES:
+            return []
+        has_wheel = self._installed_version.endswith(WHEEL_LABEL) and self.named_release is None
+        if has_wheel or (self._real_spec() is not None and not self._serving):
+            return []
+        return [_make_distribution(self.library, full_version(self.library, self.release))]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -74,7 +125,7 @@ class StandIn:
             self._serve()
 
     def _real_spec(self) -> ModuleSpec | None:
-        if self.forced or self._real_is_broken:
+        if self.choice == "ours" or self._real_is_broken:
             return None
         spec = spec_from_other_finders(self, self.library)
         # A folder of that name with no `__init__.py` would import, and is no library.
@@ -102,20 +153,35 @@ class StandIn:
         return not self._real_is_broken
 
     def _serve(self) -> None:
-        names: dict[str, str] = importlib.import_module(self._installation).MODULES
+        names: dict[str, str] = self._import_installation().MODULES
         modules = {old: importlib.import_module(names[old]) for old in sorted(names)}
-        # All at once: a later import of `a.b` would overwrite a function that `a` exports as `b`.
-        sys.modules.update(modules)
         for old_name, module in modules.items():
             vars(module).setdefault("__getattr__", explaining_getattr(old_name))
             parent, _, child = old_name.rpartition(".")
             if parent:
                 vars(modules[parent]).setdefault(child, module)
-        self._serving = True
         self._prepare()
+        # All at once: a later import of `a.b` would overwrite a function that `a` exports as `b`.
+        sys.modules.update(modules)
+        self._serving = True
 
     def _prepare(self) -> None:
-        importlib.import_module(self._installation).prepare(self.version)
+        installation = self._import_installation()
+        installation.take_old_names(self.release)
+        installation.allow_in_torch_load()
+
+    def _import_installation(self) -> Any:
+        with importing_without_install():
+            return importlib.import_module(self._installation)
+
+    def _is_being_imported(self) -> bool:
+        """Whether our own modules are half made, as when one of them is what imports torch."""
+        package = self._installation.rpartition(".")[0]
+        return any(
+            getattr(module.__spec__, "_initializing", False)
+            for name, module in list(sys.modules.items())
+            if _is_within(name, package)
+        )
 
     def _forget_modules(self) -> None:
         for name in [name for name in sys.modules if _is_within(name, self.library)]:
@@ -136,7 +202,7 @@ class Companion(StandIn):
     def force(self) -> None:
         """The other stand-in works with the real library too."""
 
-    def prepare_unless_real(self) -> None:
+    def prepare_for_torch_load(self) -> None:
         """The other stand-in registers what `torch.load` needs of this one."""
 
     def find_spec(
@@ -162,3 +228,16 @@ class Companion(StandIn):
 
 def _is_within(name: str, package: str) -> bool:
     return name == package or name.startswith(package + ".")
+
+
+def _make_distribution(name: str, version: str) -> Any:
+    from importlib.metadata import Distribution
+
+    class StandInDistribution(Distribution):
+        def read_text(self, filename: str) -> str | None:
+            return f"Name: {name}\nVersion: {version}\n" if filename == "METADATA" else None
+
+        def locate_file(self, path: Any) -> Any:
+            return path
+
+    return StandInDistribution()

@@ -6,10 +6,12 @@ import sys
 from collections import OrderedDict
 from typing import Any
 
-from vocabbridge.compat.gluonnlp import data, embedding, model, vocab
+from vocabbridge.compat import gluonnlp
+from vocabbridge.compat.gluonnlp import base, data, embedding, model, vocab
 from vocabbridge.compat.gluonnlp.data import batchify, dataset, tokens, transforms, word_pieces
 from vocabbridge.compat.gluonnlp.mxnet import ndarray
 from vocabbridge.compat.missing_names import explaining_getattr, hollow_modules
+from vocabbridge.compat.releases import full_version, parse_version
 
 MODULES = {
     f"gluonnlp{old}": f"{__package__}{ours}"
@@ -138,11 +140,16 @@ _SAFE_GLOBALS = [
 ]
 
 
-def prepare(version: str | None = None) -> None:
-    """Save our objects under gluonnlp's names, and let `weights_only=True` load vocabularies."""
+def take_old_names(release: str | None) -> None:
+    """Behave as `release`, and save our objects under gluonnlp's names."""
+    base.release = parse_version(release) if release else None
+    gluonnlp.__version__ = full_version("gluonnlp", release)
     for module, members in _DEFINED_IN.items():
         for member in members:
             member.__module__ = module
+
+
+def allow_in_torch_load() -> None:
     serialization: Any = sys.modules.get("torch.serialization")
     # This marks torch 2.6. Older ones take no name beside a class, and load anything by default.
     if hasattr(serialization, "get_unsafe_globals_in_checkpoint"):

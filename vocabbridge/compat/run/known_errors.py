@@ -6,13 +6,17 @@ from __future__ import annotations
 class KnownError:
     """In a text, `...` is anything, and NAME is a name that the advice repeats.
 
-    `line` must be in the line that failed. `unless` is the option that the advice recommends.
+    `line` must be in the line that failed. The row applies only `when` a fact about the run holds,
+    or `unless` one does, so that no hint recommends a flag that is on. `hints.py` lists the facts.
     """
 
-    def __init__(self, *texts: str, advice: str, line: str = "", unless: str | None = None) -> None:
+    def __init__(
+        self, *texts: str, advice: str, line: str = "", when: str = "", unless: str = ""
+    ) -> None:
         self.texts = texts
         self.advice = advice
         self.line = line
+        self.when = when
         self.unless = unless
 
 
@@ -27,10 +31,14 @@ _NO_CUDA = (
     "module 'torch._C' has no attribute '_cuda_",
     "type torch.cuda.NAME not available",
 )
-_INSISTS_ON_GPU = (
-    "the program insists on a GPU. Delete that `assert` and use `--cpu`, or skip every `assert` "
-    "with `python -O -m vocabbridge run --cpu`."
-)
+_CLASSIC_ATTRIBUTES = [
+    f"'Vocab' object has no attribute '{name}'" for name in ("stoi", "itos", "freqs")
+]
+_MODERN_METHODS = [
+    f"'Vocab' object has no attribute '{name}"
+    for name in ("get_", "set_default_index", "lookup_token", "append_token", "insert_token")
+]
+_KOBERT = "git+https://github.com/SKTBrain/KoBERT.git"
 _ONLY_IN_COLAB = (
     "only Colab has this. Delete the lines that use it, and put any files where the program "
     "looks for them."
@@ -46,7 +54,7 @@ KNOWN_ERRORS = [
         "with files saved in the legacy .tar format",
         advice="if you trust the file, add the flag: `vocabbridge run --trust-pickles`. "
         "The file can then run any code.",
-        unless="trust_pickles",
+        unless="--trust-pickles",
     ),
     KnownError(
         "Weights only load failed",
@@ -69,21 +77,40 @@ KNOWN_ERRORS = [
         advice="an old torch pickled this whole model. Build a new one, and give it "
         "`load_state_dict(old.state_dict())`.",
     ),
+    KnownError(
+        "Config' object has no attribute '_",
+        "Config' object has no attribute 'output_",
+        "Config' object has no attribute 'return_dict'",
+        "Model' object has no attribute 'attn_implementation'",
+        "SelfAttention' object has no attribute",
+        advice="if an older transformers pickled this whole model, keep only its weights: "
+        "`vocabbridge migrate MODEL OUT --to weights-only`. Build a new model, and give it those "
+        "with `load_state_dict`.",
+    ),
     # CUDA.
     KnownError(
         *_NO_CUDA,
         "Attempting to deserialize object on a CUDA device",
         "Device index must not be negative",
         advice="to keep the program on the CPU, add the flag: `vocabbridge run --cpu`.",
-        unless="cpu",
+        unless="--cpu",
     ),
     KnownError(
         *_NO_CUDA,
         advice="`--cpu` has no stand-in for this use of CUDA. Take the call out, or make it "
         "depend on `torch.cuda.is_available()`.",
     ),
-    KnownError("AssertionError", line="assert torch.cuda.is_available()", advice=_INSISTS_ON_GPU),
-    KnownError("AssertionError", line="assert(torch.cuda.is_available()", advice=_INSISTS_ON_GPU),
+    *(
+        KnownError(
+            "AssertionError",
+            line=f"{start}torch.cuda.is_available()",
+            advice=f"the program insists on a GPU. Delete that `assert`{flag}, or skip every "
+            "`assert` by starting with `python -O -m vocabbridge run`.",
+            unless="--cpu" if flag else "",
+        )
+        for flag in (" and add `--cpu`", "")
+        for start in ("assert ", "assert(")
+    ),
     KnownError(
         "doesn't have NCCL built in",
         "ProcessGroupNCCL is only supported with GPUs",
@@ -194,43 +221,94 @@ KNOWN_ERRORS = [
         "betas must be either both floats or both Tensors",
         advice="write both `betas` as floats, such as `0.0` for `0`.",
     ),
-    # The two libraries.
+    # torchtext, gluonnlp and KoBERT.
     KnownError(
-        "No module named 'torchtext.legacy'",
-        "module 'torchtext' has no attribute 'legacy'",
-        advice="the installed torchtext is of another time. Add the flag: "
-        "`vocabbridge run --torchtext 0.9`.",
-        unless="torchtext",
-    ),
-    KnownError(
-        "cannot import name 'NAME' from 'torchtext.data'",
-        "module 'torchtext.data' has no attribute",
-        "No module named 'torchtext.data.field'",
-        advice="the installed torchtext is too new. Add the flag: "
-        "`vocabbridge run --torchtext 0.6`.",
-        unless="torchtext",
+        "libtorchtext",
+        "_torchtext.so",
+        "_torchtext.pyd",
+        "[WinError 127]",
+        "No module named 'torchtext",
+        "cannot import name 'NAME' from 'torchtext",
+        "module 'torchtext...has no attribute",
+        "got an unexpected keyword argument 'specials'",
+        "Can't get attribute 'NAME' on <module 'torchtext",
+        *_CLASSIC_ATTRIBUTES,
+        *_MODERN_METHODS,
+        advice="the installed torchtext is missing, built for another torch, or not the program's "
+        "release. Leave out `--real` to get the stand-in.",
+        when="--real",
     ),
     KnownError(
         "missing 1 required positional argument",
         line="self.postprocessing(numbers",
         advice="torchtext 0.2 passed `postprocessing` a third argument. Add the flag: "
         "`vocabbridge run --torchtext 0.2`.",
-        unless="torchtext",
+        unless="torchtext 0.2",
     ),
     KnownError(
-        "'Vocab' object has no attribute 'stoi'",
-        "'Vocab' object has no attribute 'itos'",
-        "'Vocab' object has no attribute 'freqs'",
+        *_CLASSIC_ATTRIBUTES,
+        advice="this is a `Vocab` of torchtext 0.10 or later. Write `get_stoi()` or `get_itos()`, "
+        "or rewrite its file: `vocabbridge convert IN OUT --to torchtext-classic`.",
+        when="classic release",
+    ),
+    KnownError(
+        *_CLASSIC_ATTRIBUTES,
         advice="torchtext's `Vocab` had this only up to 0.9. For a program of that time, use "
         "`vocabbridge run --torchtext 0.6`. In a later one, write `get_stoi()` or `get_itos()`.",
     ),
     KnownError(
-        "'Vocab' object has no attribute 'get_stoi'",
-        "'Vocab' object has no attribute 'get_itos'",
-        "'Vocab' object has no attribute 'set_default_index'",
-        "'Vocab' object has no attribute 'lookup_token",
+        *_MODERN_METHODS,
+        advice="this is a `Vocab` of torchtext 0.9 or before. Write `.stoi` or `.itos`, or rewrite "
+        "its file: `vocabbridge convert IN OUT --to torchtext`.",
+        when="modern release",
+    ),
+    KnownError(
+        *_MODERN_METHODS,
         advice="torchtext's `Vocab` has had this only since 0.10. For a program of that time, use "
         "`vocabbridge run --torchtext 0.12`. In an earlier one, write `.stoi` or `.itos`.",
+    ),
+    KnownError(
+        "build_vocab_from_iterator() got an unexpected keyword argument 'NAME'",
+        advice="torchtext has had `NAME=` only since 0.10. Use `vocabbridge run --torchtext 0.12`.",
+        when="classic release",
+    ),
+    KnownError(
+        "__init__() got an unexpected keyword argument 'NAME'",
+        line="Vocab(",
+        advice="torchtext's `Vocab` took `NAME=` only up to 0.9. "
+        "Use `vocabbridge run --torchtext 0.9`.",
+        when="modern release",
+    ),
+    KnownError(
+        "Can't get attribute 'TextMultiField'",
+        "No module named 'onmt.inputters.text_dataset'",
+        advice="OpenNMT-py 1 or 2 saved this file. Rewrite a model with `vocabbridge migrate MODEL "
+        "OUT --to opennmt-3`, or a vocabulary with `vocabbridge convert IN OUT`.",
+    ),
+    KnownError(
+        "The 'torchtext...' distribution was not found",
+        "The 'gluonnlp...' distribution was not found",
+        advice="the program looks for an installed package. `vocabbridge wheels FOLDER` writes one "
+        "that gives the stand-in, and prints the command that installs it.",
+    ),
+    KnownError(
+        "No module named 'kobert'",
+        advice=f"install it without its old MXNet: `pip install --no-deps {_KOBERT}`. "
+        "It also needs sentencepiece, transformers and onnxruntime.",
+    ),
+    KnownError(
+        "No module named 'kobert_tokenizer'",
+        advice=f'`pip install --no-deps "{_KOBERT}#subdirectory=kobert_hf"`. It also needs '
+        'sentencepiece and "transformers<4.50".',
+    ),
+    KnownError(
+        "cannot import name 'get_tokenizer' from 'kobert",
+        advice="KoBERT 0.2.4 renamed it. Write `get_tokenizer_path` for `get_tokenizer`.",
+    ),
+    KnownError(
+        "Tokenizer.__init__() got multiple values for argument 'vocab'",
+        advice="transformers 5 changed its tokenizers' arguments, which breaks a subclass such as "
+        '`KoBERTTokenizer`: `pip install "transformers<4.50"`.',
     ),
     KnownError(
         "unexpected keyword argument 'wv_",
@@ -419,7 +497,7 @@ KNOWN_ERRORS = [
     KnownError(
         "generator raised StopIteration",
         advice="that no longer ends a generator. Write `return` for `raise StopIteration`, and "
-        "catch it round a `next()`.",
+        "catch it around a `next()`.",
     ),
     KnownError(
         "invalid mode: 'rU'",

@@ -104,7 +104,9 @@ class _Shell(InteractiveShell):  # type: ignore[misc]
         return next((error for error in errors if error is not None), None)
 
     def transform_ast(self, node: Any) -> Any:
-        lost_reshapes.check_tree(node, f"<{self.compile.cell_name}>")
+        # `%%time` and `%%timeit` compile a cell's code under these names.
+        for filename in ("<timed exec>", "<timed eval>", "<magic-timeit>"):
+            lost_reshapes.add_source(node, filename)
         return super().transform_ast(node)
 
     def showtraceback(self, *args: Any, **kwargs: Any) -> None:

@@ -112,9 +112,31 @@ def _supply_torch(torch: Any) -> None:
         vars(torch._six).update(_TORCH_SIX)
     vars(torch._utils).setdefault("_accumulate", itertools.accumulate)
     vars(torch.utils.data.dataset).setdefault("T_co", TypeVar("T_co", covariant=True))
+    _clip_sparse_gradients(torch)
     schedulers = torch.optim.lr_scheduler
     for name in getattr(schedulers, "__all__", []):
         _accept_verbose(getattr(schedulers, name))
+
+
+def _clip_sparse_gradients(torch: Any) -> None:
+    """`clip_grad_norm_` now fails on the gradient of an embedding with `sparse=True`."""
+    original = torch.nn.utils.clip_grad_norm_
+
+    def with_dense_gradient(parameter: Any) -> Any:
+        if parameter.grad is None or not parameter.grad.is_sparse:
+            return parameter
+        # Without repeated rows its values have the same norm, and scaling them scales it.
+        parameter.grad = parameter.grad.coalesce()
+        holder = torch.empty_like(parameter.grad._values())
+        holder.grad = parameter.grad._values()
+        return holder
+
+    @functools.wraps(original)
+    def clip_grad_norm_(parameters: Any, *args: Any, **kwargs: Any) -> Any:
+        listed = [parameters] if isinstance(parameters, torch.Tensor) else parameters
+        return original(list(map(with_dense_gradient, listed)), *args, **kwargs)
+
+    torch.nn.utils.clip_grad_norm_ = torch.nn.utils.clip_grad.clip_grad_norm_ = clip_grad_norm_
 
 
 def _supply_ipython(display: Any) -> None:

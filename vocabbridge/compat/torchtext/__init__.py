@@ -13,17 +13,22 @@ except ModuleNotFoundError as error:
 from vocabbridge.compat.torchtext import (
     data,
     datasets,
+    files,
     functional,
     legacy,
+    nn,
     transforms,
     utils,
     vocab,
 )
 
-__all__ = ["data", "datasets", "functional", "legacy", "transforms", "utils", "vocab"]
+__all__ = ["data", "datasets", "functional", "legacy", "nn", "transforms", "utils", "vocab"]
 
 # `--torchtext VERSION` replaces this.
 __version__ = "0.18.0"
+# Programs build the paths and addresses of pretrained tokenizers from these.
+_CACHE_DIR = files.last_cache_folder()
+_TEXT_BUCKET = "https://download.pytorch.org/models/text/"
 
 
 def disable_torchtext_deprecation_warning() -> None:

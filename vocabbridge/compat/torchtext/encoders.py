@@ -19,7 +19,14 @@ from vocabbridge.core.subwords import BYTE_CHARACTERS
 from vocabbridge.tokenizing import word_pieces
 
 # This module is also `torchtext._torchtext`, where pickles look for these.
-__all__ = ["BERTEncoder", "GPT2BPEEncoder", "RegexTokenizer", "SentencePiece", "Vocab"]
+__all__ = [
+    "BERTEncoder",
+    "CLIPEncoder",
+    "GPT2BPEEncoder",
+    "RegexTokenizer",
+    "SentencePiece",
+    "Vocab",
+]
 
 _LONGEST_WORD_IN_BYTES = 100
 _SPACE = r"\t\n\v\f\r "
@@ -28,6 +35,12 @@ _GPT2_WORDS = (
     rf"(?:(?<=[{_SPACE}]) )?'(?:s|t|re|ve|m|ll|d)| ?\p{{L}}+| ?\p{{N}}+"
     rf"| ?[^{_SPACE}\p{{L}}\p{{N}}]+|[{_SPACE}]+(?![^{_SPACE}])|[{_SPACE}]+"
 )
+_CLIP_SPECIALS = ["<|startoftext|>", "<|endoftext|>"]
+_CLIP_WORDS = (
+    rf"(?i){'|'.join(map(re.escape, _CLIP_SPECIALS))}|'(?:s|t|re|ve|m|ll|d)"
+    r"|\p{L}+|\p{N}|[^\t\n\f\r \p{L}\p{N}]+"
+)
+WORD_END = "</w>"
 
 
 class _Rebuilt:
@@ -158,14 +171,60 @@ class GPT2BPEEncoder(_Rebuilt):
 
     @functools.cached_property
     def _split(self) -> Callable[[str], list[str]]:
-        from vocabbridge.tokenizing import bpe, pipeline, tokenizer_json
-
-        merges = sorted(self.bpe_merge_ranks_, key=self.bpe_merge_ranks_.__getitem__)
-        halves = (merge.partition(self.seperator_) for merge in merges)
-        pairs = [(left, right) for left, _, right in halves if right]
-        table = pipeline.numbered([*BYTE_CHARACTERS, *bpe.symbols_in(pairs)])
-        description = bpe.gpt2_description(table, pairs)
         words = {"pattern": {"Regex": _GPT2_WORDS}, "behavior": "Isolated", "invert": False}
-        steps = [{"type": "Split", **words}, {**description["pre_tokenizer"], "use_regex": False}]
-        description["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
-        return tokenizer_json.splitting_by(description)
+        return self._make_splitter(words, "")
+
+    def _make_splitter(self, words: dict[str, Any], suffix: str) -> Callable[[str], list[str]]:
+        merges = sorted(self.bpe_merge_ranks_, key=self.bpe_merge_ranks_.__getitem__)
+        pairs = [tuple(merge.split(self.seperator_)) for merge in merges]
+        as_bytes = {"add_prefix_space": False, "trim_offsets": True, "use_regex": False}
+        steps = [{"type": "Split", **words}, {"type": "ByteLevel", **as_bytes}]
+        before = {"type": "Sequence", "pretokenizers": steps}
+        return make_bpe_splitter(pairs, BYTE_CHARACTERS, suffix, before)
+
+
+class CLIPEncoder(GPT2BPEEncoder):
+    """As GPT-2's, but the spaces are dropped, and a word's last piece is marked."""
+
+    def tokenize(self, text: str) -> list[str]:
+        pieces = self._split(text)
+        if "<|" not in text:
+            return pieces
+        tokens: list[str] = []
+        word: list[str] = []
+        for piece in pieces:
+            word.append(piece)
+            if piece.endswith(WORD_END):
+                whole = "".join(word).removesuffix(WORD_END)
+                tokens += [whole] if whole in _CLIP_SPECIALS else word
+                word = []
+        return tokens
+
+    @functools.cached_property
+    def _split(self) -> Callable[[str], list[str]]:
+        words = {"pattern": {"Regex": _CLIP_WORDS}, "behavior": "Removed", "invert": True}
+        return self._make_splitter(words, WORD_END)
+
+
+def make_clip_table(merges: Iterable[Iterable[str]]) -> dict[str, int]:
+    """CLIP's ids, which follow from its merges: bytes, last bytes, merged pieces and specials."""
+    letters = sorted(BYTE_CHARACTERS)
+    last_letters = [letter + WORD_END for letter in letters]
+    tokens = [*letters, *last_letters, *map("".join, merges), *_CLIP_SPECIALS]
+    return {token: index for index, token in enumerate(tokens)}
+
+
+def make_bpe_splitter(
+    merges: Iterable[tuple[str, ...]],
+    letters: Iterable[str],
+    suffix: str,
+    pre_tokenizer: Any = None,
+) -> Callable[[str], list[str]]:
+    """BPE by the tokenizers package. It gives a space for a letter that it does not know."""
+    from vocabbridge.tokenizing import bpe, pipeline, tokenizer_json
+
+    pairs = [(merge[0], merge[1]) for merge in merges if len(merge) == 2]
+    alone = [letter + end for letter in letters for end in ("", suffix)]
+    table = pipeline.numbered([*alone, *bpe.symbols_in(pairs), " "])
+    model = pipeline.bpe_model(table, pairs, end_of_word_suffix=suffix or None, unk_token=" ")
+    return tokenizer_json.splitting_by(pipeline.document(model, pre_tokenizer=pre_tokenizer))

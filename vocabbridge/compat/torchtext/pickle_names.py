@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter, defaultdict
 from pickle import UnpicklingError
 from types import ModuleType
@@ -9,21 +10,33 @@ from typing import Any
 
 import torch
 
-from vocabbridge.compat.torchtext import data, datasets, encoders, releases, transforms
+from vocabbridge.compat.torchtext import data, datasets, encoders, nn, releases, transforms
 from vocabbridge.compat.torchtext.data import shuffling, tokenizers
-from vocabbridge.compat.torchtext.vocab import classic, modern, token_table, vectors
+from vocabbridge.compat.torchtext.vocab import classic, modern, vectors
 
 _FIELDS = [data.RawField, data.Field, data.LabelField, data.NestedField, data.ReversibleField]
 _NAMED_TOKENIZERS = [tokenizers._split_tokenizer, tokenizers._basic_english_normalize]
 _PLAIN_TRANSFORMS = [
     transforms.AddToken,
+    transforms.MaskTransform,
     transforms.PadTransform,
+    transforms.RegexTokenizer,
     transforms.Sequential,
     transforms.StrToIntTransform,
     transforms.ToTensor,
     transforms.Truncate,
     transforms.VocabTransform,
 ]
+# Their constructors open the paths that they are given.
+_FILE_TRANSFORMS = [
+    transforms.BERTTokenizer,
+    transforms.CharBPETokenizer,
+    transforms.CLIPTokenizer,
+    transforms.GPT2BPETokenizer,
+    transforms.LabelToIndex,
+    transforms.SentencePieceTokenizer,
+]
+_ENCODERS = [getattr(encoders, name) for name in encoders.__all__]
 
 # These moved under `torchtext.legacy` in 0.9.
 _MOVED: dict[str, list[Any]] = {
@@ -42,15 +55,9 @@ _MOVED: dict[str, list[Any]] = {
 }
 _STAYED: dict[str, list[Any]] = {
     "data.utils": [*_NAMED_TOKENIZERS, tokenizers._spacy_tokenize, shuffling.RandomShuffler],
-    "transforms": [
-        *_PLAIN_TRANSFORMS,
-        transforms.LabelToIndex,
-        transforms.BERTTokenizer,
-        transforms.GPT2BPETokenizer,
-        transforms.RegexTokenizer,
-        transforms.SentencePieceTokenizer,
-    ],
-    "_torchtext": [getattr(encoders, name) for name in encoders.__all__],
+    "transforms": [*_PLAIN_TRANSFORMS, *_FILE_TRANSFORMS],
+    "nn.modules.multiheadattention": [getattr(nn, name) for name in nn.__all__],
+    "_torchtext": _ENCODERS,
     "vocab": [
         classic._default_unk_index,
         vectors.CharNGram,
@@ -60,17 +67,29 @@ _STAYED: dict[str, list[Any]] = {
     ],
 }
 
-# A file may call whatever is registered, so the classes that open a path of its choice are not.
+# What `weights_only=True` may load.
 _SAFE: dict[str, list[Any]] = {
     "data.example": [data.Example],
     "data.field": _FIELDS,
     "data.pipeline": [data.Pipeline],
     "data.utils": _NAMED_TOKENIZERS,
-    "transforms": _PLAIN_TRANSFORMS,
+    "transforms": [*_PLAIN_TRANSFORMS, *_FILE_TRANSFORMS],
     "vocab": [classic.Vocab, classic._default_unk_index],
     "vocab.vocab": [modern.Vocab],
-    "_torchtext": [token_table.Vocab],
+    "_torchtext": _ENCODERS,
 }
+# Beside a real torchtext, our objects are saved under these names.
+_OWN_NAMES = {
+    member: f"{member.__module__}.{member.__name__}"
+    for members in _SAFE.values()
+    for member in members
+}
+# The modules that saved vocabularies, fields, transforms and layers name.
+_MOVED_DATA = [module for module in _MOVED if module.startswith("data.")]
+PICKLED_MODULES = [
+    *(f"torchtext.{module}" for module in [*_MOVED_DATA, *_STAYED, "vocab.vectors", "vocab.vocab"]),
+    *(f"torchtext.legacy.{module}" for module in [*_MOVED_DATA, "vocab"]),
+]
 
 _have_old_names = False
 
@@ -102,14 +121,33 @@ def register_safe_globals() -> None:
     # Registering under another name came in torch 2.6, as did this function and the safe default.
     if not hasattr(torch.serialization, "get_unsafe_globals_in_checkpoint"):
         return
-    named = [
+    names = [
         (member, f"{package}.{module}.{member.__name__}")
         for package in ("torchtext", "torchtext.legacy")
         for module, members in _SAFE.items()
         for member in members
     ]
+    # A file may call whatever it can name, so it gets a class with no constructor for those that
+    # open a path. torch must still know the true class, and a pickle's name has no line break.
+    named = [
+        (_without_constructor(member) if member in _FILE_TRANSFORMS else member, name)
+        for member, name in [*names, *_OWN_NAMES.items()]
+    ]
+    named += [(member, f"\n{member.__name__}") for member in _FILE_TRANSFORMS]
     # `list` is the usual tokenizer for letters, and is as harmless as the `set` that torch allows.
     torch.serialization.add_safe_globals([*named, list, (_early_stoi, "collections.defaultdict")])
+
+
+@functools.cache
+def _without_constructor(kind: type) -> type:
+    """A class that gives an empty `kind` for a pickle to fill, and takes no argument."""
+
+    def make_empty(cls: type, *args: Any) -> Any:
+        if args:
+            raise UnpicklingError(f"a file may not call the constructor of {kind.__name__}.")
+        return object.__new__(kind)
+
+    return type(kind.__name__, (), {"__new__": make_empty})
 
 
 def _early_stoi(*args: Any) -> Any:

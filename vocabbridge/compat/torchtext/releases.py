@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from vocabbridge.compat.releases import parse_version
+
 
 class Era(Enum):
     """The two things that `torchtext.vocab.Vocab` has been."""
 
     CLASSIC = auto()  # Up to 0.9: counts in; `stoi` and `itos` out.
-    MODERN = auto()  # From 0.10: a torch module round a table.
+    MODERN = auto()  # From 0.10: a torch module around a table.
 
 
 _named_minor: int | None = None
@@ -20,9 +22,8 @@ _legacy_shown = False
 
 def name_release(version: str) -> None:
     global _named_minor, _named_patch
-    _, minor, *patch = version.split(".")
-    _named_minor = int(minor)
-    _named_patch = int(patch[0]) if patch and patch[0].isdigit() else None
+    _, _named_minor, *patch = parse_version(version)
+    _named_patch = patch[0] if patch else None
 
 
 def is_named() -> bool:
@@ -30,8 +31,11 @@ def is_named() -> bool:
 
 
 def before(minor: int) -> bool:
-    """Whether the user named a release older than 0.`minor`."""
-    return _named_minor is not None and _named_minor < minor
+    """Whether the program is known to be for a release older than 0.`minor`."""
+    if _named_minor is not None:
+        return _named_minor < minor
+    # 0.12 removed the classic classes and `torchtext.legacy`.
+    return minor >= 12 and (_legacy_shown or _eras_shown == {Era.CLASSIC})
 
 
 def before_0_2_3() -> bool:

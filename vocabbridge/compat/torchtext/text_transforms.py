@@ -8,16 +8,18 @@
 
 # mypy: allow-subclassing-any, allow-untyped-decorators
 
+import copy
 import json
-import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
 import torch
 
 from vocabbridge.compat.torchtext import encoders
-from vocabbridge.compat.torchtext.files import cache_folder, download_from_url
+from vocabbridge.compat.torchtext.files import get_asset_local_path
 
 _SEPARATOR = "\x01"
 _ROLES = {f"{role}_token" for role in ("bos", "cls", "eos", "mask", "pad", "sep", "unk")}
@@ -34,6 +36,7 @@ def _split_in_python(key: int, text: str) -> list[str]:
 class _Tokenizer(torch.nn.Module):
     # A pickle from 0.12 has no such attribute.
     _return_tokens = False
+    __jit_unused_properties__ = ["is_jitable"]  # noqa: RUF012
 
     def forward(self, input: Any) -> Any:
         if torch.jit.isinstance(input, list[str]):
@@ -50,10 +53,15 @@ class _Tokenizer(torch.nn.Module):
             tokens = self._split(text)
         return tokens
 
+    @property
+    def is_jitable(self) -> bool:
+        return "_key" in vars(self)
+
     def __prepare_scriptable__(self) -> Any:
-        self._key = id(self)
-        _SCRIPTED[self._key] = self
-        return self
+        scriptable = copy.copy(self)
+        scriptable._key = id(self)
+        _SCRIPTED[id(self)] = self
+        return scriptable
 
 
 class SentencePieceTokenizer(_Tokenizer):
@@ -122,6 +130,104 @@ class GPT2BPETokenizer(_Tokenizer):
         return self.bpe.decode(list(map(int, tokens)))
 
 
+class CLIPTokenizer(_Tokenizer):
+    """Text to CLIP's ids, as numerals, or to the tokens themselves with `return_tokens`."""
+
+    def __init__(
+        self,
+        merges_path: str,
+        encoder_json_path: Optional[str] = None,
+        num_merges: Optional[int] = None,
+        return_tokens: bool = False,
+    ) -> None:
+        super().__init__()
+        self._seperator, self._return_tokens = _SEPARATOR, return_tokens
+        merges = [line.split() for line in _asset(merges_path).read_text("utf-8").split("\n")[1:]]
+        if encoder_json_path:
+            ids = json.loads(_asset(encoder_json_path).read_bytes())
+            merges = merges[: len(ids) - len(encoders.make_clip_table([]))]
+        else:
+            merges = merges[: num_merges or None]
+            ids = encoders.make_clip_table(merges)
+        ranks = {_SEPARATOR.join(merge): rank for rank, merge in enumerate(merges)}
+        self.bpe = encoders.CLIPEncoder(ids, ranks, _SEPARATOR)
+
+    def _split(self, text: str) -> list[str]:
+        return _tokens_or_numerals(self.bpe, text.lower().strip(), self._return_tokens)
+
+
+class CharBPETokenizer(torch.nn.Module):
+    """Text to the ids of a BPE over letters, or to its tokens. `suffix` marks a word's end."""
+
+    def __init__(
+        self,
+        bpe_encoder_path: str,
+        bpe_merges_path: str,
+        return_tokens: bool = False,
+        unk_token: Optional[str] = None,
+        suffix: Optional[str] = None,
+        special_tokens: Optional[list[str]] = None,
+    ) -> None:
+        super().__init__()
+        self._encoder: dict[Any, int] = dict(json.loads(_asset(bpe_encoder_path).read_bytes()))
+        self._decoder = {index: token for token, index in self._encoder.items()}
+        lines = _asset(bpe_merges_path).read_text("utf-8").split("\n")[1:-1]
+        self._bpe_ranks = {tuple(line.split()): rank for rank, line in enumerate(lines)}
+        self._return_tokens, self._unk_token, self._suffix = return_tokens, unk_token, suffix
+        # A word keeps the line break that follows it.
+        self._pat = r"\S+\n?"
+        # Each word's pieces, joined by spaces. A special token is its own one piece.
+        self._cache = {token: token for token in special_tokens or ()}
+        for token in filter(None, [unk_token, *self._cache]):
+            if token not in self._encoder:
+                raise RuntimeError(f"the special token {token!r} is not in {bpe_encoder_path}.")
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self._encoder)
+
+    def forward(self, input: Union[str, list[str]]) -> list[Any]:
+        split = self._tokenize if self._return_tokens else self.encode
+        if isinstance(input, list):
+            return [split(text) for text in input]
+        if isinstance(input, str):
+            return split(input)
+        raise TypeError("expected a text, or a list of texts.")
+
+    def encode(self, text: str) -> list[int]:
+        ids, unknown = self._encoder, self._unk_token
+        return [ids[t if t in ids or not unknown else unknown] for t in self._tokenize(text)]
+
+    def decode(self, tokens: list[int]) -> str:
+        known, unknown = self._decoder, self._unk_token
+        pieces = [known.get(index, unknown) if unknown else known[index] for index in tokens]
+        return "".join(pieces).replace(self._suffix, " ") if self._suffix else " ".join(pieces)
+
+    def _tokenize(self, text: str) -> list[str]:
+        words = re.findall(self._pat, text)
+        for word in set(words).difference(self._cache):
+            self._cache[word] = " ".join(self._split_word(word))
+        return [piece for word in words for piece in self._cache[word].split(" ")]
+
+    def _split_word(self, word: str) -> list[str]:
+        suffix = self._suffix or ""
+        pieces, rest = [], word + suffix
+        for piece in self._merge(word):
+            if piece == " ":  # A letter that is in no merge.
+                piece = rest if len(rest) == 1 + len(suffix) else rest[0]
+            pieces.append(piece)
+            rest = rest[len(piece) :]
+        return pieces
+
+    @cached_property
+    def _merge(self) -> Callable[[str], list[str]]:
+        merges = sorted(self._bpe_ranks, key=self._bpe_ranks.__getitem__)
+        return encoders.make_bpe_splitter(merges, "", self._suffix or "")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_merge"}
+
+
 class RegexTokenizer(_Tokenizer):
     """Applies each (pattern, replacement) in turn, and splits the line at spaces."""
 
@@ -145,7 +251,4 @@ def _tokens_or_numerals(encoder: Any, text: str, wants_tokens: bool) -> list[str
 
 
 def _asset(path_or_url: str) -> Path:
-    """A file, or the copy that torchtext kept of an address."""
-    if "://" not in os.fspath(path_or_url):
-        return Path(path_or_url)
-    return Path(download_from_url(path_or_url, root=cache_folder()))
+    return Path(get_asset_local_path(path_or_url))

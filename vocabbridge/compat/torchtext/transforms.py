@@ -1,4 +1,4 @@
-"""The torch modules that turn text into a tensor. `torch.jit.script` accepts each of them."""
+"""The torch modules that turn text into a tensor. `torch.jit.script` accepts most of them."""
 
 # TorchScript cannot return a comprehension as `Any` unless it has a name first.
 # ruff: noqa: RET504
@@ -10,10 +10,11 @@ from typing import Any, Optional, Union
 
 import torch
 
-from vocabbridge.compat.missing_names import refusing_classes
 from vocabbridge.compat.torchtext import functional
 from vocabbridge.compat.torchtext.text_transforms import (
     BERTTokenizer,
+    CharBPETokenizer,
+    CLIPTokenizer,
     GPT2BPETokenizer,
     RegexTokenizer,
     SentencePieceTokenizer,
@@ -23,8 +24,11 @@ from vocabbridge.compat.torchtext.vocab import modern, token_table
 __all__ = [
     "AddToken",
     "BERTTokenizer",
+    "CLIPTokenizer",
+    "CharBPETokenizer",
     "GPT2BPETokenizer",
     "LabelToIndex",
+    "MaskTransform",
     "PadTransform",
     "RegexTokenizer",
     "SentencePieceTokenizer",
@@ -35,14 +39,12 @@ __all__ = [
     "VocabTransform",
 ]
 
-_NOT_INCLUDED = "CharBPETokenizer CLIPTokenizer MaskTransform"
-globals().update(refusing_classes("torchtext.transforms", _NOT_INCLUDED))
-
 
 class VocabTransform(torch.nn.Module):
     def __init__(self, vocab: modern.Vocab) -> None:
         super().__init__()
-        if not isinstance(vocab, modern.Vocab):
+        # A file that was loaded beside a real torchtext gives that library's class.
+        if not (isinstance(vocab, torch.nn.Module) and hasattr(vocab, "get_itos")):
             raise AssertionError("VocabTransform takes a Vocab of torchtext 0.10 or later.")
         self.vocab = vocab
 
@@ -132,6 +134,47 @@ class PadTransform(torch.nn.Module):
         if missing <= 0:
             return x
         return torch.nn.functional.pad(x, [0, missing], "constant", self.pad_value)
+
+
+class MaskTransform(torch.nn.Module):
+    """BERT's masking of a batch of ids: the new ids, the chosen ids as they were, and the choice.
+
+    It draws random numbers in torchtext's order, so a seed gives the same result.
+    """
+
+    # The shares of the chosen tokens that become the mask, and that become a random token.
+    mask_mask_prob = 0.8
+    rand_mask_prob = 0.1
+
+    def __init__(
+        self,
+        vocab_len: int,
+        mask_idx: int,
+        bos_idx: int,
+        pad_idx: int,
+        mask_bos: bool = False,
+        mask_prob: float = 0.15,
+    ) -> None:
+        super().__init__()
+        self.vocab_len, self.mask_idx = vocab_len, mask_idx
+        self.bos_idx, self.pad_idx = bos_idx, pad_idx
+        self.mask_bos, self.mask_prob = mask_bos, mask_prob
+
+    def forward(self, tokens: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        rows, length = tokens.shape
+        orders = torch.stack([torch.randperm(length) for _ in range(rows)]).to(tokens.device)
+        chosen = (orders < int(length * self.mask_prob)) & (tokens != self.pad_idx)
+        if not self.mask_bos:
+            chosen &= tokens != self.bos_idx
+        if not chosen.any():  # A loss needs at least one target.
+            chosen[0, 0] = True
+        draws = torch.rand_like(tokens, dtype=torch.float)
+        masked = tokens.long().masked_fill(
+            chosen & (draws >= 1 - self.mask_mask_prob), self.mask_idx
+        )
+        random_ids = torch.randint_like(tokens, self.vocab_len).long()
+        masked = torch.where(chosen & (draws < self.rand_mask_prob), random_ids, masked)
+        return masked, tokens[chosen], chosen.int()
 
 
 class Sequential(torch.nn.Sequential):

@@ -3,7 +3,21 @@
 from vocabbridge.compat.torchtext.files import (
     download_from_url,
     extract_archive,
+    get_asset_local_path,
+    reporthook,
     unicode_csv_reader,
+    validate_file,
 )
 
-__all__ = ["download_from_url", "extract_archive", "unicode_csv_reader"]
+__all__ = [
+    "download_from_url",
+    "extract_archive",
+    "get_asset_local_path",
+    "reporthook",
+    "unicode_csv_reader",
+    "validate_file",
+]
+
+
+def _log_class_usage(klass: object) -> None:
+    """Code that was copied from torchtext calls this, which only counted uses for its makers."""

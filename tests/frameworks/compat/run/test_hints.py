@@ -10,6 +10,7 @@ import torch
 
 from tests.compat.programs import RUN, python, run_program, write_files
 from tests.frameworks.compat.run.test_gensim_hints import CASES as WITH_GENSIM
+from tests.locations import FIXTURES
 from vocabbridge.compat.run import hints
 from vocabbridge.compat.run.known_errors import KNOWN_ERRORS
 
@@ -38,6 +39,16 @@ UNPACKING = (
     "from transformers import BertConfig, BertModel; "
     "bert = BertModel(BertConfig(vocab_size=4, hidden_size=12, num_hidden_layers=1)); "
     "_, pooled = bert(ids[None], {}); torch.nn.Dropout()(pooled)"
+)
+# A package that lacks the old name.
+KOBERT_0_2_4 = (
+    "import sys, types; from unittest import mock\n"
+    "with mock.patch.dict(sys.modules, kobert=types.ModuleType('kobert')): "
+)
+OLD_BERT = (
+    "from transformers import BertConfig, BertModel; "
+    "bert = BertModel(BertConfig(vocab_size=4, hidden_size=12, num_hidden_layers=1)); "
+    "del bert.config._attn_implementation_internal; "
 )
 # The program, words of its hint, and the program after that edit.
 CASES = [
@@ -76,6 +87,12 @@ CASES = [
     ("ids /= 2", "//", "ids //= 2"),
     (f"{BIAS}.chunk(4)[1].fill_(1)", ".data", f"{BIAS}.data.chunk(4)[1].fill_(1)"),
     (f"{BIAS}[1:2].fill_(1)", ".data", f"{BIAS}.data[1:2].fill_(1)"),
+    ("import kobert", "--no-deps git+", None),
+    ("import kobert_tokenizer", "subdirectory=kobert_hf", None),
+    (KOBERT_0_2_4 + "from kobert import get_tokenizer", "get_tokenizer_path", None),
+    ("import transformers; transformers.XLNetTokenizer('spiece', vocab=[])", "KoBERTTok", None),
+    (OLD_BERT + "bert(ids[None])", "--to weights-only", None),
+    ("import pickle; pickle.loads(b'cio\\nTextMultiField\\n.')", "OpenNMT-py 1 or 2", None),
     ("import mxnet", "mxnet==1.9.1", None),
     ("import spacy; spacy.load('nb_core_news_sm')", "download nb_core_news_sm`", None),
     ("import nltk; nltk.data.find('corpora/rte', ['.'])", "downloader rte`", None),
@@ -159,11 +176,12 @@ CASES = [
 DESPITE_THE_FLAGS = [
     (LOAD_OBJECT + ", weights_only=True)", "the program itself"),
     ("torch.cuda.get_device_properties(0)", "no stand-in for this use"),
+    ("assert torch.cuda.is_available()", "Delete that `assert`, or"),
 ]
 WITH_A_REAL_TORCHTEXT = [
-    ("from torchtext.legacy import data", "--torchtext 0.9"),
-    ("from torchtext.data import Field", "--torchtext 0.6"),
-    ("import torchtext; torchtext.data.Field", "--torchtext 0.6"),
+    ("from torchtext.legacy import data", "Leave out `--real`"),
+    ("from torchtext.data import Field", "Leave out `--real`"),
+    ("import torchtext; torchtext.data.Field", "Leave out `--real`"),
 ]
 WITH_THE_STAND_IN = [
     (
@@ -173,17 +191,26 @@ WITH_THE_STAND_IN = [
     ),
     ("data.Field().build_vocab([['a']], wv_type='glove.6B', wv_dim=300)", "vectors="),
 ]
+BUILT = "vocab.build_vocab_from_iterator([['a']])"
+CLASSIC_FILE = FIXTURES / "torchtext-0.6.0" / "vocab.pt"
+MODERN_FILE = FIXTURES / "torchtext-0.12.0" / "compiled.pt"
 # A use of a vocabulary, the flag that suits it, and a release that lacks it.
 IN_THE_OTHER_ERA = [
-    ("stoi", "--torchtext 0.6", "0.12"),
-    ("itos", "--torchtext 0.6", "0.12"),
-    ("freqs", "--torchtext 0.6", "0.12"),
-    ("get_stoi()", "--torchtext 0.12", "0.6"),
-    ("get_itos()", "--torchtext 0.12", "0.6"),
-    ("set_default_index(0)", "--torchtext 0.12", "0.6"),
-    ("lookup_tokens([0])", "--torchtext 0.12", "0.6"),
+    (f"{BUILT}.stoi", "--torchtext 0.6", "0.12"),
+    (f"{BUILT}.get_stoi()", "--torchtext 0.12", "0.6"),
+    (f"{BUILT}.set_default_index(0)", "--torchtext 0.12", "0.6"),
+    ("vocab.build_vocab_from_iterator([['a']], specials=[])", "--torchtext 0.12", "0.6"),
+    ("vocab.Vocab(Counter('a'), min_freq=1)", "--torchtext 0.9", "0.12"),
 ]
-WITH_PKG_RESOURCES = [("torch==1.8.0", "install_requires"), ("absent==1", "install_requires")]
+FROM_THE_OTHER_ERA = [
+    (CLASSIC_FILE, "--to torchtext`", "0.12", "get_stoi()"),
+    (MODERN_FILE, "--to torchtext-classic`", "0.6", "stoi"),
+]
+WITH_PKG_RESOURCES = [
+    ("torch==1.8.0", "install_requires"),
+    ("absent==1", "install_requires"),
+    ("gluonnlp==0.10.0", "vocabbridge wheels"),
+]
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -212,17 +239,16 @@ def test_a_real_error_gets_its_hint(source, words, edited, tmp_path, monkeypatch
 @pytest.mark.env("programs")
 @pytest.mark.parametrize(("source", "words"), DESPITE_THE_FLAGS)
 def test_a_flag_that_was_given_is_not_recommended(source, words, tmp_path, monkeypatch):
-    options = {"cpu": True, "trust_pickles": True, "torchtext": None}
-    monkeypatch.setattr(hints, "options_in_force", lambda: options)
+    monkeypatch.setattr(hints, "is_option_on", lambda option: True)
     assert words in hint_after(source, tmp_path)
 
 
 @pytest.mark.env("torchtext0120")
 @pytest.mark.parametrize(("source", "words"), WITH_A_REAL_TORCHTEXT)
-def test_the_flag_in_the_hint_mends_a_torchtext_that_is_too_new(source, words, tmp_path):
-    assert words in hint_after(source, tmp_path)
+def test_the_hint_mends_a_torchtext_that_is_too_new(source, words, tmp_path):
     write_files(tmp_path, {"train.py": source})
-    assert python(tmp_path, *RUN, *words.split(), "train.py").returncode == 0
+    assert words in python(tmp_path, *RUN, "--real", "train.py").stderr.splitlines()[-1]
+    assert python(tmp_path, *RUN, "train.py").returncode == 0
 
 
 @pytest.mark.env("programs")
@@ -237,10 +263,21 @@ def test_a_program_for_the_first_torchtexts_gets_its_hint(source, words, tmp_pat
 @pytest.mark.env("programs")
 @pytest.mark.parametrize(("use", "flag", "wrong"), IN_THE_OTHER_ERA)
 def test_the_wrong_release_gets_a_hint_with_the_right_one(use, flag, wrong, tmp_path):
-    source = f"from torchtext import vocab\nvocab.build_vocab_from_iterator([['a']]).{use}"
+    source = f"from collections import Counter\nfrom torchtext import vocab\n{use}"
     write_files(tmp_path, {"train.py": source})
     assert flag in python(tmp_path, *RUN, "--torchtext", wrong, "train.py").stderr.splitlines()[-1]
     assert python(tmp_path, *RUN, *flag.split(), "train.py").returncode == 0
+
+
+@pytest.mark.env("programs")
+@pytest.mark.parametrize(("path", "words", "release", "use"), FROM_THE_OTHER_ERA)
+def test_a_file_of_the_other_era_is_to_be_converted(path, words, release, use, tmp_path):
+    write_files(tmp_path, {"train.py": f"import sys, torch; torch.load(sys.argv[1]).{use}"})
+    run = (*RUN, "--trust-pickles", "--torchtext", release, "train.py")
+    hint = python(tmp_path, *run, path).stderr.splitlines()[-1]
+    assert words in hint and "--torchtext" not in hint
+    python(tmp_path, "-m", "vocabbridge", "convert", path, "new.pt", *words.strip("`").split())
+    assert python(tmp_path, *run, "new.pt").returncode == 0
 
 
 @pytest.mark.env("torchtext0112")
@@ -265,7 +302,7 @@ def test_every_known_error_has_a_case(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     given = [hint_after(source, tmp_path) for source, *_ in CASES]
     others = DESPITE_THE_FLAGS + WITH_A_REAL_TORCHTEXT + WITH_THE_STAND_IN + WITH_GENSIM
-    others += IN_THE_OTHER_ERA + WITH_PKG_RESOURCES
+    others += IN_THE_OTHER_ERA + FROM_THE_OTHER_ERA + WITH_PKG_RESOURCES
     for known in KNOWN_ERRORS:
         pattern = re.escape(known.advice).replace("NAME", r"\S+")
         is_given = any(re.fullmatch(pattern, hint or "") for hint in given)
@@ -286,23 +323,3 @@ def test_every_known_error_has_a_case(tmp_path, monkeypatch):
 )
 def test_another_error_gets_none(source, tmp_path):
     assert hint_after(source, tmp_path) is None
-
-
-@pytest.mark.env("programs")
-def test_a_wrong_shape_points_to_the_reshape_that_was_lost(tmp_path):
-    program = """
-        import torch
-        def unused(y):
-            y.data.t_()
-        x = torch.ones(3, 2)
-        x.data.t_()
-        torch.nn.functional.cross_entropy(x, torch.tensor([0, 1]))
-    """
-    write_files(tmp_path, {"train.py": program})
-    hint = python(tmp_path, *RUN, "train.py").stderr.splitlines()[-1]
-    assert hint.endswith(
-        "line 6: `x.data.t_()` no longer changes `x`. Write `x.data = x.data.t_()`."
-    )
-    x = torch.ones(3, 2)
-    x.data = x.data.t_()
-    assert x.shape == (2, 3)

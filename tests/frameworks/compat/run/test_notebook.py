@@ -135,9 +135,15 @@ def test_output_is_shown_before_its_cell_ends(tmp_path):
 
 
 def test_the_layout_from_before_2015_runs_under_any_name(tmp_path):
-    cell = {"cell_type": "code", "input": ["print('old')\n", "if False: x.data.t_()"]}
+    cell = {"cell_type": "code", "input": ["word = 'old'\n", "print(word)"]}
     text = json.dumps({"worksheets": [{"cells": [cell]}], "nbformat": 3}, indent=1)
     (tmp_path / "saved.txt").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     done = python(tmp_path, *RUN, "saved.txt")
     assert done.stdout == "old\n"
-    assert "<cell 1>:2: VocabWarning" in done.stderr
+
+
+@pytest.mark.parametrize(("options", "release"), [([], "0.9.1"), (["--torchtext", "0.6"], "0.6.0")])
+def test_its_own_install_line_names_the_release_unless_the_user_does(options, release, tmp_path):
+    program = "import torchtext; print(torchtext.__version__)"
+    write_notebook(tmp_path / "a.ipynb", "import torch", "!pip install torchtext==0.9.1", program)
+    assert python(tmp_path, *RUN, *options, "a.ipynb").stdout == f"{release}\n"

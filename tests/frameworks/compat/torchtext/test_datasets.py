@@ -2,14 +2,16 @@
 
 import os
 import pickle
+import shlex
 import warnings
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import vocabbridge as vb
 from tests.frameworks.compat.torchtext.forking import in_own_process
-from tests.frameworks.compat.torchtext.programs.packing import pack, table
+from tests.frameworks.compat.torchtext.programs.packing import pack, table, talks
 
 ENVIRONMENTS = ["torch"]
 
@@ -68,13 +70,93 @@ def test_imdb_s_labels_follow_the_release(release, labels, tmp_path):
 
 
 @in_own_process
-def test_labels_that_differed_get_a_warning_when_no_release_is_named(tmp_path):
-    datasets, _ = installed()
+def test_labels_that_differed_are_refused_until_the_program_shows_its_release(tmp_path):
+    datasets, data = installed()
     pack(".data/IMDB/aclImdb_v1.tar.gz", REVIEWS)
-    with pytest.warns(vb.VocabWarning, match="'neg' and 'pos'"):
-        assert list(datasets.IMDB(split="train")) == [(1, "neg"), (2, "pos")]
-    with pytest.warns(vb.VocabWarning, match="counted from 1"):
-        assert datasets.text_classification.LABELS["AG_NEWS"][0] == "World"
+    with pytest.raises(vb.VocabError, match=r"(?s)'neg' and 'pos'.*--torchtext 0\.12"):
+        datasets.IMDB(split="train")
+    with pytest.raises(vb.VocabError, match=r"(?s)counted from 1.*--torchtext 0\.6"):
+        _ = datasets.text_classification.LABELS
+    data.Field().build_vocab(["a"])
+    assert list(datasets.IMDB(split="train")) == [("neg", "neg"), ("pos", "pos")]
+
+
+def follow_the_hint(action, contents):
+    """Save each file where the error's command would, and give the addresses that it names."""
+    with pytest.raises(vb.VocabError) as caught:
+        action()
+    command, _, _, *words = shlex.split(caught.value.hint.partition("run: ")[2])
+    assert command == "curl"
+    for place, address in zip(words[1::3], words[2::3]):
+        pack(place, contents[address.rpartition("/")[2]])
+    return words[2::3]
+
+
+@in_own_process
+def test_the_command_in_the_error_brings_what_is_needed(tmp_path):
+    datasets, data = installed("0.18")
+    from torchtext.vocab import GloVe
+
+    stems = {"training": "train", "validation": "val", "mmt16_task1_test": "test"}
+    contents = {
+        **{f"{name}.tar.gz": {f"{s}.de": s, f"{s}.en": s} for name, s in stems.items()},
+        "wikitext-2-v1.zip": {f"wikitext-2/wiki.{s}.tokens": s for s in ("train", "valid", "test")},
+        "dbpedia_csv.tgz": {"dbpedia_csv/test.csv": "1,a,b"},
+        "glove.6B.zip": {"glove.6B.50d.txt": "a 1 2\nb 3 4\n"},
+    }
+    field, root = data.Field(), "a folder's name"
+    for action, expected, host in [
+        (lambda: list(datasets.WikiText2(root, "test")), ["test"], "wikitext.smerity.com"),
+        (lambda: datasets.WikiText2.splits(field)[2][0].text, ["test", "<eos>"], "smerity"),
+        (lambda: list(datasets.DBpedia(root, "test")), [(1, "a b")], "fast-ai-nlp"),
+        (lambda: list(datasets.Multi30k(root, "valid")), [("val", "val")], "neychev"),
+        (
+            lambda: datasets.Multi30k.splits((".de", ".en"), [field] * 2)[2][0].src,
+            ["test"],
+            "neychev",
+        ),
+        (lambda: GloVe("6B", 50).itos, ["a", "b"], "huggingface.co/stanfordnlp"),
+    ]:
+        assert all(host in address for address in follow_the_hint(action, contents))
+        assert action() == expected
+
+
+@in_own_process
+def test_a_copy_is_read_under_any_name_and_an_error_page_is_named(tmp_path):
+    datasets, data = installed("0.18")
+    from torchtext.vocab import FastText, GloVe
+
+    page = "\ufeff<!DOCTYPE html>\r\n<title>403 Forbidden</title>"
+    wiki, pairs = Path("root/datasets/WikiText2"), Path("root/multi30k")
+    for path, action in [
+        (wiki / "wikitext-2-v1.zip", lambda: datasets.WikiText2("root")),
+        (Path("root/datasets/IMDB/aclImdb_v1.tar.gz"), lambda: list(datasets.IMDB("root")[0])),
+        (Path("root/iwslt/de-en.tgz"), lambda: datasets.IWSLT2016("root")),
+        (Path(".vector_cache/glove.6B.zip"), lambda: GloVe("6B", 50)),
+    ]:
+        pack(path.with_suffix(".html"), page).rename(path)
+        with pytest.raises(vb.VocabError, match=rf"{path.name} is no archive.*error page"):
+            action()
+    pack(wiki / "copy.tgz", {"wiki.train.tokens": "a\n"})
+    assert list(datasets.WikiText2("root", "train")) == ["a\n"]
+    pack(".vector_cache/wiki.en.vec.gz", "a 1 2\nb 3 4\n")
+    assert FastText().itos == ["a", "b"]
+    for stem in ("train", "val", "test_2016_flickr"):
+        for language in ("de", "en"):
+            pack(pairs / f"{stem}.{language}.gz", f"{language} {stem}\n")
+    parts = datasets.Multi30k.splits((".de", ".en"), [data.Field()] * 2, root="root")
+    assert parts[2][0].trg == ["en", "test_2016_flickr"]
+
+
+@in_own_process
+def test_the_classic_iwslt_reads_the_archive_of_the_whole_year(tmp_path):
+    datasets, data = installed()
+    read = partial(datasets.IWSLT.splits, (".de", ".en"), [data.Field()] * 2)
+    with pytest.raises(vb.VocabError, match=r"browser from https://wit3.*iwslt/2016-01\.tgz"):
+        read()
+    inner = pack("in.tgz", talks("de-en", "de-en", ["IWSLT16.TED.tst2013", "IWSLT16.TED.tst2014"]))
+    pack(".data/iwslt/2016-01.tgz", {"2016-01/texts/de/en/de-en.tgz": inner.read_bytes()})
+    assert [part[1].trg[:2] for part in read()[:2]] == [["en", "2"], ["en", "IWSLT16.TED.tst2013"]]
 
 
 @in_own_process

@@ -22,6 +22,7 @@ CASES = [
     ("text_functions", None, ["torchtext060", "torchtext0120"]),
     ("modern", None, ["torchtext0120", "torchtext0180"]),
     ("last_release", None, ["torchtext0180"]),
+    ("layers", None, ["torchtext0180"]),
     ("subwords", None, ["torchtext0180"]),
     ("legacy", None, ["torchtext0112"]),
     ("repeated_specials", "0.11", ["torchtext0112"]),
@@ -31,7 +32,7 @@ CASES = [
     ("classic_datasets", "0.6", ["torchtext060"]),
     ("later_datasets", "0.11", ["torchtext0112"]),
     ("later_datasets", "0.12", ["torchtext0120"]),
-    ("later_datasets", None, ["torchtext0180"]),
+    ("later_datasets", "0.18", ["torchtext0180"]),
 ]
 
 

@@ -67,6 +67,8 @@ def test_the_protection_admits_nothing_that_opens_a_path_or_imports(tmp_path):
         Calls(torchtext.vocab.Vectors, "file"),
         Calls(torchtext.data.TabularDataset, "file", "csv", []),
         Calls(torchtext.transforms.LabelToIndex, None, "file"),
+        Calls(torchtext.transforms.BERTTokenizer, "file"),
+        Calls(torchtext.transforms.SentencePieceTokenizer, "file"),
         Calls(torchtext.data.get_tokenizer, "spacy", "package"),
         Calls(print, "run"),
         defaultdict(set),
@@ -75,6 +77,14 @@ def test_the_protection_admits_nothing_that_opens_a_path_or_imports(tmp_path):
             reloaded(refused)
     with torch.serialization.safe_globals([defaultdict]):
         assert reloaded(defaultdict(set)).default_factory is set
+
+
+@in_own_process
+def test_a_file_cannot_choose_the_package_that_spacy_imports(tmp_path):
+    field = installed().data.Field()
+    field.tokenizer_args = ("spacy", "some_package")
+    with pytest.raises(ValueError, match="none of spaCy's own"):
+        reloaded(field).preprocess("a")
 
 
 @in_own_process
@@ -106,7 +116,7 @@ def test_what_would_be_downloaded_is_explained(tmp_path):
         with pytest.raises(vb.VocabError, match="downloads nothing") as caught:
             action()
         assert named in caught.value.message
-    with pytest.raises(vb.VocabError, match=r"put it at \.vector_cache/glove\.6B\.zip"):
+    with pytest.raises(vb.VocabError, match=r"-o \.vector_cache/glove\.6B\.zip"):
         torchtext.vocab.GloVe("6B", 50)
     assert not list(tmp_path.iterdir())
 
@@ -116,10 +126,9 @@ def test_a_name_that_we_lack_is_explained(tmp_path):
     installed()
     from torchtext.legacy.data import SubwordField
     from torchtext.models import XLMR_BASE_ENCODER, RobertaBundle
-    from torchtext.transforms import CLIPTokenizer
 
-    for unused_so_far in (SubwordField, CLIPTokenizer, RobertaBundle):
-        with pytest.raises(vb.VocabError, match=rf"has no torchtext.*{unused_so_far.__name__}"):
+    for unused_so_far in (SubwordField, RobertaBundle):
+        with pytest.raises(vb.VocabError, match=rf"(?s)has no .*{unused_so_far.__name__}.*--real"):
             unused_so_far()
     with pytest.raises(ImportError, match=r"has no torchtext\.legacy\.vocab\.SubwordVocab"):
         from torchtext.legacy.vocab import SubwordVocab  # noqa: F401

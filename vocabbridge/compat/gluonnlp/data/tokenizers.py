@@ -9,9 +9,10 @@ import unicodedata
 from typing import Any
 
 from vocabbridge.compat.errors import import_optional
+from vocabbridge.compat.gluonnlp import base
 from vocabbridge.compat.gluonnlp.data import word_pieces
 
-_told_of_accents = False
+_has_warned_of_accents = False
 
 
 class _SentencepieceModel:
@@ -49,21 +50,22 @@ class SentencepieceDetokenizer(_SentencepieceModel):
         return self._processor.DecodePieces(sample)
 
 
-def _tell_of_accents(text: str, *, by_letter: bool = False) -> None:
-    """Say so at the first cased text that gluonnlp 0.8 split otherwise.
+def _warn_of_accents(text: str, *, by_letter: bool = False) -> None:
+    """If no release is known, warn at the first cased text that gluonnlp 0.8 split differently.
 
     WordPiece goes `by_letter`, so it also sees Hangul come apart. SentencePiece puts that together.
     """
-    global _told_of_accents
-    if _told_of_accents or text.isascii():
+    global _has_warned_of_accents
+    if _has_warned_of_accents or base.release is not None or text.isascii():
         return
     apart = unicodedata.normalize("NFD", text)
     if "Mn" in map(unicodedata.category, apart) or (by_letter and apart != text):
-        _told_of_accents = True
+        _has_warned_of_accents = True
         # Not a warning, which would stop a program for 0.10 that turns warnings into errors.
         logging.getLogger("gluonnlp").warning(
             "warning: BERT's tokenizer takes accents off letters although lower=False, as from "
-            "gluonnlp 0.9. Up to 0.8 it kept them, so a model of that time had other ids here."
+            "gluonnlp 0.9. Up to 0.8 it kept them, so a model of that time had other ids here. "
+            "For such a model, install `gluonnlp==0.8.3` from the folder of `vocabbridge wheels`."
         )
 
 
@@ -79,7 +81,7 @@ class BERTBasicTokenizer:
 
     def __call__(self, sample: str) -> list[str]:
         if not self.tokenizer.lower:
-            _tell_of_accents(sample)
+            _warn_of_accents(sample)
         return self.tokenizer.tokenize(sample)
 
 
@@ -113,7 +115,7 @@ class BERTTokenizer(_SubwordTokenizer):
     def __call__(self, sample: str) -> list[str]:
         pieces_of = getattr(self, "_remembered_pieces", self.wordpiece_tokenizer.tokenize)
         if not self.basic_tokenizer.lower:
-            _tell_of_accents(sample, by_letter=True)
+            _warn_of_accents(sample, by_letter=True)
         words = self.basic_tokenizer.tokenize(sample)
         return [piece for word in words for piece in pieces_of(word)]
 

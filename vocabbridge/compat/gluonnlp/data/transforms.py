@@ -75,6 +75,8 @@ class BERTSentenceTransform:
         pad: bool = True,
         pair: bool = True,
     ) -> None:
+        if isinstance(vocab, bool):  # Up to 0.8, `pad` and `pair` each came one place earlier.
+            vocab, pad, pair = None, vocab, pad and pair
         vocab = tokenizer.vocab if vocab is None else vocab
         self._tokenizer, self._vocab = tokenizer, vocab
         self._max_seq_length, self._pad, self._pair = max_seq_length, pad, pair

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import Any
 
+from vocabbridge.compat.gluonnlp import base
 from vocabbridge.tokenizing.word_pieces import CONTINUATION as CONTINUATION
 from vocabbridge.tokenizing.word_pieces import is_control as is_control
 from vocabbridge.tokenizing.word_pieces import is_punctuation as is_punctuation
@@ -13,13 +14,13 @@ from vocabbridge.tokenizing.word_pieces import pieces_of, split_words
 
 
 class BasicTokenizer:
-    """Words, with each ideograph and punctuation mark apart. Accents go even if case stays."""
+    """Words, with each ideograph and punctuation mark apart. From 0.9, accents always go."""
 
     def __init__(self, lower: bool = True) -> None:
         self.lower = bool(lower)
 
     def tokenize(self, text: str) -> list[str]:
-        return split_words(text, self.lower)
+        return split_words(text, self.lower, keeps_accents=base.is_before(9))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.lower,)

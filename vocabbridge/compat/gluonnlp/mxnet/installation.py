@@ -32,8 +32,12 @@ vars(gluon)["__getattr__"] = explaining_getattr(
 )
 
 
-def prepare(version: str | None = None) -> None:
+def take_old_names(release: str | None) -> None:
     """Save our objects under MXNet's names."""
     ndarray.NDArray.__module__ = ndarray.ones.__module__ = "mxnet.ndarray.ndarray"
     ndarray.zeros.__module__ = "mxnet.ndarray.utils"
     gluon.SimpleDataset.__module__ = "mxnet.gluon.data.dataset"
+
+
+def allow_in_torch_load() -> None:
+    """gluonnlp's installation does this for MXNet's arrays too."""

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from vocabbridge.compat.gluonnlp.base import is_before
 from vocabbridge.compat.gluonnlp.data.tokenizers import SentencepieceTokenizer
 from vocabbridge.compat.gluonnlp.data.tokens import Counter
 from vocabbridge.compat.gluonnlp.vocab.vocab import Vocab
@@ -37,7 +38,11 @@ class BERTVocab(Vocab):
         reserved_tokens: Sequence[Any] | None = None,
         token_to_idx: Mapping[Any, int] | None = None,
     ) -> None:
-        in_id_order = (cls_token, sep_token, mask_token, padding_token, bos_token, eos_token)
+        marks = {"cls_token": cls_token, "sep_token": sep_token, "mask_token": mask_token}
+        usual = {"padding_token": padding_token, "bos_token": bos_token, "eos_token": eos_token}
+        if is_before(7):  # The three marks came last, in the opposite order.
+            last = [token for token in reversed(marks.values()) if token is not None]
+            reserved_tokens = [*(reserved_tokens or ()), *last]
         super().__init__(
             counter,
             max_size,
@@ -45,8 +50,10 @@ class BERTVocab(Vocab):
             unknown_token,
             reserved_tokens=reserved_tokens,
             token_to_idx=token_to_idx,
-            **dict(zip(BERTVocab._EARLY_ROLES, in_id_order)),
+            **(usual if is_before(7) else marks | usual),
         )
+        vars(self).update(marks)
+        self._identifiers_to_tokens.update(marks)
 
     @classmethod
     def _saved_roles(cls, saved: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
-from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN
+from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN, is_before
 from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict, TokenIndex
 from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding
 from vocabbridge.core.errors import ArgumentError
@@ -48,17 +48,20 @@ class Vocab(TokenIndex):
         roles = dict(kwargs, padding_token=padding_token, bos_token=bos_token, eos_token=eos_token)
         by_position = (deprecated_padding_token, deprecated_bos_token, deprecated_eos_token)
         for role, token in zip(Vocab._EARLY_ROLES, by_position):
-            if token is not _NOT_GIVEN:
+            if token is _NOT_GIVEN:
+                continue
+            roles[role] = token
+            if not is_before(9):
                 message = f"pass {role} as a keyword: giving it by position is deprecated."
                 warnings.warn(message, DeprecationWarning, stacklevel=2)
-                roles[role] = token
         reserved = _reserved(unknown_token, roles, reserved_tokens)
         specials = [unknown_token, *reserved] if unknown_token else reserved
         tokens, ids = _numbered(counter or {}, specials, max_size, min_freq, token_to_idx)
         self._unknown_token = unknown_token
         self._idx_to_token = tokens
-        # Unknown words stay at 0 unless something moved, even where the pad has the same spelling.
-        unknown_id = ids.get(unknown_token, 0) if token_to_idx else 0
+        # Unknown words stay at 0 even where the pad has the same spelling, and before 0.8 even
+        # where the unknown token was moved.
+        unknown_id = ids.get(unknown_token, 0) if token_to_idx and not is_before(8) else 0
         self._token_to_idx = DefaultLookupDict(unknown_id, ids) if unknown_token else ids
         self._reserved_tokens = reserved or None
         self._embedding: TokenEmbedding | None = None
@@ -191,7 +194,9 @@ def _reserved(
     for role in roles:
         if not role.endswith("_token"):
             raise ValueError(f"{role} is not an option, and a special token's name ends in _token.")
-    reserved = list(dict.fromkeys(token for token in roles.values() if token is not None))
+    reserved = [token for token in roles.values() if token is not None]
+    if not is_before(7):  # Until then, a token with two roles took two ids.
+        reserved = list(dict.fromkeys(reserved))
     if given is not None:
         reserved += given
         if unknown_token and unknown_token in reserved:

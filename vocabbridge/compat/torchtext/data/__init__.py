@@ -14,6 +14,7 @@ from vocabbridge.compat.torchtext.data.field import (
 )
 from vocabbridge.compat.torchtext.data.functional import (
     custom_replace,
+    filter_wikipedia_xml,
     generate_sp_model,
     load_sp_model,
     numericalize_tokens_from_iterator,
@@ -51,6 +52,7 @@ __all__ = [
     "batch",
     "bleu_score",
     "custom_replace",
+    "filter_wikipedia_xml",
     "generate_sp_model",
     "get_tokenizer",
     "interleave_keys",

@@ -12,7 +12,6 @@ from typing import Any
 
 import torch.utils.data
 
-from vocabbridge.compat.errors import not_downloaded
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.example import Example, named_fields
 from vocabbridge.compat.torchtext.data.shuffling import (
@@ -24,6 +23,7 @@ from vocabbridge.compat.torchtext.data.shuffling import (
 from vocabbridge.compat.torchtext.files import (
     download_from_url,
     extract_archive,
+    not_downloaded,
     unicode_csv_reader,
 )
 
@@ -89,7 +89,7 @@ class Dataset(torch.utils.data.Dataset):
         if os.path.isdir(home if check is None else check):
             return folder
         if not cls.urls:
-            raise not_downloaded(os.path.normpath(folder), f"the {cls.__name__} dataset")
+            raise not_downloaded(os.path.normpath(folder), {})
         for entry in cls.urls:
             url, file = entry if isinstance(entry, tuple) else (entry, os.path.basename(entry))
             path = download_from_url(url, os.path.join(home, file))

@@ -16,6 +16,28 @@ from vocabbridge.compat.errors import import_optional
 
 LineStep = Callable[[Iterable[str]], Iterator[Any]]
 
+_DIGITS = "zero one two three four five six seven eight nine"
+# Each is applied in turn, so the order matters.
+_WIKIPEDIA_RULES: list[tuple[str, Any]] = [
+    ("<.*>", ""),
+    *zip(["&amp;", "&lt;", "&gt;"], "&<>"),
+    *((tag, "") for tag in (r"<ref[^<]*</ref>", r"<[^>]*>")),
+    (r"\[http:[^] ]*", "["),
+    *((option, "") for option in (r"\|thumb", r"\|left", r"\|right", r"\|\d+px")),
+    (r"\[\[image:[^\[\]]*\|", ""),
+    # torchtext kept Perl's `$1`, so every category becomes the word `one`.
+    (r"\[\[category:[^]]*\]\]", "[[$1]]"),
+    (r"\[\[[a-z-]*:[^]]*\]\]", ""),
+    (r"\[\[[^|\]]*\|", "[["),
+    *((markup, "") for markup in (r"\{\{[^}]*\}\}", r"\{[^}]*\}", r"[\[\]]")),
+    ("&[^;]*;", " "),
+    ("[A-Z]", lambda letter: letter[0].lower()),
+    ("[0-9]", lambda digit: f" {_DIGITS.split()[int(digit[0])]} "),
+    (r"[^a-z\n]+", " "),
+    (r"\n ", ""),
+    (r"\s+", " "),
+]
+
 
 class _ListedDataset(torch.utils.data.Dataset):
     def __init__(self, items: Iterable[Any]) -> None:
@@ -47,6 +69,12 @@ def custom_replace(replace_pattern: Iterable[tuple[str, str]]) -> LineStep:
         return line
 
     return partial(map, rewrite)
+
+
+def filter_wikipedia_xml(text_iterator: Iterable[str]) -> Iterator[str]:
+    """The lines of a Wikipedia dump as lower-case words, as fastText's `wikifil.pl` gives them."""
+    kept = (line for line in text_iterator if not re.search("#(redirect|REDIRECT)", line))
+    return filter(None, map(str.strip, custom_replace(_WIKIPEDIA_RULES)(kept)))
 
 
 def numericalize_tokens_from_iterator(

@@ -8,41 +8,51 @@ import contextlib
 import importlib
 import os
 import sys
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import torch.utils.data
 
-from vocabbridge.compat.errors import not_downloaded
+from vocabbridge.compat.errors import ask_for_release, how_to_name_release
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
-from vocabbridge.compat.torchtext.files import OLD_CACHE, cache_folder, unpack_whole
-from vocabbridge.core.notes import VocabWarning
+from vocabbridge.compat.torchtext.files import (
+    OLD_CACHE,
+    cache_folder,
+    last_cache_folder,
+    not_downloaded,
+    unpack_until,
+    unpack_whole,
+)
 
 _LANGUAGES = ("de", "en")
 
 
 def open_splits(name: str, root: Any = None, split: Any = None, **options: Any) -> Any:
     """The rows of one split, or a tuple with those of each of several."""
-    known = tuple(PUBLICATIONS[name].num_lines)
+    num_lines = PUBLICATIONS[name].num_lines
+    splits = choose_splits(name, split, tuple(num_lines))
+    endings = _language_endings(**options) if name == "Multi30k" else _no_ending(**options)
+    folders = list_folders(name, root, PUBLICATIONS[name].classic_folder)
+    # A program often names a split that it never reads, so the error waits if any other is there.
+    if not any(_find_files(name, each, folders, endings) for each in splits):
+        raise _missing(name, splits, folders[0], endings[0])
+    if name == "IMDB" and not (releases.is_named() or releases.before(14)):
+        what = "IMDB's labels were 'neg' and 'pos' up to torchtext 0.13, and 1 and 2 from 0.14"
+        raise ask_for_release(what, "0.12", "0.18")
+    parts = [
+        serve_rows(name, num_lines[each], partial(_rows, name, each, folders, endings))
+        for each in splits
+    ]
+    return parts[0] if isinstance(split, str) else tuple(parts)
+
+
+def choose_splits(name: str, split: Any, known: tuple[str, ...]) -> tuple[str, ...]:
     splits = (split,) if isinstance(split, str) else tuple(split or known)
     if not set(splits) <= set(known):
         raise TypeError(f"{name} has the splits {known}, and was asked for {splits}.")
-    endings = _language_endings(**options) if name == "Multi30k" else _no_ending(**options)
-    folders = _folders(name, root)
-    # A program often names a split that it never reads, so the error waits if any other is there.
-    if not any(_find_files(name, each, folders, endings) for each in splits):
-        raise _missing(name, splits[0], folders[0], endings[0])
-    if name == "IMDB" and not releases.is_named():
-        message = (
-            "IMDB's labels are 1 and 2, as from torchtext 0.14. Before that they were 'neg' and "
-            "'pos': for such a program, name its release, as in `run --torchtext 0.12`."
-        )
-        warnings.warn(message, VocabWarning, stacklevel=3)
-    parts = [_served(name, each, partial(_rows, name, each, folders, endings)) for each in splits]
-    return parts[0] if isinstance(split, str) else tuple(parts)
+    return splits
 
 
 def _language_endings(language_pair: Sequence[str] = _LANGUAGES) -> list[str]:
@@ -55,10 +65,10 @@ def _no_ending() -> list[str]:
     return [""]
 
 
-def _folders(name: str, root: Any) -> list[str]:
+def list_folders(name: str, root: Any, classic_folder: str | None) -> list[str]:
     """The dataset's folder in the program's release, then its folders in the others."""
-    roots = [cache_folder(), OLD_CACHE, ".data"] if root is None else [root]
-    within = [os.path.join("datasets", name), name, PUBLICATIONS[name].classic_folder or name]
+    roots = [cache_folder(), last_cache_folder(), OLD_CACHE, ".data"] if root is None else [root]
+    within = [os.path.join("datasets", name), name, classic_folder or name]
     # Up to 0.11, CoNLL2000Chunking lay one folder further in.
     within += [os.path.join(name, name.lower()), name.lower()]
     if releases.before(13):
@@ -70,13 +80,14 @@ def _folders(name: str, root: Any) -> list[str]:
 
 def _find_files(name: str, split: str, folders: Sequence[str], endings: Sequence[str]) -> list[str]:
     """A split's file for each ending, unpacked if need be, or nothing if they are not there."""
-    archives = dict.fromkeys([_download_name(name, split), PUBLICATIONS[name].archive or ""])
     for folder in folders:
-        if found := _files_in(folder, name, split, endings):
-            return found
-        for archive in archives:
-            unpack_whole(os.path.join(folder, archive))
-        if found := _files_in(folder, name, split, endings):
+        look = partial(_files_in, folder, name, split, endings)
+        downloads = _downloads(name, [split], folder)
+        is_root = folder.endswith(os.sep)
+        if is_root and (archive := PUBLICATIONS[name].archive) and not look():
+            unpack_whole(os.path.join(folder, archive), folder)
+        unpack_until(look, folder, downloads, is_shared=is_root)
+        if found := look():
             return found
     return []
 
@@ -101,31 +112,33 @@ def _url(name: str, split: str) -> str:
     return str(url[split] if isinstance(url, dict) else url)
 
 
-def _download_name(name: str, split: str) -> str:
+def _downloads(name: str, splits: Sequence[str], folder: str) -> dict[str, str]:
+    """The place of each file that the splits come from, and its address."""
     publication = PUBLICATIONS[name]
-    if publication.archive and isinstance(publication.url, str):
-        return publication.archive
-    return os.path.basename(_url(name, split))
+    archive = publication.archive if isinstance(publication.url, str) else None
+    urls = [_url(name, split) for split in splits]
+    return {os.path.join(folder, archive or os.path.basename(url)): url for url in urls}
 
 
-def _missing(name: str, split: str, folder: str, ending: str) -> Exception:
-    path = os.path.join(folder, _file_names(name, split)[0] + ending)
-    download = os.path.join(folder, _download_name(name, split))
-    return not_downloaded(path, f"{name} from {_url(name, split)}", download)
+def _missing(name: str, splits: Sequence[str], folder: str, ending: str) -> Exception:
+    path = os.path.join(folder, _file_names(name, splits[0])[0] + ending)
+    # A program that has asked for one split will soon ask for the others.
+    return not_downloaded(path, _downloads(name, [*splits, *PUBLICATIONS[name].num_lines], folder))
 
 
 def _rows(name: str, split: str, folders: list[str], endings: list[str]) -> Iterator[Any]:
     paths = _find_files(name, split, folders, endings)
     if not paths:
-        raise _missing(name, split, folders[0], endings[0])
+        raise _missing(name, [split], folders[0], endings[0])
     if name == "IMDB":
         paths.append(split)  # One archive holds both.
     yield from PUBLICATIONS[name].read(*paths)
 
 
-def _served(name: str, split: str, rows: Callable[[], Iterator[Any]]) -> Any:
+def serve_rows(name: str, num_lines: int, rows: Callable[[], Iterator[Any]]) -> Any:
+    """The kind of dataset that the program's release gave."""
     if releases.before(12):
-        return OnePass(name, PUBLICATIONS[name].num_lines[split], rows())
+        return OnePass(name, num_lines, rows())
     # Where torchdata still has its pipes, importing them adds methods such as `rows2columnar`.
     with contextlib.suppress(ImportError):
         importlib.import_module("torchdata.datapipes")
@@ -152,7 +165,7 @@ class Rows(_Pipe):
     def __len__(self) -> int:
         raise TypeError(
             "a dataset of torchtext 0.12 or later has no length.\n"
-            "hint: if the program is older, name its release, as in `run --torchtext 0.11`."
+            f"hint: if the program is older, {how_to_name_release('0.11')}"
         )
 
 

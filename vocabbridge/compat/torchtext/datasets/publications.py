@@ -10,12 +10,15 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from vocabbridge.compat.torchtext import releases
-from vocabbridge.compat.torchtext.files import unicode_csv_reader
+from vocabbridge.compat.torchtext.files import (
+    DRIVE,
+    MULTI30K,
+    refuse_error_page,
+    unicode_csv_reader,
+)
 
 IMDB_LABELS = {"neg": 1, "pos": 2}
-DRIVE = "https://drive.google.com/uc?export=download&id=0Bz8a_Dbh9Qhb"
 _GITHUB = "https://raw.githubusercontent.com"
-_MULTI30K = f"{_GITHUB}/neychev/small_DL_repo/master/datasets/Multi30k"
 
 
 class Publication(NamedTuple):
@@ -83,6 +86,7 @@ def read_reviews(path: str, split: str) -> Iterator[tuple[Any, str]]:
 
 
 def _packed_reviews(archive: str, split: str) -> Iterator[tuple[str, str]]:
+    refuse_error_page(archive)
     # torchtext's rows follow the archive's own order, which unpacking would lose.
     with tarfile.open(archive) as tar:
         for member in tar:
@@ -183,9 +187,9 @@ PUBLICATIONS = {
     ),
     "Multi30k": Publication(
         url={
-            "train": f"{_MULTI30K}/training.tar.gz",
-            "valid": f"{_MULTI30K}/validation.tar.gz",
-            "test": f"{_MULTI30K}/mmt16_task1_test.tar.gz",
+            "train": f"{MULTI30K}training.tar.gz",
+            "valid": f"{MULTI30K}validation.tar.gz",
+            "test": f"{MULTI30K}mmt16_task1_test.tar.gz",
         },
         md5={
             "train": "20140d013d05dd9a72dfde46478663ba05737ce983f478f960c1123c6671be5e",
@@ -194,7 +198,7 @@ PUBLICATIONS = {
         },
         num_lines={"train": 29000, "valid": 1014, "test": 1000},
         read=read_sentence_pairs,
-        files=["{}"],
+        files=["{}", "{}2016", "{}_2016_flickr"],
         valid="val",
         classic_folder="multi30k",
     ),
@@ -234,7 +238,7 @@ PUBLICATIONS = {
         md5="9ddaacaf6af0710eda8c456decff7832",
         num_lines={"train": 1801350, "valid": 3760, "test": 4358},
         read=read_lines,
-        files=["wikitext-103/wiki.{}.tokens"],
+        files=["wikitext-103/wiki.{}.tokens", "wiki.{}.tokens"],
         classic_folder="wikitext-103",
     ),
     "WikiText2": Publication(
@@ -242,7 +246,7 @@ PUBLICATIONS = {
         md5="542ccefacc6c27f945fb54453812b3cd",
         num_lines={"train": 36718, "valid": 3760, "test": 4358},
         read=read_lines,
-        files=["wikitext-2/wiki.{}.tokens"],
+        files=["wikitext-2/wiki.{}.tokens", "wiki.{}.tokens"],
         classic_folder="wikitext-2",
     ),
 }

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import Any, NoReturn
 
-from vocabbridge.compat.errors import DataError, not_downloaded
+from vocabbridge.compat.errors import DataError
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.field import Field
@@ -13,7 +14,7 @@ from vocabbridge.compat.torchtext.data.iterator import BucketIterator
 from vocabbridge.compat.torchtext.datasets import text_classification
 from vocabbridge.compat.torchtext.datasets.later_form import open_splits
 from vocabbridge.compat.torchtext.datasets.publications import PUBLICATIONS
-from vocabbridge.compat.torchtext.files import unpack_whole
+from vocabbridge.compat.torchtext.files import not_downloaded, unpack_until
 
 _PARTS = ("train", "validation", "test")
 
@@ -68,34 +69,35 @@ class Published(Dataset, metaclass=_EitherForm):
         except FileNotFoundError as error:
             if not self.urls or error.filename is None:
                 raise
-            raise not_downloaded(error.filename, self._origin()) from None
+            home = os.path.dirname(error.filename)
+            if self.dirname and os.path.basename(home) == self.dirname:
+                home = os.path.dirname(home)
+            raise not_downloaded(error.filename, self._downloads(home)) from None
 
     @classmethod
     def download(cls, root: str, check: str | None = None) -> str:
-        """The dataset's folder. The publisher's archives in `root/name` are unpacked if need be."""
+        """The dataset's folder. The archives in `root/name` are unpacked if need be."""
         home = os.path.join(root, cls.name)
         folder = os.path.join(home, cls.dirname)
         if cls.urls and not os.path.isdir(home):
-            raise not_downloaded(os.path.normpath(folder), cls._origin(), home + os.sep)
-        usual = [os.path.join(folder, file) for file in cls._files if file]
-        # Parallel text is named without its language.
-        if not all(os.path.exists(path) or os.path.exists(f"{path}.en") for path in usual):
-            for file in cls._downloads():
-                unpack_whole(os.path.join(home, file))
+            raise not_downloaded(os.path.normpath(folder), cls._downloads(home))
+        usual = [file for file in cls._files if file]
+        unpack_until(
+            lambda: all(cls._has_file(folder, file) for file in usual), home, cls._downloads(home)
+        )
         return super().download(root, check)
 
     @classmethod
-    def _downloads(cls) -> dict[str, str]:
-        """The address of each of the publisher's files, by its name."""
+    def _has_file(cls, folder: str, file: str) -> bool:
+        return os.path.exists(os.path.join(folder, file))
+
+    @classmethod
+    def _downloads(cls, home: str) -> dict[str, str]:
+        """The place of each of the publisher's files, and its address."""
         pairs = (
             url if isinstance(url, tuple) else (url, os.path.basename(url)) for url in cls.urls
         )
-        return {file: url for url, file in pairs}
-
-    @classmethod
-    def _origin(cls) -> str:
-        files = ", ".join(f"{file} ({url})" for file, url in cls._downloads().items())
-        return f"{cls.__name__}'s {files}"
+        return {os.path.join(home, file): url for url, file in pairs}
 
     @classmethod
     def _split_options(cls, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -150,12 +152,6 @@ class _WithoutFields(Dataset, metaclass=_EitherForm):
     iters = splits
 
 
-# A program that only lists one of these among its choices still runs.
-_NOT_READ = """
-    BABI20 CC100 CNNDM CoLA EnWik9 IWSLT2016 IWSLT2017 MNLI MRPC QNLI QQP RTE SQuAD1 SQuAD2 STSB
-    WNLI
-"""
-WITHOUT_FIELDS = {
-    name: _EitherForm(name, (_WithoutFields,), {"__module__": __name__})
-    for name in [*text_classification.DATASETS, "SST2", *_NOT_READ.split()]
-}
+def define_without_fields(name: str) -> Callable[..., Any]:
+    """A dataset that never took fields. Calling one that has no publication gives an error."""
+    return _EitherForm(name, (_WithoutFields,), {"__module__": __name__})

@@ -5,19 +5,17 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch.utils.data
 
-from vocabbridge.compat.errors import not_downloaded
+from vocabbridge.compat.errors import ask_for_release
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.tokenizers import get_tokenizer, ngrams_iterator
 from vocabbridge.compat.torchtext.datasets import publications
-from vocabbridge.compat.torchtext.files import unpack_whole
+from vocabbridge.compat.torchtext.files import DRIVE, not_downloaded, unpack_until
 from vocabbridge.compat.torchtext.vocab import classic
-from vocabbridge.core.notes import VocabWarning
 
 _POLARITIES = "Negative polarity,Positive polarity"
 _SCORES = "score 1,score 2,score 3,score 4,score 5"
@@ -35,7 +33,7 @@ _LABEL_NAMES = {
     "AmazonReviewFull": _SCORES,
 }
 URLS = {name: publications.PUBLICATIONS[name].url for name in _LABEL_NAMES}
-URLS["AG_NEWS"] = publications.DRIVE + "UDNpeUdjb0wxRms"
+URLS["AG_NEWS"] = DRIVE + "UDNpeUdjb0wxRms"
 
 
 class TextClassificationDataset(torch.utils.data.Dataset):
@@ -100,10 +98,10 @@ def _path(name: str, split: str, root: str) -> str:
     publication = publications.PUBLICATIONS[name]
     path = os.path.join(root, publication.files[-1].format(split))
     archive = os.path.join(root, str(publication.archive))
+    downloads = {archive: str(URLS[name])}
+    unpack_until(lambda: os.path.exists(path), root, downloads, is_shared=True)
     if not os.path.exists(path):
-        unpack_whole(archive)
-    if not os.path.exists(path):
-        raise not_downloaded(path, f"{name} from {URLS[name]}", archive)
+        raise not_downloaded(path, downloads)
     return path
 
 
@@ -127,9 +125,6 @@ def __getattr__(name: str) -> Any:
     if name != "LABELS":
         raise AttributeError(f"torchtext.datasets.text_classification has no {name}.")
     if not releases.is_named():
-        message = (
-            "text_classification.LABELS counts from 0, as from torchtext 0.7. Before that it "
-            "counted from 1: for such a program, name its release, as in `run --torchtext 0.6`."
-        )
-        warnings.warn(message, VocabWarning, stacklevel=2)
+        what = "text_classification.LABELS counted from 1 up to torchtext 0.6, and from 0 after it"
+        raise ask_for_release(what, "0.6", "0.8")
     return numbered_labels(1 if releases.before(7) else 0)

@@ -7,6 +7,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 from vocabbridge.compat.torchtext.data.dataset import Dataset, read_splits
 from vocabbridge.compat.torchtext.data.example import Example
 from vocabbridge.compat.torchtext.data.shuffling import interleave_keys
+from vocabbridge.compat.torchtext.datasets import iwslt
 from vocabbridge.compat.torchtext.datasets.published import Published
 
 __all__ = ["IWSLT", "WMT14", "Multi30k", "TranslationDataset"]
@@ -59,6 +61,12 @@ class _PublishedPairs(Published, TranslationDataset):
     ) -> tuple[Any, ...]:
         return super().splits(exts, fields, **cls._split_options(args, kwargs))
 
+    @classmethod
+    def _has_file(cls, folder: str, file: str) -> bool:
+        # Parallel text is named without its languages, and each may be gzipped by itself.
+        found = glob.glob(os.path.join(glob.escape(folder), f"{file}.*"))
+        return bool(found) and all(os.path.exists(path.removesuffix(".gz")) for path in found)
+
 
 class Multi30k(_PublishedPairs):
     name = "multi30k"
@@ -68,6 +76,22 @@ class Multi30k(_PublishedPairs):
         "http://www.quest.dcs.shef.ac.uk/wmt17_files_mmt/mmt_task1_test2016.tar.gz",
     ]
     _files = ("train", "val", "test2016")
+
+    def __init__(self, path: str, exts: Sequence[str], *args: Any, **kwargs: Any) -> None:
+        folder, file = os.path.split(path)
+        paths = [os.path.join(folder, name) for name in _multi30k_names(file)]
+        found = next((each for each in paths if os.path.exists(each + exts[0])), path)
+        super().__init__(found, exts, *args, **kwargs)
+
+    @classmethod
+    def _has_file(cls, folder: str, file: str) -> bool:
+        has_file = super()._has_file
+        return any(has_file(folder, name) for name in _multi30k_names(file))
+
+
+def _multi30k_names(file: str) -> list[str]:
+    """The copies that survive have other names for the test set of 2016."""
+    return [file, "test_2016_flickr", "test"] if file == "test2016" else [file]
 
 
 class WMT14(_PublishedPairs):
@@ -86,8 +110,6 @@ class WMT14(_PublishedPairs):
 
 
 class IWSLT(_PublishedPairs):
-    """Reads the plain text that torchtext made from the XML the first time that it ran."""
-
     name = "iwslt"
     _files = ("train", "IWSLT16.TED.tst2013", "IWSLT16.TED.tst2014")
 
@@ -100,3 +122,8 @@ class IWSLT(_PublishedPairs):
         for part in ("train", "validation", "test"):
             options[part] = options[part] and f"{options[part]}.{cls.dirname}"
         return super().splits(exts, fields, **options)
+
+    @classmethod
+    def download(cls, root: str, check: str | None = None) -> str:
+        home = os.path.join(root, cls.name)
+        return iwslt.prepare_folder([home], iwslt.ARCHIVE_2016, cls.dirname, cls.dirname)

@@ -159,7 +159,9 @@ def _check_counts(counter: Mapping[Any, float], specials: Sequence[Any]) -> None
     if absent and not isinstance(counter, Counter):
         question = ask_for_release(
             "Vocab(a_dict) was an error up to torchtext 0.9 and a table of ids from 0.10",
-            "pass a collections.Counter",
+            "0.6",
+            "0.12",
+            otherwise="pass a collections.Counter",
         )
         raise KeyError(absent[0]) from (None if releases.is_named() else question)
 

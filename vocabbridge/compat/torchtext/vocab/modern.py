@@ -3,14 +3,15 @@
 TorchScript compiles these methods, so their annotations are ones that it can read.
 """
 
-# mypy: allow-subclassing-any, allow-untyped-decorators, no-warn-return-any
+# mypy: allow-subclassing-any, no-warn-return-any
 
-from typing import Any, Optional
+from typing import TYPE_CHECKING, Any, Optional
 
 import torch
 
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.vocab import token_table
+from vocabbridge.compat.torchtext.vocab.token_table import export_to_script
 
 __all__ = ["Vocab"]
 
@@ -28,54 +29,57 @@ class Vocab(torch.nn.Module):
         self.vocab = vocab
         releases.notice(releases.Era.MODERN)
 
-    @torch.jit.export
+    @export_to_script
     def __len__(self) -> int:
         return self.vocab.__len__()
 
-    @torch.jit.export
+    @export_to_script
     def __contains__(self, token: str) -> bool:
         return self.vocab.__contains__(token)
 
-    @torch.jit.export
+    @export_to_script
     def __getitem__(self, token: str) -> int:
         return self.vocab.__getitem__(token)
 
     def forward(self, tokens: list[str]) -> list[int]:
         return self.vocab.lookup_indices(tokens)
 
-    @torch.jit.export
+    if TYPE_CHECKING:
+        __call__ = forward
+
+    @export_to_script
     def lookup_indices(self, tokens: list[str]) -> list[int]:
         return self.vocab.lookup_indices(tokens)
 
-    @torch.jit.export
+    @export_to_script
     def lookup_token(self, index: int) -> str:
         return self.vocab.lookup_token(index)
 
-    @torch.jit.export
+    @export_to_script
     def lookup_tokens(self, indices: list[int]) -> list[str]:
         return self.vocab.lookup_tokens(indices)
 
-    @torch.jit.export
+    @export_to_script
     def get_itos(self) -> list[str]:
         return self.vocab.get_itos()
 
-    @torch.jit.export
+    @export_to_script
     def get_stoi(self) -> dict[str, int]:
         return self.vocab.get_stoi()
 
-    @torch.jit.export
+    @export_to_script
     def get_default_index(self) -> Optional[int]:
         return self.vocab.get_default_index()
 
-    @torch.jit.export
+    @export_to_script
     def set_default_index(self, index: Optional[int]) -> None:
         self.vocab.set_default_index(index)
 
-    @torch.jit.export
+    @export_to_script
     def append_token(self, token: str) -> None:
         self.vocab.append_token(token)
 
-    @torch.jit.export
+    @export_to_script
     def insert_token(self, token: str, index: int) -> None:
         self.vocab.insert_token(token, index)
 

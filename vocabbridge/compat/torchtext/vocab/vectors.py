@@ -11,8 +11,8 @@ from typing import Any
 
 import torch
 
-from vocabbridge.compat.errors import DataError, not_downloaded
-from vocabbridge.compat.torchtext.files import extract_archive
+from vocabbridge.compat.errors import DataError
+from vocabbridge.compat.torchtext.files import not_downloaded, unpack_until, unpack_whole
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import VocabWarning, issue_warnings
@@ -170,16 +170,20 @@ def _read_through_cache(name: str, folder: str, url: str | None, max_rows: int |
 
 
 def _unpack(source: str, folder: str, url: str | None) -> None:
+    archive = os.path.join(folder, os.path.basename(url or source))
+    downloads = {archive: url} if url else {}
+    # The text file itself may be there gzipped.
+    unpack_whole(f"{source}.gz", folder)
+    if url is not None:
+        unpack_until(partial(os.path.isfile, source), folder, downloads, is_shared=True)
+    if os.path.isfile(source):
+        return
     if url is None:
         raise DataError(
             f"no vectors found at {source}.",
             "give the file's path, or name the folder that holds it with cache=...",
         )
-    archive = os.path.join(folder, os.path.basename(url))
-    if archive.endswith((".zip", ".tar.gz")) and os.path.isfile(archive):
-        extract_archive(archive, folder)
-    if not os.path.isfile(source):
-        raise not_downloaded(source, url, archive)
+    raise not_downloaded(source, downloads)
 
 
 def _read_text(path: str, max_rows: int | None) -> VectorTable:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, MutableMapping, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 from vocabbridge.compat.errors import ask_for_release
 from vocabbridge.compat.torchtext import releases
@@ -16,13 +17,29 @@ __all__ = ["build_vocab_from_iterator", "vocab"]
 _BY_COUNT = RECIPES["torchtext"]
 _AS_GIVEN = _BY_COUNT._replace(order=Order.AS_GIVEN)
 
+if TYPE_CHECKING:
+
+    class EitherVocab(modern.Vocab):
+        """What `Vocab` is to a type checker, which cannot know the program's release."""
+
+        freqs: Counter[Any]
+        itos: list[Any]
+        stoi: dict[Any, int]
+        unk_index: int | None
+        vectors: Any
+        extend: Callable[..., None]
+        load_vectors: Callable[..., None]
+        set_vectors: Callable[..., None]
+
+        def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
 
 def vocab(
     ordered_dict: MutableMapping[str, float],
     min_freq: float = 1,
     specials: Sequence[str] | None = None,
     special_first: bool = True,
-) -> modern.Vocab:
+) -> EitherVocab:
     """Number the words in the mapping's own order. As in torchtext, it loses the specials."""
     reserved = list(specials or ())
     for token in reserved:
@@ -30,10 +47,12 @@ def vocab(
     tokens = ordered_tokens(
         ordered_dict, _AS_GIVEN, reserved, min_freq=min_freq, specials_first=bool(special_first)
     )
-    return modern.Vocab(token_table.Vocab(tokens, None))
+    return cast("EitherVocab", modern.Vocab(token_table.Vocab(tokens, None)))
 
 
-def build_vocab_from_iterator(iterator: Iterable[Iterable[Any]], *args: Any, **kwargs: Any) -> Any:
+def build_vocab_from_iterator(
+    iterator: Iterable[Iterable[Any]], *args: Any, **kwargs: Any
+) -> EitherVocab:
     """Count the tokens of each sentence, and number them as the program's torchtext did.
 
     From 0.10 the other arguments are `min_freq`, `specials`, `special_first` and `max_tokens`.
@@ -44,10 +63,12 @@ def build_vocab_from_iterator(iterator: Iterable[Iterable[Any]], *args: Any, **k
         raise ask_for_release(
             "build_vocab_from_iterator put <unk> and <pad> first up to torchtext 0.9 and left "
             "them out from 0.10, so the two give different ids",
-            "pass specials=[...], which only the later one takes",
+            "0.6",
+            "0.12",
+            otherwise="pass specials=[...], which only the later one takes",
         )
     build = classic.build_vocab_from_iterator if era is Era.CLASSIC else _build_modern
-    return build(iterator, *args, **kwargs)
+    return cast("EitherVocab", build(iterator, *args, **kwargs))
 
 
 def _era_of_call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Era | None:
@@ -65,7 +86,7 @@ def _build_modern(
     max_tokens: int | None = None,
 ) -> modern.Vocab:
     reserved = list(specials or ())
-    if releases.before(12):
+    if releases.is_named() and releases.before(12):
         reserved = _without_repeats(reserved, keep_first=special_first)
     if max_tokens is not None and max_tokens <= len(reserved):
         raise AssertionError(f"max_tokens={max_tokens} leaves no room beside the special tokens.")

@@ -1,9 +1,10 @@
 """The named datasets of torchtext 0.6 that have labels."""
 
+import contextlib
 import json
 from pathlib import Path
 
-from packing import CSV_FOLDERS, pack, table
+from packing import CSV_FOLDERS, pack, table, talks
 from printing import say
 from torchtext import data, datasets
 from torchtext.datasets import nli, text_classification
@@ -95,3 +96,13 @@ for name, read in text_classification.DATASETS.items():
 train, test = datasets.AG_NEWS(root=".data", ngrams=2, vocab=None)
 say("ngrams", lambda: (train.get_vocab().itos, test.get_labels(), len(test), test[2]))
 say("given", lambda: list(datasets.DBpedia(vocab=train.get_vocab())[1]))
+
+
+def iwslt():
+    sets = ["IWSLT16.TED.tst2013", "IWSLT16.TED.tst2014"]
+    pack(".data/iwslt/de-en.tgz", talks("de-en", "de-en", sets))
+    with contextlib.redirect_stdout(None):  # torchtext prints each file's name.
+        return rows(datasets.IWSLT.splits((".de", ".en"), (data.Field(), data.Field())))
+
+
+say("IWSLT", iwslt)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 import torchtext
-from packing import CSV_FOLDERS, pack, table
+from packing import CSV_FOLDERS, pack, table, talks
 from printing import say, sentences
 from torch.utils.data import DataLoader
 from torchtext import datasets
@@ -107,3 +107,20 @@ if MINOR >= 18:
         torch.manual_seed(3)
         loader = DataLoader(lines, batch_size=4, shuffle=True, num_workers=workers)
         say("shuffled", lambda loader=loader: (list(loader), list(loader)))
+
+
+if MINOR >= 18:
+    for year, archive, part, sets in [
+        (16, "2016-01", "de-en", ["tst2012", "tst2013", "tst2014"]),
+        (17, "2017-01-trnmted", "DeEnItNlRo-DeEnItNlRo", ["dev2010", "tst2010"]),
+    ]:
+        inner = pack(
+            "inner.tgz", talks(part, "de-en", [f"IWSLT{year}.TED.{each}" for each in sets])
+        )
+        members = {f"{archive}/texts/{part.replace('-', '/')}/{part}.tgz": inner.read_bytes()}
+        outer = pack(f"root/datasets/IWSLT20{year}/{archive}.tgz", members)
+        module = importlib.import_module(f"torchtext.datasets.iwslt20{year}")
+        module.MD5 = hashlib.md5(outer.read_bytes()).hexdigest()
+        read = getattr(datasets, f"IWSLT20{year}")
+        say(f"IWSLT20{year}", lambda read=read: list(map(list, read("root"))))
+    say("other set", lambda: list(datasets.IWSLT2016("root", split="valid", valid_set="tst2012")))

@@ -7,7 +7,7 @@ from collections import Counter
 import torch
 import torchtext
 import torchtext.vocab
-from printing import say
+from printing import say, write
 
 RELEASE = int(torchtext.__version__.split(".")[1])
 WORDS = ["the", "cat", "the", "É"]
@@ -39,6 +39,9 @@ def modern_objects():
         from torchtext.transforms import AddToken, Sequential, ToTensor, VocabTransform
 
         made["transform"] = Sequential(VocabTransform(vocab), AddToken(0), ToTensor(0))
+    if RELEASE >= 18:
+        pieces = write("pieces.txt", ["[UNK]", "cat", "un", "##seen"])
+        made["tokenizer"] = torchtext.transforms.BERTTokenizer(pieces)
     return made
 
 

@@ -26,9 +26,16 @@ def check(label, tokenizer):
     say("number", lambda: tokenizer(1))
 
 
+def saved_and_loaded(tokenizer):
+    """Under today's torch, `weights_only` is on."""
+    torch.save(tokenizer, "tokenizer.pt")
+    return torch.load("tokenizer.pt")
+
+
 def check_copies(tokenizer):
     say("pickled", lambda: pickle.loads(pickle.dumps(tokenizer))("the cat's"))
     say("scripted", lambda: torch.jit.script(tokenizer)("the cat's"))
+    say("saved", lambda: saved_and_loaded(tokenizer)("the cat's"))
 
 
 letters = [*"abABeEéÉσΣiж中한\u1112\u1161\u11ab\u0301😀19\u2028"]
@@ -65,6 +72,40 @@ say("no such role", lambda: gpt2.add_special_tokens({"end": "x"}))
 say_all("specials", [partial(gpt2, text) for text in TEXTS if text])
 say_all("decoded", [lambda text=text: [gpt2.decode(gpt2(text))] for text in TEXTS if text])
 
+ends = [(left, right + "</w>") for left, right in merges[:150]]
+clip_merges = [pair for both in zip(ends, merges) for pair in both]
+clip_file = write("clip.bpe", ["#version: 0.2", *map(" ".join, clip_merges)])
+clip = transforms.CLIPTokenizer(clip_file)
+check("CLIP", clip)
+check("CLIP tokens", transforms.CLIPTokenizer(clip_file, num_merges=99, return_tokens=True))
+check_copies(clip)
+say("CLIP's specials", lambda: clip("<|startoftext|>A <|EndOfText|> !<|endoftext|>"))
+numbered = sorted(clip.bpe.bpe_encoder_)
+Path("clip.json").write_text(json.dumps({token: place for place, token in enumerate(numbered)}))
+check("CLIP with its table", transforms.CLIPTokenizer(clip_file, "clip.json"))
+
+for suffix in (None, "</w>"):
+    pairs = [
+        ("t", "h"),
+        ("th", "e" + (suffix or "")),
+        ("a", "b"),
+        ("'", "s"),
+        ("l", "l"),
+        ("É", "a"),
+    ]
+    known = ["<unk>", "[CLS]", *"abth", *map("".join, pairs), f"a{suffix}", "\n"]
+    Path("letters.json").write_text(json.dumps({token: place for place, token in enumerate(known)}))
+    paths = ("letters.json", write("letters.bpe", ["#version: 0.2", *map(" ".join, pairs)]))
+    by_letter = partial(transforms.CharBPETokenizer, *paths, suffix=suffix)
+    check(f"letters {suffix}", by_letter(return_tokens=True, special_tokens=["[CLS]"]))
+    check(f"letters {suffix} with no unknown token", by_letter())
+    lenient = by_letter(unk_token="<unk>")
+    check(f"letters {suffix} as ids", lenient)
+    say("decoded", lambda t=lenient: (t.vocab_size, t.decode([*t("the ab z a"), 99])))
+    say("pickled", lambda t=lenient: pickle.loads(pickle.dumps(t))("bathe the"))
+    say("saved", lambda t=lenient: saved_and_loaded(t)("bathe the"))
+    say("no such token", partial(by_letter, special_tokens=["[SEP]"]))
+
 for patterns in (
     [(r"\'", " '  "), (r"\.", " . "), (r"\s+", " ")],
     [(r"(\w+)-(\d)?", r"\2 \1\\\0"), (r"[^\W\d]\b", r"\0 "), (r"[\S]\D$", "!")],
@@ -81,3 +122,6 @@ check("SentencePiece", transforms.SentencePieceTokenizer("m.model"))
 check_copies(transforms.SentencePieceTokenizer("m.model"))
 steps = transforms.Sequential(transforms.BERTTokenizer(vocab), transforms.StrToIntTransform())
 say("steps", lambda: (steps(["a b", "the"]), torch.jit.script(steps)(["a b", "the"])))
+
+
+say("is_jitable", lambda: (gpt2.is_jitable, gpt2.__prepare_scriptable__().is_jitable))

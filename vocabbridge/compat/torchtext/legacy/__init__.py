@@ -10,19 +10,17 @@ import importlib
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vocabbridge.compat.torchtext import pickle_names
 from vocabbridge.compat.torchtext.datasets import text_classification
 from vocabbridge.compat.torchtext.vocab import classic, vectors
 
-__path__: list[str] = []
 __all__ = ["data", "datasets", "utils", "vocab"]
 
-data: Any
-datasets: Any
-utils: Any
-vocab: Any
+if TYPE_CHECKING:  # The stub files beside this one describe the mirrors.
+    from vocabbridge.compat.torchtext import utils
+    from vocabbridge.compat.torchtext.legacy import data, datasets, vocab
 
 # Parents come before their children.
 MIRRORED = [

@@ -1,0 +1,1 @@
+from vocabbridge.compat.torchtext.data import *  # noqa: F403

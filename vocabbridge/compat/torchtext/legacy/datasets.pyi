@@ -1,0 +1,1 @@
+from vocabbridge.compat.torchtext.datasets import *  # noqa: F403

@@ -1,0 +1,166 @@
+"""Wheels named torchtext and gluonnlp that give the stand-ins, and one of vocabbridge itself."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import importlib.metadata
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import vocabbridge
+from vocabbridge.compat.releases import RELEASES, UNPINNED_TORCHTEXT, WHEEL_LABEL, parse_version
+from vocabbridge.containers.output import replacing_file
+from vocabbridge.core.errors import VocabError
+
+_PACKAGE = '''"""On import, vocabbridge's stand-in for {library} takes this package's place."""
+
+from vocabbridge.compat.installer import install_for_wheel
+
+install_for_wheel("{library}", "{version}")
+'''
+_WHEEL = "Wheel-Version: 1.0\nGenerator: vocabbridge\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+_COMMANDS = "[console_scripts]\nvocabbridge = vocabbridge.cli.main:main\n"
+
+# The modules that get a stub for type checkers, where ours has the same path.
+_SAME_PATHS = {
+    "torchtext": """
+        data data.batch data.dataset data.example data.field data.functional data.iterator
+        data.metrics data.pipeline data.utils datasets datasets.imdb datasets.language_modeling
+        datasets.nli datasets.sequence_tagging datasets.sst datasets.text_classification
+        datasets.translation datasets.trec functional nn transforms utils vocab vocab.vectors
+        vocab.vocab_factory
+    """,
+    "gluonnlp": """
+        base data data.batchify data.dataset data.transforms embedding embedding.evaluation model
+        vocab vocab.bert vocab.vocab
+    """,
+}
+_OTHER_PATHS = {
+    "torchtext": {"nn.modules": "nn", "nn.modules.multiheadattention": "nn"},
+    "gluonnlp": {"data.utils": "data.tokens", "embedding.token_embedding": "embedding"},
+}
+_TOP_NAMES = {
+    "torchtext": ["__version__", "disable_torchtext_deprecation_warning"],
+    "gluonnlp": ["__version__", "Vocab"],
+}
+
+
+def write_wheels(folder: Path) -> list[Path]:
+    """Write every wheel. Those of an earlier call are replaced, and other files are kept."""
+    own_files = _read_own_files()
+    metadata = _read_own_metadata()
+    # No index has this version, so no other package named vocabbridge can satisfy the wheels.
+    content = hashlib.sha256((metadata + _make_record(own_files)).encode()).hexdigest()
+    own_version = f"{vocabbridge.__version__}+w{content[:12]}"
+    metadata = re.sub(r"(?m)^Version: .*", f"Version: {own_version}", metadata, count=1)
+    info = {"METADATA": metadata, "entry_points.txt": _COMMANDS}
+    written = [_write_wheel(folder, "vocabbridge", own_version, own_files, info)]
+    for library, releases in RELEASES.items():
+        unpinned = [UNPINNED_TORCHTEXT] if library == "torchtext" else []
+        for release in [*releases, *unpinned]:
+            written.append(_write_stand_in(folder, library, release, own_version))
+    return written
+
+
+def _read_own_files() -> dict[str, bytes]:
+    package = Path(vocabbridge.__file__).parent
+    return {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for path in package.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+
+
+def _read_own_metadata() -> str:
+    """It lists vocabbridge's requirements and extras."""
+    found = importlib.metadata.distributions(name="vocabbridge")
+    metadata = next(filter(None, (each.read_text("METADATA") for each in found)), None)
+    if metadata is None:
+        raise VocabError(
+            "this copy of vocabbridge is not installed, so its requirements are not known.",
+            "run `pip install .` in its folder first.",
+        )
+    return metadata
+
+
+def _write_stand_in(folder: Path, library: str, release: str, own_version: str) -> Path:
+    version = release + WHEEL_LABEL
+    files = {
+        **_make_stubs(library, release),
+        "__init__.py": _PACKAGE.format(library=library, version=version),
+        "py.typed": "",
+    }
+    fields = [
+        "Metadata-Version: 2.1",
+        f"Name: {library}",
+        f"Version: {version}",
+        f"Summary: vocabbridge's stand-in for {library}",
+        f"Requires-Dist: vocabbridge=={own_version}",
+        *(["Requires-Dist: torch"] if library == "torchtext" else []),
+    ]
+    contents = {f"{library}/{name}": text.encode() for name, text in files.items()}
+    return _write_wheel(folder, library, version, contents, {"METADATA": "\n".join(fields) + "\n"})
+
+
+def _make_stubs(library: str, release: str) -> dict[str, str]:
+    """A `.pyi` file for each module, which exports the names of ours."""
+    ours = f"vocabbridge.compat.{library}"
+    sources = {path: [path] for path in _SAME_PATHS[library].split()}
+    sources |= {path: [source] for path, source in _OTHER_PATHS[library].items()}
+    if library == "torchtext":
+        sources |= _torchtext_sources(sources, release)
+    stubs = {}
+    for path, modules in {"": [], **sources}.items():
+        children = [each.rpartition(".")[2] for each in sources if each.rpartition(".")[0] == path]
+        # `data.batch` and `vocab.vocab` are modules, but a function has each name in its package.
+        named = [child for child in children if not modules or child not in ("batch", "vocab")]
+        lines = [f"from {ours}.{module} import *" for module in modules]
+        lines += [f"from . import {child} as {child}" for child in named]
+        if not path:
+            lines += [f"from {ours} import {name} as {name}" for name in _TOP_NAMES[library]]
+        file = "/".join(filter(None, [*path.split("."), "__init__" if children else ""]))
+        stubs[f"{file}.pyi"] = "".join(f"{line}\n" for line in lines)
+    return stubs
+
+
+def _torchtext_sources(paths: Iterable[str], release: str) -> dict[str, list[str]]:
+    """The stubs that depend on which class `Vocab` is. The unpinned wheel leaves that open."""
+    classic = ["vocab.classic", "vocab.vectors"]
+    sources = {f"legacy.{path}": [path] for path in paths if path.startswith(("data", "utils"))}
+    sources |= {"legacy": [], "legacy.vocab": classic, "vocab.vocab": ["vocab.modern"]}
+    if parse_version(release) < (0, 10):
+        sources["vocab"] = classic
+    elif release != UNPINNED_TORCHTEXT:
+        sources["vocab"] = ["vocab.modern", "vocab.vectors", "vocab.vocab_factory"]
+    return sources
+
+
+def _write_wheel(
+    folder: Path, name: str, version: str, files: Mapping[str, bytes], info: Mapping[str, str]
+) -> Path:
+    """`info` has the files of the `.dist-info` folder, apart from `WHEEL` and `RECORD`."""
+    home = f"{name}-{version}.dist-info"
+    described = {
+        f"{home}/{file}": text.encode() for file, text in {**info, "WHEEL": _WHEEL}.items()
+    }
+    members = {**dict(sorted(files.items())), **described}
+    members[f"{home}/RECORD"] = f"{_make_record(members)}{home}/RECORD,,\n".encode()
+    path = folder / f"{name}-{version}-py3-none-any.whl"
+    with replacing_file(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for member, content in members.items():
+            # With no date, the same files give the same wheel, so a lock file can hold its hash.
+            entry = zipfile.ZipInfo(member)
+            entry.create_system, entry.external_attr = 3, 0o100644 << 16  # A plain Unix file.
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return path
+
+
+def _make_record(files: Mapping[str, bytes]) -> str:
+    lines = []
+    for name, content in sorted(files.items()):
+        digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+        lines.append(f"{name},sha256={digest},{len(content)}\n")
+    return "".join(lines)
