@@ -17,6 +17,7 @@ NAMES = [
     "copy_attention",
     "checkpoints",
     "iterators",
+    "stand_ins",
     "translating",
 ]
 

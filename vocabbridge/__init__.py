@@ -9,6 +9,7 @@ import typing as _typing
 from vocabbridge.core.stored_names import OldModuleImporter as _OldModuleImporter
 
 if _typing.TYPE_CHECKING:
+    from vocabbridge import compat as compat
     from vocabbridge.checkpoints.check import check as check
     from vocabbridge.checkpoints.migration.migrate import migrate as migrate
     from vocabbridge.checkpoints.remapping.remap import remap as remap

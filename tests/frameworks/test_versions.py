@@ -14,7 +14,7 @@ ENVIRONMENTS = ["py39", "py310", "py311", "py312", "py313", "torch", "torchtext0
                 "gluonnlp", "onmt120", "onmt230", "onmt230compat", "onmt351", "eole", "tokenizers0",
                 "tokenizers1", "cotk", "gensim", "mlbench", "fairseq", "transformers", "gluonhf",
                 "bertbase", "onnx", "torchtext021", "py314", "programs", "extras",
-                "splitting", "torch171"]  # fmt: skip
+                "splitting", "torch171", "wheels"]  # fmt: skip
 
 TORCH = {"torch": "2.13.0"}
 CTRANSLATE2 = {"ctranslate2": "4.9.4"}
@@ -46,6 +46,7 @@ EXPECTED = {
     "splitting": (11, {**TORCH, "tokenizers": "0.23.3", "torchtext": "0.6.0"}),
     "onnx": (11, {}),
     "extras": (11, {}),
+    "wheels": (11, {}),
     "programs": (11, TRANSFORMERS),
     "cotk": (11, {"cotk": "0.1.0"}),
     "gensim": (11, {"gensim": "4.4.0"}),

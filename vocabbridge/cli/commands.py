@@ -52,6 +52,7 @@ JOBS = {
             "score", "score pairs of lines with an OpenNMT-py model", "model.pt test.src test.tgt"
         ),
         Command("run", "run an old torchtext or gluonnlp program", "--cpu train.py"),
+        Command("wheels", "write a torchtext and a gluonnlp that pip can install", "wheels"),
     ],
 }
 COMMANDS = {command.name: command for commands in JOBS.values() for command in commands}
