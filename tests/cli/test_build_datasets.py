@@ -167,6 +167,7 @@ def test_a_first_row_that_may_be_a_header(build):
         ("text,y\na b,1\n", "tweet", "no column 'tweet'"),
         ("text,y\na b,1\n", "0", "no column '0'"),
         ("text,y\na b,1\n", "3", "no column '3'"),
+        ('[\n {\n  "text": "a b"\n }\n]\n', "text", "one JSON list"),
         ("text,text\na b,c\n", "text", "several columns"),
         ("text,y\na b,1\nc, d,0\ne,1\n", "text", "line 3 has 3"),
         ('y,text\n1,a b\n0,"c d\n1,e\n', "text", "line 3 is not valid CSV"),

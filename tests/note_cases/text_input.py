@@ -35,6 +35,8 @@ DOUBTFUL = [
     ("possible-header", "old,7\nword,id\n" + typed("{t},{i}")),
     ("quotes-kept", typed("{t}") + '""""\n","\nx"\n'),
     ("spaces-kept", "a \nb\nc\n"),
+    ("spaces-kept", "the\n   \ncat\n"),
+    ("spaces-kept", "token,id\n <unk> ,0\nthe,1\n"),
     ("spaces-kept", " a \t0\nb\t1\n"),
     ("whole-lines", typed("{t!r}\t{i}")),
     ("whole-lines", typed("b{t!r}")),

@@ -6,9 +6,10 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, count
-from typing import Any, Literal
+from itertools import accumulate, compress, count, islice, repeat
+from typing import Any, Literal, NamedTuple
 
+from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.resizing import is_filler
@@ -21,7 +22,7 @@ from vocabbridge.vocabs.kit.oddities import is_one_to_one
 from vocabbridge.vocabs.kit.special_tokens import is_bracketed, spelled_as, suggested_role
 
 Verdict = Literal["identical", "extended", "truncated", "different"]
-_Changes = tuple[dict[Token, int], dict[Token, int], dict[Token, tuple[int, int]]]
+
 # Special tokens stand at one end or the other, and no framework has more than a few.
 _END_SIZE = 16
 _SIDES = ("first", "second")
@@ -30,6 +31,14 @@ _MOST_SHARE = 0.9
 _UNRELATED_BELOW = 0.2
 # Counting other text reverses at least this share of the pairs of neighbours.
 _RECOUNTED_FROM = 0.05
+
+
+class _Changes(NamedTuple):
+    added: dict[Token, int]
+    removed: dict[Token, int]
+    moved: dict[Token, tuple[int, int]]
+    # The second's id for each token in the first's table, unless nothing has moved
+    new_ids: Sequence[int | None] = ()
 
 
 @public
@@ -73,7 +82,10 @@ def diff(a: Vocab, b: Vocab) -> Diff:
         raise ArgumentError(
             "diff compares two Vocab objects.", "get each with load(path) or from_object(obj)."
         )
-    added, removed, moved = _changes_at_the_end(a, b) or _changes(id_table(a), id_table(b))
+    with collector_paused():
+        changes = _changes_at_the_end(a, b) or _changes(id_table(a), id_table(b))
+        causes = tuple(_likely_causes(a, b, changes))
+    added, removed, moved, _ = changes
     redecoded = _redecoded(a, b, lambda t: t is None or t in moved or t in added or t in removed)
     verdict: Verdict = "different"
     if a == b:
@@ -94,7 +106,7 @@ def diff(a: Vocab, b: Vocab) -> Diff:
         unk_ids=(a.unk_id, b.unk_id),
         roles=_unequal(a.specials, b.specials),
         settings={k: p for k, p in _unequal(first, second).items() if k in first and k in second},
-        causes=tuple(_likely_causes(a, b, added, removed, moved)),
+        causes=causes,
     )
 
 
@@ -104,19 +116,21 @@ def _changes_at_the_end(a: Vocab, b: Vocab) -> _Changes | None:
     if not (is_one_to_one(a) and is_one_to_one(b) and a.tokens[:shared] == b.tokens[:shared]):
         return None
     added, removed = (dict(zip(vocab.tokens[shared:], count(shared))) for vocab in (b, a))
-    return added, removed, {}
+    return _Changes(added, removed, {})
 
 
 def _changes(old: Mapping[Token, int], new: Mapping[Token, int]) -> _Changes:
     removed, moved = {}, {}
-    for (token, before), after in zip(old.items(), map(new.get, prefetched(list(old)))):
+    new_ids = list(map(new.get, prefetched(list(old))))
+    for (token, before), after in zip(old.items(), new_ids):
         if after is None:
             removed[token] = before
         elif after != before:
             moved[token] = (before, after)
-    if len(new) == len(old) - len(removed):
-        return {}, removed, moved
-    return {token: index for token, index in new.items() if token not in old}, removed, moved
+    has_added = len(new) > len(old) - len(removed)
+    is_known = map(old.__contains__, prefetched(list(new))) if has_added else ()
+    added = dict(compress(new.items(), map(operator.not_, is_known)))
+    return _Changes(added, removed, moved, new_ids)
 
 
 def _redecoded(
@@ -145,13 +159,8 @@ def _unequal(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, t
     return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
 
 
-def _likely_causes(
-    a: Vocab,
-    b: Vocab,
-    added: Mapping[Token, int],
-    removed: Mapping[Token, int],
-    moved: Mapping[Token, tuple[int, int]],
-) -> Iterator[Note]:
+def _likely_causes(a: Vocab, b: Vocab, changes: _Changes) -> Iterator[Note]:
+    added, removed, moved, _ = changes
     specials = _special_tokens(a) | _special_tokens(b)
     spelling = list(_spelling_causes(a, b, added, removed, specials))
     yield from spelling
@@ -171,17 +180,17 @@ def _likely_causes(
         fact = f"special tokens ({examples([t for t in moved if t in specials])}) changed places"
         yield _cause("specials-moved", f"{fact} with {others}, and the rest have kept their ids.")
     else:
-        yield from _order_causes(a, b, moved, specials)
+        yield from _order_causes(a, b, changes, specials)
 
 
 def _only_made_room(moved: Mapping[Token, tuple[int, int]], specials: set[Token]) -> bool:
     """Whether each word that moved left or took the place of a special token that moved."""
     if len(moved) == 2:  # A plain swap
         return False
-    ids = {index for token in specials & moved.keys() for index in moved[token]}
-    words = [pair for token, pair in moved.items() if token not in specials]
-    is_exchange = {old for old, _ in moved.values()} == {new for _, new in moved.values()}
-    return is_exchange and all(not ids.isdisjoint(pair) for pair in words)
+    ids = {index for token in specials for index in moved.get(token, ())}
+    if any(ids.isdisjoint(pair) for token, pair in moved.items() if token not in specials):
+        return False
+    return {old for old, _ in moved.values()} == {new for _, new in moved.values()}
 
 
 def _cause(code: str, message: str) -> Note:
@@ -202,14 +211,21 @@ def _spelling_causes(
     removed: Mapping[Token, int],
     specials: set[Token],
 ) -> Iterator[Note]:
-    renamed = {t: b.tokens[i] for t, i in removed.items() if i < len(b) and b.tokens[i] in added}
-    if renamed:
-        example = " is now ".join(map(short_repr, next(iter(renamed.items()))))
-        if {*renamed, *renamed.values()} <= specials and all(map(_may_be_alike, renamed.items())):
+    tokens = b.tokens
+
+    def renamed() -> Iterator[tuple[Token, Token]]:
+        pairs = ((old, tokens[index]) for old, index in removed.items() if index < len(tokens))
+        return (pair for pair in pairs if pair[1] in added)
+
+    if first := next(renamed(), None):
+        example = " is now ".join(map(short_repr, first))
+        if all(specials.issuperset(pair) and _may_be_alike(pair) for pair in renamed()):
             yield _cause("specials-renamed", f"special tokens have other names: {example}.")
-        elif all(_same_bytes(*pair) for pair in renamed.items()):
+        elif all(_same_bytes(*pair) for pair in renamed()):
             yield _cause("encoding", f"one was decoded with another encoding: {example}.")
     for side, lowered, lost in (("second", b, removed), ("first", a, added)):
+        if not _has_capitals("".join(map(str, prefetched(list(lost))))):
+            continue
         cased = [t for t in lost if _has_capitals(t) and t not in specials]
         kept = sum(str(token).lower() in lowered for token in cased)
         if 2 * kept > len(cased) and not any(
@@ -235,12 +251,11 @@ def _same_bytes(first: Token, second: Token) -> bool:
     return not spellings(first).isdisjoint(spellings(second))
 
 
-def _order_causes(
-    a: Vocab, b: Vocab, moved: Mapping[Token, tuple[int, int]], specials: set[Token]
-) -> Iterator[Note]:
-    words, places = _shared_words(a, b, specials)
+def _order_causes(a: Vocab, b: Vocab, changes: _Changes, specials: set[Token]) -> Iterator[Note]:
+    moved = changes.moved
+    words, places = _shared_words(a, changes.new_ids, specials)
     is_swap = len(moved) == 2 and len({index for pair in moved.values() for index in pair}) == 2
-    in_order = places == sorted(places)
+    in_order = all(map(operator.le, places, islice(places, 1, None)))
     if in_order and not is_swap:
         yield from _shift_causes(a, b, moved, specials)
         return
@@ -251,7 +266,7 @@ def _order_causes(
             "shift", "the words start at id {} in one and {} in the other.".format(*starts)
         )
     # Counts that are all one number were made up, to fill a column.
-    counts = [v.counts for v in (a, b) if v.counts and len(set(map(v.counts.get, words))) > 1]
+    counts = [v.counts for v in (a, b) if v.counts and not _are_alike(map(v.counts.get, words))]
     ties = None if in_order else _ties_cause(words, places, counts)
     if ties and counts:
         yield ties
@@ -259,7 +274,7 @@ def _order_causes(
         yield _cause("swap", f"two tokens have swapped ids ({examples(moved)}).")
     elif cause := _sorting_cause(words, places) or ties:
         yield cause
-    elif id_table(a).keys() == id_table(b).keys() and _is_shuffled(places):
+    elif not changes.added and not changes.removed and _is_shuffled(places):
         yield _cause("reordered", "the same words were counted on other text, or kept in a set.")
 
 
@@ -269,13 +284,19 @@ def _is_shuffled(places: list[int]) -> bool:
     return max(2, _RECOUNTED_FROM * len(places)) <= turned < len(places) - 1
 
 
-def _shared_words(a: Vocab, b: Vocab, specials: set[Token]) -> tuple[list[Token], list[int]]:
+def _shared_words(
+    a: Vocab, new_ids: Sequence[Any], specials: set[Token]
+) -> tuple[list[Token], list[int]]:
     """The ordinary words that both have, in the first's order, and their ids in the second."""
-    old, new = id_table(a), id_table(b)
-    words = sorted(old, key=old.__getitem__) if a.aliases else list(old)
-    places = [None if word in specials else new.get(word) for word in words]
-    shared = [word for word, place in zip(words, places) if place is not None]
-    return shared, [place for place in places if place is not None]
+    old = id_table(a)
+    is_shared = list(map(operator.is_not, new_ids, repeat(None)))
+    for place in compress(count(), map(specials.__contains__, prefetched(list(old)))):
+        is_shared[place] = False
+    words, places = list(compress(old, is_shared)), list(compress(new_ids, is_shared))
+    if not a.aliases:
+        return words, places
+    pairs = sorted(zip(words, places), key=lambda pair: old[pair[0]])
+    return [word for word, _ in pairs], [place for _, place in pairs]
 
 
 def _shift_causes(
@@ -310,7 +331,9 @@ def _ties_cause(
         tied = all(_equal_counts(words[run], each) for run in runs for each in counts)
         return _cause("ties", "ties (words of equal count) are in another order.") if tied else None
     # Without counts, ties show as runs that one side keeps in alphabetical order.
-    is_local = runs != [slice(0, len(words))] or places == sorted(places, reverse=True)
+    is_local = runs != [slice(0, len(words))] or all(
+        map(operator.ge, places, islice(places, 1, None))
+    )
     if not is_local:
         return None
     for side in _SIDES:
@@ -323,16 +346,19 @@ def _ties_cause(
 
 def _shuffled_runs(places: list[int]) -> Iterator[slice]:
     """The shortest stretches that hold the same words in both, but in another order."""
-    start = 0
-    for stop, (highest, due) in enumerate(zip(accumulate(places, max), sorted(places)), 1):
-        if highest == due:
-            if stop - start > 1:
-                yield slice(start, stop)
-            start = stop
+    # No order has a lower running sum than the sorted one, which it meets only with the same ids.
+    stops = list(
+        compress(count(1), map(operator.eq, accumulate(places), accumulate(sorted(places))))
+    )
+    return (slice(start, stop) for start, stop in zip([0, *stops], stops) if stop - start > 1)
 
 
 def _equal_counts(words: Sequence[Token], counts: Mapping[Token, float]) -> bool:
-    return words[0] in counts and len(set(map(counts.get, words))) == 1
+    return words[0] in counts and _are_alike(map(counts.get, prefetched(words)))
+
+
+def _are_alike(values: Iterator[Any]) -> bool:
+    return all(map(operator.eq, repeat(next(values, None)), values))
 
 
 def _in_order(words: list[Token], places: list[int], side: str) -> list[Token]:
@@ -352,6 +378,8 @@ def _are_alphabetical(runs: Sequence[Sequence[Any]]) -> bool:
 def _sorting_cause(words: list[Token], places: list[int]) -> Note | None:
     if len(words) <= _SORTED_BY_CHANCE:
         return None
-    sides = [side for side in _SIDES if _are_alphabetical([_in_order(words, places, side)])]
+    sides = list(_SIDES)
+    for size in (_SORTED_BY_CHANCE, len(words)):  # The first few rule most orders out.
+        sides = [s for s in sides if _are_alphabetical([_in_order(words[:size], places[:size], s)])]
     message = "the {} is in alphabetical order, and the other is not."
     return _cause("sorted", message.format(*sides)) if len(sides) == 1 else None

@@ -54,6 +54,11 @@ def find_dataset(lines: list[str], titles: Sequence[str], suffix: str) -> Datase
     filled = [line for line in lines if line.strip()][: thresholds.COLUMN_SAMPLE]
     if not filled:
         return None
+    if titles and re.match(r"\s*\[\s*\{\s*\"", "\n".join(filled[:3])):
+        raise VocabError(
+            "it is one JSON list, and --text-column reads JSON Lines.",
+            "write a record to each line, as jq -c '.[]' does.",
+        )
     if records := _json_records(filled, is_asked=bool(titles)):
         return Dataset("JSON Lines file", None, records)
     if conll := _as_conll(filled, has_blanks=len(filled) < len(lines)):

@@ -205,6 +205,7 @@ def test_a_doubt_is_refused_and_each_reading_that_it_lists_works(code, text, cli
         (typed("{t}\t{i}") + "\ufeffmore\t27\n", ["more"]),
         (typed("{t}") + "\ufeffthe\n\ufeff\n", ["\ufeffthe", "\ufeff"]),
         (typed("{t}") + " the\n  \nlast\n", [" the", "  ", "last"]),
+        (typed("{t}") + " \n\t\n", []),
         (typed("{t} "), []),
         (typed("\t{t}"), []),
         (typed("{t}\n"), []),

@@ -31,7 +31,12 @@ def read_lines(text: str, context: ReadContext) -> Bundle:
         return single_bundle(with_guesses(vocab, notes), "lines", notes)
     skipped = context.rule.skip_lines
     is_csv = _is_csv(text)
-    lines = misreadings.without_editing_marks(_cells(text, notes) if is_csv else lines_of(text))
+    lines = _cells(text, notes) if is_csv else lines_of(text)
+    # Among characters, the last token may be the space. Among words it is a blank line.
+    if not is_csv and any(len(line) > 1 and line.isalpha() for line in lines):
+        while not lines[-1].strip(" \t"):
+            lines.pop()
+    lines = misreadings.without_editing_marks(lines)
     if len(lines) > 2 * thresholds.LEAST_LINES_FOR_A_PATTERN and not any(lines[1::2]):
         lines = lines[::2]  # Each line's end was doubled.
     if not skipped and _has_header(lines, is_csv=is_csv):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 
 from vocabbridge.containers.text import is_surely_json
 from vocabbridge.core import thresholds
@@ -171,8 +171,14 @@ def in_table(
 ) -> list[Note]:
     """`joined` are the tokens that were made of several cells."""
     notes = _in_tokens(tokens, "token", as_written)
-    # A CSV reader strips nothing, so a few cells with spaces are meant so.
-    if not is_csv or mostly([token != token.strip() for token in tokens[: thresholds.LINE_SAMPLE]]):
+    # A CSV reader strips nothing, so a few words with spaces are meant so.
+    top = [token for token in tokens[: thresholds.LINE_SAMPLE] if token.strip()]
+    padded = [token != token.strip() for token in top]
+    if (
+        not is_csv
+        or mostly(padded)
+        or any(is_conventional(t.strip()) for t in compress(top, padded))
+    ):
         notes += _space_notes(tokens, as_written)
     if dialect.separator == SPACES:
         # The highest counts come first, and may have their thousands set apart.
@@ -268,9 +274,9 @@ def _space_notes(tokens: Sequence[str], as_written: str) -> list[Note]:
     # A vocabulary that has both "the" and " the" means its spaces.
     if not {token.strip(" \t") for token in padded}.isdisjoint(tokens):
         return []
-    # Whitespace alone is an ordinary token, unless it is what ends the file.
-    if tokens[-1] and not tokens[-1].strip(" \t"):
-        padded.append(tokens[-1])
+    # The space is an ordinary token, and spaCy has runs of spaces beside it.
+    if " " not in tokens:
+        padded += [token for token in tokens if len(token) > 1 and not token.strip(" \t")]
     fact = (
         f"there are spaces around {counted(len(padded), 'token')} ({examples(padded)}). If the old"
         " program stripped them, remove them."
