@@ -12,6 +12,7 @@ NAMES = [
     "encoding",
     "tokenizing",
     "subwords",
+    "tables",
     "vectors",
     "scaling",
     "copy_attention",
