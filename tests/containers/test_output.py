@@ -163,3 +163,19 @@ def test_a_file_that_we_still_read_is_replaced_where_an_open_one_cannot_be(tmp_p
     with replacing_file(path) as file:
         file.write(b"new")
     assert (path.read_bytes(), span.read()) == (b"new", b"old vectors")
+
+
+def test_the_old_folder_comes_back_if_the_new_cannot_take_its_name(tmp_path, monkeypatch):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "model").write_bytes(b"old")
+    rename = type(tmp_path).rename
+
+    def interrupted(path, target):
+        if path == new:
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(type(tmp_path), "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt), replacing_folder(tmp_path / "out") as new:
+        (new / "model").write_bytes(b"new")
+    assert contents(tmp_path) == {"out/model": b"old"}

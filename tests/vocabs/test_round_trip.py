@@ -118,8 +118,8 @@ def test_readers_give_only_declared_settings(path):
     ("content", "code"),
     [
         ({"<pad>": -1, "a": 0, "b": 1, "c": 2}, 2),
-        # Its first line may be a header, and '<unk>' the unknown token: guesses, and no losses.
-        (["words", "<unk>", "a"], 0),
+        # '<unk>' is taken as the unknown token: a guess, and no loss.
+        (["<pad>", "<unk>", "a"], 0),
     ],
 )
 def test_strict_refuses_a_loss_on_reading(cli, tmp_path, content, code):

@@ -181,7 +181,7 @@ def _whole_readings(words: list[str], meanings: list[str]) -> Iterator[tuple[lis
     try:
         bundle = options.load_bundle(arguments.source, arguments)
     except VocabError as error:
-        for flags, meaning in readings_in(str(error.notes[0]) if error.notes else "").items():
+        for flags, meaning in readings_in(error.notes[0].message if error.notes else "").items():
             if meaning not in meanings and len(meanings) < _MOST_DOUBTS:
                 yield from _whole_readings([*words, *shlex.split(flags)], [*meanings, meaning])
     else:

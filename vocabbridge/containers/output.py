@@ -199,10 +199,10 @@ def _refuse_losing_files(old: Path, new: Path) -> None:
 
 def _swap(first: Path, second: Path) -> None:
     aside = _beside(second)
-    second.rename(aside)
     try:
+        second.rename(aside)
         first.rename(second)
-    except BaseException:
-        aside.rename(second)
-        raise
-    aside.rename(first)
+    finally:
+        # The old folder goes back if the work was stopped between the two renames.
+        if aside.exists():
+            aside.rename(first if second.exists() else second)

@@ -25,10 +25,6 @@ class InputFile(NamedTuple):
     encoding: str | None
     rule: Rule
 
-    def is_named(self, path: str | os.PathLike[str]) -> bool:
-        """Whether an existing `path` is this file, also through a link or after a renaming."""
-        return self.path == os.path.realpath(path) or self.identity == _identity(path)
-
 
 class Origin(NamedTuple):
     """Every changed copy of a vocabulary keeps this. A live object has no `file`."""
@@ -44,12 +40,12 @@ FILES_READ: dict[str, InputFile] = {}
 def remember_input(
     path: str | os.PathLike[str], format: str | None, encoding: str | None, rule: Rule
 ) -> InputFile:
-    file = InputFile(os.path.realpath(path), _identity(path), format, encoding, rule)
+    file = InputFile(os.path.realpath(path), file_identity(path), format, encoding, rule)
     FILES_READ[file.path] = file
     return file
 
 
-def _identity(path: str | os.PathLike[str]) -> tuple[int, ...]:
+def file_identity(path: str | os.PathLike[str]) -> tuple[int, ...]:
     # A removed file's number is soon given to another, which its size and time tell apart.
     status = os.stat(path)
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns

@@ -17,7 +17,7 @@ from vocabbridge.core.notes import left_out
 from vocabbridge.core.vocab import Vocab, id_table, origin_of, vector_shape
 from vocabbridge.vocabs.kit.format import only
 from vocabbridge.vocabs.load import open_for, read_findings
-from vocabbridge.vocabs.origins import FILES_READ, InputFile
+from vocabbridge.vocabs.origins import FILES_READ, InputFile, file_identity
 from vocabbridge.vocabs.round_trip import WrittenFile
 from vocabbridge.vocabs.search import Findings
 
@@ -30,19 +30,20 @@ def refuse_losing_input(bundle: Bundle, written: WrittenFile, path: str) -> None
     if descriptor_named(path) is not None or not (os.path.isfile(path) or os.path.isdir(path)):
         return
     own = [origin.file for origin in map(origin_of, bundle.values()) if origin and origin.file]
+    real, identity = os.path.realpath(path), file_identity(path)
     for file in (*own, *list(FILES_READ.values())):
+        # The identity shows it under a hard link, or after a renaming.
+        is_read = identity == file.identity or (real + os.sep).startswith(file.path + os.sep)
         # gensim and joblib keep arrays beside a file, under names that start with its own.
-        ending = os.path.realpath(path).removeprefix(file.path)
-        is_part = ending != os.path.realpath(path) and ending[:1] in (os.sep, ".", "_")
-        if is_part or file.is_named(path):
-            is_own = file in own and (file.is_named(path) or ending.startswith(os.sep))
-            if lost := list(dict.fromkeys(_losses(path, file, written if is_own else None))):
+        is_beside = real.startswith(file.path) and real.endswith((".npy", ".npz"))
+        if is_read or is_beside:
+            kept = written if is_read and file in own else None
+            if lost := ", ".join(dict.fromkeys(_losses(path, file, kept))):
                 raise VocabError(
-                    f"writing it would replace the input, which also holds {', '.join(lost)}.",
+                    f"writing it would replace the input, which also holds {lost}.",
                     "give the output a name of its own.",
                 )
-            if is_own:
-                return
+            return
 
 
 def _losses(path: str, file: InputFile, written: WrittenFile | None) -> Iterator[str]:

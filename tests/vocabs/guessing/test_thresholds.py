@@ -39,6 +39,7 @@ class Outcome:
         except vb.VocabError as error:
             self.error = str(error)
             self.codes = {note.code for note in error.notes}
+            self.format = "counts" if "ids-from-line-order" in self.codes else None
         else:
             self.vocabs, self.format = list(bundle.values()), bundle.format
             self.codes = {note.code for note in bundle.notes}
