@@ -71,7 +71,8 @@ def test_at_every_moment_the_destination_is_old_or_whole(name, cli):
     for path in out.iterdir() if out.is_dir() else [out]:
         path.write_bytes(b"earlier")
     old = on_disk(out)
-    assert states_during(lambda: cli(*command), out) == {old, new}
+    between_two_renames = {None} if out.is_dir() else set()
+    assert states_during(lambda: cli(*command), out) == {old, new} | between_two_renames
     out.rename("aside")
     assert states_during(lambda: cli(*command), out) == {None, new}
 

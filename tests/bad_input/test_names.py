@@ -50,7 +50,8 @@ def write_hostile_files(folder):
     model = tables({f"{name}.embedding.weight": (len(WORDS), 3) for name in NAMES})
     holder = {"word2idx": ids, "pad_token": CONTROL}
     save("model", {"model": model, "vocab": holder, CONTROL: instance("a.B", {CONTROL: 1})})
-    save("several", {name: {"vocab": [*WORDS, name]} for name in NAMES})
+    save("several", {name: {"vocab": [*WORDS, name * 2]} for name in NAMES})
+    save("doubtful", {name: {"vocab": [*WORDS, name]} for name in NAMES})
     (folder / "object").write_bytes(with_hostile_class(holder))
     (folder / "nothing").write_bytes(with_hostile_class(dict.fromkeys(NAMES)))
     (folder / "other").write_text(json.dumps([*WORDS[::-1], CONTROL * 2]))
@@ -59,7 +60,8 @@ def write_hostile_files(folder):
 def test_control_characters_never_reach_the_terminal(cli, folder):
     write_hostile_files(folder)
     for code, *command in [
-        (0, "inspect", "model", "several", "other", "object"),
+        (0, "inspect", "model", "several", "other", "object", "doubtful"),
+        (2, "convert", "doubtful", "out.json"),
         (0, "inspect", "model", "several", "--json"),
         (2, "inspect", "nothing"),
         (2, "inspect", "several", "--name", "absent"),
@@ -80,6 +82,7 @@ def test_control_characters_never_reach_the_terminal(cli, folder):
             "moved",
             "--new",
             "other",
+            "--accept=role-not-stored",
             "--tensor",
             f"model.{CONTROL}.embedding.weight",
         ),

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from vocabbridge.core.errors import ArgumentError, refusal
 from vocabbridge.core.stored_names import public
+from vocabbridge.core.wording import printable
 
 
 @public
@@ -26,7 +27,7 @@ class Note(NamedTuple):
     vocab: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.vocab}: {self.message}" if self.vocab else self.message
+        return f"{printable(self.vocab)}: {self.message}" if self.vocab else self.message
 
 
 def with_readings(fact: str, readings: Mapping[str, str]) -> str:

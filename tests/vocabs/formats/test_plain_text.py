@@ -163,7 +163,7 @@ def test_counts_get_the_ids_of_the_program_that_is_named(load_text):
         ('{"a": 0, "b": 1', "JSON"),
         ('[\n  "a",\n  "b",\n]\n', "JSON"),
         ('{"a": 0, "a": 1}', "twice"),
-        ('{"a": 0.0, "b": 1.0, "c": 2.0}', "'a' is not an integer"),
+        ('{"a": 0.0, "b": 7.0, "c": 2.0}', "'a' is not an integer"),
         ('{"a": 0, "b": null, "c": 2}', "'b' is not an integer"),
         ('```json\n["a", "b"]\n```\n', "JSON below"),
         ('// exported\n{"a": 0}\n', "JSON below"),
