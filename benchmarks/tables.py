@@ -114,7 +114,8 @@ def compare_commands(size, folder):
             repeats=2,
             key=lambda run: run.cpu,
         )
-        at_most = MOST_WHEN_SMALL if size == SMALL else 2
+        # convert also reads back what it has written, and compares.
+        at_most = MOST_WHEN_SMALL if size == SMALL else 4 if ours[0] == "convert" else 2
         cpu = (run.cpu for run in runs)
         report(f"{work}, {size:,} words, command", *cpu, unit="s", peer="Python", at_most=at_most)
 

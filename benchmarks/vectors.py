@@ -1,4 +1,4 @@
-"""A GloVe file of 400k by 100, as whole processes: part of it beside gluonnlp, all beside pandas."""
+"""A GloVe file, as whole processes: part of it beside gluonnlp, all beside pandas."""
 
 import random
 import sys

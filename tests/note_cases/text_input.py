@@ -1,11 +1,11 @@
 """Text tables and lists, word vectors, and `build`."""
 
-import shutil
 from pathlib import Path
 
-from tests.locations import FIXTURES
 from tests.note_cases import OUT, case, printed_notes
 from tests.written import word2vec
+from vocabbridge.containers.pickles.records import instance
+from vocabbridge.containers.pickles.writer import write_pickle
 
 WORDS = ["<pad>", "<unk>", *(f"w{number}" for number in range(12))]
 
@@ -89,9 +89,9 @@ def two_rows_for_a_word(accept):
 
 @case("vectors-missing", "error")
 def gensim_without_its_side_file(accept):
-    (array, *_) = sorted(FIXTURES.glob("gensim-*/*.vectors.npy"))
-    shutil.copy(array.with_name(array.name.split(".vectors")[0].removesuffix(".wv")), "model")
-    return converted(Path("model").read_bytes(), accept=accept)
+    state = {"index_to_key": ["a", "b"], "__numpys": ["vectors"]}
+    saved = write_pickle(instance("gensim.models.keyedvectors.KeyedVectors", state))
+    return converted(saved, accept=accept)
 
 
 def built(text, *flags):

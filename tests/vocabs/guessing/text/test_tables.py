@@ -343,3 +343,18 @@ def test_a_binary_pickle_whose_line_ends_were_changed(load_text):
     data = pickle.dumps({word: index for index, word in enumerate(WORDS)}, 2)
     with pytest.raises(vb.VocabError, match="CRLF"):
         load_text(data.replace(b"\n", b"\r\n"))
+
+
+@pytest.mark.parametrize("header", ["", "label,text\n"])
+@pytest.mark.parametrize("labels", ["01", ["good", "bad"]])
+def test_labelled_sentences_are_no_vocabulary(header, labels, load_text):
+    rows = "".join(f"{labels[n % 2]},this is sentence {n} here\n" for n in range(30))
+    with pytest.raises(vb.VocabError, match="running text"):
+        load_text(header + rows)
+
+
+def test_sentences_with_ids_are_classes_and_a_definition_is_a_spare_column(load_text):
+    answers = [f"ask about the {word}" for word in WORDS]
+    assert outcome(load_text(typed("{t}\t{i}", answers))) == (answers, {})
+    text = "word,id,meaning\n" + typed("{t},{i},a word that is {t}")
+    assert outcome(load_text(text)) == (WORDS, {})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 
 from vocabbridge.core import thresholds
 from vocabbridge.core.bundle import Bundle
@@ -17,7 +18,7 @@ from vocabbridge.vocabs.guessing import table_shapes
 from vocabbridge.vocabs.guessing.text import misreadings
 from vocabbridge.vocabs.kit.format import single_bundle
 from vocabbridge.vocabs.kit.id_tables import IdTable, reconcile
-from vocabbridge.vocabs.kit.reading import ReadContext, wrong_content_error
+from vocabbridge.vocabs.kit.reading import ReadContext
 from vocabbridge.vocabs.kit.special_tokens import is_conventional, with_guesses
 from vocabbridge.vocabs.kit.text_columns import Dialect, has_csv_quoting, lines_of
 
@@ -33,7 +34,8 @@ def read_lines(text: str, context: ReadContext) -> Bundle:
     is_csv = _is_csv(text)
     lines = _cells(text, notes) if is_csv else lines_of(text)
     # Among characters, the last token may be the space. Among words it is a blank line.
-    if not is_csv and any(len(line) > 1 and line.isalpha() for line in lines):
+    ends_blank = not is_csv and not lines[-1].strip(" \t")
+    if ends_blank and sum(len(line.strip()) > 1 for line in lines) > len(lines) // 3:
         while not lines[-1].strip(" \t"):
             lines.pop()
     lines = misreadings.without_editing_marks(lines)
@@ -103,16 +105,12 @@ def _refuse_running_text(text: str, lines: list[str]) -> None:
     misreadings.refuse_vectors(text)
     is_one_long_line = len(lines) == 1 and len(lines[0]) > thresholds.LONGEST_LONE_TOKEN
     if is_one_long_line or table_shapes.are_sentences(lines):
-        raise wrong_content_error(
-            "text",
-            "it holds running text, not a token per line.",
-            f"'vocabbridge build' makes a vocabulary from text; {misreadings.AS_LINES}",
-        )
+        raise misreadings.running_text_error()
 
 
 def _blank_notes(lines: list[str], skipped: int, as_written: str) -> list[Note]:
     start = 2 if lines[:2] == ["", "[UNK]"] else 0  # Keras pads with the empty token.
-    if "" not in lines[start:]:
+    if all(islice(lines, start, None)):
         return []
     blank = [n for n, line in enumerate(lines[start:], skipped + start + 1) if not line]
     fact = (

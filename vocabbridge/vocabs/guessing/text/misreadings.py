@@ -17,7 +17,7 @@ from vocabbridge.vocabs.kit.reading import NoVocabularyError, wrong_content_erro
 from vocabbridge.vocabs.kit.special_tokens import is_bracketed, is_conventional, suggested_role
 from vocabbridge.vocabs.kit.text_columns import NUMBER, SPACES, Dialect, each_line
 
-AS_LINES = "if each line is one token after all, add --from lines."
+_AS_LINES = "if each line is one token after all, add --from lines."
 # The titles of a column of tokens, the surest first
 TOKEN_TITLES = (
     re.compile(r"(?i)tokens?"),
@@ -41,7 +41,7 @@ _OTHER_TEXT = (
     (
         r"(?i)(?=.*(word|token))(?=.*(id|index|count|freq))[\t,;]?\w+([\t,;]\w+)+\s*\Z",
         "it has a header, and no row below it.",
-        AS_LINES,
+        _AS_LINES,
     ),
     (
         r"[./]*(git/)?annex/objects/\S+\s*\Z",
@@ -132,6 +132,11 @@ def _is_on_its_side(*lines: str) -> bool:
     cells = [re.split("[\t,;]", line) for line in lines]
     is_numeric = [all(NUMBER.fullmatch(cell) for cell in row if cell) for row in cells]
     return min(map(len, cells)) > 3 and is_numeric.count(True) == 1
+
+
+def running_text_error() -> NoVocabularyError:
+    hint = f"'vocabbridge build' makes a vocabulary from text; {_AS_LINES}"
+    return wrong_content_error("text", "it holds running text, not a token per line.", hint)
 
 
 def refuse_vectors(text: str) -> None:
@@ -230,21 +235,19 @@ def _in_tokens(tokens: Sequence[str], noun: str, as_written: str) -> list[Note]:
                     "error",
                 )
             ]
-    return _control_notes(tokens) + _quote_notes(tokens, as_written)
+    text = "".join(tokens)
+    notes = _control_notes(tokens) if _CONTROL.search(text) else []
+    return notes + _quote_notes(tokens, as_written) if '"""' in text or '","' in text else notes
 
 
 def _control_notes(tokens: Sequence[str]) -> list[Note]:
     # Text yields control characters as tokens of their own.
-    marked = filter(_CONTROL.search, tokens) if _CONTROL.search("".join(tokens)) else ()
-    odd = [token for token in marked if _CONTROL.sub("", token)]
+    odd = [token for token in filter(_CONTROL.search, tokens) if _CONTROL.sub("", token)]
     message = f"there are control characters in {counted(len(odd), 'token')} ({examples(odd)})."
     return [Note("control-characters", message, "info")] if odd else []
 
 
 def _quote_notes(tokens: Sequence[str], as_written: str) -> list[Note]:
-    text = "".join(tokens)
-    if '"""' not in text and '","' not in text:
-        return []
     with_quotes = [token for token in tokens if '"' in token]
     quoted = [t for t in with_quotes if _CSV_QUOTED.fullmatch(t[:_LONGEST_LINE_SEEN])]
     if 2 * len(quoted) <= len(with_quotes):
@@ -264,7 +267,7 @@ def _quote_notes(tokens: Sequence[str], as_written: str) -> list[Note]:
 
 def _has_outer_spaces(tokens: Sequence[str]) -> bool:
     text = "\n".join(tokens).replace("\t", " ")
-    return "\n " in text or " \n" in text or " " in (text[:1], text[-1:])
+    return " " in text and ("\n " in text or " \n" in text or " " in (text[0], text[-1]))
 
 
 def _space_notes(tokens: Sequence[str], as_written: str) -> list[Note]:

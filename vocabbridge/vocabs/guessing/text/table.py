@@ -94,6 +94,8 @@ def read_table(
         return None
     if lone_number is None and rule.columns is None and not layout.is_named:
         misreadings.refuse_vectors(text)
+    if lone_number is None and rule.columns is None and _is_labelled_text(text, layout):
+        raise misreadings.running_text_error()
     if "text" in layout.names:
         raise _unnamed_columns_error(text, layout, "nothing shows which is the token")
     # A framework reads its own files, which have tabs or spaces, as they stand.
@@ -120,6 +122,19 @@ def read_table(
             table.tokens, cells.joined, layout.dialect, as_written, is_csv=is_csv
         )
     return table if is_literal else _without_total(table, notes)
+
+
+def _is_labelled_text(text: str, layout: Layout) -> bool:
+    """Whether a column has sentences. Those with only their ids may be a model's classes."""
+    rows = islice(layout.dialect.rows(text), layout.start, layout.start + thresholds.COLUMN_SAMPLE)
+    columns = list(zip(*filter(None, map(layout.fitted, rows))))
+    # A table that names its tokens may have a column of examples or definitions.
+    names_tokens = any(p.fullmatch(t) for p in misreadings.TOKEN_TITLES[:-1] for t in layout.titles)
+    if names_tokens or not any(map(table_shapes.are_sentences, columns)):
+        return False
+    others = [cells for cells in columns if not table_shapes.are_sentences(cells)]
+    has_ids = len(others) == 1 and all(map(str.isdecimal, others[0]))
+    return not (len(columns) == 2 and has_ids and len(set(others[0])) == len(others[0]))
 
 
 def _columns_flag(layout: Layout, numbers: dict[int | None, str]) -> str:
