@@ -130,6 +130,7 @@ def _model_in(checkpoint: FilePath, encoding: str | None) -> _Model:
             f"it is a folder, and holds no model for {', '.join(folder_layouts())}.",
             "give the file with the model's weights.",
         )
+    folder.layout.refuse_damage(folder.document)
     weights, vocabs = folder.weights(), folder.vocabs()
     tables = folder.tables(weights, vocabs)
     if not tables or not all(tables.values()):  # Such as a model of another architecture

@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from vocabbridge.checkpoints.migration import table
-from vocabbridge.checkpoints.migration.contract import reasons_against
+from vocabbridge.checkpoints.migration.contract import is_exact, reasons_against
 from vocabbridge.checkpoints.weights import Weight, find_weights, view_of
 from vocabbridge.containers.document import ARCHIVES, Document
 from vocabbridge.core.errors import VocabError
@@ -70,9 +70,10 @@ def summarise_as(row: table.Row, document: Document) -> dict[str, Any] | None:
         }
     except VocabError as error:
         model, reasons = None, {name: [error.message] for name in targets}
+    taking = [name for name in reasons if not reasons[name]]
     return {
         **source.describe(document, model),
-        "targets": [name for name in reasons if not reasons[name]],
+        "targets": sorted(taking, key=lambda name: not is_exact(targets[name], model)),
         "refused": {name: reasons[name] for name in reasons if reasons[name]},
     }
 

@@ -41,15 +41,15 @@ JOBS = {
     "move a model": [
         Command("check", "compare a checkpoint's tensors with its vocabularies", "model.pt"),
         Command("migrate", "rewrite a checkpoint for a living program", "model.pt out --to onnx"),
-        Command("verify", "prove that an OpenNMT-py model still says the same", "model.pt out"),
+        Command("verify", "prove that a translation model still says the same", "model.pt out"),
         Command("remap", "move a model to a new vocabulary", "model.pt new.pt --add words.txt"),
     ],
     "run what is old": [
         Command(
-            "translate", "translate with an OpenNMT-py model, without torch", "model.pt < test.src"
+            "translate", "translate with a translation model, without torch", "model.pt < test.src"
         ),
         Command(
-            "score", "score pairs of lines with an OpenNMT-py model", "model.pt test.src test.tgt"
+            "score", "score pairs of lines with a translation model", "model.pt test.src test.tgt"
         ),
         Command("run", "run an old torchtext or gluonnlp program", "--cpu train.py"),
         Command("wheels", "write a torchtext and a gluonnlp that pip can install", "wheels"),

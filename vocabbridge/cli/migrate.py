@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.migration.contract import PROOF_CODE, TASKS
+from vocabbridge.checkpoints.migration.contract import PROOF_CODE, TASKS, StepNote
 from vocabbridge.checkpoints.migration.migrate import migrate
 from vocabbridge.checkpoints.migration.table import target_names
 from vocabbridge.cli import options, terminal
@@ -18,7 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", required=True, choices=targets, metavar="TARGET", help=", ".join(targets)
     )
-    parser.add_argument("--vocab", metavar="FILE", help="a gluonnlp model's vocabulary")
+    parser.add_argument(
+        "--vocab",
+        metavar="FILE",
+        help="the vocabulary of a model that holds none, or fairseq's data-bin",
+    )
     parser.add_argument(
         "--heads", metavar="N", type=int, help="a gluonnlp model's number of attention heads"
     )
@@ -49,6 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
             task=arguments.task,
             accept=arguments.accept,
         )
-    terminal.report_notes(sorted(notes, key=lambda note: note.code == PROOF_CODE))
+    if steps := [note.code for note in notes if isinstance(note, StepNote)]:
+        terminal.err_line(f"steps: {', '.join(steps)}")
+    others = [note for note in notes if not isinstance(note, StepNote)]
+    terminal.report_notes(sorted(others, key=lambda note: note.code == PROOF_CODE))
     terminal.err_line(f"wrote {destination} ({arguments.to})")
     return 0

@@ -200,10 +200,7 @@ def _for_a_models_folder(kind: str, subject: Subject) -> Iterator[Suggestion]:
 def _for_a_whole_model(report: dict[str, Any], subject: Subject) -> Iterator[Suggestion]:
     targets = report["checkpoint"]["targets"]
     if "onnx" in targets:
-        yield _migrating(subject, "onnx", "To make a folder that runs without torch")
-        verifying = subject.command("verify", subject.word, subject.output("-onnx"))
-        yield Suggestion("To prove that the folder says the same", verifying)
-        yield _translating(subject)
+        yield from _for_a_translation_model(subject)
     elif report["format"] != "vocabbridge" and report["container"].startswith("torch-"):
         purpose = "To make a file that torch.load opens without the old library"
         yield _migrating(subject, "weights-only", purpose, ".pt")
@@ -220,7 +217,17 @@ def _for_a_bert(needs: list[str], subject: Subject) -> Iterator[Suggestion]:
     yield from _for_weights([], subject)
 
 
+def _for_a_translation_model(subject: Subject) -> Iterator[Suggestion]:
+    yield _migrating(subject, "onnx", "To make a folder that runs without torch")
+    verifying = subject.command("verify", subject.word, subject.output("-onnx"))
+    yield Suggestion("To prove that the folder says the same", verifying)
+    yield _translating(subject)
+
+
 def _for_weights(targets: list[str], subject: Subject) -> Iterator[Suggestion]:
+    if "onnx" in targets:  # fairseq's dictionaries are found beside it.
+        yield from _for_a_translation_model(subject)
+        return
     if "pytorch" in targets:
         yield _migrating(subject, "pytorch", "To make a state dict for PyTorch", ".pt")
     checking = subject.command("check", subject.word, "--vocab", VOCABULARY)

@@ -7,13 +7,20 @@ from typing import Any
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.seq2seq.translate.decoding import CHOICES, Decoding
-from vocabbridge.seq2seq.translate.engine import BATCH_SIZE, Engine
+from vocabbridge.seq2seq.translate.translator import BATCH_SIZE, Engine
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     """The model and how to run it. `engine_for` takes these, and the rest are for its lines."""
     parser.add_argument(
-        "model", metavar="MODEL", help="an OpenNMT-py checkpoint, or a folder from --to onnx"
+        "model",
+        metavar="MODEL",
+        help="a translation model: a checkpoint, or a folder from --to onnx",
+    )
+    parser.add_argument(
+        "--vocab",
+        metavar="FILE",
+        help="fairseq's data-bin, or its source dictionary (default: beside MODEL)",
     )
     options.add_tokenizer(parser, for_target=True)
     parser.add_argument(
@@ -35,6 +42,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 def engine_for(arguments: argparse.Namespace) -> Engine:
     engine = Engine(
         arguments.model,
+        vocab=arguments.vocab,
         tokenizer=arguments.tokenizer,
         target_tokenizer=arguments.target_tokenizer,
         threads=arguments.threads,
@@ -47,22 +55,22 @@ def engine_for(arguments: argparse.Namespace) -> Engine:
 def add_decoding(parser: argparse.ArgumentParser) -> None:
     """The options of the search. `decoding_options` collects them."""
     add = parser.add_argument_group(
-        "decoding", "The defaults are those of OpenNMT-py 2.3 or, for a later model, 3.5.1."
+        "decoding", "The defaults are those of the release that trained the model."
     ).add_argument
     count: dict[str, Any] = {"metavar": "N", "type": int}
     number: dict[str, Any] = {"metavar": "X", "type": float}
     flag: dict[str, Any] = {"action": "store_true", "default": None}
     add("--beam-size", **count, help="hypotheses kept at each step (5)")
     add("--n-best", **count, help="results for each line, the best first (1)")
-    add("--min-length", **count, help="the fewest tokens in a result (0)")
-    add("--max-length", **count, help="the most tokens in a result (100, or 250)")
+    add("--min-length", **count, help="the fewest tokens in a result")
+    add("--max-length", **count, help="the most tokens in a result")
     add(
         "--max-length-ratio",
         **number,
-        help="above 0: at most X tokens for each source token, and 5 more (0, or 1.25)",
+        help="above 0: at most X tokens for each source token, plus 5 (fairseq: --max-length)",
     )
-    add("--length-penalty", choices=CHOICES["length_penalty"], help="(none, or avg)")
-    add("--alpha", **number, help="the strength of the length penalty (0, or 1)")
+    add("--length-penalty", choices=CHOICES["length_penalty"], help="how a score allows for length")
+    add("--alpha", **number, help="the strength of the length penalty")
     add("--coverage-penalty", choices=CHOICES["coverage_penalty"], help="(none)")
     add("--beta", **number, help="the strength of the coverage penalty (0)")
     add("--stepwise-penalty", **flag, help="apply the coverage penalty at each step")

@@ -1,4 +1,4 @@
-"""`vocabbridge score`: the log-probability that an OpenNMT-py model gives each pair of lines."""
+"""`vocabbridge score`: the log-probability that a translation model gives each pair of lines."""
 
 from __future__ import annotations
 
@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
             lambda done: progress(size * done // len(sources), size),
         )
     write(f"{sum(pair):.6f}" if pair else "" for pair in scores)
-    filtering.report_unknown(*engine.sentences.unknown_among(sources))
+    target_ids = list(map(engine.target_ids, sources, targets))
+    filtering.report_unknown(*engine.sentences.unknown_among(sources, target_ids))
     if tokens := sum(map(len, scores)):
         with numpy.errstate(over="ignore"):
             perplexity = numpy.exp(-sum(map(sum, scores)) / tokens)

@@ -1,4 +1,4 @@
-"""`vocabbridge translate`: run an OpenNMT-py model on stdin, with the search that it had."""
+"""`vocabbridge translate`: run a translation model on stdin, with the search that it had."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from vocabbridge.cli import filtering, running_models, terminal
 from vocabbridge.cli.model_lines import input_lines, line_writer
 from vocabbridge.containers.lines import Lines
 from vocabbridge.core.errors import VocabError
-from vocabbridge.seq2seq.translate.engine import Engine, Translation
 from vocabbridge.seq2seq.translate.network import Drift
 from vocabbridge.seq2seq.translate.sentences import Sentence
+from vocabbridge.seq2seq.translate.translator import Engine, Translation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -47,6 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.migrated,
             sources=sources,
             expected=expected,
+            vocab=arguments.vocab,
             tokenizer=arguments.tokenizer,
             target_tokenizer=arguments.target_tokenizer,
             threads=arguments.threads,
@@ -62,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
             terminal.out(line)
     terminal.flush_results()
     terminal.report_notes(result.notes)
-    return 1 if result else 0
+    return 0 if result.ok else 1
 
 
 def _report(result: Verification) -> Iterator[str]:

@@ -27,7 +27,7 @@ OLD_MODULES = {
     "vocabbridge.model.notes": "vocabbridge",
     "vocabbridge.model.span": "vocabbridge",
     "vocabbridge.model.vocab": "vocabbridge",
-    "vocabbridge.translating.engine": "vocabbridge.seq2seq.translate.engine",
+    "vocabbridge.translating.engine": "vocabbridge.seq2seq.translate.translator",
     "vocabbridge.vectors.glove": "vocabbridge",
     "vocabbridge.verifying.verification": "vocabbridge.seq2seq.verify.verification",
 }

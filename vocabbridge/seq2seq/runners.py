@@ -35,6 +35,8 @@ class Setup(NamedTuple):
     # A finished line's log-probability is divided by its length to this power.
     length_power: float
     threads: int | None
+    # The ids after each source, for a program that adds them only to raw text.
+    source_ending: list[int]
 
 
 class Runner(Protocol):

@@ -9,7 +9,7 @@ from tests.checkpoints.gluon.editing import MODELS, arrays_of
 from tests.seq2seq.opennmt import editing
 from tests.seq2seq.opennmt.toys import files_of
 from vocabbridge.checkpoints.migration import table
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import SOURCE_WORDS
+from vocabbridge.seq2seq.model import SOURCE_WORDS
 
 # These two need their libraries, and are tested with them.
 TARGETS = {*table.ANY.targets_at, *table.OPENNMT.targets_at} - {"onnx", "ctranslate2"}

@@ -8,20 +8,23 @@ from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.pickles.records import instance
 from vocabbridge.containers.pickles.views import as_table, attributes, entries
 from vocabbridge.core.tensor import Tensor
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import SOURCE_WORDS, TARGET_WORDS
+from vocabbridge.seq2seq.model import SOURCE_WORDS, TARGET_WORDS
 
 
 def parts_of(path):
     """A checkpoint as a dict, with dicts of tensors for its weights and a dict of its options."""
     parts = entries(open_document(path).root)
     for part in ("model", "generator"):
-        parts[part] = {name: as_tensor(node) for name, node in entries(parts[part]).items()}
-    return {**parts, "opt": attributes(parts["opt"])}
+        if part in parts:
+            parts[part] = {name: as_tensor(node) for name, node in entries(parts[part]).items()}
+    return {**parts, "opt": attributes(parts["opt"])} if "opt" in parts else parts
 
 
 def saved(parts, path):
+    if "opt" in parts:
+        parts = {**parts, "opt": instance("argparse.Namespace", parts["opt"])}
     with open(path, "wb") as file:
-        torch_writing.write({**parts, "opt": instance("argparse.Namespace", parts["opt"])}, file)
+        torch_writing.write(parts, file)
     return path
 
 

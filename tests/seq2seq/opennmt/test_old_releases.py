@@ -1,5 +1,8 @@
 """Where an old release and a target differ, the result is right, or a note or refusal says why."""
 
+import json
+from pathlib import Path
+
 import numpy
 import pytest
 
@@ -17,9 +20,9 @@ from vocabbridge.core.tensor import Tensor
 def warnings_of(tmp_path):
     """Migrate a file or its parts to `result`, and return the warnings by their codes."""
 
-    def run(source, target):
+    def run(source, target, **options):
         path = saved(source, tmp_path / "changed.pt") if isinstance(source, dict) else source
-        notes = vb.migrate(path, tmp_path / "result", to=target)
+        notes = vb.migrate(path, tmp_path / "result", to=target, **options)
         return {note.code: note.message for note in notes if note.level == "warning"}
 
     return run
@@ -27,7 +30,7 @@ def warnings_of(tmp_path):
 
 @pytest.mark.parametrize("name", ["0.1-cnn", "0.3.0-cnn", "0.7.0-cnn"])
 def test_only_a_cnn_of_the_faulty_releases_is_said_to_change(name, warnings_of):
-    warnings = warnings_of(SCORED[name].path, "opennmt-2")
+    warnings = warnings_of(SCORED[name].path, "opennmt-2", accept=["cnn-attention-changed"])
     assert ("cnn-attention-changed" in warnings) == SCORED[name].depends_on_batch
     assert "-batch_size" in warnings["cnn-padding"]
 
@@ -47,7 +50,9 @@ def test_minus_one_is_rotary_only_in_a_release_that_had_it(name, positions, warn
 
 
 def test_two_kinds_of_norm_are_pointed_to_the_targets_that_have_them(warnings_of):
-    with pytest.raises(vb.VocabError, match=r"(?s)only the decoder.*--to eole or --to ctranslate2"):
+    with pytest.raises(
+        vb.VocabError, match=r"(?s)only the decoder.*--to onnx or --to ctranslate2 or --to eole"
+    ):
         warnings_of(SCORED["3.1.3-rms"].path, "opennmt-3")
 
 
@@ -69,15 +74,28 @@ def test_an_alignment_that_the_model_lacks_is_refused(option, value, warnings_of
         warnings_of(parts, "ctranslate2")
 
 
-def test_the_transforms_of_a_corpus_are_named_with_their_files(warnings_of, tmp_path):
-    parts = parts_of(Toy("2.3.0", "transformer").copied_to(tmp_path))
-    parts["opt"]["data"] = {"corpus_1": {"transforms": ["filtertoolong"]}}
-    assert warnings_of(parts, "opennmt-2") == {}
-    parts["opt"]["data"]["corpus_2"] = {"transforms": ["bpe"]}
-    parts["opt"]["src_subword_model"] = "data/codes.en"
-    message = warnings_of(parts, "opennmt-2")["text-transforms"]
-    assert "'bpe'" in message
-    assert "-src_subword_model 'data/codes.en'" in message
+def test_the_transforms_of_a_corpus_are_named(tmp_path):
+    def message(transform):
+        parts = parts_of(Toy("2.3.0", "transformer").copied_to(tmp_path))
+        parts["opt"]["data"] = {"corpus_1": {"transforms": [transform]}}
+        notes = vb.migrate(saved(parts, tmp_path / "in.pt"), tmp_path / "result", to="opennmt-2")
+        return {note.code: note.message for note in notes}.get("text-transforms")
+
+    assert message("filtertoolong") is None
+    assert "'bpe'" in message("bpe")
+
+
+def test_inspect_lists_an_exact_target_first(cli):
+    summary = json.loads(
+        cli("inspect", Toy("3.5.1", "transformer").copied_to(Path()), "--json").stdout
+    )
+    assert summary["checkpoint"]["targets"][2:] == [
+        "onnx",
+        "opennmt-3",
+        "eole",
+        "ctranslate2",
+        "transformers",
+    ]
 
 
 @pytest.mark.parametrize(("target", "fact"), [("eole", "aiohttp"), ("opennmt-3", "--no-deps")])

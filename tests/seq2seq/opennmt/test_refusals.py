@@ -28,7 +28,7 @@ def parts(tmp_path):
 def test_a_copy_model_is_pointed_to_version_2(target, tmp_path):
     message = refusal(FIXTURES / "opennmt-0.4.1" / "copy.pt", target, tmp_path)
     assert "-copy_attn" in message
-    assert message.endswith("hint: use --to opennmt-2 or --to onnx.")
+    assert message.endswith("hint: use --to onnx or --to opennmt-2.")
 
 
 def test_all_reasons_come_at_once(parts, tmp_path):
@@ -79,7 +79,7 @@ def test_a_token_that_a_list_cannot_hold_is_pointed_to_version_2(tmp_path):
     list_again(parts, "src", b"\xff", 5)
     message = refusal(saved(parts, tmp_path / "odd.pt"), "eole", tmp_path)
     assert "src vocabulary, it cannot hold tokens that are not Unicode text" in message
-    assert message.endswith("hint: use --to opennmt-2 or --to onnx.")
+    assert message.endswith("hint: use --to onnx or --to opennmt-2.")
 
 
 def test_a_stated_depth_is_not_believed_without_weights(parts, tmp_path):

@@ -26,7 +26,8 @@ def test_names_the_version_and_the_targets_without_reading_a_weight(toy, tmp_pat
     assert toy.version in description["versions"]
     assert len(description["versions"]) <= 5
     accepting = [target for target in TARGETS if not toy.refusals(target)]
-    assert description["targets"] == [*accepting, "onnx"]
+    assert sorted(description["targets"]) == sorted([*accepting, "onnx"])
+    assert description["targets"][0] == "onnx"
     for target in TARGETS:
         for phrase in toy.refusals(target):
             assert phrase in " ".join(description["refused"][target])

@@ -12,7 +12,6 @@ from vocabbridge.containers.pickles.records import Name, call
 from vocabbridge.containers.pickles.views import attributes, entries
 from vocabbridge.core.tensor import Tensor
 
-RNN_IN_3 = ("rnn-flags-fail", "n-best-differs")
 OLD_RNN = Toy("0.4.1", "rnn")
 WORDS = "decoder.embeddings.make_embedding.emb_luts.0.weight"
 
@@ -21,10 +20,10 @@ WORDS = "decoder.embeddings.make_embedding.emb_luts.0.weight"
 def migrate(tmp_path):
     """Migrate a toy, or changed parts, to `result`, and return the notes by their codes."""
 
-    def run(source, target, name="result"):
+    def run(source, target, name="result", **options):
         is_toy = isinstance(source, Toy)
         path = source.copied_to(tmp_path) if is_toy else saved(source, tmp_path / "changed.pt")
-        return {note.code: note for note in vb.migrate(path, tmp_path / name, to=target)}
+        return {note.code: note for note in vb.migrate(path, tmp_path / name, to=target, **options)}
 
     return run
 
@@ -80,10 +79,10 @@ def test_nothing_that_the_input_names_reaches_the_output(target, migrate, tmp_pa
 @pytest.mark.parametrize(
     ("toy", "target", "warnings"),
     [
-        (Toy("1.2.0", "bridge"), "opennmt-3", {"bridge-changed", *RNN_IN_3}),
+        (Toy("1.2.0", "bridge"), "opennmt-3", {"bridge-changed"}),
         (Toy("1.2.0", "bridge"), "opennmt-2", set()),
-        (Toy("2.3.0", "bridge"), "eole", {"bridge-changed", "eole-batch-size", "n-best-differs"}),
-        (Toy("3.5.1", "bridge"), "eole", {"eole-batch-size"}),
+        (Toy("2.3.0", "bridge"), "eole", {"bridge-changed"}),
+        (Toy("3.5.1", "bridge"), "eole", set()),
         (Toy("2.3.0", "transformer"), "eole", set()),
     ],
     ids=str,
@@ -97,7 +96,7 @@ def test_warnings(toy, target, warnings, migrate):
 def test_transforms_are_mentioned(migrate, tmp_path):
     parts = parts_of(Toy("2.3.0", "rnn").copied_to(tmp_path))
     parts["opt"]["transforms"] = ["sentencepiece", "filtertoolong"]
-    assert "transforms 'sentencepiece', which" in migrate(parts, "eole")["text-transforms"].message
+    assert "transforms 'sentencepiece', so" in migrate(parts, "eole")["text-transforms"].message
 
 
 def test_the_layout_of_2017(migrate, tmp_path):
@@ -151,7 +150,8 @@ def test_version_2_keeps_a_duplicate(migrate, tmp_path):
 def test_unknown_words_keep_their_row_when_their_token_is_a_duplicate(migrate, tmp_path):
     parts = parts_of(OLD_RNN.copied_to(tmp_path))
     list_again(parts, "src", "<unk>", 7)
-    assert "'<unk><duplicate-7>'" in migrate(parts, "opennmt-3")["renamed-unknown"].message
+    notes = migrate(parts, "opennmt-3", accept=["vocab-changed"])
+    assert "'<unk><duplicate-7>'" in notes["vocab-changed"].message
     assert vb.load(tmp_path / "result", "src").encode(["unheard", "<unk><duplicate-7>"]) == [0, 7]
 
 
@@ -172,7 +172,7 @@ def test_what_a_field_did_to_the_text_is_kept_or_told(target, migrate, tmp_path)
     tokenize = field.state["tokenize"]
     tokenize.state = (*tokenize.state[:2], {"truncate": 400}, None)
 
-    notes = migrate(parts, target)
+    notes = migrate(parts, target, accept=["prepare-input"])
 
     if target == "opennmt-2":
         result = vb.load_all(tmp_path / "result")
@@ -199,7 +199,7 @@ def test_an_early_version_3_searched_its_beam_by_another_rule(migrate, tmp_path)
     assert notes["decoding-command"].message.endswith("avg -max_length_ratio 0 -max_length 250")
 
 
-def test_a_model_that_version_3_cannot_train_gets_a_warning(migrate, tmp_path):
+def test_a_model_that_version_3_cannot_train_gets_a_note(migrate, tmp_path):
     parts = parts_of(Toy("2.3.0", "no_input_feed").copied_to(tmp_path))
     assert "translates-only" not in migrate(parts, "opennmt-3", "ungated")
     parts["opt"]["context_gate"] = "both"
@@ -254,3 +254,10 @@ def test_an_interruption_leaves_nothing(target, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         vb.migrate(source, tmp_path / "result", to=target, progress=interrupt)
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_the_command_prints_the_steps_as_one_line(cli, tmp_path):
+    source = Toy("0.4.1", "transformer").copied_to(tmp_path)
+    lines = cli("migrate", source, tmp_path / "result", "--to", "opennmt-3").stderr.splitlines()
+    assert lines[0].startswith("steps: drop-attention-masks, rename-layer-norms, rescale-layer")
+    assert not [line for line in lines[1:] if "layer norm" in line]

@@ -45,13 +45,15 @@ def test_check_finds_a_tokenizer_of_another_model(tmp_path, cli):
     assert cli("check", out).returncode == 1
 
 
-def test_a_transform_that_no_tokenizer_repeats_is_named(tmp_path):
+@pytest.mark.parametrize("transform", ["sentencepiece", "normalize"])
+def test_a_transform_that_the_tokenizer_would_lack_is_refused(transform, tmp_path):
     parts = editing.parts_of(Toy("2.3.0", "transformer").copied_to(tmp_path))
-    parts["opt"]["transforms"] = ["sentencepiece", "docify"]
+    parts["opt"]["transforms"] = [transform]
     source = editing.saved(parts, tmp_path / "edited.pt")
-    notes = {note.code: note for note in vb.migrate(source, tmp_path / "out", to="transformers")}
-    assert "SentencePiece" in notes["missing-tokenizer"].message
-    assert "transforms 'docify', which" in notes["text-transforms"].message
+    with pytest.raises(vb.VocabError, match=f"(?is){transform}.*--tokenizer"):
+        vb.migrate(source, tmp_path / "out", to="transformers")
+    assert not (tmp_path / "out").exists()
+    vb.migrate(source, tmp_path / "out", to="transformers", tokenizer="whitespace")
 
 
 @pytest.mark.parametrize("name", ["relative", "transformer_copy", "transformer_features", "rnn"])

@@ -8,7 +8,7 @@ import vocabbridge as vb
 from tests.locations import DOCS
 from tests.seq2seq.opennmt.toys import Toy
 from vocabbridge.checkpoints.migration.table import programs
-from vocabbridge.seq2seq.verify import samples
+from vocabbridge.seq2seq.verify import against_program as samples
 
 # Prints a word if it is ever loaded.
 CALL = b"c__builtin__\nprint\n(X\x06\x00\x00\x00loadedtR"

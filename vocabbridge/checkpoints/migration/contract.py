@@ -23,6 +23,15 @@ PROOF_CODE = "verify-command"
 TASKS = ("text-classification", "token-classification")
 
 
+class StepNote(Note):
+    """Names a routine step of a migration. The command prints all of these as one line."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Note, tuple(self)  # A pickle may name only our public classes.
+
+
 class Request(NamedTuple):
     """The arguments of `migrate`."""
 
@@ -74,8 +83,8 @@ class FolderLayout(NamedTuple):
     read_weights: Callable[[str, Span], list[Weight]] | None = None
     # Whether both sides' tables have as many rows as the larger vocabulary.
     has_one_size: bool = False
-    # Says which files of the folder are missing or damaged.
-    find_damage: Callable[[Document], Iterable[str]] = lambda folder: ()
+    # Raises an error if a file of the folder is missing or damaged.
+    refuse_damage: Callable[[Document], None] = lambda folder: None
 
 
 class Program(NamedTuple):
@@ -126,6 +135,11 @@ def reasons_against(
     source: CheckpointSource[Model], target: Target[Model], model: Model
 ) -> list[str]:
     return [*source.refusals(model), *target.refusals(model)]
+
+
+def is_exact(target: Target[Model], model: Model) -> bool:
+    """Whether the result, of a model that it takes, needs no warning."""
+    return all(note.level == "info" for note in target.cautions(model))
 
 
 # For the targets that need to know nothing of the model, and so take the file as it is.

@@ -8,7 +8,7 @@ from typing import Any
 
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress, rewriting
 from vocabbridge.checkpoints.migration import table
-from vocabbridge.checkpoints.migration.contract import TASKS, Request, reasons_against
+from vocabbridge.checkpoints.migration.contract import TASKS, Request, is_exact, reasons_against
 from vocabbridge.containers.document import Document
 from vocabbridge.core.errors import ArgumentError, VocabError, refusal
 from vocabbridge.core.notes import Note, accepted_codes, refuse_differences
@@ -66,7 +66,13 @@ def migrate(
 
 
 def _write(document: Document, request: Request) -> list[Note]:
-    row = _row_for(document, request.to)
+    row = table.row_for(document, request.to)
+    if row is None:
+        taken = table.sources_in_words(request.to)
+        raise VocabError(
+            f"it is not {taken}, which is all that {request.to} takes.",
+            "for a vocabulary use 'convert', and for another model --to weights-only.",
+        )
     source, target = row.source(), row.target(request.to)
     for name in Request._field_defaults:
         if getattr(request, name) is not None and name not in (*source.takes, *target.takes):
@@ -92,19 +98,8 @@ def _write(document: Document, request: Request) -> list[Note]:
     return notes
 
 
-def _row_for(document: Document, target: str) -> table.Row:
-    rows = [row for row in table.SOURCES if target in row.targets_at]
-    for row in rows:
-        if row.source().recognises(document):
-            return row
-    taken = " or ".join(row.source().what for row in rows)
-    raise VocabError(
-        f"it is not {taken}, which is all that {target} takes.",
-        "for a vocabulary use 'convert', and for another model --to weights-only.",
-    )
-
-
 def _way_forward(row: table.Row, model: Any) -> str:
     others = [n for n in row.targets_at if not reasons_against(row.source(), row.target(n), model)]
+    others.sort(key=lambda name: not is_exact(row.target(name), model))
     choices = " or ".join(f"--to {name}" for name in others or ["weights-only"])
     return f"use {choices}."

@@ -12,6 +12,7 @@ from vocabbridge.checkpoints.migration.contract import (
     Program,
     Target,
 )
+from vocabbridge.containers.document import Document
 
 
 class Row(NamedTuple):
@@ -38,17 +39,21 @@ ANY = Row(
         "safetensors": "checkpoints.migration.to_safetensors:TARGET",
     },
 )
+_FOR_ANY_TRANSLATION_MODEL = {
+    "onnx": "seq2seq.targets.to_onnx:TARGET",
+    "ctranslate2": "seq2seq.targets.to_ctranslate2:TARGET",
+    "transformers": "seq2seq.targets.to_transformers:TARGET",
+}
 OPENNMT = Row(
     "seq2seq.sources.opennmt.source:SOURCE",
     {
+        **_FOR_ANY_TRANSLATION_MODEL,
         "opennmt-2": "seq2seq.targets.to_opennmt:VERSION_2",
         "opennmt-3": "seq2seq.targets.to_opennmt:VERSION_3",
         "eole": "seq2seq.targets.to_eole:TARGET",
-        "ctranslate2": "seq2seq.targets.to_ctranslate2:TARGET",
-        "transformers": "seq2seq.targets.to_transformers:TARGET",
-        "onnx": "seq2seq.targets.to_onnx:TARGET",
     },
 )
+FAIRSEQ = Row("seq2seq.sources.fairseq:SOURCE", _FOR_ANY_TRANSLATION_MODEL)
 MXNET = Row(
     "checkpoints.gluon.source:SOURCE",
     {
@@ -63,11 +68,21 @@ SHARD = Row(
     "seq2seq.sources.shards:SOURCE", {"text": "seq2seq.targets.to_text:TARGET"}, has_weights=False
 )
 # Where several have a target of one name, the first that recognises the file is taken.
-SOURCES = [ANY, OPENNMT, MXNET, BERT, SHARD]
+SOURCES = [ANY, OPENNMT, FAIRSEQ, MXNET, BERT, SHARD]
 
 
 def target_names() -> list[str]:
     return list(dict.fromkeys(name for row in SOURCES for name in row.targets_at))
+
+
+def row_for(document: Document, target: str) -> Row | None:
+    """The first source that has this target and recognises the file."""
+    rows = (row for row in SOURCES if target in row.targets_at)
+    return next((row for row in rows if row.source().recognises(document)), None)
+
+
+def sources_in_words(target: str) -> str:
+    return " or ".join(row.source().what for row in SOURCES if target in row.targets_at)
 
 
 def folder_layouts() -> dict[str, FolderLayout]:

@@ -19,7 +19,7 @@ from vocabbridge.containers import torch_writing
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.containers.pickles.records import Record, Table, call
-from vocabbridge.containers.pickles.views import attributes, class_path
+from vocabbridge.containers.pickles.views import attributes, class_path, entries
 from vocabbridge.containers.pickles.walking import walk
 from vocabbridge.core.bundle import LONE_NAME, Bundle, listed
 from vocabbridge.core.notes import Note, refuse_differences
@@ -118,4 +118,14 @@ def _read_back(findings: Findings, root: object) -> Iterator[Note]:
             yield Note("vocab-changed", fact, "error", name)
 
 
-TARGET: Target[Document] = Target(_write)
+def _cautions(document: Document) -> Iterator[Note]:
+    parts = entries(document.root)
+    if "optimizer_history" in parts and "arch" in attributes(parts.get("args")):
+        yield Note(
+            "fairseq-cannot-load",
+            "fairseq needs its `args` as an object, so it will not load this file. Keep the "
+            "original for it. vocabbridge reads both.",
+        )
+
+
+TARGET: Target[Document] = Target(_write, cautions=_cautions)

@@ -7,12 +7,16 @@ from collections.abc import Callable
 import numpy
 
 from vocabbridge.seq2seq.graphs import convolution, recurrent, transformer
-from vocabbridge.seq2seq.graphs.embeddings import embedded_source
 from vocabbridge.seq2seq.graphs.graph import Graph, Port, Value
-from vocabbridge.seq2seq.graphs.pair import Encoded, Pair, affine, joined
-from vocabbridge.seq2seq.graphs.sparsemax import sparsemax
-from vocabbridge.seq2seq.sources.opennmt.architecture import Model
-from vocabbridge.vocabs.kit.opennmt_sides import SPECIALS
+from vocabbridge.seq2seq.graphs.pair import (
+    Encoded,
+    Pair,
+    affine,
+    embedded_source,
+    joined,
+    sparsemax,
+)
+from vocabbridge.seq2seq.model import Model
 
 _ENCODERS = {
     "rnn": recurrent.encoder,
@@ -30,13 +34,13 @@ _DECODERS: dict[str, Callable[[Pair, Encoded], tuple[Value, Value | None]]] = {
 
 
 def graphs_of(model: Model) -> tuple[Graph, Graph]:
-    pair, target = Pair(model), model.checkpoint.vocabs["tgt"]
+    pair, target = Pair(model), model.vocabs["tgt"]
     g = pair.decoder
     encoded = _ENCODERS[pair.model.encoder_type](pair, embedded_source(pair))
     x, attention = _DECODERS[pair.model.decoder_type](pair, encoded)
     if attention and pair.model.copy_attn:
         meaning = "the probability of each target id, then of copying each of source_map's words"
-        probs = _generated_or_copied(pair, x, attention, target[SPECIALS["pad"]])
+        probs = _generated_or_copied(pair, x, attention, target[model.specials["pad"]])
         g.output(Port("probs", "float32", ["rows", "choices"], meaning), probs)
     else:
         logits = pair.linear(x, "generator")

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import math
 
-from vocabbridge.seq2seq.graphs.embeddings import embedded_target
 from vocabbridge.seq2seq.graphs.graph import Graph, Port, Value
-from vocabbridge.seq2seq.graphs.pair import Encoded, Pair
+from vocabbridge.seq2seq.graphs.pair import Encoded, Pair, embedded_target
 
 # Keeps the variance of a sum of two.
 _HALF = math.sqrt(0.5)

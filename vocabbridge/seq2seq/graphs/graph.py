@@ -81,6 +81,7 @@ class Graph:
         self.inputs: list[Port] = []
         self.outputs: list[Port] = []
         self._nodes: list[tuple[str, list[str], list[str], dict[str, Any]]] = []
+        self._output_names: dict[str, str] = {}
         self._constants: dict[str, NDArray[Any]] = {}
 
     def __getattr__(self, operator: str) -> Callable[..., Value]:
@@ -107,7 +108,10 @@ class Graph:
 
     def output(self, port: Port, value: Value) -> None:
         self.outputs.append(port)
-        self._nodes.append(("Identity", [value.name], [port.name], {}))
+        # An Identity node copies its input, so the node that makes the value takes the name.
+        if value.name in self._output_names or value.name in (each.name for each in self.inputs):
+            value = self.Identity(value)
+        self._output_names[value.name] = port.name
 
     @property
     def data_file(self) -> str:
@@ -151,8 +155,14 @@ class Graph:
                 proto.external_data.add(key=key, value=str(value))
             return proto
 
+        def named(values: list[str]) -> list[str]:
+            return [self._output_names.get(name, name) for name in values]
+
         graph = helper.make_graph(
-            [helper.make_node(*node, **attributes) for *node, attributes in self._nodes],
+            [
+                helper.make_node(operator, named(given), named(made), **attributes)
+                for operator, given, made, attributes in self._nodes
+            ],
             self.name,
             described(self.inputs),
             described(self.outputs),

@@ -1,15 +1,18 @@
-"""The two graphs while they are built: their weights, and what passes from one to the other."""
+"""The two graphs while they are built, and the layers that all architectures share."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
+from vocabbridge.core.errors import VocabError
 from vocabbridge.seq2seq.graphs.graph import Graph, Port, Shape, Value
-from vocabbridge.seq2seq.sources.opennmt.architecture import Model
+from vocabbridge.seq2seq.model import DIVERGED, EMBEDDING_NORM, POSITION_TABLE, TARGET_WORDS, Model
 
 # Added to the attention score of padding. Unlike infinity, it survives sparsemax's sums.
 _MASKED = -1e18
@@ -29,7 +32,7 @@ class Encoded(NamedTuple):
 class Pair:
     def __init__(self, model: Model) -> None:
         self.model = model.architecture
-        self._weights = model.checkpoint.weights
+        self._weights = model.weights
         self.encoder = encoder = Graph("encoder")
         self.decoder = decoder = Graph("decoder")
 
@@ -59,11 +62,26 @@ class Pair:
         return name in self._weights
 
     def weight(self, name: str) -> NDArray[Any]:
-        return self._weights[name].array().astype("float32", copy=False)
+        weight = self._weights[name].array().astype("float32", copy=False)
+        # Some of onnxruntime's operators would turn NaN into a number, where torch passed it on.
+        if weight.size and numpy.isnan(weight.max()):
+            raise VocabError(f"its weight {name} holds NaN.", DIVERGED)
+        return weight
 
     def linear(self, x: Value, scope: str, scale: float = 1.0) -> Value:
-        parts = [f"{scope}.{part}" for part in ("weight", "bias")]
-        return affine(x, *(self.weight(name) * scale for name in parts if self.has(name)))
+        parts = [
+            self.weight(name) for name in (f"{scope}.weight", f"{scope}.bias") if self.has(name)
+        ]
+        return affine(x, *(parts if scale == 1 else [part * scale for part in parts]))
+
+    def norm(self, x: Value, scope: str, epsilon: float | None = None) -> Value:
+        """A layer norm, an RMS norm if it has no bias, or nothing if the model has none there."""
+        if not self.has(f"{scope}.weight"):
+            return x
+        g, gain, epsilon = x.graph, self.weight(f"{scope}.weight"), epsilon or self.model.norm_eps
+        if self.has(f"{scope}.bias"):
+            return g.LayerNormalization(x, gain, self.weight(f"{scope}.bias"), epsilon=epsilon)
+        return x / g.Sqrt(g.ReduceMean(x * x, axes=[-1]) + epsilon) * gain
 
     def by_sentence(self, x: Value, *shape: int) -> Value:
         """Rows as (sentences, the rows of one sentence, *shape)."""
@@ -112,3 +130,46 @@ def joined(*values: Value) -> Value:
 def side_by_side(*weights: NDArray[Any]) -> NDArray[Any]:
     """The one matrix that takes the `joined` inputs of several."""
     return numpy.concatenate(weights, axis=1)
+
+
+def embedded_source(pair: Pair) -> Value:
+    g, model, scope = pair.encoder, pair.model, "encoder.embeddings.make_embedding"
+    columns = 1 + len(model.feature_sizes)
+    ids = pair.source.reshape(-1, columns)
+    parts = [
+        g.Gather(pair.weight(f"{scope}.emb_luts.{column}.weight"), ids.at(column, 1))
+        for column in range(columns)
+    ]
+    x = reduce(g.Add, parts) if model.feat_merge == "sum" else joined(*parts)
+    if pair.has(f"{scope}.mlp.0.weight"):
+        x = g.Relu(pair.linear(x, f"{scope}.mlp.0"))
+    x = _positioned(pair, pair.by_sentence(x, model.source_width), pair.source_positions)
+    return x.reshape(-1, model.source_width)
+
+
+def embedded_target(pair: Pair) -> Value:
+    x = pair.decoder.Gather(pair.weight(TARGET_WORDS), pair.tokens)
+    return _positioned(pair, x, pair.position)
+
+
+def _positioned(pair: Pair, x: Value, positions: Value) -> Value:
+    """Scaled, with its position added, and normalized: each if the model does so."""
+    g, model = x.graph, pair.model
+    if model.scales_embeddings:
+        x = x * math.sqrt(model.source_width if g is pair.encoder else model.tgt_word_vec_size)
+    if model.position_encoding:
+        x = x + g.Gather(pair.weight(POSITION_TABLE.format(g.name))[:, 0], positions)
+    return pair.norm(x, EMBEDDING_NORM.format(g.name))
+
+
+def sparsemax(x: Value) -> Value:
+    """Over the last axis, with exactly zero for unlikely choices (Martins and Astudillo, 2016).
+
+    The threshold is the highest (sum of the k largest - 1) / k.
+    """
+    g = x.graph
+    x = x - g.ReduceMax(x, axes=[-1])
+    size = x.size(-1)
+    descending, _ = g.node("TopK", 2, x, size.unsqueeze(0))
+    thresholds = (g.CumSum(descending, -1) - 1.0) / g.Range(1, size + 1, 1).to_float()
+    return g.Relu(x - g.ReduceMax(thresholds, axes=[-1]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from vocabbridge.seq2seq.graphs.graph import Graph, Port
 
 _INTRODUCTION = """\
-# An OpenNMT-py model in ONNX
+# A translation model in ONNX
 
 `vocabbridge translate FOLDER < input.txt` runs this folder with a beam search. Any other program
 needs only an ONNX runtime: run the encoder once for a batch, then the decoder once for each token.
@@ -14,14 +14,14 @@ needs only an ONNX runtime: run the encoder once for a batch, then the decoder o
 |---|---|
 | `encoder.onnx`, `decoder.onnx` | The graphs. Their weights are in the `.data` files beside them |
 | `vocab.json` | Each vocabulary's `tokens` in the order of their ids, and its tokenizer |
-| `config.json` | The start and end ids, and the defaults of the search |
+| `config.json` | The start and end ids, the defaults of the search, and checksums |
 """
 
 _LOOP = """\
 ## A greedy loop
 
 Run it in this folder. It reads lines that are split into tokens already, with any features written
-as `word￨feature`.
+as `word￨feature`. Write any prefix that the model was trained with in each line.
 
 ```python
 import json
@@ -56,10 +56,11 @@ def translate(line):
     words = [word.split("￨", len(columns) - 1) for word in line.split()]
     words = words[: config["source_cut"] or None]
     source = [[id_of(part) for id_of, part in zip(columns, word)] for word in words]
-    inputs = run(encoder, {"source": np.int64([source]), "lengths": np.int64([len(words)])})
+    source += [[index] for index in config["source_ending"]]
+    inputs = run(encoder, {"source": np.int64([source]), "lengths": np.int64([len(source)])})
     choices = vocabs["tgt"]["tokens"]
 %(prepare)s    token, result = config["start_id"], []
-    for step in range(config["decoding"]["max_length"]):
+    for step in range(min(config["decoding"]["max_length"], config["target_positions"] - 1)):
         position = np.array(0 if config["searches_at_position_0"] else step, np.int64)
         inputs.update(tokens=np.int64([token]), parents=np.int64([0]), position=position)
         outputs = run(decoder, inputs)
@@ -79,7 +80,11 @@ _NO_DRIFT = '    inputs["drift"] = np.array(0, np.float32)\n'
 _GENERATING = {
     "prepare": "",
     "choose": """\
-        token = outputs["log_probs"][0].argmax()
+        log_probs = outputs["log_probs"][0]
+        log_probs[config["banned_ids"]] = -np.inf
+        if step < config["decoding"]["min_length"]:
+            log_probs[config["end_id"]] = -np.inf
+        token = log_probs.argmax()
 """,
     "chosen": "token",
     "tables": "",

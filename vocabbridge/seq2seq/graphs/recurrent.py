@@ -1,4 +1,7 @@
-"""LSTM and GRU encoders and decoders, and the mean encoder that can stand before such a decoder."""
+"""LSTM and GRU encoders and decoders, the mean encoder, and the attention of an RNN decoder.
+
+Whatever multiplies the memory in that attention is applied once, in the encoder.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,17 @@ from typing import Any
 import numpy
 from numpy.typing import NDArray
 
-from vocabbridge.seq2seq.graphs.embeddings import embedded_target
-from vocabbridge.seq2seq.graphs.global_attention import attended, attention_weights
 from vocabbridge.seq2seq.graphs.graph import Value
-from vocabbridge.seq2seq.graphs.pair import Encoded, Pair, affine, joined, side_by_side
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import TARGET_WORDS
+from vocabbridge.seq2seq.graphs.pair import (
+    Encoded,
+    Pair,
+    affine,
+    embedded_target,
+    joined,
+    side_by_side,
+    sparsemax,
+)
+from vocabbridge.seq2seq.model import TARGET_WORDS
 
 # torch orders the gates i, f, g, o and r, z, n. ONNX's operators want i, o, f, g and z, r, n.
 _GATE_ORDER = {"LSTM": [0, 3, 1, 2], "GRU": [1, 0, 2]}
@@ -84,13 +93,15 @@ def decoder(pair: Pair, encoded: Encoded) -> tuple[Value, Value | None]:
 
     output, weights = hidden, None
     if model.global_attention != "none":
-        output, weights = attended(pair, hidden, encoded.memory)
+        output, weights = _attended(pair, hidden, encoded.memory)
     if model.context_gate:
         output = _context_gate(pair, joined(embedded_target(pair), *fed, hidden), output)
     if model.input_feed:
         keep_feed(output)
     if model.copy_attn and not model.reuse_copy_attn:
-        weights = attention_weights(pair, "copy_attn", model.copy_attn_type, output, encoded.memory)
+        weights = _attention_weights(
+            pair, "copy_attn", model.copy_attn_type, output, encoded.memory
+        )
     return output, weights
 
 
@@ -143,3 +154,36 @@ def _context_gate(pair: Pair, own: Value, context: Value) -> Value:
     if pair.model.context_gate == "target":
         return g.Tanh(gate * target + source)
     return g.Tanh((1.0 - gate) * target + gate * source)
+
+
+def _attention_weights(pair: Pair, name: str, kind: str, query: Value, memory: Value) -> Value:
+    """How much each hypothesis attends to each word, by sentence."""
+    g, size, scope = pair.decoder, pair.model.hidden_size, f"decoder.{name}"
+    if kind == "mlp":
+        keys = pair.by_sentence(pair.linear(memory, f"{scope}.linear_context"), size)
+        keys = pair.remembered(f"{name}_keys", keys.unsqueeze(1), [1, "length", size])
+        query = pair.by_sentence(pair.linear(query, f"{scope}.linear_query"), 1, size)
+        scores = g.Squeeze(g.Tanh(query + keys) @ pair.weight(f"{scope}.v.weight").T, [-1])
+    else:
+        if kind == "general":
+            memory = affine(memory, pair.weight(f"{scope}.linear_in.weight").T)
+        keys = pair.by_sentence(memory, size).transpose(0, 2, 1)
+        keys = pair.remembered(f"{name}_keys", keys, [size, "length"])
+        scores = pair.by_sentence(query, size) @ keys
+    scores = scores + pair.decoder_mask
+    if pair.model.global_attention_function == "sparsemax":
+        return sparsemax(scores)
+    return g.Softmax(scores)
+
+
+def _attended(pair: Pair, query: Value, memory: Value) -> tuple[Value, Value]:
+    """linear_out([weights @ memory, query]), and the weights."""
+    kind, size = pair.model.global_attention, pair.model.hidden_size
+    weights = _attention_weights(pair, "attn", kind, query, memory)
+    of_context, of_query = numpy.hsplit(pair.weight("decoder.attn.linear_out.weight"), 2)
+    values = pair.by_sentence(affine(memory, of_context), size)
+    context = weights @ pair.remembered("attn_values", values, ["length", size])
+    x = affine(query, of_query, context.reshape(-1, size))
+    if kind == "mlp":
+        return x + pair.weight("decoder.attn.linear_out.bias"), weights
+    return pair.decoder.Tanh(x), weights

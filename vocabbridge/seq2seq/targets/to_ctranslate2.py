@@ -6,20 +6,29 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from vocabbridge.checkpoints.files import Progress
-from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
+from vocabbridge.checkpoints.migration.contract import (
+    FolderLayout,
+    Program,
+    Request,
+    StepNote,
+    Target,
+)
 from vocabbridge.checkpoints.weights import Weight
 from vocabbridge.containers import ctranslate2_file
 from vocabbridge.containers.output import replacing_folder
-from vocabbridge.core.errors import VocabError
-from vocabbridge.core.notes import Note
+from vocabbridge.core.extras import import_extra
+from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.span import Span
 from vocabbridge.core.wording import short_repr
+from vocabbridge.seq2seq import advice, token_lists
+from vocabbridge.seq2seq.model import (
+    EMBEDDING_NORM,
+    POSITION_TABLE,
+    POSITIONS,
+    ROTARY,
+    Model,
+)
 from vocabbridge.seq2seq.runners import Line, Setup
-from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
-from vocabbridge.seq2seq.sources.opennmt.architecture import ROTARY, Architecture, Model
-from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import POSITIONS
-from vocabbridge.seq2seq.sources.opennmt.support import against_successors
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,7 +37,7 @@ _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "silu": "SWISH"}
 
 
 def _refusals(model: Model) -> Iterator[str]:
-    yield from against_successors(model)
+    yield from advice.against_successors(model)
     architecture = model.architecture
     for name in ("encoder_type", "decoder_type"):
         if (kind := getattr(architecture, name)) != "transformer":
@@ -46,61 +55,61 @@ def _refusals(model: Model) -> Iterator[str]:
 
 
 def _cautions(model: Model) -> Iterator[Note]:
-    if model.checkpoint.is_version_3:
-        yield advice.beam_search_differs("ctranslate2", "OpenNMT-py 3")
-    yield from advice.about_fields(model, "ctranslate2")
+    yield from advice.about_beam_search(model, "ctranslate2")
+    yield from advice.about_input(model, "ctranslate2")
     yield from advice.about_transforms(model)
 
 
 def _command(model: Model, request: Request) -> Note:
-    settings = advice.decoding_defaults(model.checkpoint)
+    settings = model.search_rules.defaults
     penalty = 1 if settings["length_penalty"] == "avg" else 0
     command = (
         f"ctranslate2.Translator({str(request.destination)!r}).translate_batch(sentences, "
-        f"beam_size=5, length_penalty={penalty}, min_decoding_length=0, "
-        f"max_decoding_length={settings['max_length']})"
+        f"beam_size=5, length_penalty={penalty}, min_decoding_length={settings['min_length']}, "
+        f"max_decoding_length={model.max_length})"
     )
-    return advice.decoding_note(command, model.checkpoint.feature_names)
+    return advice.decoding_note(command, model.feature_names)
 
 
 def _write(model: Model, request: Request) -> list[Note]:
-    checkpoint, architecture = model
-    spec = _empty_spec(architecture)
-    _Filler(checkpoint, architecture, request.progress).fill(spec)
-    lists = vocabularies.for_version_3(checkpoint)
-    for tokens in [lists["src"], *lists.get("src_feats", [])]:
-        spec.register_source_vocabulary(tokens)
-    spec.register_target_vocabulary(lists["tgt"])
-    spec.config.decoder_start_token = lists["decoder_start_token"]
+    architecture, vocabs = model.architecture, token_lists.listed_vocabs(model)
+    notes = refuse_differences(model.notes, request.accept)
+    spec = _empty_spec(model)
+    _Filler(model, request.progress).fill(spec)
+    for name in ("src", *model.feature_names):
+        spec.register_source_vocabulary(list(vocabs[name]))
+    spec.register_target_vocabulary(list(vocabs["tgt"]))
+    spec.config.decoder_start_token = model.start_token
+    spec.config.add_source_eos = model.ends_source
     spec.config.layer_norm_epsilon = architecture.norm_eps
     spec.validate()
     spec.optimize()
     with replacing_folder(request.destination) as folder:
         spec.save(str(folder))
     message = "the weights went into CTranslate2's layout as float32; it can quantize on loading."
-    return [*checkpoint.notes, Note("fill-ctranslate2-spec", message, "info")]
+    return [*notes, StepNote(*Note("fill-ctranslate2-spec", message, "info"))]
 
 
-def _empty_spec(model: Architecture) -> Any:
-    try:
-        from ctranslate2 import specs
-    except ImportError as error:
-        raise VocabError(
-            f"this target needs the ctranslate2 package: {error}.",
-            "install it with: pip install ctranslate2",
-        ) from None
-    both = {
-        "activation": specs.Activation[_ACTIVATIONS[model.pos_ffn_activation_fn]],
-        "relative_position": model.max_relative_positions > 0,
-        "ffn_glu": model.has_gated_ffn,
-    }
+def _empty_spec(source: Model) -> Any:
+    specs, model = import_extra("ctranslate2.specs"), source.architecture
+
+    def of_side(side: str) -> dict[str, Any]:
+        return {
+            "activation": specs.Activation[_ACTIVATIONS[model.pos_ffn_activation_fn]],
+            "relative_position": model.max_relative_positions > 0,
+            "ffn_glu": model.has_gated_ffn,
+            "pre_norm": side not in model.post_norm_sides,
+            "no_final_norm": f"{side}.layer_norm.weight" not in source.weights,
+            "layernorm_embedding": f"{EMBEDDING_NORM.format(side)}.weight" in source.weights,
+        }
+
     encoder = specs.TransformerEncoderSpec(
         model.enc_layers,
         model.heads,
         num_source_embeddings=1 + len(model.feature_sizes),
         embeddings_merge=specs.EmbeddingsMerge["ADD" if model.feat_merge == "sum" else "CONCAT"],
         rms_norm=model.encoder_layer_norm == "rms",
-        **both,
+        **of_side("encoder"),
     )
     decoder = specs.TransformerDecoderSpec(
         model.dec_layers,
@@ -108,7 +117,7 @@ def _empty_spec(model: Architecture) -> Any:
         alignment_layer=model.alignment_layer,
         alignment_heads=model.alignment_heads,
         rms_norm=model.layer_norm == "rms",
-        **both,
+        **of_side("decoder"),
     )
     return specs.TransformerSpec(encoder, decoder)
 
@@ -116,9 +125,9 @@ def _empty_spec(model: Architecture) -> Any:
 class _Filler:
     """Reads each weight once, into the part of the specification that it belongs to."""
 
-    def __init__(self, checkpoint: Checkpoint, model: Architecture, progress: Progress) -> None:
-        self._weights = checkpoint.weights
-        self._model = model
+    def __init__(self, model: Model, progress: Progress) -> None:
+        self._weights = model.weights
+        self._model = model.architecture
         self._progress = progress
         self._total = sum(tensor.nbytes for tensor in self._weights.values())
         self._done = 0
@@ -150,14 +159,19 @@ class _Filler:
         scope = f"{name}.embeddings.make_embedding"
         for index, table in enumerate(tables):
             table.weight = self._read(f"{scope}.emb_luts.{index}.weight")
-        # OpenNMT-py scales the embeddings only as it adds positions to them.
-        side.scale_embeddings = self._model.position_encoding
+        side.scale_embeddings = self._model.scales_embeddings
         if self._model.position_encoding:
-            side.position_encodings.encodings = self._read(f"{scope}.pe.pe")[:, 0]
+            side.position_encodings.encodings = self._read(POSITION_TABLE.format(name))[:, 0]
         elif not self._model.max_relative_positions:  # Given no table, CTranslate2 makes one.
             shape = (POSITIONS, self._model.hidden_size)
             side.position_encodings.encodings = numpy.zeros(shape, "float32")
-        self._norm(side.layer_norm, f"{name}.layer_norm")
+        norms = {
+            "layer_norm": f"{name}.layer_norm",
+            "layernorm_embedding": EMBEDDING_NORM.format(name),
+        }
+        for part, norm in norms.items():
+            if f"{norm}.weight" in self._weights:
+                self._norm(getattr(side, part), norm)
 
     def _layer(self, layer: Any, scope: str, norm: str) -> None:
         attention, name = layer.self_attention, f"{scope}.self_attn"

@@ -6,14 +6,25 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
+from vocabbridge.checkpoints.migration.contract import (
+    FolderLayout,
+    Program,
+    Request,
+    StepNote,
+    Target,
+)
 from vocabbridge.containers import json_file, safetensors_file
 from vocabbridge.containers.output import replacing_folder
-from vocabbridge.core.notes import Note
+from vocabbridge.core.notes import Note, refuse_differences
+from vocabbridge.seq2seq import advice, token_lists
+from vocabbridge.seq2seq.model import (
+    ROTARY,
+    Architecture,
+)
 from vocabbridge.seq2seq.runners import Line, Setup, forced_log_probs, tokens_of
-from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
-from vocabbridge.seq2seq.sources.opennmt.architecture import ROTARY, Architecture, Model
-from vocabbridge.seq2seq.sources.opennmt.support import against_successors
+from vocabbridge.seq2seq.sources.opennmt import successors
+from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
+from vocabbridge.vocabs.formats.opennmt_3 import EOLE
 
 _RENAMES = [
     (r"^encoder\.embeddings\.make_embedding\.", "src_emb."),
@@ -29,8 +40,8 @@ _RENAMES = [
 ]
 
 
-def _refusals(model: Model) -> Iterator[str]:
-    yield from against_successors(model)
+def _refusals(model: Checkpoint) -> Iterator[str]:
+    yield from advice.against_successors(model)
     architecture = model.architecture
     if architecture.feature_sizes:
         yield "eole has no source features."
@@ -46,23 +57,25 @@ def _refusals(model: Model) -> Iterator[str]:
         yield "eole cannot run -bridge with -encoder_type brnn."
 
 
-def _cautions(model: Model) -> Iterator[Note]:
-    yield from advice.about_bridge(model)
-    yield from advice.warn_of_early_bugs(model)
+def _cautions(model: Checkpoint) -> Iterator[Note]:
+    yield from successors.about_bridge(model)
+    yield from successors.warn_of_early_bugs(model)
     if _needs_single_batches(model.architecture):
         yield Note(
             "eole-batch-size",
             "eole does not mask padding in an RNN encoder, so this model says what it did only at "
             "batch size 1. Its config.json makes that the default; do not raise -batch_size.",
+            "info",
         )
     if model.architecture.encoder_type == "mean":
         yield Note(
             "eole-one-word",
             "with -encoder_type mean, eole crashes on a batch whose sources all have one word.",
+            "info",
         )
-    yield from advice.about_n_best(model, "eole")
-    yield from advice.about_beam_search(model, "eole")
-    yield from advice.about_fields(model, "eole")
+    yield from successors.about_n_best(model, "eole")
+    yield from successors.about_beam_search(model, "eole")
+    yield from advice.about_input(model, "eole", adds_affixes=True)
     yield from advice.about_transforms(model)
 
 
@@ -70,17 +83,20 @@ def _needs_single_batches(model: Architecture) -> bool:
     return model.encoder_type in ("rnn", "brnn")
 
 
-def _command(model: Model, request: Request) -> Note:
-    settings = advice.decoding_defaults(model.checkpoint)
+def _command(model: Checkpoint, request: Request) -> Note:
+    settings = successors.decoding_flags(model)
     if _needs_single_batches(model.architecture):
         settings["batch_size"] = 1
     program = ["eole", "predict", "-model_path"]
-    return advice.decoding_note(advice.shell_command(program, request.destination, settings), [])
+    return advice.decoding_note(
+        successors.shell_command(program, request.destination, settings), []
+    )
 
 
-def _write(model: Model, request: Request) -> list[Note]:
-    checkpoint, architecture = model
-    vocab = vocabularies.for_eole(checkpoint)
+def _write(model: Checkpoint, request: Request) -> list[Note]:
+    architecture = model.architecture
+    vocab = token_lists.in_format(model, token_lists.listed_vocabs(model), EOLE)
+    notes = refuse_differences(model.notes, request.accept)
     config = {
         "model": _model_config(architecture),
         "inference": {"batch_size": 1} if _needs_single_batches(architecture) else {},
@@ -90,15 +106,15 @@ def _write(model: Model, request: Request) -> list[Note]:
         "tgt_vocab": "",
     }
     for pattern, replacement in _RENAMES:
-        checkpoint.rename(pattern, replacement)
+        model.rename(pattern, replacement)
     with replacing_folder(request.destination) as folder:
         for name, content in [("config.json", config), ("vocab.json", vocab)]:
             with open(folder / name, "wb") as file:
                 json_file.write(content, file)
         with open(folder / "model.00.safetensors", "wb") as file:
-            safetensors_file.write(checkpoint.weights, {}, file, request.progress)
+            safetensors_file.write(model.weights, {}, file, request.progress)
     message = "the weights were given eole's names, and the options became its config.json."
-    return [*checkpoint.notes, Note("rename-for-eole", message, "info")]
+    return [*notes, StepNote(*Note("rename-for-eole", message, "info"))]
 
 
 def _model_config(model: Architecture) -> dict[str, Any]:

@@ -8,31 +8,38 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from vocabbridge.checkpoints.migration.contract import Program, Request, Target
+from vocabbridge.checkpoints.migration.contract import Program, Request, StepNote, Target
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.containers.pickles.records import instance
-from vocabbridge.core.notes import Note
+from vocabbridge.core.bundle import Bundle
+from vocabbridge.core.notes import Note, refuse_differences
+from vocabbridge.core.settings import COPY_ATTENTION
 from vocabbridge.core.wording import examples
+from vocabbridge.seq2seq import advice, token_lists
+from vocabbridge.seq2seq.model import (
+    Architecture,
+)
 from vocabbridge.seq2seq.runners import Line, Setup, forced_log_probs, search_flags, tokens_of
-from vocabbridge.seq2seq.sources.opennmt import advice, options, upgrades, vocabularies
-from vocabbridge.seq2seq.sources.opennmt.architecture import Architecture, Model, architecture_of
+from vocabbridge.seq2seq.sources.opennmt import successors, upgrades
+from vocabbridge.seq2seq.sources.opennmt.architecture import architecture_of
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
 from vocabbridge.seq2seq.sources.opennmt.expected_tensors import expected_shapes
 from vocabbridge.seq2seq.sources.opennmt.optimizer import optimizer_state
-from vocabbridge.seq2seq.sources.opennmt.support import against_successors
+from vocabbridge.vocabs.formats.opennmt_3 import OPENNMT_3
+from vocabbridge.vocabs.formats.opennmt_fields import FIELDS
 
 # OpenNMT-py loads its options as an object, which torch refuses by default since 2.6.
 _TRANSLATE = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", "onmt_translate", "-model"]
 
 
-def _refusals_of_2(model: Model) -> Iterator[str]:
-    if model.checkpoint.is_version_3:
+def _refusals_of_2(model: Checkpoint) -> Iterator[str]:
+    if model.is_version_3:
         yield "it is from OpenNMT-py 3, and going back to 2 is not supported."
 
 
-def _cautions_of_2(model: Model) -> Iterator[Note]:
-    yield from advice.warn_of_early_bugs(model)
+def _cautions_of_2(model: Checkpoint) -> Iterator[Note]:
+    yield from successors.warn_of_early_bugs(model)
     if model.architecture.encoder_type == "cnn":
         yield Note(
             "cnn-padding",
@@ -42,26 +49,27 @@ def _cautions_of_2(model: Model) -> Iterator[Note]:
     yield from advice.about_transforms(model)
 
 
-def _command_of_2(model: Model, request: Request) -> Note:
-    settings = advice.decoding_defaults(model.checkpoint)
+def _command_of_2(model: Checkpoint, request: Request) -> Note:
+    settings = successors.decoding_flags(model)
     del settings["max_length_ratio"]
-    if names := model.checkpoint.feature_names:
+    if names := model.feature_names:
         settings["src_feats"] = json.dumps({name: f"input.feat{n}" for n, name in enumerate(names)})
-    return advice.decoding_note(advice.shell_command(_TRANSLATE, request.destination, settings), [])
+    return advice.decoding_note(
+        successors.shell_command(_TRANSLATE, request.destination, settings), []
+    )
 
 
-def _write_2(model: Model, request: Request) -> list[Note]:
-    checkpoint, architecture = model
-    checkpoint.apply(options.FOR_VERSION_2)
+def _write_2(model: Checkpoint, request: Request) -> list[Note]:
+    upgrades.apply(upgrades.FOR_VERSION_2, model)
+    copies = model.architecture.copy_attn
     # Version 2 keeps a plain output layer as the first of a Sequential.
-    parts = _parts(checkpoint, architecture, "" if architecture.copy_attn else "0.")
-    vocab = vocabularies.for_version_2(checkpoint, copies=architecture.copy_attn)
-    _save({**parts, "vocab": vocab}, request)
-    return checkpoint.notes
+    parts = _parts(model, model.architecture, "" if copies else "0.")
+    vocabs = Bundle(model.vocabs, settings={**model.vocabs.settings, COPY_ATTENTION.key: copies})
+    return _save({**parts, "vocab": token_lists.in_format(model, vocabs, FIELDS)}, model, request)
 
 
-def _refusals_of_3(model: Model) -> Iterator[str]:
-    yield from against_successors(model)
+def _refusals_of_3(model: Checkpoint) -> Iterator[str]:
+    yield from advice.against_successors(model)
     architecture = model.architecture
     if architecture.encoder_layer_norm != architecture.layer_norm:
         yield (
@@ -70,9 +78,9 @@ def _refusals_of_3(model: Model) -> Iterator[str]:
         )
 
 
-def _cautions_of_3(model: Model) -> Iterator[Note]:
-    yield from advice.about_bridge(model)
-    yield from advice.warn_of_early_bugs(model)
+def _cautions_of_3(model: Checkpoint) -> Iterator[Note]:
+    yield from successors.about_bridge(model)
+    yield from successors.warn_of_early_bugs(model)
     architecture = model.architecture
     is_gated_rnn = architecture.decoder_type == "rnn" and architecture.context_gate
     if is_gated_rnn and not architecture.input_feed:
@@ -80,36 +88,38 @@ def _cautions_of_3(model: Model) -> Iterator[Note]:
             "translates-only",
             "OpenNMT-py 3.5.1 translates with -context_gate and -input_feed 0, but fails as it "
             "trains such a model. To resume training, use --to opennmt-2.",
+            "info",
         )
     if architecture.decoder_type == "rnn":
         yield Note(
             "rnn-flags-fail",
             "OpenNMT-py 3.5.1 crashes on -replace_unk and on -with_score with an RNN.",
+            "info",
         )
-    yield from advice.about_n_best(model, "opennmt-3")
-    yield from advice.about_beam_search(model, "opennmt-3")
-    yield from advice.about_fields(model, "opennmt-3")
+    yield from successors.about_n_best(model, "opennmt-3")
+    yield from successors.about_beam_search(model, "opennmt-3")
+    # It has the transforms that add them, and applies those when asked, as it always did.
+    yield from advice.about_input(model, "opennmt-3", adds_affixes=True)
     yield from advice.about_transforms(model)
 
 
-def _command_of_3(model: Model, request: Request) -> Note:
-    settings, features = advice.decoding_defaults(model.checkpoint), model.checkpoint.feature_names
+def _command_of_3(model: Checkpoint, request: Request) -> Note:
+    settings, features = successors.decoding_flags(model), model.feature_names
     if features:
         settings["n_src_feats"] = len(features)
     if model.architecture.self_attn_type == "average":
         settings["self_attn_type"] = "average"  # Version 3 overrides the checkpoint's own.
-    command = advice.shell_command(_TRANSLATE, request.destination, settings)
+    command = successors.shell_command(_TRANSLATE, request.destination, settings)
     return advice.decoding_note(command, features)
 
 
-def _write_3(model: Model, request: Request) -> list[Note]:
-    checkpoint = model.checkpoint
-    checkpoint.apply([upgrades.add_zero_biases, *options.FOR_VERSION_3])
-    parts = _parts(checkpoint, architecture_of(checkpoint), generator_prefix="")
+def _write_3(model: Checkpoint, request: Request) -> list[Note]:
+    upgrades.apply(upgrades.FOR_VERSION_3, model)
+    parts = _parts(model, architecture_of(model), generator_prefix="")
     if parts["optim"] is None:  # Without the entry, it takes the optimizer from the command line.
         del parts["optim"]
-    _save({**parts, "vocab": vocabularies.for_version_3(checkpoint)}, request)
-    return checkpoint.notes
+    vocab = token_lists.in_format(model, token_lists.listed_vocabs(model), OPENNMT_3)
+    return _save({**parts, "vocab": vocab}, model, request)
 
 
 def _parts(checkpoint: Checkpoint, model: Architecture, generator_prefix: str) -> dict[str, Any]:
@@ -118,7 +128,7 @@ def _parts(checkpoint: Checkpoint, model: Architecture, generator_prefix: str) -
         # by building new vocabularies for the old weights.
         names = examples(checkpoint.omitted_options, most=10)
         message = f"options that are objects were left out, since loading runs them: {names}."
-        checkpoint.notes.append(Note("drop-object-options", message, "info"))
+        checkpoint.notes.append(StepNote(*Note("drop-object-options", message, "info")))
     weights, scope = checkpoint.weights, "generator."
     return {
         "model": {name: weights[name] for name in weights if not name.startswith(scope)},
@@ -132,9 +142,11 @@ def _parts(checkpoint: Checkpoint, model: Architecture, generator_prefix: str) -
     }
 
 
-def _save(parts: dict[str, Any], request: Request) -> None:
+def _save(parts: dict[str, Any], model: Checkpoint, request: Request) -> list[Note]:
+    notes = refuse_differences(model.notes, request.accept)
     with replacing_file(request.destination) as file:
         torch_writing.write(parts, file, request.progress)
+    return notes
 
 
 class _RunnerOf2:

@@ -1,39 +1,49 @@
-"""Writes a transformer as a folder for Hugging Face transformers, whose Pegasus has its layers."""
+"""Writes a transformer as a folder for Hugging Face transformers, in a stock class."""
 
 from __future__ import annotations
 
-import copy
 import json
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.checkpoints.migration import transformers_folder
-from vocabbridge.checkpoints.migration.contract import FolderLayout, Program, Request, Target
+from vocabbridge.checkpoints.migration.contract import (
+    FolderLayout,
+    Program,
+    Request,
+    Target,
+)
 from vocabbridge.checkpoints.migration.derived_tensors import are_equal, as_float32, zeros
 from vocabbridge.core.bundle import Bundle
-from vocabbridge.core.notes import Note
-from vocabbridge.core.settings import TRUNCATE
+from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import short_repr
-from vocabbridge.seq2seq.onnx_folder import with_tokenizers
-from vocabbridge.seq2seq.runners import Line, Setup
-from vocabbridge.seq2seq.sources.opennmt import advice, vocabularies
-from vocabbridge.seq2seq.sources.opennmt.architecture import Model
-from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import (
+from vocabbridge.seq2seq import advice, token_lists
+from vocabbridge.seq2seq.model import (
+    EMBEDDING_NORM,
+    POSITION_TABLE,
     POSITIONS,
     SOURCE_WORDS,
     TARGET_WORDS,
+    Model,
 )
-from vocabbridge.seq2seq.sources.opennmt.versions import all_within
-from vocabbridge.tokenizing.opennmt_transforms import TOKENIZING, with_transforms
-from vocabbridge.vocabs.kit.opennmt_sides import SIDES, SPECIALS
+from vocabbridge.seq2seq.onnx_folder import with_tokenizers
+from vocabbridge.seq2seq.runners import Line, Setup
+from vocabbridge.vocabs.publishing import for_publishing
 
 _ONLY_DATA = {"trust_remote_code": False, "local_files_only": True}
-_PEGASUS_EPSILON = 1e-5
+# They name their layers alike. The key: whether a norm follows each sublayer, and the embeddings.
+_CLASSES = {
+    (False, False): ("pegasus", "PegasusForConditionalGeneration"),
+    (False, True): ("mbart", "MBartForConditionalGeneration"),
+    (True, False): ("marian", "MarianMTModel"),
+    (True, True): ("bart", "BartForConditionalGeneration"),
+}
+_FIXED_EPSILON = 1e-5
+_SIDES = ("encoder", "decoder")
 # The bias of the rows that fill the output layer up to the source vocabulary's size.
 _NEVER = -1e9
 _ATTENTION = {
@@ -68,13 +78,20 @@ inputs = source(lines, padding=True, truncation=True, return_tensors="pt")
 print(target.batch_decode(model.generate(**inputs), skip_special_tokens=True))"""
 _REMARK = """\
 The two languages have their own ids, so decode with the tokenizer in `target/`. It also makes the
-`labels` for training, each with its end token. transformers 4 cannot keep the two tables apart.
+`labels` for training, each with its end token.
 """
+_NEEDS_5 = (
+    "the folder needs transformers 5. Version 4 would give both languages one table of embeddings, "
+    "so there it fails to load."
+)
+# transformers reads the latest of these files that is not later than itself.
+_CONFIG_OF_4, _CONFIG_OF_5 = "config.4.0.0.json", "config.5.0.0.json"
+_UNREADABLE = dict.fromkeys(("model_type", "activation_function"), "needs-transformers-5")
 
 
 def _refusals(model: Model) -> Iterator[str]:
-    checkpoint, architecture = model
-    yield from vocabularies.reasons_token_lists_cannot_hold(checkpoint)
+    architecture = model.architecture
+    yield from token_lists.reasons_token_lists_cannot_hold(model)
     needed = {
         "encoder_type": "transformer",
         "decoder_type": "transformer",
@@ -90,64 +107,81 @@ def _refusals(model: Model) -> Iterator[str]:
         "-copy_attn": architecture.copy_attn,
         "source features": architecture.feature_sizes,
         "the gated layer of -pos_ffn_activation_fn silu": architecture.has_gated_ffn,
+        "post-norm on one side only": len(architecture.post_norm_sides) == 1,
+        "pre-norm without a final norm": not architecture.post_norm_sides
+        and architecture.encoder_type == architecture.decoder_type == "transformer"
+        and not all(f"{side}.layer_norm.weight" in model.weights for side in _SIDES),
     }
     yield from (f"no stock class of transformers has {what}." for what in lacking if lacking[what])
 
 
 def _write(model: Model, request: Request) -> list[Note]:
-    checkpoint, architecture = model
-    lists = vocabularies.for_version_3(checkpoint)
-    notes = list(checkpoint.notes)
-    vocabs = _vocabs(checkpoint, lists, request, notes)
-    source, target = vocabs["src"], vocabs["tgt"]
-    ids = {f"{role}_token_id": target[SPECIALS[role]] for role in ("pad", "bos", "eos")}
-    ids["decoder_start_token_id"] = target[lists["decoder_start_token"]]
-    rows, tied = max(len(source), len(target)), _is_tied(checkpoint)
-    config = {**_config(model), **ids, "vocab_size": rows, "tie_word_embeddings": tied}
+    architecture, vocabs = model.architecture, _vocabs(model, request)
+    notes, source, target = model.notes, vocabs["src"], vocabs["tgt"]
+    ids = {f"{role}_token_id": target[model.specials[role]] for role in ("pad", "bos", "eos")}
+    ids["decoder_start_token_id"] = target[model.start_token]
+    rows = max(len(source), len(target))
+    shared = are_equal(model.weights[SOURCE_WORDS], model.weights[TARGET_WORDS])
+    # These classes tie the output layer only to a table that both sides share.
+    tied = shared and are_equal(model.weights[SOURCE_WORDS], model.weights["generator.weight"])
     if not tied and (architecture.share_embeddings or architecture.share_decoder_embeddings):
-        fact = (
-            "Pegasus ties all three tables or none, so further training will part those it shared"
-        )
-        notes.append(Note("tied-tensors", f"{fact}.", "info"))
-    files = {
-        "config.json": transformers_folder.as_json(config),
-        "generation_config.json": transformers_folder.as_json({**_search(checkpoint), **ids}),
-        "README.md": transformers_folder.readme("An OpenNMT-py transformer", _EXAMPLE, _REMARK),
-        **_tokenizer_files(checkpoint, vocabs, notes),
+        fact = "all three tables are tied or none, so further training may part those it shared."
+        notes.append(Note("tied-tensors", fact, "info"))
+    config: dict[str, Any] = {
+        **_config(model),
+        **ids,
+        "vocab_size": rows,
+        "tie_word_embeddings": tied,
     }
+    remark, configs = _REMARK, {"config.json": config}
+    if config["model_type"] == "marian":
+        config.update(decoder_vocab_size=rows, share_encoder_decoder_embeddings=tied)
+    elif not shared:
+        versions: dict[str, Any] = {_CONFIG_OF_4: _UNREADABLE, _CONFIG_OF_5: config}
+        configs = {"config.json": {**config, "configuration_files": list(versions)}, **versions}
+        remark += f"\nNote that {_NEEDS_5}\n"
+        notes.append(Note("needs-transformers-5", _NEEDS_5, "info"))
+    title = f"A transformer from {model.framework}"
+    files = {
+        **{name: transformers_folder.as_json(content) for name, content in configs.items()},
+        "generation_config.json": transformers_folder.as_json({**_search(model, target), **ids}),
+        "README.md": transformers_folder.readme(title, _EXAMPLE, remark),
+        **_tokenizer_files(model, vocabs),
+    }
+    notes = refuse_differences(notes, request.accept)
     weights = {**dict(_ends(model, rows, tied=tied)), **dict(_layers(model))}
     transformers_folder.write(request, {transformers_folder.WEIGHTS: weights}, files)
     return notes
 
 
-def _vocabs(
-    checkpoint: Checkpoint, lists: Mapping[str, Any], request: Request, notes: list[Note]
-) -> Bundle:
+def _vocabs(model: Model, request: Request) -> Bundle:
     """Each side's listed tokens, with the way in which its text is split."""
-    sides = {}
-    for side in SIDES:
-        old = checkpoint.vocabs[side]
-        specials = {role: token for role, token in SPECIALS.items() if token in old}
+    lists, sides = token_lists.listed_vocabs(model), {}
+    for side in ("src", "tgt"):
+        old = model.vocabs[side]
+        specials = {role: token for role, token in model.specials.items() if token in old}
         sides[side] = Vocab(
-            lists[side], unk_id=old.unk_id, specials=specials, settings=old.settings
+            lists[side].tokens, unk_id=old.unk_id, specials=specials, settings=old.settings
         )
-    bundle = Bundle(sides, format=checkpoint.vocabs.format)
-    recorded = with_transforms(bundle, checkpoint.option_records)
-    return with_tokenizers(recorded, request.tokenizer, request.target_tokenizer, notes)
+    recorded = model.with_recorded_tokenizers(Bundle(sides, format=model.vocabs.format))
+    return for_publishing(
+        with_tokenizers(recorded, request.tokenizer, request.target_tokenizer, model.notes)
+    )
 
 
-def _tokenizer_files(checkpoint: Checkpoint, vocabs: Bundle, notes: list[Note]) -> dict[str, bytes]:
+def _tokenizer_files(model: Model, vocabs: Bundle) -> dict[str, bytes]:
     from vocabbridge.vocabs.formats.transformers import CONFIG_FILE, TARGET_SIDE, tokenizer_files
 
     def files_of(side: str, frame: list[str], length: int) -> dict[str, bytes]:
         found: list[Note] = []
         files = tokenizer_files(vocabs[side], found, frame=frame, max_length=length)
-        notes.extend(note._replace(vocab=side) for note in found)
+        model.notes.extend(note._replace(vocab=side) for note in found)
         return files
 
-    source = files_of("src", [], _longest_source(checkpoint))
+    longest = min(model.source_cut or POSITIONS, model.source_positions)
+    source = files_of("src", ["eos"] if model.ends_source else [], longest)
     # transformers puts the start token before the labels by itself.
-    target = files_of("tgt", ["eos"], POSITIONS)
+    target = files_of("tgt", ["eos"], model.target_positions)
     config = json.loads(target[CONFIG_FILE])
     # As a special token, skip_special_tokens would drop `<unk>` from a translation.
     config.pop("unk_token", None)
@@ -155,18 +189,23 @@ def _tokenizer_files(checkpoint: Checkpoint, vocabs: Bundle, notes: list[Note]) 
     return {**source, **{TARGET_SIDE + name: content for name, content in target.items()}}
 
 
-def _longest_source(checkpoint: Checkpoint) -> int:
-    lengths = TRUNCATE.of(checkpoint.vocabs)
-    length = lengths.get("src") if isinstance(lengths, Mapping) else None
-    return length if type(length) is int and 0 < length < POSITIONS else POSITIONS
+def _has_embedding_norm(model: Model) -> bool:
+    return f"{EMBEDDING_NORM.format('encoder')}.weight" in model.weights
+
+
+def _positions(model: Model) -> int:
+    return max(model.source_positions, model.target_positions)
 
 
 def _config(model: Model) -> dict[str, Any]:
-    checkpoint, architecture = model
-    dropout = _last_rate(checkpoint, "dropout", 0.1)
+    architecture = model.architecture
+    model_type, name = _CLASSES[bool(architecture.post_norm_sides), _has_embedding_norm(model)]
+    encoder_width, decoder_width = (
+        model.weights[f"{stack}.0.feed_forward.w_1.weight"].shape[0] for stack in _LAYERS
+    )
     return {
-        "architectures": ["PegasusForConditionalGeneration"],
-        "model_type": "pegasus",
+        "architectures": [name],
+        "model_type": model_type,
         "dtype": "float32",
         "is_encoder_decoder": True,
         "d_model": architecture.hidden_size,
@@ -174,83 +213,77 @@ def _config(model: Model) -> dict[str, Any]:
         "decoder_layers": architecture.dec_layers,
         "encoder_attention_heads": architecture.heads,
         "decoder_attention_heads": architecture.heads,
-        "encoder_ffn_dim": architecture.transformer_ff,
-        "decoder_ffn_dim": architecture.transformer_ff,
+        "encoder_ffn_dim": encoder_width,
+        "decoder_ffn_dim": decoder_width,
         "activation_function": architecture.pos_ffn_activation_fn,
-        "max_position_embeddings": POSITIONS,
-        # OpenNMT-py scales the embeddings only as it adds positions to them.
-        "scale_embedding": architecture.position_encoding,
-        "dropout": dropout,
-        "activation_dropout": dropout,
-        "attention_dropout": _last_rate(checkpoint, "attention_dropout", dropout),
+        "max_position_embeddings": _positions(model),
+        "scale_embedding": architecture.scales_embeddings,
+        **dict(zip(("dropout", "activation_dropout", "attention_dropout"), model.dropout_rates())),
         "forced_eos_token_id": None,
     }
 
 
-def _last_rate(checkpoint: Checkpoint, option: str, default: float) -> float:
-    """From 0.9 on, a dropout is a schedule."""
-    rate = checkpoint.options.get(option)
-    if isinstance(rate, list) and rate:
-        rate = rate[-1]
-    return float(rate) if isinstance(rate, (int, float)) and 0 <= rate < 1 else default
-
-
-def _search(checkpoint: Checkpoint) -> dict[str, Any]:
-    defaults = advice.decoding_defaults(checkpoint)
-    # Later releases stop as soon as the best hypothesis ends, so their penalty seldom counts.
-    is_averaged = all_within(checkpoint.versions[:1], "3.0.0", "3.4.2")
-    return {
-        "num_beams": 5,
+def _search(model: Model, target: Vocab) -> dict[str, Any]:
+    rules = model.search_rules
+    # A search that stops as soon as the best hypothesis ends seldom lets its penalty count.
+    is_averaged = rules.defaults["length_penalty"] == "avg" and rules.waits_for_whole_beam
+    search = {
+        "num_beams": rules.defaults["beam_size"],
         "length_penalty": 1.0 if is_averaged else 0.0,
         "early_stopping": is_averaged,
-        "max_new_tokens": defaults["max_length"],
+        "max_new_tokens": model.max_length,
     }
-
-
-def _is_tied(checkpoint: Checkpoint) -> bool:
-    """Pegasus shares one table among all three uses, or shares none."""
-    weights = checkpoint.weights
-    others = (weights[TARGET_WORDS], weights["generator.weight"])
-    return all(are_equal(weights[SOURCE_WORDS], table) for table in others)
+    if rules.family == "fairseq":
+        search["min_new_tokens"] = rules.defaults["min_length"]
+        search["suppress_tokens"] = [target[model.specials["pad"]]]
+    return search
 
 
 def _scale(model: Model) -> float:
-    """What is added into the residual stream is multiplied by this, for Pegasus's fixed epsilon.
+    """What is added into the residual stream is multiplied by this, since the epsilon is fixed.
 
     Only layer norms read that stream, and scaling it is the same as scaling their epsilon.
     """
-    return math.sqrt(_PEGASUS_EPSILON / model.architecture.norm_eps)
+    return math.sqrt(_FIXED_EPSILON / model.architecture.norm_eps)
 
 
 def _ends(model: Model, rows: int, *, tied: bool) -> Iterator[tuple[str, Tensor]]:
-    """What comes before and after the layers. Pegasus has one vocabulary size for both sides."""
-    weights, scale = model.checkpoint.weights, _scale(model)
-    size = model.architecture.hidden_size
+    """What comes before and after the layers. There is one vocabulary size for both sides."""
+    weights, scale, size = model.weights, _scale(model), model.architecture.hidden_size
 
     def filled(name: str, times: float = 1, filler: float = 0) -> Tensor:
         missing = rows - weights[name].shape[0]
         return as_float32(weights[name], times=times, after=missing, filler=filler)
 
-    # Without ties nothing uses this table, and transformers still asks for it.
-    yield "model.shared.weight", filled(SOURCE_WORDS, scale)
+    # Without ties nothing uses this table, and all but Marian still ask for it.
+    if tied or not model.architecture.post_norm_sides or _has_embedding_norm(model):
+        yield "model.shared.weight", filled(SOURCE_WORDS, scale)
     if not tied:
         yield "model.encoder.embed_tokens.weight", filled(SOURCE_WORDS, scale)
         yield "model.decoder.embed_tokens.weight", filled(TARGET_WORDS, scale)
         yield "lm_head.weight", filled("generator.weight")
+    weights.setdefault("generator.bias", zeros(len(model.vocabs["tgt"])))
     yield "final_logits_bias", Tensor(filled("generator.bias", filler=_NEVER).storage, (1, rows))
-    for side in ("encoder", "decoder"):
-        positions = zeros(POSITIONS, size)
-        if table := weights.get(f"{side}.embeddings.make_embedding.pe.pe"):
-            positions = Tensor(as_float32(table, times=scale).storage, positions.shape)
+    # BART and mBART skip the first two rows of their positions.
+    skipped = 2 if _has_embedding_norm(model) else 0
+    for side in _SIDES:
+        positions = zeros(skipped + _positions(model), size)
+        if table := weights.get(POSITION_TABLE.format(side)):
+            missing = _positions(model) - table.shape[0]
+            table = as_float32(table, times=scale, before=skipped, after=missing)
+            positions = Tensor(table.storage, positions.shape)
         yield f"model.{side}.embed_positions.weight", positions
         # A tied output layer has the scaled table, so its input makes up for that.
         times = 1 / scale if tied and side == "decoder" else 1
-        for name in (f"{side}.layer_norm.weight", f"{side}.layer_norm.bias"):
-            yield f"model.{name}", as_float32(weights[name], times=times)
+        for part in ("weight", "bias"):
+            if norm := weights.get(f"{side}.layer_norm.{part}"):
+                yield f"model.{side}.layer_norm.{part}", as_float32(norm, times=times)
+            if norm := weights.get(f"{EMBEDDING_NORM.format(side)}.{part}"):
+                yield f"model.{side}.layernorm_embedding.{part}", as_float32(norm)
 
 
 def _layers(model: Model) -> Iterator[tuple[str, Tensor]]:
-    weights, architecture = model.checkpoint.weights, model.architecture
+    weights, architecture = model.weights, model.architecture
     counts = (architecture.enc_layers, architecture.dec_layers)
     for (stack, names), count in zip(_LAYERS.items(), counts):
         side = stack.partition(".")[0]
@@ -265,15 +298,8 @@ def _layers(model: Model) -> Iterator[tuple[str, Tensor]]:
 
 
 def _cautions(model: Model) -> Iterator[Note]:
-    # The tokenizers do what these transforms did, or have said that they cannot.
-    others = copy.copy(model.checkpoint)
-    others.transforms = [name for name in others.transforms if name not in TOKENIZING]
-    yield from advice.about_transforms(model._replace(checkpoint=others))
-    if model.checkpoint.is_version_3:
-        yield advice.beam_search_differs("transformers", "OpenNMT-py 3")
-    if (length := _longest_source(model.checkpoint)) < POSITIONS:
-        fact = f"its Fields cut the source after {length} words"
-        yield Note("prepare-input", f"{fact}: call the tokenizer with truncation=True.")
+    yield from advice.about_beam_search(model, "transformers")
+    yield from advice.about_input(model, "transformers", lower_cases=True, adds_affixes=True)
 
 
 def _command(model: Model, request: Request) -> Note:
@@ -284,6 +310,7 @@ class _Runner:
     def __init__(self, setup: Setup) -> None:
         from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
+        self._ending = setup.source_ending
         self._model = AutoModelForSeq2SeqLM.from_pretrained(
             setup.path, use_safetensors=True, attn_implementation="sdpa", **_ONLY_DATA
         )
@@ -308,6 +335,7 @@ class _Runner:
             source,
             attention_mask=torch.ones_like(source),
             num_beams=beam_size,
+            min_new_tokens=0,
             max_new_tokens=line.longest,
         ).tolist()
         if ids[-1] == self._target.eos_token_id:
@@ -318,7 +346,7 @@ class _Runner:
         import torch
 
         if line.text is None:
-            return torch.tensor([self._source.convert_tokens_to_ids(line.words)])
+            return torch.tensor([self._source.convert_tokens_to_ids(line.words) + self._ending])
         return self._source(line.text, truncation=True, return_tensors="pt")["input_ids"]
 
 
@@ -337,7 +365,7 @@ TARGET = Target(
     ),
     program=Program(
         "transformers",
-        ("5.",),
+        ("4.", "5."),
         "pip install torch transformers==5.27.1",
         ("torch", "transformers.models.auto.modeling_auto"),
         _Runner,

@@ -1,1 +1,1 @@
-"""Translating and scoring with an OpenNMT-py model, on onnxruntime."""
+"""Translating and scoring with a translation model, on onnxruntime."""

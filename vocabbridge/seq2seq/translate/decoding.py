@@ -11,6 +11,7 @@ from vocabbridge.core import limits
 from vocabbridge.core.arguments import checked_integer
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.wording import short_repr
+from vocabbridge.seq2seq.onnx_folder import Config
 
 CHOICES = {"length_penalty": ("none", "wu", "avg"), "coverage_penalty": ("none", "wu", "summary")}
 _LEAST = {"beam_size": 1, "n_best": 1, "max_length": 1, "min_length": 0, "block_ngram_repeat": 0}
@@ -34,10 +35,13 @@ class Decoding(NamedTuple):
     replace_unk: bool = False
     ban_unk_token: bool = False
 
-    def longest(self, source_length: int) -> int:
-        """The most tokens that a sentence's translation may have."""
+    def longest(self, source_length: int, config: Config) -> int:
+        """The most tokens that a sentence's translation may have, without its end."""
+        by_ratio = source_length * self.max_length_ratio
+        if config.rules.family == "fairseq":  # Its --max-len-a and --max-len-b
+            return int(max(1, min(by_ratio + self.max_length, config.target_positions - 1)))
         if self.max_length_ratio > 0:
-            return int(min(self.max_length, source_length * self.max_length_ratio + 5))
+            return int(min(self.max_length, by_ratio + 5))
         return self.max_length
 
 
@@ -58,6 +62,28 @@ def decoding_with(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Deco
             f"raise the beam size to {decoding.n_best} or more.",
         )
     return decoding
+
+
+def refuse_ignored_options(decoding: Decoding, given: Mapping[str, Any], config: Config) -> None:
+    """An option that would change nothing is most likely a mistake."""
+    family, has_coverage = config.rules.family, decoding.coverage_penalty != "none"
+    if family == "fairseq" and has_coverage:
+        raise ArgumentError("fairseq's search has no coverage penalty.", "leave it out.")
+    # Up to OpenNMT-py 2.3, avg divides by the length whatever alpha is.
+    has_fixed_alpha = decoding.length_penalty == "avg" and family == "opennmt-2"
+    uses_alpha = decoding.length_penalty != "none" and (decoding.alpha == 1 or not has_fixed_alpha)
+    needs = {
+        "alpha": (uses_alpha, "--length-penalty wu" + ("" if family == "opennmt-2" else " or avg")),
+        "beta": (has_coverage, "--coverage-penalty"),
+        "stepwise_penalty": (has_coverage, "--coverage-penalty"),
+        "ignore_when_blocking": (decoding.block_ngram_repeat > 0, "--block-ngram-repeat"),
+    }
+    for name, (is_used, needed) in needs.items():
+        if given.get(name) and not is_used:
+            flag = "--" + name.replace("_", "-")
+            raise ArgumentError(
+                f"{flag} does nothing without {needed}.", "add that, or leave it out."
+            )
 
 
 def check_threads(threads: int | None) -> None:

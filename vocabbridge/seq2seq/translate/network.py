@@ -122,4 +122,7 @@ class Batch:
     def keep(self, kept: NDArray[numpy.bool_]) -> None:
         """Drop the other sentences. Their state goes when no row names it as its parent."""
         self.sentences, self.lengths = self.sentences[kept], self.lengths[kept]
-        self._memory = {name: x[kept] for name, x in self._memory.items()}
+        count = len(self.sentences)
+        # A slice copies nothing, and it will do if the sentences end from the last to the first.
+        rows = slice(count) if kept[:count].all() else kept
+        self._memory = {name: x[rows] for name, x in self._memory.items()}

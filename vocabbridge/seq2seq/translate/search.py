@@ -1,4 +1,4 @@
-"""The beam search of OpenNMT-py 2.3 and 3.5.1, with each sentence searched as if it were alone."""
+"""One beam search with each framework's rules. A sentence is searched as if it were alone."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ import numpy
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from vocabbridge.core.errors import VocabError
 from vocabbridge.core.vocab import Vocab
+from vocabbridge.seq2seq.model import DIVERGED
 from vocabbridge.seq2seq.onnx_folder import Config
 from vocabbridge.seq2seq.translate.decoding import Decoding
 from vocabbridge.seq2seq.translate.network import Batch, Floats
@@ -22,7 +24,7 @@ _FORBIDDEN = -1e20
 
 class Hypothesis(NamedTuple):
     score: float
-    # Without the start, and with the end if it has one.
+    # Without the start. It may have the end.
     ids: Ids
     # For each id, the source position that it attended to most. Only for `replace_unk`.
     attended: Ids
@@ -36,15 +38,16 @@ class Search:
         self._unk_id = target.unk_id
         self._ignored = target.encode(list(decoding.ignore_when_blocking))
         self._covers = decoding.coverage_penalty != "none"
+        self._is_fairseq = config.rules.family == "fairseq"
         # How many must have ended before a sentence's search may.
-        self._enough = decoding.beam_size if config.search == "2.3" else decoding.n_best
+        self._enough = decoding.beam_size if config.rules.waits_for_whole_beam else decoding.n_best
         # With no penalty a score only falls, so what has ended above the beam is final.
         scores_only_fall = decoding.length_penalty == "none" and not self._covers
         self._stops_early = scores_only_fall and not batch.drift  # There every step counts.
 
         count = len(batch.sentences)
         self._ended: list[list[Hypothesis]] = [[] for _ in range(count)]
-        self._longest = numpy.array([decoding.longest(n) for n in batch.lengths.tolist()])
+        self._longest = numpy.array([decoding.longest(n, config) for n in batch.lengths.tolist()])
         self._has_top_ended = numpy.zeros(count, bool)
         self._ended_count = numpy.zeros(count, int)
         self._nth_best = numpy.full(count, -numpy.inf)
@@ -61,11 +64,11 @@ class Search:
         # A word that sparsemax leaves no attention has an infinite coverage penalty.
         with numpy.errstate(divide="ignore", invalid="ignore", over="ignore"):
             while len(self._batch.sentences):
-                self._end_hypotheses(self._advance())
+                self._advance()
         return self._ended
 
-    def _advance(self) -> Floats:
-        """Extend the beams by one token, and give their scores by sentence."""
+    def _advance(self) -> None:
+        """Extend the beams by one token, and drop the sentences that are done."""
         decoding, step = self._decoding, self._ids.shape[1] - 1
         log_probs, attention = self._batch.step(
             self._ids[:, -1].copy(),
@@ -80,31 +83,50 @@ class Search:
             if decoding.stepwise_penalty and step > 0:
                 self._log_probs += self._stepwise_penalty - penalty
                 self._stepwise_penalty = penalty
+        if self._is_fairseq:
+            end_totals = self._log_probs + log_probs[:, self._config.end_id]
+            log_probs[:, self._config.end_id] = -numpy.inf
 
         count = len(self._batch.sentences)
         rows, tokens, totals = best_extensions(
             log_probs, self._log_probs, count, decoding.beam_size
         )
+        if self._is_fairseq:
+            is_done = self._end_beside_beam(end_totals, totals.reshape(count, -1), step)
         self._parents, self._log_probs = rows, totals
         self._ids = numpy.column_stack([self._ids[rows], tokens])
         if attention is not None and decoding.replace_unk:
             self._attended = numpy.column_stack([self._attended, attention.argmax(1)])[rows]
-        scores = totals / numpy.float32(self._length_penalty(step + 2))
-        if self._covers:
-            self._coverage = self._coverage[rows]
-            self._stepwise_penalty = self._stepwise_penalty[rows]
-            if not decoding.stepwise_penalty:
-                scores -= penalty[rows]
-        return scores.reshape(count, -1)
+        if not self._is_fairseq:
+            scores = totals / numpy.float32(self._length_penalty(step + 2))
+            if self._covers:
+                self._coverage = self._coverage[rows]
+                self._stepwise_penalty = self._stepwise_penalty[rows]
+                if not decoding.stepwise_penalty:
+                    scores -= penalty[rows]
+            is_done = self._end_inside_beam(scores.reshape(count, -1))
+
+        if self._stops_early:
+            best_alive = self._log_probs.reshape(count, -1).max(1)
+            is_done |= self._nth_best[self._batch.sentences] >= best_alive
+        if is_done.any():
+            self._keep(~is_done, decoding.beam_size)
 
     def _forbid(self, log_probs: Floats, step: int) -> None:
         decoding = self._decoding
-        if step < decoding.min_length:
-            log_probs[:, self._config.end_id] = _FORBIDDEN
+        end_id, sentences = self._config.end_id, self._batch.sentences
+        log_probs[:, self._config.banned_ids] = -numpy.inf
+        is_too_short = step < decoding.min_length
+        if self._is_fairseq:  # At the length limit, it allows only the end.
+            at_limit = (self._longest[sentences] <= step).repeat(len(log_probs) // len(sentences))
+            log_probs[at_limit, :end_id] = log_probs[at_limit, end_id + 1 :] = -numpy.inf
+            log_probs[is_too_short & ~at_limit, end_id] = -numpy.inf
+        elif is_too_short:
+            log_probs[:, end_id] = _FORBIDDEN
         if decoding.ban_unk_token:
             log_probs[:, self._unk_id] = _FORBIDDEN
         size = decoding.block_ngram_repeat
-        # In OpenNMT-py a size of 1 blocks nothing.
+        # In both frameworks a size of 1 blocks nothing.
         if 1 < size <= self._ids.shape[1]:
             ngrams = sliding_window_view(self._ids, size, axis=1)
             repeats = (ngrams[:, :, :-1] == self._ids[:, None, 1 - size :]).all(2)
@@ -118,7 +140,7 @@ class Search:
         if kind == "wu":
             return float(((5 + length) / 6) ** alpha)
         if kind == "avg":
-            return length if self._config.search == "2.3" else float(length**alpha)
+            return length if self._config.rules.family == "opennmt-2" else float(length**alpha)
         return 1
 
     def _coverage_penalty(self) -> Floats:
@@ -131,7 +153,8 @@ class Search:
         total: Floats = penalties.sum(1, where=is_word) * numpy.float32(self._decoding.beta)
         return total
 
-    def _end_hypotheses(self, scores: Floats) -> None:
+    def _end_inside_beam(self, scores: Floats) -> NDArray[numpy.bool_]:
+        """OpenNMT-py's rule: a hypothesis that ends takes a place in the beam. Gives the done."""
         sentences, width = self._batch.sentences, scores.shape[1]
         ends = self._ids[:, -1].reshape(scores.shape) == self._config.end_id
         ends |= (self._longest[sentences] < self._ids.shape[1])[:, None]
@@ -140,14 +163,31 @@ class Search:
             self._log_probs[row] = _ENDED
 
         has_top_ended = ends[:, 0]
-        if self._config.search == "2.3":  # It remembers that; 3.5.1 looks at this step alone.
+        if self._config.rules.remembers_top_ended:
             self._has_top_ended[sentences] |= has_top_ended
             has_top_ended = self._has_top_ended[sentences]
-        is_done = has_top_ended & (self._ended_count[sentences] >= self._enough)
-        if self._stops_early:
-            is_done |= self._nth_best[sentences] >= self._log_probs.reshape(scores.shape).max(1)
-        if is_done.any():
-            self._keep(~is_done, width)
+        is_done: NDArray[numpy.bool_] = has_top_ended & (
+            self._ended_count[sentences] >= self._enough
+        )
+        return is_done
+
+    def _end_beside_beam(
+        self, end_totals: Floats, totals: Floats, step: int
+    ) -> NDArray[numpy.bool_]:
+        """fairseq's rule: an ending counts if it would be in the beam, and then takes no place.
+
+        `end_totals` has each row's total with the end token, and `totals` each sentence's best
+        with any other. Gives the sentences that are done.
+        """
+        sentences, width = self._batch.sentences, totals.shape[1]
+        ends = end_totals.reshape(len(sentences), -1)
+        best = numpy.argsort(-numpy.hstack([ends, totals]), axis=1, kind="stable")[:, :width]
+        divisor = numpy.float32(self._length_penalty(step + 1))
+        for place, rank in numpy.argwhere(best < ends.shape[1]).tolist():
+            row, sentence = place * ends.shape[1] + best[place, rank], int(sentences[place])
+            if end_totals[row] > -numpy.inf and self._ended_count[sentence] < width:
+                self._record(sentence, row, float(end_totals[row] / divisor))
+        return (self._ended_count[sentences] >= self._enough) | (self._longest[sentences] <= step)
 
     def _record(self, sentence: int, row: int, score: float) -> None:
         n_best, ended = self._decoding.n_best, self._ended[sentence]
@@ -198,6 +238,7 @@ def best_extensions(
     every_row = numpy.arange(len(log_probs))
     first_rows = every_row[:: len(log_probs) // sentences]
     offers = log_probs.argmax(1)
+    _refuse_nan(log_probs[every_row, offers])  # argmax takes a NaN first.
     totals = so_far + log_probs[every_row, offers]
     taken = []
     for turn in range(1, width + 1):
@@ -231,4 +272,10 @@ def forced_log_probs(
         parents = rows[goes_on]
         if not goes_on.all():
             batch.keep(goes_on)
+    _refuse_nan(found)
     return [found[row, :length].tolist() for row, length in enumerate(lengths)]
+
+
+def _refuse_nan(log_probs: Floats) -> None:
+    if numpy.isnan(log_probs).any():
+        raise VocabError("the model gives NaN in place of probabilities.", DIVERGED)

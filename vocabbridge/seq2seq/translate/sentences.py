@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy
@@ -15,17 +16,20 @@ from vocabbridge.core.subwords import as_text
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, text_handling
 from vocabbridge.core.wording import counted, short_repr
-from vocabbridge.seq2seq.onnx_folder import Config
-from vocabbridge.tokenizing.steps import stored_tokenizer
+from vocabbridge.seq2seq.onnx_folder import Config, has_tokenizer
+from vocabbridge.tokenizing.opennmt_transforms import add_affixes
+from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.vocabs.copy_attention.backends import Ids
 
 _FEATURE_MARK = "￨"
+# A language is written without spaces if this share of pairs of its tokens need none between them.
+_SAMPLED_TOKENS, _SPACELESS_SHARE = 40, 0.8
 
 
 class Sentence(NamedTuple):
     # As they were written, which is how a copy model copies them.
     words: list[str]
-    # A row for each word: its id, then those of its features.
+    # A row for each word: its id, then those of its features. fairseq has a row for the end too.
     ids: Ids
 
 
@@ -33,39 +37,62 @@ class Sentences:
     def __init__(self, config: Config, vocabs: Bundle) -> None:
         self.source_vocabs = [vocabs[name] for name in config.source_vocabs]
         self.target_vocab = vocabs["tgt"]
-        self._cut = config.source_cut or None
-        self._splits_at_spaces = config.search != "2.3"
+        self._config = config
         self._tokenizes_source = has_tokenizer(vocabs["src"])
         self._tokenizes_target = has_tokenizer(self.target_vocab)
+        self.is_spaceless = self._tokenizes_target and _is_spaceless(self.target_vocab)
 
     def source(self, line: str) -> Sentence:
         return self.of_columns(self._source_columns(_checked(line)))
 
     def of_columns(self, columns: list[list[str]]) -> Sentence:
         """From its tokens, then each feature of them."""
-        columns = [column[: self._cut] for column in columns]
-        _check_length(len(columns[0]))
+        columns = [column[: self._config.source_cut or None] for column in columns]
         ids = [vocab.encode(cased_for(vocab, c)) for vocab, c in zip(self.source_vocabs, columns)]
+        ids[0] += self._config.source_ending
+        _check_length(len(ids[0]), self._config.source_positions)
         return Sentence(columns[0], numpy.array(ids, numpy.int64).T)
 
     def target(self, line: str) -> list[str]:
-        split = self.target_vocab.tokenize if self._tokenizes_target else self._split
-        words = split(_checked(line))
-        _check_length(len(words) + 1)  # The start token takes a position too.
+        words = self._tokens(_checked(line), self.target_vocab, self._tokenizes_target)
+        _check_length(len(words) + 1, self._config.target_positions)  # With the start token
         return words
 
-    def unknown_among(self, sources: Sequence[Sentence]) -> tuple[int, int]:
-        """The number of unknown words, and of all."""
-        ids = [index for source in sources for index in source.ids[:, 0].tolist()]
-        return ids.count(self.source_vocabs[0].unk_id), len(ids)
+    def unknown_among(
+        self, sources: Sequence[Sentence], targets: Sequence[Sequence[int]] = ()
+    ) -> tuple[int, int]:
+        """The number of unknown words, and of all. Each of `targets` has its end too."""
+        ids = [index for s in sources for index in s.ids[: len(s.words), 0].tolist()]
+        target_ids: list[int | None] = [index for target in targets for index in target[:-1]]
+        unknown = ids.count(self.source_vocabs[0].unk_id) + target_ids.count(
+            self.target_vocab.unk_id
+        )
+        return unknown, len(ids) + len(target_ids)
 
     def text(self, tokens: Sequence[Token]) -> str:
-        if self._tokenizes_target:  # Unlike `detokenize`, this leaves <unk> in.
-            return text_handling(self.target_vocab).joined(tokens, None, ())
-        return " ".join(map(as_text, tokens))
+        vocab = self.target_vocab
+        if self._config.rules.family == "fairseq":  # It never prints its unused start token.
+            tokens = [token for token in tokens if token != vocab.specials.get("bos")]
+        if self._tokenizes_target and not self.is_spaceless:
+            # Unlike `detokenize`, this leaves <unk> in.
+            return self.without_affixes(text_handling(vocab).joined(tokens, None, ()))
+        return self.without_affixes(("" if self.is_spaceless else " ").join(map(as_text, tokens)))
+
+    def without_affixes(self, text: str) -> str:
+        """Less the prefix and the suffix that training gave every target."""
+        for step in stored_steps(self.target_vocab):
+            if step.get("kind") == "affix" and len(choices := step["choices"]) == 1:
+                remove = str.removeprefix if step["place"] == "prefix" else str.removesuffix
+                text = remove(f" {text} ", f" {choices[0]} ").strip(" ")
+        return text
+
+    def _tokens(self, line: str, vocab: Vocab, is_raw: bool) -> list[str]:
+        if not line:  # It stays empty, and so gets no prefix.
+            return []
+        return vocab.tokenize(line) if is_raw else add_affixes(vocab, self._split(line))
 
     def _split(self, line: str) -> list[str]:
-        if self._splits_at_spaces:  # In version 3 a token may hold a no-break space.
+        if self._config.rules.family == "opennmt-3":  # There a token may hold a no-break space.
             return [word for word in line.strip().split(" ") if word]
         return line.split()
 
@@ -73,7 +100,7 @@ class Sentences:
         """The tokens, then each feature of them. Each piece of a word has the word's features."""
         tokenize = self.source_vocabs[0].tokenize
         if len(self.source_vocabs) == 1:
-            return [tokenize(line) if self._tokenizes_source else self._split(line)]
+            return [self._tokens(line, self.source_vocabs[0], self._tokenizes_source)]
         rows = [
             [token, *features]
             for word, *features in map(self._with_features, self._split(line))
@@ -100,9 +127,21 @@ def cased_for(vocab: Vocab, words: Sequence[str]) -> Sequence[str]:
     return [word.lower() for word in words] if LOWER.of(vocab) else words
 
 
-def _check_length(tokens: int) -> None:
+def _is_spaceless(vocab: Vocab) -> bool:
+    """Whether a pattern splits its text, and finds the tokens without spaces, as in SMILES."""
+    if [step.get("kind") for step in stored_steps(vocab)][-1:] != ["regex"]:
+        return False
+    whole = (t for t in vocab.tokens if isinstance(t, str) and vocab.tokenize(t) == [t])
+    sample = list(islice(whole, _SAMPLED_TOKENS))
+    kept_apart = sum(vocab.tokenize(a + b) == [a, b] for a in sample for b in sample)
+    return kept_apart > _SPACELESS_SHARE * len(sample) ** 2
+
+
+def _check_length(tokens: int, positions: int) -> None:
     hint = "split it into sentences."
     limits.SENTENCE_LENGTH.check(tokens, f"it has {tokens:,} tokens", hint=hint)
+    if tokens > positions:
+        raise VocabError(f"it has {tokens:,} tokens, and the model takes {positions:,}.", hint)
 
 
 def _checked(line: object) -> str:
@@ -110,16 +149,3 @@ def _checked(line: object) -> str:
     if not isinstance(line, str):
         raise ArgumentError(f"a line must be a str, not a {type(line).__name__}.")
     return line.rstrip("\r\n") if line.strip() else ""
-
-
-def has_tokenizer(vocab: Vocab) -> bool:
-    """Without one, text comes and goes as tokens with spaces between, as in OpenNMT-py."""
-    if not stored_tokenizer(vocab):
-        return False
-    from vocabbridge.tokenizing.tokenizer import tokenizer_of
-
-    kinds = {step["kind"] for step in tokenizer_of(vocab).steps}
-    # OpenNMT-py too applies a transform of the training only when it is asked to.
-    if "pyonmttok" in kinds and stored_tokenizer(vocab).get("implied"):
-        return False
-    return "missing" not in kinds and not kinds <= {"whitespace", "lower"}

@@ -10,8 +10,8 @@ from vocabbridge.checkpoints.files import Progress
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.wording import counted
 from vocabbridge.seq2seq.translate.decoding import Decoding
-from vocabbridge.seq2seq.translate.engine import Engine, Translation
 from vocabbridge.seq2seq.translate.sentences import Sentence
+from vocabbridge.seq2seq.translate.translator import Engine, Translation
 from vocabbridge.seq2seq.verify.verification import NEAR_TIE, Finding, Verification, record
 
 # What -with_score puts after a line. eole has a second number.
@@ -33,11 +33,11 @@ def compare_with_kept(
     )
     same = total = 0
     for number, (source, texts, best) in enumerate(zip(sources, lists, translated), 1):
-        if not source.words:  # OpenNMT-py fails on an empty line, or makes something up.
+        if not source.words:  # The old program fails on an empty line, or makes something up.
             continue
         for text, found in zip(texts, best):
             total += 1
-            if text.split() == found.text.split():
+            if _is_same_line(engine, text, found):
                 same += 1
             else:
                 finding = _explained(engine, source, text, found, decoding)
@@ -45,6 +45,15 @@ def compare_with_kept(
                 record(result, finding._replace(line=number, **shown))  # type: ignore[arg-type]
     result.compared.append(f"{same:,} of {counted(total, 'line')} as expected")
     result.unproven.append("the expected lines speak only for the words and lengths in them.")
+
+
+def _is_same_line(engine: Engine, text: str, found: Translation) -> bool:
+    # OpenNMT-py 2 left a target's prefix in its output.
+    expected, space = (
+        engine.sentences.without_affixes(text),
+        "" if engine.sentences.is_spaceless else " ",
+    )
+    return space.join(expected.split()) == space.join(found.text.split())
 
 
 def _by_source(kept: Sequence[str], sources: Sequence[Sentence], n_best: int) -> list[list[str]]:
@@ -66,7 +75,8 @@ def _by_source(kept: Sequence[str], sources: Sequence[Sentence], n_best: int) ->
 def _explained(
     engine: Engine, source: Sentence, text: str, found: Translation, decoding: Decoding
 ) -> Finding:
-    words, unk_id = engine.sentences.target(text), engine.vocabs["tgt"].unk_id
+    sentences, unk_id = engine.sentences, engine.vocabs["tgt"].unk_id
+    words = sentences.target(text)
     ids = engine.target_ids(source, words)
     unknown = [w for w, i in zip(words, ids) if i == unk_id and w not in engine.vocabs["tgt"]]
     if unknown and not decoding.replace_unk:
@@ -77,7 +87,7 @@ def _explained(
     if engine.config.end_id in ids[:-1] or not -1e9 < score < math.inf:
         return Finding("line", "with these options, the search cannot give the expected line.")
     gap = score - found.score
-    if unknown or ids == engine.target_ids(source, engine.sentences.target(found.text)):
+    if unknown or ids == engine.target_ids(source, sentences.target(found.text)):
         # Which word stands for an id is not in the score, so a small gap shows no tie.
         return Finding("line", f"the expected line's score differs by {gap:+.4f}.", gap=gap)
     # A length penalty shrinks a gap by up to the length.

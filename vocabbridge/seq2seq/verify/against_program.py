@@ -8,22 +8,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, cycle, islice
 from typing import NamedTuple
 
 import numpy
 
 from vocabbridge.checkpoints.files import Progress
 from vocabbridge.core.subwords import as_text
+from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.seq2seq.onnx_folder import has_tokenizer
 from vocabbridge.seq2seq.runners import Line, Setup
 from vocabbridge.seq2seq.translate.decoding import Decoding
-from vocabbridge.seq2seq.translate.engine import Engine
 from vocabbridge.seq2seq.translate.network import Drift
-from vocabbridge.seq2seq.translate.sentences import Sentence, cased_for, has_tokenizer
-from vocabbridge.seq2seq.verify import process, samples
+from vocabbridge.seq2seq.translate.sentences import Sentence, cased_for
+from vocabbridge.seq2seq.translate.translator import Engine
+from vocabbridge.seq2seq.verify import process
 from vocabbridge.seq2seq.verify.migrated import Migrated, vocabulary_findings
 from vocabbridge.seq2seq.verify.verification import NEAR_TIE, Finding, Verification, record
+from vocabbridge.tokenizing.steps import stored_steps
+from vocabbridge.vocabs.kit.opennmt_sides import SPECIALS
 
 # For one token's log-probability. float32 in another order of operations stays well within it.
 TOLERANCE = 1e-3
@@ -32,6 +36,12 @@ _IMPOSSIBLE = -80.0
 # A copy gate and sparsemax subtract, which leaves a probability an error of about 1e-7 however
 # small it is. There this is added to each, so that the tolerance covers that error.
 _AFTER_SUBTRACTION = math.log(5e-4)
+
+
+# Made-up sentences need no meaning, since two programs must agree on any input.
+_LENGTHS = (4, 2, 7, 12, 3, 24, 9, 17)
+_MOST_SENTENCES = 64
+_UNKNOWN_WORD = "unheard-of-word"
 
 
 class SourceLine(NamedTuple):
@@ -49,6 +59,7 @@ class Comparison:
         self._batch_size = batch_size
         self._words, self._target = engine.sentences.source_vocabs[0], engine.vocabs["tgt"]
         self._splits = has_tokenizer(self._words)
+        self._has_affixes = any(step.get("kind") == "affix" for step in stored_steps(self._words))
 
     def run(
         self,
@@ -65,18 +76,17 @@ class Comparison:
             return
         result.compared.append("every token has the same id in both")
         version = process.installed_version(migrated.program)
-        sample_count = samples.sentence_count(*vocabs, self._target)
+        sample_count = sentence_count(*vocabs, self._target)
         sources = given or [
             SourceLine(number, sentence, None)
-            for number, sentence in enumerate(
-                samples.made_up_sources(engine.sentences, sample_count), 1
-            )
+            for number, sentence in enumerate(made_up_sources(engine, sample_count), 1)
         ]
         searches = {size: decoding._replace(beam_size=size) for size in (decoding.beam_size, 1)}
         drift = Drift()
         ours = {size: self._best(sources, search, drift) for size, search in searches.items()}
         # Best lines have few rare words, so made-up targets reach the other rows.
-        made_up = enumerate(samples.made_up_words(self._target, sample_count))
+        longest = engine.config.target_positions - 1
+        made_up = enumerate(w[:longest] for w in made_up_words(self._target, sample_count))
         pairs = [*enumerate(ours[decoding.beam_size]), *((n % len(sources), w) for n, w in made_up)]
 
         job = process.Job(
@@ -107,9 +117,16 @@ class Comparison:
     def _setup(self, decoding: Decoding, threads: int | None) -> Setup:
         power = 0.0
         if decoding.length_penalty == "avg":
-            power = 1.0 if self._engine.config.search == "2.3" else decoding.alpha
+            power = 1.0 if self._engine.config.rules.family == "opennmt-2" else decoding.alpha
         path, _, sources, _, self_attn_type = self._migrated
-        return Setup(path, list(sources)[1:], self_attn_type, power, threads)
+        return Setup(
+            path,
+            list(sources)[1:],
+            self_attn_type,
+            power,
+            threads,
+            self._engine.config.source_ending,
+        )
 
     def _line(self, source: SourceLine, decoding: Decoding) -> Line:
         (words, ids), vocabs = source.sentence, self._engine.sentences.source_vocabs
@@ -120,11 +137,12 @@ class Comparison:
         text = None
         if self._migrated.program.tokenizes and self._splits == self._migrated_splits:
             text = source.text
-            if text is None and not self._splits and not features:
+            # A tokenizer would add a prefix to made-up words.
+            if text is None and not features and not self._splits and not self._has_affixes:
                 text = " ".join(words)
         if not self._migrated.program.lower_cases:
             words = list(cased_for(self._words, words))
-        return Line(words, features, decoding.longest(len(words)), text)
+        return Line(words, features, decoding.longest(len(ids), self._engine.config), text)
 
     @property
     def _migrated_splits(self) -> bool:
@@ -230,7 +248,7 @@ class Comparison:
             "target": ({i for _, ids, _ in job.scored for i in ids}, self._target),
         }
         for side, (ids, vocab) in tried.items():
-            if untried := len(set(vocab.encode(samples.plain_words(vocab))) - ids):
+            if untried := len(set(vocab.encode(plain_words(vocab))) - ids):
                 yield f"{untried:,} of the {len(vocab):,} {side} tokens were in no sentence."
         if self._migrated_splits and job.lines[0].text is None and program.tokenizes:
             yield "its tokenizer was not tried: give raw text as --source, and --tokenizer."
@@ -255,3 +273,44 @@ def _about(
         expected=" ".join(expected),
         found=None if found is None else " ".join(found),
     )
+
+
+def sentence_count(*vocabs: Vocab) -> int:
+    """Enough for each token of a small vocabulary, and at least one sentence of each length."""
+    rounds = -(-max(map(len, vocabs)) // sum(_LENGTHS))
+    return min(rounds * len(_LENGTHS), _MOST_SENTENCES)
+
+
+def made_up_words(vocab: Vocab, count: int) -> list[list[str]]:
+    """A third are the first ids, which are the frequent ones. The rest spread up to the last."""
+    lengths = list(islice(cycle(_LENGTHS), count))
+    words, room = plain_words(vocab) or [_UNKNOWN_WORD], sum(lengths)
+    if len(words) > room:
+        spread = numpy.linspace(room // 3, len(words) - 1, room - room // 3).round().astype(int)
+        words = words[: room // 3] + [words[index] for index in spread.tolist()]
+    order = numpy.random.default_rng(0).permutation(room) % len(words)
+    stream = (words[index] for index in order.tolist())
+    return [list(islice(stream, length)) for length in lengths]
+
+
+def made_up_sources(engine: Engine, count: int) -> list[Sentence]:
+    sentences, longest = engine.sentences, engine.config.source_positions - 1
+    by_vocab = [made_up_words(vocab, count) for vocab in sentences.source_vocabs]
+    for column in by_vocab:
+        column[0].insert(1, _UNKNOWN_WORD)
+    return [sentences.of_columns([c[:longest] for c in columns]) for columns in zip(*by_vocab)]
+
+
+def plain_words(vocab: Vocab) -> list[str]:
+    """The tokens that any program's input can spell, less those that are no words."""
+    specials = {*SPECIALS.values(), *vocab.specials.values(), "｟newline｠"}
+    return [
+        token
+        for token in dict.fromkeys(vocab.tokens)
+        if isinstance(token, str)
+        and token.isprintable()
+        and token.split() == [token]
+        and "￨" not in token
+        and token not in specials
+        and token in cased_for(vocab, [token])
+    ]

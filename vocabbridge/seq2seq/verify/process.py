@@ -18,7 +18,7 @@ from vocabbridge.checkpoints.migration.table import programs
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import printable, short_repr
 from vocabbridge.seq2seq.runners import Line, Runner, Setup
-from vocabbridge.seq2seq.verify.pickled_names import refuse_loading_others
+from vocabbridge.seq2seq.verify.migrated import refuse_loading_others
 
 _EXIT_NOT_INSTALLED = 3
 _LONGEST_REASON = 400

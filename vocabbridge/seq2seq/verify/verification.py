@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 @dataclass(repr=False)
 class Verification:
-    """The verdict is `identical`, `equivalent` or `different`, and only the last is true.
+    """The verdict is `identical`, `equivalent` or `different`. `ok` is true for the first two.
 
     `findings` has the differences that make it `different`, and `harmless` those that a near tie
     or another search explains. `compared` and `unproven` say in words what was and was not done.
@@ -52,7 +52,12 @@ class Verification:
             return "different"
         return "equivalent" if self.harmless else "identical"
 
+    @property
+    def ok(self) -> bool:
+        return not self.findings
+
     def __bool__(self) -> bool:
+        """True if it has findings, as a `Diff` is. `ok` is the opposite, and reads better."""
         return bool(self.findings)
 
     def __repr__(self) -> str:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress
 from vocabbridge.core.errors import ArgumentError, prefix_errors
 from vocabbridge.seq2seq.translate.decoding import Decoding
-from vocabbridge.seq2seq.translate.engine import BATCH_SIZE, Engine
-from vocabbridge.seq2seq.translate.translator import read_each
+from vocabbridge.seq2seq.translate.translator import BATCH_SIZE, Engine, read_each
 from vocabbridge.seq2seq.verify.against_kept import compare_with_kept
 from vocabbridge.seq2seq.verify.against_program import Comparison, SourceLine
 from vocabbridge.seq2seq.verify.migrated import open_migrated
@@ -29,6 +28,7 @@ def verify(
     *,
     sources: Iterable[str] | None = None,
     expected: Iterable[str] | None = None,
+    vocab: FilePath | None = None,
     tokenizer: Specs | None = None,
     target_tokenizer: Specs | None = None,
     threads: int | None = None,
@@ -37,15 +37,15 @@ def verify(
     progress: Progress | None = None,
     **decoding: Any,
 ) -> Verification:
-    """Whether `model`, an OpenNMT-py checkpoint or an onnx folder, still says the same.
+    """Whether `model`, a translation model as `Translator` takes it, still says the same.
 
     `expected` has the lines that its old program gave for the lines `sources`. `migrated` is a
     result of `migrate`, which is run in its real program, on `sources` or on made-up sentences.
     Give either, or both. `batch_size` and `decoding` are the options of `Translator.translate`.
-    `tokenizer`, `target_tokenizer`, `threads` and `encoding` are as for `Translator`, and
+    `vocab`, `tokenizer`, `target_tokenizer`, `threads` and `encoding` are as for `Translator`, and
     `progress` is called with the work done and in all.
 
-    The result has a `.verdict` and `.findings`, and is true if there are any.
+    The result has a `.verdict` and `.findings`, and `.ok` is true if there are none.
     """
     if migrated is None and expected is None:
         raise ArgumentError(
@@ -60,6 +60,7 @@ def verify(
             opened = open_migrated(os.fspath(migrated))
     engine = Engine(
         model,
+        vocab=vocab,
         tokenizer=tokenizer,
         target_tokenizer=target_tokenizer,
         threads=threads,

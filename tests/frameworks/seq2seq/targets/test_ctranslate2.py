@@ -11,6 +11,7 @@ import pytest
 import vocabbridge as vb
 from tests.checkpoints.migration.test_damage import WEIGHTS, assert_refused, damaged_checkpoint
 from tests.frameworks.seq2seq.targets import judging
+from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS
 from tests.seq2seq.opennmt.editing import parts_of, saved
 from tests.seq2seq.opennmt.scored import SCORED, scored_for
 from tests.seq2seq.opennmt.toys import Toy, accepted_by
@@ -85,3 +86,22 @@ def test_a_model_file_that_is_cut_off_is_named():
 def test_one_flipped_bit_in_a_weight_is_refused(part, name, cli, tmp_path):
     path = damaged_checkpoint(tmp_path, part, name)
     assert_refused(cli("migrate", path, tmp_path / "out", "--to", "ctranslate2"), tmp_path)
+
+
+@pytest.mark.parametrize("toy", FAIRSEQ_TOYS, ids=str)
+def test_says_what_fairseq_said(toy):
+    vocab = toy.path.with_name("dict.xx.txt")
+    notes = vb.migrate(toy.path, "result", to="ctranslate2", vocab=vocab)
+    call = ast.parse(notes[-1].message.partition("run: ")[2], mode="eval").body
+    options = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+    translator = ctranslate2.Translator("result", intra_threads=1)
+    for source, target, log_probs in toy.answers["scored"]:
+        [result] = translator.score_batch([source.split()], [target.split()])
+        assert result.log_probs == pytest.approx(log_probs, abs=1e-4)
+    sources = toy.answers["sources"]
+    results = translator.translate_batch(
+        [line.split() for line in sources], **{**options, "beam_size": 1}
+    )
+    assert [" ".join(result.hypotheses[0]) for result in results] == toy.best_lines("greedy")
+    assert vb.verify(toy.path, "result", vocab=vocab, threads=1).ok
+    assert {note.level for note in vb.check("result")} == {"info"}

@@ -11,7 +11,7 @@ from tests.frameworks.seq2seq.translate.test_against_opennmt import real_results
 from tests.seq2seq.opennmt import editing
 from tests.seq2seq.opennmt.scored import SCORED
 from vocabbridge.containers.pickles.views import entries
-from vocabbridge.seq2seq.translate.engine import Engine
+from vocabbridge.seq2seq.translate.translator import Engine
 
 ENVIRONMENTS = ["onmt351"]
 

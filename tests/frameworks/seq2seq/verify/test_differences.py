@@ -106,7 +106,7 @@ def test_a_missing_program_or_another_release_gives_the_install_command(cli):
 def test_the_programs_process_unpickles_no_other_name():
     Path("other.pkl").write_bytes(pickle.dumps(Path.cwd, 2))
     code = (
-        "import pickle; from vocabbridge.seq2seq.verify.pickled_names import"
+        "import pickle; from vocabbridge.seq2seq.verify.migrated import"
         " refuse_loading_others\n"
         "refuse_loading_others(); pickle.load(open('other.pkl', 'rb'))"
     )

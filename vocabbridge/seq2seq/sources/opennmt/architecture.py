@@ -1,4 +1,4 @@
-"""What a model is, in the option names of OpenNMT-py 3.
+"""Works out the architecture of an OpenNMT-py checkpoint.
 
 Options changed names and defaults over the years, so whatever the weights can tell comes from them.
 """
@@ -6,91 +6,11 @@ Options changed names and defaults over the years, so whatever the weights can t
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
+from vocabbridge.seq2seq.model import ROTARY, Architecture
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
 from vocabbridge.seq2seq.sources.opennmt.versions import EARLIEST, all_within
-
-ROTARY = -1
-
-
-class Architecture(NamedTuple):
-    """Each default is what a version did before it had that option."""
-
-    encoder_type: str = "rnn"
-    decoder_type: str = "rnn"
-    enc_layers: int = 2
-    dec_layers: int = 2
-    hidden_size: int = 0
-    src_word_vec_size: int = 0
-    tgt_word_vec_size: int = 0
-    feature_sizes: tuple[int, ...] = ()
-    feat_merge: str = "concat"
-    share_embeddings: bool = False
-    share_decoder_embeddings: bool = False
-    position_encoding: bool = False
-    position_encoding_type: str = "SinusoidalInterleaved"
-    generator_function: str = "softmax"
-    copy_attn: bool = False
-    reuse_copy_attn: bool = False
-    copy_attn_type: str = ""
-
-    rnn_type: str = "LSTM"
-    input_feed: int = 1
-    bridge: bool = False
-    global_attention: str = "general"
-    global_attention_function: str = "softmax"
-    context_gate: str = ""
-    coverage_attn: bool = False
-
-    heads: int = 8
-    transformer_ff: int = 2048
-    pos_ffn_activation_fn: str = "relu"
-    self_attn_type: str = "scaled-dot"
-    aan_useffn: bool = False
-    max_relative_positions: int = 0
-    rotary_interleave: bool = True
-    rotary_theta: int = 10000
-    # The decoder's. In 3.1.2 and 3.1.3 the option did not reach the encoder.
-    layer_norm: str = "standard"
-    encoder_layer_norm: str = "standard"
-    norm_eps: float = 1e-6
-    add_qkvbias: bool = False
-    add_ffnbias: bool = False
-    # The attention that aligns the words: the mean of a layer's first heads, or of all for 0.
-    alignment_layer: int = -1
-    alignment_heads: int = 1
-
-    cnn_kernel_width: int = 3
-
-    # Faults of old releases, which made a sentence's result depend on the rest of its batch.
-    # Before December 2017. At batch size 1 it changes nothing.
-    attends_to_padding: bool = False
-    # From 0.2 to 0.5 a CNN's attention took its softmax over the batch, so that at batch size 1
-    # each source position has the weight 1.
-    attends_over_batch: bool = False
-
-    @property
-    def has_transformer(self) -> bool:
-        return "transformer" in (self.encoder_type, self.decoder_type)
-
-    @property
-    def has_gated_ffn(self) -> bool:
-        return self.pos_ffn_activation_fn == "silu"
-
-    @property
-    def source_width(self) -> int:
-        """The size of a source word with its features merged in."""
-        if self.feat_merge == "concat":
-            return self.src_word_vec_size + sum(self.feature_sizes)
-        return self.src_word_vec_size
-
-
-class Model(NamedTuple):
-    """What each of OpenNMT-py's targets is given."""
-
-    checkpoint: Checkpoint
-    architecture: Architecture
 
 
 def architecture_of(checkpoint: Checkpoint) -> Architecture:
@@ -99,6 +19,8 @@ def architecture_of(checkpoint: Checkpoint) -> Architecture:
     model = Architecture(**{**stated, **_sizes(checkpoint), **_parts(checkpoint)})
     model = _as_its_release_ran_it(checkpoint, model)
     return model._replace(
+        # The embeddings are scaled only as positions are added to them.
+        scales_embeddings=model.position_encoding,
         copy_attn_type=model.copy_attn_type or model.global_attention,
         # Up to 0.6 the default went by the name log_softmax.
         generator_function=model.generator_function.removeprefix("log_"),

@@ -8,14 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from vocabbridge.seq2seq.sources.opennmt.architecture import Architecture
+from vocabbridge.seq2seq.model import POSITIONS, Architecture
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
 
 Shapes = Iterator[tuple[str, tuple[int, ...]]]
 
-SOURCE_WORDS = "encoder.embeddings.make_embedding.emb_luts.0.weight"
-TARGET_WORDS = "decoder.embeddings.make_embedding.emb_luts.0.weight"
-POSITIONS = 5000
 _GATES = {"LSTM": 4, "GRU": 3}
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from vocabbridge.checkpoints.migration.contract import StepNote
 from vocabbridge.containers.arrays import as_tensor
 from vocabbridge.containers.pickles.views import as_list, as_table, entries
 from vocabbridge.core.notes import Note
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.wording import counted, printable, short_repr
-from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint, members
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import SOURCE_WORDS, TARGET_WORDS
+from vocabbridge.seq2seq.model import SOURCE_WORDS, TARGET_WORDS
+from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
+from vocabbridge.seq2seq.sources.opennmt.versions import members
 from vocabbridge.vocabs.kit.records_to_json import option_value
 
 # These keep one group of parameters, and nothing but tensors and numbers for each.
@@ -40,13 +42,8 @@ def optimizer_state(checkpoint: Checkpoint, new_order: Iterable[str]) -> dict[st
         fact = "the optimizer keeps its step, but starts its running averages anew"
         _warn(checkpoint, f"{fact}: {reason}.")
         return state
-    checkpoint.notes.append(
-        Note(
-            "carry-optimizer",
-            "the optimizer's state was rewritten as plain data, in the new order of the weights.",
-            "info",
-        )
-    )
+    message = "the optimizer's state was rewritten as plain data, in the new order of the weights."
+    checkpoint.notes.append(StepNote(*Note("carry-optimizer", message, "info")))
     return {**state, "optimizer": moments}
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickles.views import as_list, attributes, class_name, entries
-from vocabbridge.seq2seq.sources.opennmt.checkpoint import stored_options
 
 EARLIEST = "2017"
 RELEASES = (
@@ -30,8 +29,9 @@ _NEW_OPTIONS = [
     ("freeze_encoder", "2.3.0", "2.2.0"),
     ("layer_norm", "3.1.2", "3.1.1"),
     ("add_ffnbias", "3.2.0", "3.2.0"),
-    ("norm_eps", "3.4", "3.4.2"),
-    ("rotary_theta", "3.5.0", "3.5.0"),
+    ("norm_eps", "3.4", "3.3"),
+    ("sliding_window", "3.4.2", "3.4.1"),
+    ("rotary_theta", "3.5.0", "3.4.3"),
 ]
 
 
@@ -42,6 +42,14 @@ def possible_versions(document: Document) -> list[str]:
         span = _span(first, last)
         possible = [release for release in possible if release in span] or possible
     return possible
+
+
+def search_of(versions: list[str]) -> str:
+    """The search of the newest of these releases, unless only some of them would cut a line."""
+    if all_within(versions, "3.5.0", RELEASES[-1]):
+        return "3.5.1"
+    searches = {"2.2": "2.2.0", "2.3": "2.3.0", "3.4.2": "3.4.2"}
+    return next((key for key in searches if all_within(versions, EARLIEST, searches[key])), "3.4.3")
 
 
 def all_within(versions: list[str], first: str, last: str) -> bool:
@@ -56,7 +64,7 @@ def _span(first: str, last: str) -> list[str]:
 def _evidence(parts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Spans of releases, the most certain first."""
     newest = RELEASES[-1]
-    options, names = stored_options(parts), entries(parts.get("model"))
+    options, names = members(parts.get("opt")), entries(parts.get("model"))
     if "rnn_size" in options and "hidden_size" not in options:
         yield EARLIEST, "2.3.0"
     else:
@@ -83,3 +91,8 @@ def _vocab_layout(vocab: Any) -> Iterator[tuple[str, str]]:
         yield release, release
     elif "fields" in attributes(source):
         yield ("1.1.0", "1.2.0") if "corpus_id" in entries(vocab) else ("0.8.0", "2.3.0")
+
+
+def members(node: object) -> dict[str, Any]:
+    """An object's attributes, or the entries of the dict that it was saved as."""
+    return attributes(node) or entries(node)

@@ -10,14 +10,12 @@ from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
 from vocabbridge.containers.pickles.views import attributes, entries
 from vocabbridge.seq2seq.graphs import recurrent
-from vocabbridge.seq2seq.translate.engine import Engine
-
-ENVIRONMENTS = ["onnx"]
+from vocabbridge.seq2seq.translate.translator import Engine
 
 RNN, COPY, FEATURES = (Toy("2.3.0", name) for name in ("rnn", "copy", "features"))
 TRANSFORMER = Toy("3.5.1", "transformer")
 # Splits the toys' words where no space parts them.
-WORDS = r"regex:w\d+|\S"
+WORDS = {"tokenizer": r"regex:w\d+|\S", "target_tokenizer": "whitespace"}
 
 
 def translator_of(toy, **options):
@@ -86,7 +84,7 @@ def test_the_fields_lower_casing_applies():
     field.state = {**attributes(field), "lower": True}
     vb.migrate(editing.saved(parts, "lower.pt"), "folder", to="onnx")
     lines = ["w1 w2 w3 é", "w4 w5"]
-    for model, options in [("lower.pt", {}), ("folder", {}), ("folder", {"tokenizer": WORDS})]:
+    for model, options in [("lower.pt", {}), ("folder", {}), ("folder", WORDS)]:
         found = vb.Translator(model, **options).translate([line.upper() for line in lines])
         assert texts(found) == texts(translator_of(RNN).translate(lines))
 
@@ -94,8 +92,8 @@ def test_the_fields_lower_casing_applies():
 def test_a_tokenizer_that_is_given_or_stored_splits_raw_text():
     expected = texts(translator_of(RNN).translate(["w1 w12 é w3"]))
     assert texts(translator_of(RNN).translate(["w1w12éw3"])) != expected
-    assert texts(translator_of(RNN, tokenizer=WORDS).translate(["w1w12éw3"])) == expected
-    vb.migrate(RNN.copied_to(Path()), "folder", to="onnx", tokenizer=WORDS)
+    assert texts(translator_of(RNN, **WORDS).translate(["w1w12éw3"])) == expected
+    vb.migrate(RNN.copied_to(Path()), "folder", to="onnx", **WORDS)
     assert texts(vb.Translator("folder").translate(["w1w12éw3"])) == expected
 
 
@@ -108,7 +106,7 @@ def test_the_targets_tokenizer_joins_the_result():
 def test_each_piece_of_a_word_has_its_features():
     feature = FEATURES.source_lines()[0].split()[0].partition("￨")[2]
     expected = translator_of(FEATURES).translate([f"w1￨{feature} w2￨{feature}"])
-    assert translator_of(FEATURES, tokenizer=WORDS).translate([f"w1w2￨{feature}"]) == expected
+    assert translator_of(FEATURES, **WORDS).translate([f"w1w2￨{feature}"]) == expected
 
 
 @pytest.mark.parametrize(
@@ -135,7 +133,11 @@ def test_sources_and_targets_must_pair_up():
 
 @pytest.mark.parametrize(
     ("name", "codes"),
-    [("3.0.4-rnn", ["search-differs"]), ("0.5.0-bridge", ["search-differs", "batch-size-one"])],
+    [
+        ("3.0.4-rnn", []),
+        ("3.4.3-rel", ["search-differs"]),
+        ("0.5.0-bridge", ["search-differs", "batch-size-one"]),
+    ],
 )
 def test_notes_say_where_the_old_release_differed(name, codes):
     assert [note.code for note in vb.Translator(SCORED[name].path).notes] == codes

@@ -16,8 +16,6 @@ from tests.locations import FIXTURES
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
 
-ENVIRONMENTS = ["onnx"]
-
 RNN = Toy("2.3.0", "rnn")
 LINES, EXPECTED = RNN.source_lines(), RNN.translations(5)
 PROGRAM = [sys.executable, "-m", "vocabbridge", "translate"]

@@ -5,8 +5,6 @@ import io
 from tests.cli.test_next_steps import RNN, commands_in, copied
 from tests.locations import FIXTURES
 
-ENVIRONMENTS = ["onnx"]
-
 
 def test_they_lead_to_the_old_translation(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -6,15 +6,16 @@ from pathlib import Path
 import pytest
 
 import vocabbridge as vb
-from tests.frameworks.seq2seq.targets.judging import write_lines
 from tests.seq2seq.opennmt.toys import Toy
 from vocabbridge.core.tensor import Tensor
-from vocabbridge.seq2seq.sources.opennmt.expected_tensors import TARGET_WORDS
-
-ENVIRONMENTS = ["onnx"]
+from vocabbridge.seq2seq.model import TARGET_WORDS
 
 TOY = Toy("2.3.0", "rnn")
 SOURCES, KEPT = TOY.source_lines(), TOY.translations(5)
+
+
+def write_lines(name, lines):
+    Path(name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
 
 
 @pytest.fixture
@@ -52,22 +53,30 @@ def test_a_wrong_line_is_shown_with_how_much_lower_it_scores(model, cli):
     assert f" lower.\n  source    {SOURCES[1]}\n  expected  {KEPT[2]}\n" in done.stdout
 
 
-def make_twins(parts):
-    """The model can no longer tell the last two target tokens apart."""
-    tables = [("model", TARGET_WORDS), ("generator", "0.weight"), ("generator", "0.bias")]
-    for part, name in tables:
-        rows = parts[part][name].array().copy()
-        rows[-1] = rows[-2]
-        parts[part][name] = Tensor.from_array(rows)
+def with_twins(gap):
+    """The last target token is the one before it, with a log-probability `gap` lower."""
+
+    def make_twins(parts):
+        tables = [("model", TARGET_WORDS), ("generator", "0.weight"), ("generator", "0.bias")]
+        for part, name in tables:
+            rows = parts[part][name].array().copy()
+            rows[-1] = rows[-2] - (gap if name == "0.bias" else 0)
+            parts[part][name] = Tensor.from_array(rows)
+
+    return TOY._replace(edit=make_twins).copied_to(Path())
 
 
-def test_a_near_tie_is_no_finding():
-    model = TOY._replace(edit=make_twins).copied_to(Path())
+@pytest.mark.parametrize(("gap", "kind"), [(0, "near-tie"), (0.009, "near-tie"), (0.011, "line")])
+def test_only_a_near_tie_is_no_finding(gap, kind):
+    model = with_twins(gap)
     word = vb.load(model, "tgt").tokens[-2].lower()
     [[_, second]] = vb.Translator(model).translate([f"w1 {word} w2"], n_best=2)
     result = vb.verify(model, sources=[f"w1 {word} w2"], expected=[second.text])
-    assert (result.verdict, bool(result)) == ("equivalent", False)
-    assert [finding.kind for finding in result.harmless] == ["near-tie"]
+    [finding] = result.findings + result.harmless
+    assert (finding.kind, finding.gap) == (kind, pytest.approx(-gap, abs=1e-4))
+    is_tie = kind == "near-tie"
+    assert (result.verdict, result.ok) == ("equivalent" if is_tie else "different", is_tie)
+    assert bool(result) != result.ok
 
 
 @pytest.mark.parametrize("kept", ["W3 W2 W1 . </s> W4", "W3 W2 W1 . unheard", "W1 " * 200, ""])
@@ -80,8 +89,8 @@ def test_takes_the_decoding_options_and_a_folder(model):
     options = {"n_best": 2, "max_length": 3}
     lists = vb.Translator(model).translate(SOURCES, **options)
     kept = [result.text for best in lists for result in best]
-    assert not vb.verify("folder", sources=SOURCES, expected=kept, **options)
-    assert vb.verify("folder", sources=SOURCES, expected=kept, n_best=2)
+    assert vb.verify("folder", sources=SOURCES, expected=kept, **options).ok
+    assert not vb.verify("folder", sources=SOURCES, expected=kept, n_best=2).ok
     with pytest.raises(vb.ArgumentError, match="--n-best 2"):
         vb.verify("folder", sources=SOURCES, expected=kept)
 

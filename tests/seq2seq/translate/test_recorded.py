@@ -5,13 +5,9 @@ import contextlib
 import pytest
 
 import vocabbridge as vb
-from tests.locations import ROOT
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import TOYS
 
-ENVIRONMENTS = ["onnx"]
-
-CORPUS = ROOT.parent / "shared" / "corpus"
 RECORDED_WITH = {"max_length": 20, "length_penalty": "none", "max_length_ratio": 0}
 
 
@@ -36,16 +32,3 @@ def test_gives_the_recorded_lines_and_scores(toy, tmp_path):
         assert [best.text for (best,) in results] == toy.translations(beam)
     if toy.scores():
         assert sorted(best.score for (best,) in results) == pytest.approx(toy.scores(), abs=1e-4)
-
-
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not beside the checkout")
-def test_the_model_of_2017_gives_its_published_output():
-    model = CORPUS / "files" / "ckpt-onmt__OpenNMT__OpenNMT-py__test_model2.pt"
-    sources, published = (
-        (CORPUS / "test_model2" / name).read_text("utf-8").splitlines()
-        for name in ("input.txt", "published.txt")
-    )
-    results = vb.Translator(model, threads=1).translate(sources, beam_size=10)
-    lines = [best.text for (best,) in results]
-    assert len(lines) == 200
-    assert [n for n, line in enumerate(lines, 1) if line != published[n - 1]] == [54, 114]

@@ -10,11 +10,10 @@ import onnx
 import pytest
 
 import vocabbridge as vb
+from tests.seq2seq.fairseq_toys import WITH_CFG, FairseqToy
 from tests.seq2seq.opennmt import editing
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import TOYS, Toy
-
-ENVIRONMENTS = ["onnx"]
 
 RNN = Toy("2.3.0", "rnn")
 
@@ -40,16 +39,28 @@ def test_the_graphs_are_standard_and_the_readme_runs_them(toy, monkeypatch, caps
         assert max(len(weight.raw_data) for weight in graph.initializer) < 1024
         assert all(f"`{port.name}`" in readme for port in [*graph.input, *graph.output])
 
-    edit_config(folder, decoding={"max_length": 20})
-    [loop] = re.findall(r"(?s)```python\n(.*?)```", readme)
-    assert set(re.findall(r"import (\w+)", loop)) == {"json", "sys", "numpy", "onnxruntime"}
+    edit_config(folder, decoding={"max_length": 20, "min_length": 0})
     lines, expected = toy.source_lines()[:8], toy.translations(1)[:8]
     if toy.name == "cnn":  # The loop keeps the stored kernels, so take lines that are no near tie.
         lines, expected = lines[:1], expected[:1]
+    found = readme_output(folder, [*lines, "", lines[0]], monkeypatch, capsys)
+    assert found == [*expected, "", expected[0]]
+
+
+def readme_output(folder, lines, monkeypatch, capsys):
+    [loop] = re.findall(r"(?s)```python\n(.*?)```", (folder / "README.md").read_text("utf-8"))
+    assert set(re.findall(r"import (\w+)", loop)) == {"json", "sys", "numpy", "onnxruntime"}
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join([*lines, "", lines[0]])))
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
     exec(loop, {})
-    assert capsys.readouterr().out.splitlines() == [*expected, "", expected[0]]
+    return capsys.readouterr().out.splitlines()
+
+
+@pytest.mark.parametrize("toy", [WITH_CFG, FairseqToy("0.12.2", "post_learned")], ids=str)
+def test_the_readme_runs_a_fairseq_model(toy, monkeypatch, capsys):
+    vb.migrate(toy.path, "folder", to="onnx")
+    found = readme_output(Path("folder"), toy.answers["sources"], monkeypatch, capsys)
+    assert found == toy.best_lines("greedy")
 
 
 @pytest.mark.parametrize("name", ["0.1-copy", "0.7.0-rnnpos", "3.4.3-rot"])
@@ -74,12 +85,15 @@ def test_the_last_note_is_a_command_that_translates():
     ("changes", "message"),
     [
         ({"format": "other"}, "not a folder that 'migrate --to onnx' wrote"),
-        ({"version": 2}, "a later release"),
+        ({"version": 3}, "a later release"),
         ({"end_id": "3"}, "no usable 'end_id'"),
         ({"end_id": 10**6}, "not those of one model"),
         ({"search": "4"}, "damaged"),
-        ({"notes": [1]}, "damaged"),
-        ({"notes": [["code", None, "warning"]]}, "damaged"),
+        ({"notes": [1]}, "no usable 'notes'"),
+        ({"notes": [["code", None, "warning"]]}, "no usable 'notes'"),
+        ({"notes": [["code", "text", "fatal"]]}, "damaged"),
+        ({"banned_ids": [-1]}, "not those of one model"),
+        ({"files": None}, "size or checksum"),
         ({"source_cut": -1}, "damaged"),
         ({"start_id": True}, "no usable 'start_id'"),
         ({"source_vocabs": ["tgt"]}, "damaged"),
@@ -108,7 +122,7 @@ def test_a_file_that_is_cut_off_or_missing_is_an_error(name):
 def test_another_models_vocabulary_is_refused():
     migrated(RNN)
     vb.save(vb.load_all(SCORED["0.1-rnn"].path), "folder/vocab.json")
-    with pytest.raises(vb.VocabError, match="not those of one model"):
+    with pytest.raises(vb.VocabError, match="other tokens than the model was given"):
         vb.Translator("folder")
 
 

@@ -1,0 +1,149 @@
+"""With no torch and no fairseq, each model says what the fairseq that trained it said."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy
+import pytest
+
+import vocabbridge as vb
+from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS, SEARCHES, WITH_ARGS, WITH_CFG, FairseqToy
+from vocabbridge.containers.pickles.views import attributes
+from vocabbridge.core.tensor import Tensor
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+SHARED = FairseqToy("0.12.2", "post_shared")
+WITHOUT_LANGUAGES = FairseqToy("0.12.2", "post_tied")
+
+
+def translator_of(toy):
+    source = toy.path.with_name("dict.xx.txt") if toy == WITHOUT_LANGUAGES else None
+    return vb.Translator(toy.path, vocab=source, threads=1)
+
+
+def assert_says_the_same(model, toy, **options):
+    results = vb.Translator(model, threads=1, **options).translate(toy.answers["sources"])
+    assert [best.text for (best,) in results] == toy.best_lines()
+
+
+def with_options(**options):
+    def edit(parts):
+        parts["args"].state = {**attributes(parts["args"]), **options}
+
+    return edit
+
+
+@pytest.mark.parametrize("toy", FAIRSEQ_TOYS, ids=str)
+def test_gives_fairseqs_log_probabilities_lists_and_scores(toy):
+    translator, answers = translator_of(toy), toy.answers
+    sources, targets, expected = zip(*answers["scored"])
+    for found, log_probs in zip(translator.score(sources, targets), expected):
+        assert found == pytest.approx(log_probs, abs=1e-4)
+    for search, options in SEARCHES.items():
+        results = translator.translate(
+            answers["sources"], n_best=options.get("beam_size", 5), **options
+        )
+        for found, hypotheses in zip(results, answers[search]):
+            texts, scores = zip(*hypotheses)
+            assert tuple(result.text for result in found) == texts, search
+            assert [result.score for result in found] == pytest.approx(scores, abs=1e-4)
+
+
+def test_a_folder_needs_no_dictionary_and_passes_verify():
+    notes = vb.migrate(WITH_CFG.path, "folder", to="onnx")
+    assert {note.level for note in notes} == {"info"}
+    result = vb.verify(
+        "folder", sources=WITH_CFG.answers["sources"], expected=WITH_CFG.best_lines()
+    )
+    assert result.verdict == "identical"
+    (line,), (_, (second, _), *_) = WITH_CFG.answers["sources"][:1], WITH_CFG.answers["beam"][0]
+    (_, first_score), (_, second_score), *_ = WITH_CFG.answers["beam"][0]
+    [finding] = vb.verify("folder", sources=[line], expected=[second]).findings
+    assert finding.gap == pytest.approx(second_score - first_score, abs=1e-4)
+
+
+def test_a_line_past_the_models_positions_is_refused():
+    translator = translator_of(FairseqToy("0.12.2", "post_learned"))
+    translator.translate(["w1 " * 15])
+    with pytest.raises(vb.VocabError, match="line 1: it has 17 tokens, and the model takes 16"):
+        translator.translate(["w1 " * 16])
+
+
+def test_reads_the_names_that_the_first_releases_gave_the_weights():
+    def as_in_2018(parts):
+        weights = parts["model"]
+        for name in [name for name in weights if ".q_proj." in name]:
+            joined = [weights.pop(name.replace("q_proj", f"{k}_proj")).array() for k in "qkv"]
+            weights[name.replace("q_proj.", "in_proj_")] = Tensor.from_array(
+                numpy.concatenate(joined)
+            )
+        for name in [name for name in weights if name.startswith("encoder.layers")]:
+            old = name.replace("self_attn_layer_norm", "layer_norms.0")
+            weights[old.replace("final_layer_norm", "layer_norms.1")] = weights.pop(name)
+        weights["decoder.embed_out"] = weights.pop("decoder.output_projection.weight")
+
+    assert_says_the_same(WITH_ARGS.edited(as_in_2018), WITH_ARGS)
+
+
+@pytest.mark.parametrize("folder", ["data-bin", "data-bin/corpus.xx-yy"])
+def test_finds_the_dictionaries_in_data_bin(folder):
+    model = WITH_ARGS.edited(with_options(data="/old/machine/data-bin/corpus.xx-yy/"))
+    Path(folder).mkdir(parents=True)
+    for name in ("dict.xx.txt", "dict.yy.txt"):
+        shutil.move(name, folder)
+    assert_says_the_same(model, WITH_ARGS)
+
+
+@pytest.mark.parametrize("toy", [WITH_CFG, SHARED], ids=str)
+def test_dictionaries_in_another_place_must_be_given(toy, cli):
+    model = shutil.copy(toy.path, ".")
+    with pytest.raises(vb.VocabError, match=r"(?s)dict\.xx\.txt and dict\.yy\.txt.*--vocab"):
+        vb.Translator(model)
+    assert_says_the_same(model, toy, vocab=toy.path.parent)
+    assert_says_the_same(model, toy, vocab=toy.path.with_name("dict.xx.txt"))
+    assert cli("migrate", model, "out", "--to", "onnx", "--vocab", toy.path.parent).returncode == 0
+    assert_says_the_same("out", toy)
+
+
+def test_languages_that_were_not_recorded_are_not_guessed():
+    shutil.copytree(WITHOUT_LANGUAGES.path.parent, "model")
+    with pytest.raises(vb.VocabError, match=r"(?s)does not record its languages.*--vocab"):
+        vb.Translator("model/model.pt.xz")
+    Path("model/train.xx-yy.xx.idx").touch()
+    assert_says_the_same("model/model.pt.xz", WITHOUT_LANGUAGES)
+
+
+def test_another_models_dictionaries_are_refused():
+    with pytest.raises(vb.VocabError, match=r"source embeddings have 24 rows, and .* gives 48 ids"):
+        vb.Translator(WITH_CFG.path, vocab=SHARED.path.parent)
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (with_options(arch="lightconv"), "--arch 'lightconv'"),
+        (with_options(task="multilingual_translation"), "--task 'multilingual_translation'"),
+        (with_options(activation_fn="tanh"), "--activation-fn 'tanh'"),
+        (with_options(adaptive_softmax_cutoff="10"), "--adaptive-softmax-cutoff"),
+        (with_options(cross_self_attention=True), "--cross-self-attention"),
+        (with_options(decoder_attention_heads=4), "--decoder-attention-heads"),
+        (with_options(encoder_learned_pos=True), "encoder.embed_positions.weight"),
+        (lambda parts: parts["model"].pop("decoder.layers.1.fc2.bias"), "layers.1.fc2.bias"),
+    ],
+)
+def test_what_is_not_proven_is_refused_by_name(edit, reason, cli):
+    model = WITH_ARGS.edited(edit)
+    with pytest.raises(vb.VocabError, match=re.escape(reason)):
+        vb.Translator(model)
+    summary = json.loads(cli("inspect", model, "--json").stdout)["checkpoint"]
+    assert reason in " ".join(summary["refused"]["onnx"])
+
+
+def test_inspect_names_it_and_gives_the_next_command(cli):
+    shown = cli("inspect", WITH_ARGS.path).stdout
+    assert "fairseq" in shown
+    assert "post-norm" in shown
+    assert "vocabbridge translate" in shown
