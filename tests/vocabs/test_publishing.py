@@ -41,6 +41,7 @@ def test_a_missing_model_keeps_only_its_own_name(path):
         ("x", "python train.py --data=/srv/clinic --epochs 3", ""),
         ("data", "data-bin/iwslt14.tokenized.de-en", ""),
         ("data", "{'corpus_1': {'path_src': 'clinic/a'}}", ""),
+        ("data", "clinic-bin", ""),
         ("save_model", "clinic/", ""),
         ("output_dir", "clinic", ""),
         ("stop_words", "/srv/clinic/stop.txt", "stop.txt"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import read_vocabs, refuse_replacing
-from vocabbridge.checkpoints.remapping.remap import Change, apply_change
+from vocabbridge.checkpoints.remapping.remap import RemapRequest, apply_request
 from vocabbridge.checkpoints.remapping.rows import STARTS
 from vocabbridge.cli import options, terminal
 from vocabbridge.core.bundle import Bundle
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         refuse_replacing(path, destination)  # First, since --force would not help.
     options.refuse_overwrite(destination, arguments.force)
     bundles = _vocabularies(arguments)
-    change = Change(
+    change = RemapRequest(
         bundles["new"],
         bundles.get("old"),
         arguments.name,
@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         appends=arguments.add is not None,
     )
     with terminal.progress(f"writing {destination}") as progress:
-        notes = apply_change(arguments.source, destination, change, arguments.encoding, progress)
+        notes = apply_request(arguments.source, destination, change, arguments.encoding, progress)
     terminal.report_notes(note for note in notes if note.code != "remapped-tensor")
     for note in notes:
         if note.code == "remapped-tensor":

@@ -10,6 +10,7 @@ from vocabbridge.containers import sentencepiece_file
 from vocabbridge.containers.pickles.views import as_list, as_set, as_table
 from vocabbridge.core import settings
 from vocabbridge.core.bundle import Bundle, as_bundle, change_each
+from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, relabelled, replace
 from vocabbridge.tokenizing import sentencepiece_model
 from vocabbridge.tokenizing.steps import stored_steps, stored_tokenizer
@@ -21,7 +22,7 @@ _FILE_NAME = re.compile(
 )
 _ABSOLUTE_PATH = re.compile(r"""(?:^|[\s="':,])(?:(?:~|\.\.?|\w+:/?)?/|(?:\w:|\.\.?|\\)\\)[\w.]""")
 _SEPARATOR = re.compile(r"[^\s</\\][/\\]+(?![\s>/\\])")
-_FOLDER_KEY = re.compile(r"(?i)(dir|directory|folder|path|root)s?$")
+_FOLDER_KEY = re.compile(r"(?i)(dir|directory|folder|path|root)s?$|^data$")
 _PATH_KEY = re.compile(
     r"(?i)dir|folder|path|root|file|data|corpus|model|save|load|log|vocab|out|input|checkpoint|ckpt"
     r"|config|train|valid|dev|test|eval|src|tgt|from|emb|vec|cache|resume|codes|bpe"
@@ -62,16 +63,16 @@ def without_folders(data: Any, key: str = "") -> Any:
     return _file_name(data) if isinstance(data, str) and _is_path(data, key) else data
 
 
-def words_in(node: object) -> list[str]:
+def words_in(node: object) -> list[Token]:
     """The words of a record that lists some: a table's keys, or the text in a list or its rows."""
     if (table := as_table(node)) is not None:
-        return [key for key in table.keys if isinstance(key, str)]
+        return [key for key in table.keys if isinstance(key, (str, bytes))]
     items = as_set(node) or as_list(node) or ()
     cells = (cell for item in items for cell in (item if type(item) in (list, tuple) else [item]))
-    return [cell for cell in cells if isinstance(cell, str)]
+    return [cell for cell in cells if isinstance(cell, (str, bytes))]
 
 
-def has_most_of(words: Collection[str], vocab: Vocab) -> bool:
+def has_most_of(words: Collection[Token], vocab: Vocab) -> bool:
     """Whether these are the vocabulary's words, and not options that are named by a few of them."""
     needed = max(_LEAST_WORDS, (len(vocab) - len(vocab.specials)) / 2)
     return len(words) >= needed and sum(word in vocab for word in set(words)) >= needed

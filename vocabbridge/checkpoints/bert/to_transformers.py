@@ -346,8 +346,8 @@ def _tokenizer_files(
     if stated is None and "[CLS]" in given.vocab and is_unsplit:
         # With no subword among its tokens, only the model shows how the text was split.
         stated = "bert"
-    kinds = tokenizer.tokenizer_of(specs.as_stated(given.vocab, stated, [], None)).steps
-    if [step["kind"] for step in kinds] == [sentencepiece_model.KIND.name]:
+    steps = tokenizer.tokenizer_of(specs.as_stated(given.vocab, stated, [], None)).steps
+    if [step["kind"] for step in steps] == [sentencepiece_model.KIND.name]:
         stated = _choose_sentencepiece_steps(bert, given, request, notes)
     vocab = specs.as_stated(given.vocab, stated, notes, request.lower)
     if bert.is_early:

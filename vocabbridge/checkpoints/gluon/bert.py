@@ -140,7 +140,7 @@ def _by_attributes(names: Collection[str]) -> _Names | None:
     if not places:
         return None
     own = [name for name in names if name.startswith(places[0])]
-    # A table that the user passed in may have no Sequential round it.
+    # A table that the user passed in may have no Sequential around it.
     inside = {re.sub(r"_embed\.weight$", "_embed.0.weight", n[len(places[0]) :]): n for n in own}
     return _Names(places, inside, [name for name in names if not name.startswith(places[0])])
 

@@ -18,7 +18,7 @@ from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Storage, Tensor
 from vocabbridge.core.wording import examples, printable, short_repr
 
-# By a pattern for the layer's kind: what the file does not say, or torch does otherwise.
+# By a pattern for the layer's kind: what the file does not say, or torch does differently.
 _DEFAULTS = {
     "Linear": "Dense flattens all axes after the first unless flatten=False, and nn.Linear never "
     "does. Its activation is not in the file.",

@@ -24,13 +24,16 @@ from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, printable, short_repr
 
 # Each tensor to move, with its token axis.
-Chosen = dict[Weight, int]
+TokenAxes = dict[Weight, int]
 
 _MOST_LISTED = 8
 
 
-def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab]) -> Chosen:
-    """By size and name. `vocabs` are all that the model is known to use, `old` among them."""
+def choose_found(weights: list[Weight], old: Vocab, vocabs: Mapping[str, Vocab]) -> TokenAxes:
+    """The tensors to move, by size and name.
+
+    `vocabs` are all that the model is known to use, `old` among them.
+    """
     size = len(old)
     rivals = [name for name, vocab in vocabs.items() if len(vocab) == size and vocab is not old]
     own = [w for w in _of_the_model(weights) if vocabs.get(owner_of(w, vocabs) or "", old) is old]
@@ -88,12 +91,12 @@ def _are_hidden_layers(weights: list[Weight], size: int) -> bool:
     return is_a_width and all(role_of(weight) == "inner" for weight in weights)
 
 
-def _are_named(tables: Chosen) -> bool:
+def _are_named(tables: TokenAxes) -> bool:
     roles = set(map(role_of, tables))
     return "embedding" in roles and roles <= {"embedding", "output"}
 
 
-def _without_rivals(chosen: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]) -> Chosen:
+def _without_rivals(chosen: TokenAxes, rivals: list[str], vocabs: Mapping[str, Vocab]) -> TokenAxes:
     for weight in _of_the_model(list(chosen)):
         if (owner := owner_of(weight, vocabs)) in rivals:
             raise VocabError(
@@ -103,7 +106,7 @@ def _without_rivals(chosen: Chosen, rivals: list[str], vocabs: Mapping[str, Voca
     return chosen
 
 
-def choose_named(weights: list[Weight], old: Vocab, names: Sequence[str]) -> Chosen:
+def choose_named(weights: list[Weight], old: Vocab, names: Sequence[str]) -> TokenAxes:
     chosen = {}
     for spelled in names:
         name, axis = _name_and_axis(spelled, weights)
@@ -116,7 +119,7 @@ def choose_named(weights: list[Weight], old: Vocab, names: Sequence[str]) -> Cho
     return with_followers(chosen, weights)
 
 
-def with_followers(tables: Chosen, weights: list[Weight]) -> Chosen:
+def with_followers(tables: TokenAxes, weights: list[Weight]) -> TokenAxes:
     """The tables, their ties and copies, and their layers' biases, in the order of the file."""
     copies = {
         weight: axis
@@ -133,7 +136,7 @@ def with_followers(tables: Chosen, weights: list[Weight]) -> Chosen:
     return {weight: chosen[weight] for weight in weights if weight in chosen}
 
 
-def _with_ties(tables: Chosen, weights: list[Weight]) -> Chosen:
+def _with_ties(tables: TokenAxes, weights: list[Weight]) -> TokenAxes:
     views = {view_of(w.tensor.swapped(axis)) for w, axis in tables.items() if w.tensor}
     storages = {weight.tensor.storage for weight in tables if weight.tensor}
     tied = {
@@ -166,7 +169,7 @@ def _doubt(weight: Weight, size: int) -> str:
 
 
 def _doubts_of_ownership(
-    tables: Chosen, rivals: list[str], vocabs: Mapping[str, Vocab]
+    tables: TokenAxes, rivals: list[str], vocabs: Mapping[str, Vocab]
 ) -> Iterator[str]:
     if not rivals:
         return
@@ -175,7 +178,7 @@ def _doubts_of_ownership(
             yield f"{weight} may belong to {printable(rivals[0])}, which has as many tokens"
 
 
-def _doubts_of_number(tables: Chosen, old: Vocab, vocabs: Mapping[str, Vocab]) -> Iterator[str]:
+def _doubts_of_number(tables: TokenAxes, old: Vocab, vocabs: Mapping[str, Vocab]) -> Iterator[str]:
     """One vocabulary has one embedding and one output layer, unless several sides share it."""
     sides = sum(vocab is old for vocab in vocabs.values())
     for holder, count in Counter(w.holder for w in tables if not is_bias(w)).items():
@@ -205,8 +208,8 @@ def is_copy(first: Weight, second: Weight) -> bool:
     return view_of(a) == view_of(b) or are_equal(a, b)
 
 
-def _doubts_of_place(tables: Chosen, weights: list[Weight]) -> Iterator[str]:
-    """With no telling name and no bias, only a model's first and last matrices are plain to see."""
+def _doubts_of_place(tables: TokenAxes, weights: list[Weight]) -> Iterator[str]:
+    """A matrix with no known name and no bias is certain only if it is the first or the last."""
     biased = {layer_of(weight) for weight in weights if is_bias(weight)}
     for holder in dict.fromkeys(weight.holder for weight in tables):
         last = _last_matrix(weights, holder)
@@ -222,7 +225,7 @@ def _last_matrix(weights: list[Weight], holder: str) -> Weight | None:
 
 
 def _doubts_of_near_sizes(
-    weights: list[Weight], chosen: Chosen, vocabs: Mapping[str, Vocab]
+    weights: list[Weight], chosen: TokenAxes, vocabs: Mapping[str, Vocab]
 ) -> Iterator[str]:
     """A table of nearly the size is likely to be for the same tokens, and must not be missed."""
     sizes = {len(vocab) for vocab in vocabs.values()}
@@ -259,8 +262,8 @@ def _nothing_fits(weights: list[Weight], old: Vocab) -> VocabError:
     return VocabError(f"{fact} The nearest is {nearest}; likely: {likely_cause(rows, old)}.", hint)
 
 
-def _flags_for(tables: Chosen) -> str:
-    """Only for tables that are beyond doubt, since these flags get pasted."""
+def _flags_for(tables: TokenAxes) -> str:
+    """Only for tables that are certain, since users paste these flags."""
     # A bias follows its matrix, unless that is tied and stored under another layer's name.
     layers = {layer_of(weight) for weight in tables if not is_bias(weight)}
     names = [w.name for w in tables if not is_bias(w) or layer_of(w) not in layers]

@@ -26,7 +26,7 @@ class Matching(NamedTuple):
 def match_tokens(old: Vocab, new: Vocab) -> Matching:
     sources = [NEW_WORD] * len(new)
     old_ids, new_ids = id_table(old), id_table(new)
-    # The table and not the list: of two equal tokens, the one that it names was trained.
+    # Of two equal tokens, the row that was trained is the one in the token-to-id table.
     for token, index in new_ids.items():
         if token in old_ids and (sources[index] == NEW_WORD or new.tokens[index] == token):
             sources[index] = old_ids[token]
@@ -47,7 +47,7 @@ def _unused_slots(vocab: Vocab) -> Iterator[tuple[int, Token]]:
 
 
 def _match_unused_slots(old: Vocab, new: Vocab, sources: list[int]) -> None:
-    """An unused row was trained never to be predicted, and a copy of a used one would be."""
+    """An unused id takes an unused row. With a copy of a used row, the model would predict it."""
     spare: dict[Token, list[int]] = defaultdict(list)
     for index, token in reversed(list(_unused_slots(old))):
         spare[token].append(index)

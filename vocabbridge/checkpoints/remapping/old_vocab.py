@@ -26,7 +26,7 @@ class OldVocab(NamedTuple):
     stored_as: list[str]
 
 
-def pick(bundle: Bundle, name: str | None) -> Vocab:
+def pick_vocab(bundle: Bundle, name: str | None) -> Vocab:
     """The named vocabulary. One that is alone, or shared by all sides, needs no name."""
     first = next(iter(bundle.values()), None)
     if first is not None and all(vocab == first for vocab in bundle.values()):
@@ -38,9 +38,9 @@ def find_old(stored: Bundle, given: Bundle | None, name: str | None) -> OldVocab
     if given is None and not stored:
         raise VocabError("it holds no vocabulary.", "give the one it was trained on with --old.")
     if given is None:
-        old = pick(stored, name) if name is None else choose(stored, name)
+        old = pick_vocab(stored, name) if name is None else choose(stored, name)
     else:
-        old = pick(given, name)
+        old = pick_vocab(given, name)
     if name is not None and name in stored:
         stored_as = [each for each, vocab in stored.items() if vocab.tokens is stored[name].tokens]
     else:
@@ -74,7 +74,7 @@ def own_tensors(weights: list[Weight], findings: Findings, vocab: Vocab) -> dict
     }
 
 
-def completed(old: Vocab, new: Vocab) -> Vocab:
+def complete_new_vocab(old: Vocab, new: Vocab) -> Vocab:
     """The new vocabulary with what a plain list of tokens cannot say, taken from the old one."""
     specials = {role: token for role, token in old.specials.items() if token in new}
     return replace(

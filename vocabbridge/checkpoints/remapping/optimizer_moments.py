@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
+from vocabbridge.checkpoints.remapping.choose_tensors import TokenAxes
 from vocabbridge.checkpoints.torch_objects import optimizer_parts
 from vocabbridge.checkpoints.weights import Weight, view_of, visits
 from vocabbridge.containers.arrays import as_tensor
@@ -21,8 +21,8 @@ _Axes = set["int | None"]
 
 
 def follow_parameters(
-    root: object, weights: list[Weight], chosen: Chosen, *, in_order: bool
-) -> tuple[Chosen, list[Note]]:
+    root: object, weights: list[Weight], chosen: TokenAxes, *, in_order: bool
+) -> tuple[TokenAxes, list[Note]]:
     """The moments to move. The state of a parameter that cannot be told apart is removed.
 
     `in_order` says that the optimizer numbers the parameters of one shape as `weights` lists them.
@@ -95,7 +95,7 @@ def _drop_entries(states: list[Table], unclear: set[int]) -> dict[int, Any]:
     return dropped
 
 
-def _notes(moments: Chosen, unclear: list[Weight], dropped: dict[int, Any]) -> Iterator[Note]:
+def _notes(moments: TokenAxes, unclear: list[Weight], dropped: dict[int, Any]) -> Iterator[Note]:
     if moments:
         fact = f"{counted(len(moments), 'tensor')} of optimizer state followed the tokens"
         yield Note("remapped-optimizer", f"{fact}; that of new words starts at zero.", "info")

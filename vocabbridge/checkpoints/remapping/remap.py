@@ -25,10 +25,10 @@ from vocabbridge.checkpoints.remapping import (
     stored_numbers,
     write_remapped,
 )
-from vocabbridge.checkpoints.remapping.choose_tensors import Chosen
+from vocabbridge.checkpoints.remapping.choose_tensors import TokenAxes
 from vocabbridge.checkpoints.remapping.matching import Matching, match_tokens
 from vocabbridge.checkpoints.remapping.rewrite_vocab import forget_words
-from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, Start, VectorStarts
+from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, RowStart, VectorStarts
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
@@ -43,7 +43,7 @@ from vocabbridge.core.wording import counted
 from vocabbridge.vocabs.formats import native
 from vocabbridge.vocabs.search import Findings, find_vocabs
 
-# Words to add get their ids here, whatever their file meant.
+# Notes on a file's ids, which do not matter for words that are added at the end.
 _ON_IDS = (
     *("ids-from-line-order", "guessed-ids", "implied-specials", "assumed-order", "size-not-stored"),
     *("blank-lines", "duplicates", "ambiguous-duplicates", "guessed-unknown", "gaps"),
@@ -58,7 +58,7 @@ def remap(
     *,
     old: Vocabs | None = None,
     name: str | None = None,
-    init: Start = "mean",
+    init: RowStart = "mean",
     tensors: Sequence[str] | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
@@ -77,7 +77,7 @@ def remap(
     for given in (new, old):
         if isinstance(given, (str, os.PathLike)):
             refuse_replacing(given, destination)
-    change = Change(
+    change = RemapRequest(
         _given_vocabs(new, encoding),
         None if old is None else _given_vocabs(old, encoding),
         name,
@@ -85,7 +85,7 @@ def remap(
         [tensors] if isinstance(tensors, str) else tensors or (),
         accepted_codes(accept),
     )
-    return apply_change(source, destination, change, encoding, progress or no_progress)
+    return apply_request(source, destination, change, encoding, progress or no_progress)
 
 
 def _given_vocabs(vocabs: Vocabs, encoding: str | None) -> Bundle:
@@ -94,23 +94,23 @@ def _given_vocabs(vocabs: Vocabs, encoding: str | None) -> Bundle:
     return as_bundle(vocabs)
 
 
-class Change(NamedTuple):
+class RemapRequest(NamedTuple):
     """The arguments of `remap`, with the vocabularies read."""
 
     new: Bundle
     old: Bundle | None
     name: str | None
-    init: Start
+    init: RowStart
     tensors: Sequence[str]
     accept: Sequence[str]
     # Whether `new` is only the words to put at the end of the old vocabulary.
     appends: bool = False
 
 
-def apply_change(
+def apply_request(
     source: FilePath,
     destination: FilePath,
-    change: Change,
+    change: RemapRequest,
     encoding: str | None,
     progress: Progress,
 ) -> list[Note]:
@@ -129,13 +129,13 @@ def apply_change(
     return [*notes, *write_remapped.container_notes(document)]
 
 
-def _remap_document(document: Document, change: Change, *, in_order: bool) -> list[Note]:
+def _remap_document(document: Document, change: RemapRequest, *, in_order: bool) -> list[Note]:
     """Changes the records in memory, and refuses a result that would disagree with itself."""
     findings = find_vocabs(document)
     old = old_vocab.find_old(findings.bundle, change.old, change.name)
     given = _new_vocab(change.new, change.name)
-    new = old.vocab.extended(_words(given, change.new)) if change.appends else given
-    matching = match_tokens(old.vocab, old_vocab.completed(old.vocab, new))
+    new = old.vocab.extended(_words_to_add(given, change.new)) if change.appends else given
+    matching = match_tokens(old.vocab, old_vocab.complete_new_vocab(old.vocab, new))
     weights = find_weights(document.root, findings.places)
     if change.tensors:
         chosen = choose_tensors.choose_named(weights, old.vocab, change.tensors)
@@ -147,14 +147,18 @@ def _remap_document(document: Document, change: Change, *, in_order: bool) -> li
     mover, moved = RowMover(matching), {}
     vectors = VectorStarts(matching, given) if change.init == "vectors" else None
     if vectors:  # First, since what is tied to an embedding shares its result.
-        moved = _moved(mover, vectors.embeddings_among(chosen), change.init, vectors.rows)
-    moved = {**_moved(mover, chosen, change.init), **_moved(mover, moments, "zeros"), **moved}
+        moved = _move_tensors(mover, vectors.embeddings_among(chosen), change.init, vectors.rows)
+    moved = {
+        **_move_tensors(mover, chosen, change.init),
+        **_move_tensors(mover, moments, "zeros"),
+        **moved,
+    }
     for vocab in old_vocab.stored_vocabs(findings, old):
         # With --old and --name, the stored one need not be the one that the model was trained on.
         own = mover if vocab is old.vocab else RowMover(match_tokens(vocab, matching.new))
         for weight, axis in old_vocab.own_tensors(weights, findings, vocab).items():
             rows = vectors.rows if vectors and vectors.fits(weight, axis) else {}
-            moved = {**_moved(own, {weight: axis}, "zeros", rows), **moved}
+            moved = {**_move_tensors(own, {weight: axis}, "zeros", rows), **moved}
     notes = [
         *_reading_notes(change, findings.bundle, old),
         *_tensor_notes(chosen, moved, matching),
@@ -190,30 +194,30 @@ def _rewrite_records(
     return notes
 
 
-def _words(given: Vocab, bundle: Bundle) -> list[Token]:
-    """A blank line among the words to add holds no id in place, so it is no word."""
+def _words_to_add(given: Vocab, bundle: Bundle) -> list[Token]:
+    """The words to add. A blank line is skipped, since no id depends on it here."""
     return [token for token in given.tokens if token != "" or bundle.format != "lines"]
 
 
 def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
     try:
-        return old_vocab.pick(bundle, name)
+        return old_vocab.pick_vocab(bundle, name)
     except VocabError as error:
         raise VocabError(
             f"in the file of the new vocabulary, {error.message}", error.hint
         ) from None
 
 
-def _reading_notes(change: Change, stored: Bundle, old: old_vocab.OldVocab) -> Iterator[Note]:
+def _reading_notes(change: RemapRequest, stored: Bundle, old: old_vocab.OldVocab) -> Iterator[Note]:
     new = "the new words" if change.appends else "the new vocabulary"
-    notes = {new: notes_about(change.new, old_vocab.pick(change.new, change.name))}
+    notes = {new: notes_about(change.new, old_vocab.pick_vocab(change.new, change.name))}
     if change.appends:
         notes[new] = [note for note in notes[new] if note.code not in _ON_IDS]
     if change.old is None:
         errors = [note for note in notes_about(stored, old.vocab) if note.level == "error"]
         notes["the stored vocabulary (--old takes its place)"] = errors
     else:
-        given = old_vocab.pick(change.old, change.name)
+        given = old_vocab.pick_vocab(change.old, change.name)
         notes["the old vocabulary"] = notes_about(change.old, given)
     for what in reversed(notes):
         for note in notes[what]:
@@ -222,8 +226,8 @@ def _reading_notes(change: Change, stored: Bundle, old: old_vocab.OldVocab) -> I
             yield note._replace(message=f"{what}: {note.message}{way}", vocab=None)
 
 
-def _moved(
-    mover: RowMover, chosen: Chosen, start: Start, given: Mapping[int, Any] | None = None
+def _move_tensors(
+    mover: RowMover, chosen: TokenAxes, start: RowStart, given: Mapping[int, Any] | None = None
 ) -> dict[Weight, Tensor]:
     moved = {}
     for weight, axis in chosen.items():
@@ -237,7 +241,7 @@ def _moved(
 
 
 def _tensor_notes(
-    chosen: Chosen, moved: Mapping[Weight, Tensor], matching: Matching
+    chosen: TokenAxes, moved: Mapping[Weight, Tensor], matching: Matching
 ) -> Iterator[Note]:
     for weight, axis in chosen.items():
         before, after = weight.shape[axis], moved[weight].shape[axis]

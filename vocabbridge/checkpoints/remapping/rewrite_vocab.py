@@ -105,7 +105,7 @@ def _remove_entries(node: Any, words: set[Token]) -> None:
     """From a table, a set or a list of rows."""
 
     def is_kept(key: object) -> bool:
-        return not (isinstance(key, str) and key in words)
+        return not (isinstance(key, (str, bytes)) and key in words)
 
     if isinstance(node, dict):
         fill(node, {key: value for key, value in node.items() if is_kept(key)})

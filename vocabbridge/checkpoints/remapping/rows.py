@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from vocabbridge.checkpoints.layer_names import is_bias, role_of
-from vocabbridge.checkpoints.remapping.choose_tensors import Chosen, is_copy
+from vocabbridge.checkpoints.remapping.choose_tensors import TokenAxes, is_copy
 from vocabbridge.checkpoints.remapping.matching import NEW_WORD, Matching
 from vocabbridge.checkpoints.size_causes import padded_size, padding_multiple
 from vocabbridge.checkpoints.weights import Weight
@@ -20,8 +20,8 @@ from vocabbridge.core.wording import counted, examples
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Start = Literal["mean", "unk", "zeros", "vectors"]
-STARTS: tuple[Start, ...] = get_args(Start)
+RowStart = Literal["mean", "unk", "zeros", "vectors"]
+STARTS: tuple[RowStart, ...] = get_args(RowStart)
 
 _FAIRSEQ_START = ("<s>", "<pad>", "</s>", "<unk>")
 # One read from the file costs about as much as copying this many bytes.
@@ -42,7 +42,7 @@ class RowMover:
         return len(self._matching.new) + len(self._extra_sources(rows))
 
     def move(
-        self, tensor: Tensor, axis: int, start: Start, given: Mapping[int, NDArray[Any]]
+        self, tensor: Tensor, axis: int, start: RowStart, given: Mapping[int, NDArray[Any]]
     ) -> Tensor:
         """`given` has rows by their new id. Other new words get the `start` row."""
         # With the token axis first, a weight and its transpose are one and the same.
@@ -68,7 +68,7 @@ class RowMover:
             extra = padded_size(len(new), multiple) - len(new)
         return [min(len(old) + index, rows - 1) for index in range(extra)]
 
-    def _start_row(self, table: Tensor, start: Start) -> bytes:
+    def _start_row(self, table: Tensor, start: RowStart) -> bytes:
         old = self._matching.old
         if start == "zeros":
             return bytes(table.rows(0, 1).nbytes)
@@ -189,7 +189,7 @@ class VectorStarts:
     def fits(self, weight: Weight, axis: int) -> bool:
         return len(weight.shape) == 2 and weight.shape[1 - axis] == self._width
 
-    def embeddings_among(self, chosen: Chosen) -> Chosen:
+    def embeddings_among(self, chosen: TokenAxes) -> TokenAxes:
         """The embeddings and their copies. An output layer of its own is in another space."""
         matrices = [w for w in chosen if len(w.shape) == 2 and not is_bias(w)]
         embeddings = [w for w in matrices if role_of(w) == "embedding"] or matrices[:1]
