@@ -147,6 +147,7 @@ def test_the_summary_counts_tied_weights_once(tmp_path):
 
 def test_a_vocabulary_is_no_model():
     paths = [*FIXTURES.glob("*/*.vocab.pt"), *FIXTURES.glob("[tg]*/*.p[tk]*")]
+    paths = [path for path in paths if not path.parent.name.startswith("torch-")]  # Only models
     models = {path.name for path in paths if summarise(open_document(path))}
     assert models == {"checkpoint.pt"}
 

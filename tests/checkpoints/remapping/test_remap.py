@@ -273,7 +273,7 @@ def test_a_stored_vocabulary_of_labels_is_no_concern(remapped):
 def test_vocabularies_that_cannot_be_right(remapped):
     for options, fact in [
         ({"new": vb.Vocab(["x"])}, "no token in common"),
-        ({"old": vb.Vocab(words(19))}, "two special tokens"),
+        ({"old": vb.Vocab(words(21)[2:])}, "two special tokens"),
         ({"old": None}, "--old"),
     ]:
         with pytest.raises(vb.VocabError, match=fact):
