@@ -263,3 +263,14 @@ def test_a_command_names_the_file_whatever_its_name(name, cli):
     command = cli("inspect", name).stdout.splitlines()[-1]
     echoed = subprocess.check_output(["bash", "-c", f'vocabbridge() {{ cat "$2"; }}; {command}'])
     assert echoed == b"the\ncat\n"
+
+
+def test_each_reading_in_a_folder_has_a_command_that_is_quiet(cli):
+    os.mkdir("run")
+    Path("run/vocab.txt").write_text("the 900\ncat 40\nsat 40\non 3\n")
+    Path("run/labels.json").write_text(json.dumps(REPEATS))
+    commands = suggested_conversions(cli, "run")
+    assert {words[3] for words in commands} == {"--name=vocab", "--name=labels"}
+    for words in commands:
+        result = cli(*words)
+        assert (result.returncode, "warning:" in result.stderr) == (0, False), result.stderr

@@ -68,6 +68,13 @@ def a_broken_file_in_a_folder(accept):
     return vb.load_all(".").notes
 
 
+@case("passed-over", "error")
+def added_tokens_of_no_known_tokenizer(accept):
+    Path("words.txt").write_text("the\ncat\n")
+    Path("added_tokens.json").write_text('{"<new>": 2}')
+    return vb.load_all(".").notes
+
+
 @case("rule-not-applied", "error")
 def a_first_id_for_a_table_with_ids(accept):
     return read({"itos": WORDS, "tag2id": {"B": 0, "I": 1, "O": 2}}, first_id=1)

@@ -21,6 +21,7 @@ from vocabbridge.containers.pickles.views import entries
 from vocabbridge.core import limits
 from vocabbridge.core.bundle import LONE_NAME, Bundle
 from vocabbridge.core.errors import ArgumentError, LimitError, VocabError, prefix_errors
+from vocabbridge.core.notes import Note
 from vocabbridge.core.wording import examples, printable
 from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.oddities import is_one_to_one
@@ -60,7 +61,7 @@ def search_archive(whole: Findings, path: str | None, asked: str | None, rule: R
     holders = _without_copies(search.run())
     if not holders:
         raise search.failures[0] if search.failures else _nothing_in(whole.searched)
-    search.refuse_lost_added_tokens(holders)
+    lost = list(search.lost_added_tokens(holders))
     stems = Counter(_SUFFIXES.sub("", holder.name) for holder in holders)
     found = []
     for name, findings in holders:
@@ -68,6 +69,9 @@ def search_archive(whole: Findings, path: str | None, asked: str | None, rule: R
         parts = (stem if stems[stem] == 1 else name).split("/")
         found.append(Found(tuple(PathPart(part, "key") for part in parts), findings.bundle))
     bundle = merge_found(found, search.failures)
+    bundle = Bundle(
+        bundle, format=bundle.format, notes=bundle.notes + lost, settings=bundle.settings
+    )
     ordered = {id(f.bundle[name]) for _, f in holders for name in f.by_position}
     by_position = [name for name, vocab in bundle.items() if id(vocab) in ordered]
     return Findings(bundle, [], search.failures, whole.searched, by_position)
@@ -101,7 +105,7 @@ class _ArchiveSearch:
             limits.TOKENS.check(ids_in_all, "its vocabularies have too many ids in all")
         return holders
 
-    def refuse_lost_added_tokens(self, holders: list[_Holder]) -> None:
+    def lost_added_tokens(self, holders: list[_Holder]) -> Iterator[Note]:
         """transformers keeps the tokens that were added to a vocabulary in a file beside it."""
         for folder in dict.fromkeys(posixpath.dirname(holder.name) for holder in holders):
             name = posixpath.join(folder, _ADDED_TOKENS)
@@ -110,11 +114,12 @@ class _ArchiveSearch:
             beside = [h.findings.bundle for h in holders if posixpath.dirname(h.name) == folder]
             added = entries(self._archive.json(name))
             if lost := [t for t in added if not any(t in v for b in beside for v in b.values())]:
-                raise VocabError(
+                message = (
                     f"{printable(name)} gives ids to {examples(lost)}, and nothing shows to which"
-                    " tokenizer they were added.",
-                    "give the vocabulary's own file, with --append for each added token.",
+                    " tokenizer they were added. Give the vocabulary's own file, with --append for"
+                    " each added token."
                 )
+                yield Note("passed-over", message, "error")
 
     def _holders(self) -> Iterator[_Holder]:
         is_alone = len(self._archive.names) == 1

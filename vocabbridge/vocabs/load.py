@@ -108,6 +108,8 @@ def refuse_doubts(bundle: Bundle, name: str | None, file: InputFile | None) -> B
         lacks = [note for note in notes_about(bundle, vocab) if note.level == "error"]
         set_origin(vocab, Origin(file, tuple(lacks)))
     notes = [note for note in bundle.notes if note.vocab not in doubts]
+    if name in clear:  # The parts that gave no vocabulary are not the one that was asked for.
+        notes = [note for note in notes if note.code != "passed-over" or note.vocab]
     notes = refuse_differences(notes, INCOMPLETE)
     return Bundle(clear, format=bundle.format, notes=notes, settings=bundle.settings)
 
