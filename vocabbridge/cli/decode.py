@@ -5,17 +5,19 @@ from __future__ import annotations
 import argparse
 import re
 import sys
+from itertools import filterfalse
 
 from vocabbridge.cli import filtering, options, terminal
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import MARKINGS, as_text
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.vocab import Vocab, control_tokens
 from vocabbridge.core.wording import printable, short_repr
 from vocabbridge.tokenizing.from_settings import is_keras
+from vocabbridge.tokenizing.text_handling import Remembered
 
 # Ids are often pasted as a printed list or a row of a table.
-_FIELD = re.compile(r"[^\s,;\[\]]+")
+_SEPARATORS = str.maketrans(",;[]", "    ")
 _ID = re.compile(r"[-+]?[0-9]{1,18}")
 # These would split one sentence over two lines, or act on a terminal at the end of the pipe.
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f]")
@@ -50,42 +52,63 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 class _Decoder:
+    """A line of ids to its tokens, with a space after each."""
+
     def __init__(self, vocab: Vocab, arguments: argparse.Namespace) -> None:
         self.unknown = self.total = 0
         self.has_escaped = False
-        self._vocab = vocab
-        self._arguments = arguments
+        self._vocab, self._tokens, self._marks = vocab, vocab.tokens, arguments.marks
+        self._detokenizes = arguments.detokenize or arguments.marks
+        self._end_id = vocab[vocab.specials["eos"]] if arguments.stop_at_eos else None
+        self._skipped = control_tokens(vocab) if arguments.skip_specials else []
         self._pads_with_zero = is_keras(vocab) and vocab.tokens[:1] == (None,)
         self._on_terminal = sys.stdout.isatty()
+        self._spell = Remembered(self._spell_id).__getitem__
 
     def decode(self, line: str) -> str:
-        ids = _parsed_ids(line)
+        ids = _parse_ids(line)
         if self._pads_with_zero:
             ids = [index for index in ids if index != 0]
-        tokens = self._vocab.decode(ids, stop_at_eos=self._arguments.stop_at_eos)
-        ids = ids[: len(tokens)]
-        if None in tokens:
-            raise VocabError(f"no token has the id {ids[tokens.index(None)]}.")
+        if self._end_id is not None and self._end_id in ids:
+            ids = ids[: ids.index(self._end_id)]
         self.total += len(ids)
-        self.unknown += sum(index == self._vocab.unk_id for index in ids)
-        text, escapes = _CONTROL.subn(lambda found: printable(found[0]), self._text(ids))
-        if escapes:
-            self.has_escaped = True
+        self.unknown += ids.count(self._vocab.unk_id)  # type: ignore[arg-type]
+        if not self._detokenizes:
+            return "".join(map(self._spell, ids))
+        tokens = self._vocab.decode(ids)
+        if None in tokens:
+            raise _unused_id_error(ids[tokens.index(None)])
+        return self._escaped(self._vocab.detokenize(ids, marks=self._marks)) + " "
+
+    def _spell_id(self, index: int) -> str:
+        is_inside = 0 <= index < len(self._tokens)
+        token = self._tokens[index] if is_inside else self._vocab.decode([index])[0]
+        if token is None:
+            raise _unused_id_error(index)
+        return "" if token in self._skipped else self._escaped(as_text(token)) + " "
+
+    def _escaped(self, text: str) -> str:
+        if text.isprintable():
+            return text
+        text, escapes = _CONTROL.subn(lambda found: printable(found[0]), text)
+        self.has_escaped |= escapes > 0
         return printable(text) if self._on_terminal else text
 
-    def _text(self, ids: list[int]) -> str:
-        if self._arguments.detokenize or self._arguments.marks:
-            return self._vocab.detokenize(ids, marks=self._arguments.marks)
-        tokens = self._vocab.decode(ids, skip_specials=self._arguments.skip_specials)
-        return " ".join(map(as_text, tokens))
+
+def _unused_id_error(index: int) -> VocabError:
+    return VocabError(f"no token has the id {index}.")
 
 
-def _parsed_ids(line: str) -> list[int]:
-    fields = _FIELD.findall(line)
-    for field in fields:
-        if not _ID.fullmatch(field):
-            raise VocabError(
-                f"{short_repr(field)} is not an id.",
-                "give whole numbers, between spaces or commas.",
-            )
-    return list(map(int, fields))
+def _parse_ids(line: str) -> list[int]:
+    # `int` alone also takes underscores and the digits of other scripts.
+    if line.isascii() and "_" not in line and "," not in line:
+        try:
+            return [*map(int, line.split())]
+        except ValueError:
+            pass
+    fields = line.translate(_SEPARATORS).split()
+    for field in filterfalse(_ID.fullmatch, fields):
+        raise VocabError(
+            f"{short_repr(field)} is not an id.", "give whole numbers, between spaces or commas."
+        )
+    return [*map(int, fields)]

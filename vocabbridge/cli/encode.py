@@ -3,29 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from vocabbridge.cli import filtering, options, terminal
 from vocabbridge.core import settings
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import Vocab, marking_in_use, replace
-from vocabbridge.core.wording import examples, short_repr
+from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import from_settings, specs
-from vocabbridge.tokenizing.steps import stored_steps, stored_tokenizer
-from vocabbridge.tokenizing.text_handling import TextEncoder, TokenLookup
+from vocabbridge.tokenizing.steps import with_steps
+from vocabbridge.tokenizing.text_handling import Remembered, TextEncoder, TokenLookup
+from vocabbridge.tokenizing.tokenizer import shortcomings, tokenizer_of
 
-# Each is applied, or has a note of its own.
-_HANDLED = (
-    settings.LOWER,
-    settings.SEQUENTIAL,
-    settings.STOP_WORDS,
-    settings.NUM_WORDS,
-    settings.TOKENIZER,
-    settings.TOKENIZER_LANGUAGE,
-    settings.PREPROCESSING,
-    settings.SPLITTING,
-)
+# These follow an unknown word's id, or stand for a skipped one, until they have been counted.
+_UNKNOWN, _SKIPPED = "\t", "\0"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tokenize",
         action="store_true",
-        help="split raw text with the vocabulary's own tokenizer (default: at whitespace)",
+        help="split raw text with the file's tokenizer, or the one that its tokens show (default:"
+        " the text is split already)",
     )
     options.add_tokenizer(parser)
     parser.add_argument("--bos", action="store_true", help="begin each line with the start token")
@@ -50,19 +45,22 @@ def run(arguments: argparse.Namespace) -> int:
     with prefix_errors(arguments.vocab):
         if arguments.frequent_only:
             vocab = _frequent_part(vocab)
+        start, end = (_role_id(vocab, role, arguments) for role in ("bos", "eos"))
+        check = None
         if arguments.tokenize or arguments.tokenizer:
-            vocab = specs.as_stated(vocab, arguments.tokenizer, notes, arguments.lower)
-            text_encoder = TextEncoder(vocab)
-            notes += text_encoder.notes
-            encoder = _Encoder(vocab, text_encoder.tokenize, arguments)
+            vocab_in_use = specs.as_stated(vocab, arguments.tokenizer, notes, arguments.lower)
         else:
-            notes += _unrepeatable_steps(vocab)
-            encoder = _Encoder(vocab, _at_whitespace(vocab, arguments.lower), arguments)
+            vocab_in_use = _for_split_text(vocab, arguments.lower)
+            check = _RawTextCheck(vocab, vocab_in_use)
+            notes += _notes_on_split_text(vocab)
+        encoder = _Encoder(vocab_in_use, check, notes)
     if length := settings.FIX_LENGTH.of(vocab):
         message = f"the original cut or padded each sentence to {length} ids; these are left whole."
         notes.append(Note("fixed-length", message, "info"))
     terminal.report_notes(notes)
-    filtering.filter_lines(arguments, encoder.encode)
+    filtering.filter_lines(
+        arguments, encoder.encode, start=start, end=end, in_parts=encoder.takes_parts
+    )
     filtering.report_unknown(encoder.unknown, encoder.total)
     return 0
 
@@ -73,76 +71,130 @@ def _frequent_part(vocab: Vocab) -> Vocab:
     return replace(vocab, vectors=None).truncated()
 
 
-def _at_whitespace(vocab: Vocab, lower: bool | None) -> Callable[[str], list[str]]:
-    """For text that is split already, or for a label on each line."""
+def _role_id(vocab: Vocab, role: str, arguments: argparse.Namespace) -> str:
+    if not getattr(arguments, role):
+        return ""
+    if role not in vocab.specials:
+        raise VocabError(f"it names no {role!r} token.", f"leave out --{role}.")
+    return f"{vocab[vocab.specials[role]]} "
+
+
+def _for_split_text(vocab: Vocab, lower: bool | None) -> Vocab:
+    """With only the steps that the original applied to words, or to a label on each line."""
     lowers = settings.LOWER.of(vocab) if lower is None else lower
-    stop_words = frozenset(from_settings.stop_words(vocab))
-    is_label = not settings.SEQUENTIAL.of(vocab)
-
-    def split(line: str) -> list[str]:
-        line = line.lower() if lowers else line
-        if is_label:
-            label = line if line in vocab else line.strip()
-            return [label] if label else []
-        words = line.split()
-        return [word for word in words if word not in stop_words] if stop_words else words
-
-    return split
+    steps = [from_settings.LOWER] if lowers else []
+    if settings.SEQUENTIAL.of(vocab):
+        steps += [from_settings.WHITESPACE, *from_settings.later_steps(vocab)]
+    return with_steps(vocab, steps)
 
 
-def _unrepeatable_steps(vocab: Vocab) -> Iterator[Note]:
-    tokenizer = settings.TOKENIZER.of(vocab)
-    if not stored_tokenizer(vocab).get("implied") and tokenizer == settings.TOKENIZER.default:
-        kinds = [step.get("kind") for step in stored_steps(vocab)]
-        tokenizer = next((k for k in kinds if k not in ("lower", "stop_words")), tokenizer)
-    if tokenizer != settings.TOKENIZER.default and settings.SEQUENTIAL.of(vocab):
-        message = (
-            f"the original split text with the tokenizer {short_repr(tokenizer)}, and this"
-            " splits on "
-            "whitespace. Add --tokenize, or split the input the same way first."
-        )
-        yield Note("other-tokenizer", message)
-    elif mark := marking_in_use(vocab).mark:
-        yield Note(
-            "subwords",
-            f"the input must be split into subwords ({mark}) already; --tokenize does that.",
-            "info",
-        )
-    elif ignored := _ignored_settings(vocab):
-        message = f"these settings change ids, and are not applied: {examples(ignored, 12)}."
-        yield Note("ignored-settings", message)
-    if step := settings.PREPROCESSING.of(vocab):
-        message = (
-            f"the original also passed the words through {short_repr(step)}, which is not run."
-        )
-        yield Note("preprocessing", message)
+def _notes_on_split_text(vocab: Vocab) -> Iterator[Note]:
+    if mark := marking_in_use(vocab).mark:
+        message = f"the input must be split into subwords ({mark}) already; --tokenize does that."
+        yield Note("subwords", message, "info")
+    elif not from_settings.names_no_tokenizer(vocab):
+        yield from shortcomings(vocab)
+    if function := settings.POSTPROCESSING.of(vocab):
+        message = f"the original passed these ids on through {short_repr(function)}."
+        yield Note("ignored-settings", message, "info")
 
 
-def _ignored_settings(vocab: Vocab) -> list[str]:
-    in_force = settings.in_force(vocab.settings)
-    return [setting.key for setting in in_force if setting.changes_ids and setting not in _HANDLED]
+class _RawTextCheck:
+    """Refuses an unknown word if the file's own tokenizer shows that the text is not split yet."""
+
+    def __init__(self, vocab: Vocab, for_split_text: Vocab) -> None:
+        self._vocab, self._for_split_text = vocab, for_split_text
+
+    @cached_property
+    def _has_tokenizer(self) -> bool:
+        kinds = {step["kind"] for step in tokenizer_of(self._vocab).steps}
+        applied = {step["kind"] for step in tokenizer_of(self._for_split_text).steps}
+        return not kinds <= {*applied, "lower"}
+
+    @cached_property
+    def _mark(self) -> str:
+        return marking_in_use(self._vocab).mark
+
+    @cached_property
+    def _tokenize(self) -> Callable[[str], list[str]]:
+        try:
+            return TextEncoder(self._vocab).tokenize
+        except VocabError:  # It is not in the file, or its library is not installed.
+            return self._likely_tokens
+
+    def _likely_tokens(self, word: str) -> list[str]:
+        """A word's letters apart from the punctuation around it, in the case that is known."""
+        found = re.fullmatch(r"""([("]*)(\w+)(?:n't|'s)?([.,;:!?)"]*)""", word)
+        stems = [found[2], found[2].lower()] if found and found[2] != word else []
+        if self._mark == "##" and word.isalpha():
+            stems += [word[0], word[0].lower()]
+        return next(([stem] for stem in stems if stem in self._vocab), [word])
+
+    def __call__(self, word: str, look_up: TokenLookup) -> None:
+        # A word with a subword's mark, or with Moses's escape, has been through the tokenizer.
+        is_split = (self._mark and self._mark in word) or word.startswith("&") or " " in word
+        if not self._has_tokenizer or is_split:
+            return
+        tokens = self._tokenize(word)
+        known = [
+            t for t in tokens if look_up.table.get(t, self._vocab.unk_id) != self._vocab.unk_id
+        ]
+        # A rare subword is unknown too, and some of its characters may be known.
+        if known and (len(known) == len(tokens) or not self._mark):
+            error = VocabError(
+                f"{short_repr(word)} is unknown as it stands, but the file's tokenizer makes"
+                f" {short_repr(known[0])} of it, so this text is not split yet.",
+                "add --tokenize, or --tokenizer whitespace to take the words as they are.",
+            )
+            error.notes = [Note("other-tokenizer", error.message, "error")]
+            raise error
 
 
 class _Encoder:
-    def __init__(
-        self, vocab: Vocab, split: Callable[[str], list[str]], arguments: argparse.Namespace
-    ) -> None:
+    """A line to its ids as text, with a space after each."""
+
+    def __init__(self, vocab: Vocab, check: _RawTextCheck | None, notes: list[Note]) -> None:
         self.unknown = self.total = 0
-        self._split = split
-        self._look_up = TokenLookup(vocab)
-        for role in ("bos", "eos"):
-            if getattr(arguments, role) and role not in vocab.specials:
-                raise VocabError(f"it names no {role!r} token.", f"leave out --{role}.")
-        self._start = vocab.encode((), bos=arguments.bos)
-        self._end = vocab.encode((), eos=arguments.eos)
+        encoder = TextEncoder(vocab)
+        notes += encoder.notes
+        self._look_up, self._check = encoder.look_up, check
         # A subword tokenizer gives the unknown token in place of what it cannot spell.
-        is_raw = arguments.tokenize or arguments.tokenizer
-        self._stand_in = vocab.specials.get("unk") if is_raw else None
+        self._stand_in = None if check else vocab.specials.get("unk")
+        self._split, self._spell = encoder.tokenize, Remembered(self._spell_token).__getitem__
+        if encoder.splits_each_word:
+            tokenize, spell = self._split, self._spell
+            self._split = lambda line: line.split(" ")
+            self._spell = Remembered[str, str](
+                lambda word: "".join(map(spell, tokenize(word)))
+            ).__getitem__
+        elif check and not settings.SEQUENTIAL.of(vocab):
+            self._split = lambda line: self._label(encoder.tokenize(line)[0])
+        kinds = {step["kind"] for step in tokenizer_of(vocab).steps}
+        self.takes_parts = (
+            "whitespace" in kinds
+            and kinds <= {"whitespace", "lower", "stop_words"}
+            and not from_settings.names_no_tokenizer(vocab)
+        )
+        if self.takes_parts and kinds == {"whitespace"}:
+            self._split = str.split
+
+    def _label(self, line: str) -> list[str]:
+        return [*filter(None, [line if line in self._look_up.table else line.strip()])]
+
+    def _spell_token(self, token: str) -> str:
+        index = self._look_up.table.get(token)
+        if index is not None and token != self._stand_in:
+            return f"{index} "
+        if self._check:
+            self._check(token, self._look_up)
+        return "".join(f"{index}{_UNKNOWN}" for index in self._look_up([token])) or _SKIPPED
 
     def encode(self, line: str) -> str:
-        words = self._split(line)
-        self.total += len(words)
-        self.unknown += len(words) - sum(map(self._look_up.table.__contains__, words))
-        if self._stand_in is not None:
-            self.unknown += words.count(str(self._stand_in))
-        return " ".join(map(str, self._start + self._look_up(words) + self._end))
+        text = "".join(map(self._spell, self._split(line)))
+        self.total += text.count(" ")
+        if _UNKNOWN in text or _SKIPPED in text:
+            unknown = text.count(_UNKNOWN) + text.count(_SKIPPED)
+            self.unknown += unknown
+            self.total += unknown
+            return text.replace(_UNKNOWN, " ").replace(_SKIPPED, "")
+        return text

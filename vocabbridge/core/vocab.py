@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, overload
 
@@ -53,6 +53,7 @@ class Vocab:
         "_aliases",
         "_counts",
         "_fingerprint",
+        "_functions",
         "_ids",
         "_origin",
         "_settings",
@@ -97,6 +98,8 @@ class Vocab:
         self._fingerprint: str | None = None
         self._origin: Origin | None = None
         self._text: TextHandling | None = None
+        # The caller's own tokenizers, which the settings name and cannot hold.
+        self._functions: tuple[Callable[[str], Any], ...] = ()
 
     def _checked_aliases(self, aliases: Mapping[Any, int]) -> FrozenDict[Token, int]:
         needed = {}
@@ -194,9 +197,10 @@ class Vocab:
     def with_tokenizer(self, tokenizer: Specs, *, lower: bool | None = None) -> Vocab:
         """A copy that splits text with `tokenizer`, or with each of a list of them in turn.
 
-        One is `whitespace`, `characters`, `basic_english`, `bert`, `regex:PATTERN`, `moses:LANG`,
-        `spacy:LANG` or `nltk`, or the path of a SentencePiece model, subword-nmt codes, GPT-2
-        merges or a `tokenizer.json`. `lower` lower-cases, by default if the original did.
+        One is a SPEC such as `basic_english`, `regex:PATTERN` or `spacy:LANG`; the path of a
+        SentencePiece model, subword-nmt codes, GPT-2 merges or a `tokenizer.json`; or a function
+        from text to a list of tokens, which no file can store. `lower` lower-cases, by default if
+        the original did.
         """
         from vocabbridge.tokenizing.specs import with_specs
 
@@ -206,7 +210,7 @@ class Vocab:
         return vocab
 
     def tokenize(self, text: str) -> list[str]:
-        """The tokens of `text`, as the vocabulary's tokenizer splits it."""
+        """The tokens of `text`, by the stored tokenizer or else the one that the tokens show."""
         encoder = text_handling(self).encoder
         issue_warnings(encoder.notes)
         return encoder.tokenize(text)
@@ -281,7 +285,7 @@ class Vocab:
             return [self.decode(row, **options) for row in values]
         stop_id = self._role_id("eos") if stop_at_eos else None
         tokens = encoding.tokens_at(self._tokens, values, stop_id)
-        dropped = self._control_tokens() if skip_specials else ()
+        dropped = control_tokens(self) if skip_specials else ()
         return [token for token in tokens if token not in dropped] if dropped else tokens
 
     def detokenize(self, ids: Any, *, marks: str | None = None, stop_at_eos: bool = False) -> str:
@@ -298,7 +302,7 @@ class Vocab:
         elif stop_at_eos and (end := self._tokens[self._role_id("eos")]) in tokens:
             tokens = tokens[: tokens.index(end)]
         handling = text_handling(self)
-        dropped = dict.fromkeys([*self._control_tokens(), *handling.specials])
+        dropped = dict.fromkeys([*control_tokens(self), *handling.specials])
         return handling.joined(tokens, marks, dropped)
 
     def extended(
@@ -356,9 +360,6 @@ class Vocab:
             )
         return self._ids[self._specials[role]]
 
-    def _control_tokens(self) -> list[Token]:
-        return [self._tokens[self._ids[t]] for role, t in self._specials.items() if role != "unk"]
-
     def __getitem__(self, token: Token) -> int:
         index = self._ids.get(token, self._unk_id)
         if index is None:
@@ -389,6 +390,13 @@ class Vocab:
 
     def __repr__(self) -> str:
         return f"<Vocab of {len(self):,} tokens, unk_id={self._unk_id}>"
+
+    def __copy__(self) -> Vocab:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Vocab:
+        # It cannot change, and a copy through its pickle would lose the caller's functions.
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
         # The constructor's own arguments, so that a pickle outlives changes to the slots.
@@ -424,7 +432,7 @@ def constructor_arguments(vocab: Vocab, **changes: Any) -> dict[str, Any]:
 def replace(vocab: Vocab, **changes: Any) -> Vocab:
     """A copy with some of the constructor's arguments changed. What was lazy stays lazy."""
     copy = Vocab(**constructor_arguments(vocab, **changes))
-    copy._origin = vocab._origin
+    copy._origin, copy._functions = vocab._origin, vocab._functions
     return copy
 
 
@@ -434,6 +442,7 @@ def relabelled(
     unk_id: int | None = None,
     specials: Mapping[str, Token] | None = None,
     settings: Mapping[str, Any] | None = None,
+    functions: Iterable[Callable[[str], Any]] | None = None,
 ) -> Vocab:
     """`replace` for what leaves the table alone, which is shared and not built again."""
     copy = object.__new__(Vocab)
@@ -446,6 +455,8 @@ def relabelled(
         copy._specials = copy._checked_specials(specials)
     if settings is not None:
         copy._settings = FrozenSettings.of(settings)
+    if functions is not None:
+        copy._functions = tuple(functions)
     return copy
 
 
@@ -461,6 +472,16 @@ def origin_of(vocab: Vocab) -> Origin | None:
 def set_origin(vocab: Vocab, origin: Origin) -> None:
     """Only for a vocabulary that has just been read."""
     vocab._origin = origin
+
+
+def control_tokens(vocab: Vocab) -> list[Token]:
+    """The special tokens but the unknown one, which stands for a word."""
+    return [vocab._tokens[vocab._ids[t]] for role, t in vocab._specials.items() if role != "unk"]
+
+
+def own_functions(vocab: Vocab) -> tuple[Callable[[str], Any], ...]:
+    """The functions that `with_tokenizer` was given."""
+    return vocab._functions
 
 
 def has_counts(vocab: Vocab) -> bool:

@@ -13,7 +13,7 @@ from vocabbridge.tokenizing.english_stop_words import ENGLISH_STOP_WORDS
 from vocabbridge.tokenizing.languages import is_spacy_name
 from vocabbridge.tokenizing.missing import missing
 from vocabbridge.tokenizing.pipeline import WHITESPACE_SPLIT, document
-from vocabbridge.tokenizing.steps import ANALYZERS, Step
+from vocabbridge.tokenizing.steps import ANALYZERS, Step, stored_steps
 from vocabbridge.tokenizing.words import compiled_pattern
 
 WHITESPACE: Step = {"kind": "whitespace"}
@@ -52,6 +52,14 @@ def is_field(vocab: Vocab) -> bool:
     states_both = {settings.LOWER.key, settings.TOKENIZER.key} <= vocab.settings.keys()
     is_other = is_keras(vocab) or is_scikit_learn(vocab) or settings.SENTENCEPIECE.of(vocab)
     return states_both and not is_other
+
+
+def names_no_tokenizer(vocab: Vocab) -> bool:
+    """Whether neither the file nor a subword mark says how text was split."""
+    stated = (settings.TOKENIZER, settings.FILTERS, settings.ANALYZER, settings.PREPROCESSING)
+    if vocab.settings.keys() & {setting.key for setting in stated} or stored_steps(vocab):
+        return False
+    return bool(settings.SEQUENTIAL.of(vocab)) and _named(vocab) == [WHITESPACE]
 
 
 def derived_steps(vocab: Vocab) -> list[Step]:

@@ -37,7 +37,7 @@ class StepKind(NamedTuple):
     add_to_tokenizer_json: Callable[[Step, Pipeline], None]
     # The keys that a step must have.
     keys: Mapping[str, type] = {}
-    # How a SPEC spells it, such as `moses:LANG`. What follows the colon is its first key.
+    # How a SPEC spells it, such as `moses:LANG`.
     spec: str | None = None
     # The step for a file's content, or None for a file of another kind.
     from_file: Callable[[bytes], Step | None] | None = None
@@ -52,8 +52,10 @@ class StepKind(NamedTuple):
     is_by_word: bool = False
     # Whether it goes by capitals, so that lower-casing comes after it.
     reads_case: bool = False
-    # The step for what follows a SPEC's colon, where that is more than its first key.
+    # The step for what follows a SPEC's colon.
     from_spec: Callable[[str], Step] | None = None
+    # Whether it only edits the text, and leaves the splitting to another step.
+    only_edits: bool = False
 
 
 def split_each(split: Callable[[str], list[str]]) -> Split:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
-from vocabbridge.core.errors import VocabError
+from vocabbridge.core.errors import ArgumentError, VocabError
+from vocabbridge.core.notes import Note, refuse_differences
+from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import (
     bert,
@@ -18,7 +21,7 @@ from vocabbridge.tokenizing import (
     tokenizer_json,
     words,
 )
-from vocabbridge.tokenizing.steps import StepKind
+from vocabbridge.tokenizing.steps import Split, Step, StepKind
 
 KINDS: tuple[StepKind, ...] = (
     words.WHITESPACE,
@@ -41,12 +44,15 @@ KINDS: tuple[StepKind, ...] = (
     longest_match.TFDS,
     longest_match.TENSOR2TENSOR,
     words.SPLIT,
+    words.DELETE,
     words.REPLACE,
+    words.SUBSTITUTE,
     words.LOWER,
     words.ACCENTS,
     words.STOP_WORDS,
     words.NGRAMS,
     missing.KIND,
+    missing.FUNCTION,
 )
 
 
@@ -66,3 +72,28 @@ def kind_of(step: Any) -> StepKind:
                 "name another tokenizer with --tokenizer.",
             )
     return kind
+
+
+def named_step(spec: str) -> Step | None:
+    """The step for a SPEC such as `moses:en`, or None if no kind has that name."""
+    name, colon, argument = spec.partition(":")
+    kind = next((kind for kind in KINDS if kind.spec and kind.name == name), None)
+    if kind is None:
+        return None
+    needs_argument = str(kind.spec).startswith(f"{name}:")
+    if (needs_argument or colon) and not (argument and kind.from_spec):
+        raise ArgumentError(f"the tokenizer {short_repr(spec)} is written as {kind.spec}.")
+    return kind.from_spec(argument) if kind.from_spec else {"kind": name}
+
+
+def splitter_for(steps: Sequence[Step], vocab: Vocab, notes: list[Note]) -> Split:
+    """Runs the steps in turn. It refuses if one of them would not give the original's tokens."""
+    splits = [kind_of(step).splitter(step, vocab, notes) for step in steps]
+    refuse_differences(notes)
+
+    def split_in_turn(parts: list[str]) -> list[str]:
+        for split in splits:
+            parts = split(parts)
+        return parts
+
+    return split_in_turn

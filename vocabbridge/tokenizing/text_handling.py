@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, TypeVar
 
 from vocabbridge.core.encoding import unknown_token_error
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
-from vocabbridge.core.subwords import Marking, as_text, joined, marking_named, marking_of
+from vocabbridge.core.subwords import Marking, joined, marking_named, marking_of
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import from_settings
-from vocabbridge.tokenizing.steps import stored_steps
-from vocabbridge.tokenizing.table import kind_of
-from vocabbridge.tokenizing.tokenizer import lookup_of, tokenizer_of
+from vocabbridge.tokenizing.steps import Split, stored_steps
+from vocabbridge.tokenizing.table import kind_of, splitter_for
+from vocabbridge.tokenizing.tokenizer import found_tokenizer, lookup_of, text_table, tokenizer_of
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 _MOST_REMEMBERED_WORDS = 200_000
 _LONGEST_REMEMBERED_WORD = 64
@@ -35,7 +38,12 @@ class TextHandling:
 
     @cached_property
     def encoder(self) -> TextEncoder:
-        return TextEncoder(self._vocab)
+        import logging
+
+        encoder = TextEncoder(self._vocab)
+        for note in encoder.notes:
+            logging.getLogger("vocabbridge").info("%s", note)
+        return encoder
 
     @cached_property
     def marking(self) -> Marking:
@@ -73,12 +81,7 @@ class TokenLookup:
     def __init__(self, vocab: Vocab) -> None:
         limit, self._skips_unknown, skips_rare = lookup_of(vocab)
         self._unk_id = vocab.unk_id
-        table = id_table(vocab)
-        if not set(map(type, table)) <= {str}:
-            spelled: dict[Token, int] = {
-                as_text(t): i for t, i in table.items() if isinstance(t, (int, bytes))
-            }
-            table = {**spelled, **table}
+        table = text_table(vocab)
         self._skipped: set[Token] = set()
         if limit is not None:
             if skips_rare:
@@ -100,43 +103,56 @@ class TokenLookup:
             raise unknown_token_error(error.args[0]) from None
 
 
-class _Remembered(dict[str, list[int]]):
-    """The ids of the words met so far. Most of a text is words that it has had before."""
+class Remembered(dict[Key, Value]):
+    """What a function gave for the words met so far. Most words of a text have come before."""
 
-    def __init__(self, encode: Callable[[str], list[int]]) -> None:
-        self._encode = encode
+    def __init__(self, compute: Callable[[Key], Value]) -> None:
+        self._compute = compute
 
-    def __missing__(self, word: str) -> list[int]:
-        ids = self._encode(word)
+    def __missing__(self, word: Key) -> Value:
+        value = self._compute(word)
         if len(self) >= _MOST_REMEMBERED_WORDS:
             self.clear()
-        if len(word) <= _LONGEST_REMEMBERED_WORD:
-            self[word] = ids
-        return ids
+        if type(word) is not str or len(word) <= _LONGEST_REMEMBERED_WORD:
+            self[word] = value
+        return value
 
 
 class TextEncoder:
+    """Raw text to tokens and ids, by the file's tokenizer or the one that its tokens show."""
+
     def __init__(self, vocab: Vocab) -> None:
-        steps = tokenizer_of(vocab).steps
-        kinds = list(map(kind_of, steps))
         self.notes: list[Note] = []
         self.look_up = TokenLookup(vocab)
-        self._splits = [kind.splitter(step, vocab, self.notes) for kind, step in zip(kinds, steps)]
-        self._remembered = None
-        if all(kind.is_by_word for kind in kinds) and any(kind.marking for kind in kinds):
-            self._remembered = _Remembered(lambda word: self.look_up(self.tokenize(word)))
+        # Whether each word between spaces is split into subwords by itself.
+        self.splits_each_word = False
+        if from_settings.names_no_tokenizer(vocab):
+            found, later = (
+                found_tokenizer(vocab),
+                splitter_for(from_settings.later_steps(vocab), vocab, []),
+            )
+            self._split: Split = lambda parts: later(found.split(parts[0]))
+            self.notes.append(found.note())
+        else:
+            steps = tokenizer_of(vocab).steps
+            self._split = splitter_for(steps, vocab, self.notes)
+            kinds = list(map(kind_of, steps))
+            self.splits_each_word = all(k.is_by_word for k in kinds) and any(
+                k.marking for k in kinds
+            )
+        self._remembered: Remembered[str, list[int]] = Remembered(self._encode_at_once)
 
     def tokenize(self, text: str) -> list[str]:
-        tokens = [_checked(text)]
-        for split in self._splits:
-            tokens = split(tokens)
-        return tokens
+        return self._split([_checked(text)])
 
     def encode(self, text: str) -> list[int]:
-        if self._remembered is None:
-            return self.look_up(self.tokenize(text))
+        if not self.splits_each_word:
+            return self._encode_at_once(text)
         words = _checked(text).split(" ")
         return [*chain.from_iterable(map(self._remembered.__getitem__, words))]
+
+    def _encode_at_once(self, text: str) -> list[int]:
+        return self.look_up(self.tokenize(text))
 
 
 def _checked(text: Any) -> str:

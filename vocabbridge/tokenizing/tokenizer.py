@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from vocabbridge.core import settings
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.subwords import as_text
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import from_settings, missing
 from vocabbridge.tokenizing.steps import Step, stored_tokenizer
 from vocabbridge.tokenizing.table import kind_of
+
+if TYPE_CHECKING:
+    from vocabbridge.tokenizing.evidence import FoundTokenizer
+
+# The tokens with which the vocabularies of OpenNMT and fairseq begin.
+_TRANSLATION_SPECIALS = (
+    ("<unk>", "<blank>"),
+    ("<blank>", "<unk>"),
+    ("<blank>", "<s>", "</s>"),
+    ("<s>", "<pad>", "</s>", "<unk>"),
+)
 
 
 class Tokenizer(NamedTuple):
@@ -28,6 +42,7 @@ class Lookup(NamedTuple):
 
 
 def tokenizer_of(vocab: Vocab) -> Tokenizer:
+    """What the file states. Where it names no tokenizer, this is for text that is split already."""
     steps = stored_tokenizer(vocab).get("steps")
     if steps is None:
         steps = from_settings.derived_steps(vocab)
@@ -48,10 +63,42 @@ def lookup_of(vocab: Vocab) -> Lookup:
     return Lookup(limit, skips_unknown, skips_unknown or bool(stored.get("skips_rare", is_last)))
 
 
+def tokenizer_to_export(vocab: Vocab, notes: list[Note]) -> Tokenizer:
+    """The one that the file names, or else the one that its tokens show."""
+    tokenizer = tokenizer_of(vocab)
+    if not from_settings.names_no_tokenizer(vocab):
+        return tokenizer
+    if any(vocab.tokens[: len(first)] == first for first in _TRANSLATION_SPECIALS):
+        message = "it takes text that is split already, as a translation model does."
+        notes.append(Note("found-tokenizer", message, "info"))
+        return tokenizer
+    steps = found_tokenizer(vocab).steps_to_export(notes)
+    return tokenizer._replace(steps=steps + from_settings.later_steps(vocab))
+
+
+def found_tokenizer(vocab: Vocab) -> FoundTokenizer:
+    from vocabbridge.tokenizing.evidence import FoundTokenizer
+
+    return FoundTokenizer(vocab, text_table(vocab))
+
+
+def text_table(vocab: Vocab) -> Mapping[Token, int]:
+    """Token to id, where tokens that are numbers or bytes are reached by their text too."""
+    table = id_table(vocab)
+    if set(map(type, table)) <= {str}:
+        return table
+    return {**{as_text(t): i for t, i in table.items() if not isinstance(t, str)}, **table}
+
+
 def shortcomings(vocab: Vocab) -> list[Note]:
-    """A warning for each step that the file lacks, found without running any."""
-    steps = tokenizer_of(vocab).steps
-    return [missing.note_on(step) for step in steps if step["kind"] == missing.KIND.name]
+    """For text that is split already: a note on each step that the file lacks."""
+    messages = (
+        f"the input must have been through {step['what']} already. To give raw text, name the"
+        f" tokenizer with --tokenizer {step['spec']}."
+        for step in tokenizer_of(vocab).steps
+        if step["kind"] == missing.KIND.name
+    )
+    return [Note("missing-tokenizer", printable(message), "info") for message in messages]
 
 
 def splits_alike(old: Vocab, new: Vocab) -> bool:
@@ -69,20 +116,26 @@ def _for_a_line(vocab: Vocab) -> list[Step]:
     return steps
 
 
-def summary(vocab: Vocab) -> str | None:
-    """Its steps in a few words, for `inspect`. Whitespace goes without saying."""
+def summary(vocab: Vocab) -> str:
+    """Its steps in a few words, for `inspect`."""
     try:
         steps = tokenizer_of(vocab).steps
     except VocabError as error:
         return error.message
-    if all(step["kind"] in ("whitespace", "lower") for step in steps):
-        return None
-    return printable(", then ".join(map(_in_words, steps)))
+    if from_settings.names_no_tokenizer(vocab):
+        return found_tokenizer(vocab).summary()
+    if not settings.SEQUENTIAL.of(vocab):
+        return ", then ".join(["none: each text is one label", *map(_in_words, steps)])
+    return ", then ".join(map(_in_words, steps)) or "none"
 
 
 def _in_words(step: Step) -> str:
-    if step["kind"] == missing.KIND.name:
-        return f"{step['what']} (not in the file)"
+    if step["kind"] in (missing.KIND.name, missing.FUNCTION.name):
+        return printable(f"{step['what']} (not in the file)")
     kind = kind_of(step)
+    if kind.name == "replace":
+        return kind.name
     arguments = [step[key] for key in kind.keys if kind.spec and isinstance(step[key], str)]
-    return ":".join([kind.name, *arguments])
+    if kind.name == "moses":
+        arguments += ["no-escape"] * (not step.get("escape", True)) + ["a"] * bool(step.get("a"))
+    return printable(":".join([kind.name, *arguments]))

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 from vocabbridge.core.errors import ArgumentError
-from vocabbridge.core.subwords import Marking
+from vocabbridge.core.subwords import MARKINGS, Marking
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import oniguruma
 from vocabbridge.tokenizing.pipeline import (
@@ -79,11 +79,34 @@ def compiled_pattern(pattern: str) -> re.Pattern[str]:
         raise ArgumentError(f"{short_repr(pattern)} is no regular expression: {error}.") from None
 
 
+def _regex_from_spec(pattern: str) -> Step:
+    return {"kind": REGEX.name, "pattern": compiled_pattern(pattern).pattern}
+
+
 def _matches(step: Step, *_: object) -> Split:
     pattern = compiled_pattern(step["pattern"])
     if pattern.groups == step.get("group", 0):
         return split_each(lambda text: [*filter(None, pattern.findall(text))])
     return split_each(lambda text: [match[0] for match in pattern.finditer(text) if match[0]])
+
+
+def _keeps_spaces(step: Step) -> bool:
+    tokens = _matches(step)(["a b"])
+    return len(tokens) > 1 and "".join(tokens) == "a b"
+
+
+def _matches_joiner(step: Step) -> Callable[[str], str]:
+    """Tokens that are not words, as in SMILES, get a space only where two would run together."""
+    split = _matches(step)
+    if _keeps_spaces(step) or any(split([word]) == [word] for word in ("word", "WORD")):
+        return str
+
+    def join(text: str) -> str:
+        tokens = text.split(" ")
+        pairs = zip(tokens, tokens[1:])
+        return tokens[0] + "".join(b if split([a + b]) == [a, b] else f" {b}" for a, b in pairs)
+
+    return join
 
 
 def _translated(step: Step, pipeline: Pipeline) -> str | None:
@@ -100,9 +123,49 @@ def _export_matches(step: Step, pipeline: Pipeline) -> None:
         pipeline.pre_tokenizers.append(cutting(pattern, invert=True))
 
 
+def _delete_from_spec(pattern: str) -> Step:
+    return {"kind": REPLACE.name, "pattern": compiled_pattern(pattern).pattern, "by": ""}
+
+
+def _replace_from_spec(argument: str) -> Step:
+    pattern, arrow, by = argument.rpartition("=>")
+    if not (pattern and arrow):
+        raise ArgumentError(f"{short_repr(f'replace:{argument}')} is written as {REPLACE.spec}.")
+    step = {"kind": (SUBSTITUTE if "\\" in by else REPLACE).name, "pattern": pattern, "by": by}
+    _substitute(step)
+    return step
+
+
+def _substitute(step: Step, *_: object) -> Split:
+    """As `re.sub`: unlike in a `replace` step, the new text may refer to the pattern's groups."""
+    substitute, by = compiled_pattern(step["pattern"]).sub, step["by"]
+    try:
+        substitute(by, "")
+    except (re.error, IndexError) as error:
+        raise ArgumentError(f"{short_repr(by)} cannot replace a match: {error}.") from None
+    return lambda parts: [edited for text in parts if (edited := substitute(by, text))]
+
+
+def _export_substitute(step: Step, pipeline: Pipeline) -> None:
+    """tokenizer.json has no groups, but it can put text before and after a single character."""
+    around = re.fullmatch(r"([^\\]*)\\(?:1|g<[01]>)([^\\]*)", step["by"])
+    one = re.fullmatch(
+        r"(\()?(\[\^?(?:[^]\\]|\\.)+\]|\\[^\w]|\\[dWw]|[^.^$|\\])(?(1)\))", step["pattern"]
+    )
+    if not (around and one):
+        pipeline.needs_split_text(f"the replacement {short_repr(step['by'])}, which has groups,")
+    elif (pattern := _translated({"pattern": one[2]}, pipeline)) is not None:
+        # Two steps would each see the other's text, so a noncharacter stands for the first.
+        pipeline.normalize(
+            replacing(f"(?<={pattern})", "\ufdd0"),
+            replacing("(?=[\\s\\S]\ufdd0)", around[1]),
+            replacing("\ufdd0", around[2]),
+        )
+
+
 def _replace(step: Step, *_: object) -> Split:
     substitute, by = compiled_pattern(step["pattern"]).sub, step["by"].replace("\\", r"\\")
-    return _editing(lambda text: substitute(by, text))
+    return lambda parts: [edited for text in parts if (edited := substitute(by, text))]
 
 
 def _export_replace(step: Step, pipeline: Pipeline) -> None:
@@ -125,7 +188,24 @@ def _export_stop_words(step: Step, pipeline: Pipeline) -> None:
     pipeline.pre_tokenizers.append(cutting(rf"\A(?:{words})\z"))
 
 
+def without_accents(text: str) -> str:
+    """As BERT and PyTorch's tutorials strip them."""
+    if text.isascii():
+        return text
+    return "".join(c for c in unicodedata.normalize("NFD", text) if unicodedata.category(c) != "Mn")
+
+
+def _accents_from_spec(option: str) -> Step:
+    if option not in ("", "ascii"):
+        raise ArgumentError(f"strip_accents has no option {short_repr(option)}, only ascii.")
+    return {"kind": ACCENTS.name, "ascii_only" if option else "marks_only": True}
+
+
 def _without_accents(step: Step, *_: object) -> Split:
+    if step.get("marks_only"):
+        return _editing(without_accents)
+
+    # scikit-learn's two ways, which also respell such characters as ½.
     def strip(text: str) -> str:
         decomposed = unicodedata.normalize("NFKD", text)
         if step.get("ascii_only"):
@@ -136,6 +216,9 @@ def _without_accents(step: Step, *_: object) -> Split:
 
 
 def _export_accents(step: Step, pipeline: Pipeline) -> None:
+    if step.get("marks_only"):
+        pipeline.normalize({"type": "NFD"}, replacing(r"\p{Mn}", ""))
+        return
     if step.get("ascii_only"):
         dropped = r"[^\x{0}-\x{7f}]"
     else:  # No class names these, and all of them lie in the first two planes.
@@ -202,10 +285,37 @@ CHARACTERS = StepKind(
 BASIC_ENGLISH = StepKind(
     "basic_english", _plain(basic_english), _export_basic_english, spec="basic_english"
 )
-REGEX = StepKind("regex", _matches, _export_matches, {"pattern": str}, spec="regex:PATTERN")
+REGEX = StepKind(
+    "regex",
+    _matches,
+    _export_matches,
+    {"pattern": str},
+    spec="regex:PATTERN",
+    from_spec=_regex_from_spec,
+    marking=lambda step: Marking("characters", "") if _keeps_spaces(step) else MARKINGS["none"],
+    joiner=_matches_joiner,
+)
 SPLIT = StepKind("split", _split, _export_split, {"separator": str})
-REPLACE = StepKind("replace", _replace, _export_replace, {"pattern": str, "by": str})
-LOWER = StepKind("lower", _lower, _export_lower, is_by_word=True)
-ACCENTS = StepKind("strip_accents", _without_accents, _export_accents)
+REPLACE = StepKind(
+    "replace",
+    _replace,
+    _export_replace,
+    {"pattern": str, "by": str},
+    spec="replace:PATTERN=>TEXT",
+    from_spec=_replace_from_spec,
+    only_edits=True,
+)
+# Only a SPEC: it is stored as a `replace` step.
+DELETE = REPLACE._replace(name="delete", spec="delete:PATTERN", from_spec=_delete_from_spec)
+SUBSTITUTE = StepKind("substitute", _substitute, _export_substitute, REPLACE.keys, only_edits=True)
+LOWER = StepKind("lower", _lower, _export_lower, spec="lower", is_by_word=True, only_edits=True)
+ACCENTS = StepKind(
+    "strip_accents",
+    _without_accents,
+    _export_accents,
+    spec="strip_accents[:ascii]",
+    from_spec=_accents_from_spec,
+    only_edits=True,
+)
 STOP_WORDS = StepKind("stop_words", _without_stop_words, _export_stop_words, {"words": list})
 NGRAMS = StepKind("ngrams", _ngrams, _export_ngrams, {"sizes": list})
