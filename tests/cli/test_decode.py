@@ -44,6 +44,8 @@ def test_a_token_cannot_break_the_line_or_drive_a_terminal(decode):
         ("8", "id 8 is outside"),
         ("-1", "id -1 is outside"),
         ("7", "no token has the id 7"),
+        ("0_4", "'0_4' is not an id"),
+        ("٤", "'٤' is not an id"),
         ("4.0", "'4.0' is not an id"),
     ],
 )

@@ -48,8 +48,9 @@ def test_text_is_prepared_as_the_original_prepared_it(encode, settings, flags, i
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"tokenizer": "spacy"}, "warning: the original split text with the tokenizer 'spacy'"),
-        ({"preprocessing": "main.stem"}, "'main.stem', which is not run"),
+        ({"tokenizer": "spacy"}, "unknown: 0"),
+        ({"preprocessing": "main.stem"}, "note: the input must have been through the function"),
+        ({"postprocessing": "main.pad"}, "on through 'main.pad'"),
         ({"wordpiece_prefix": "##"}, "split into subwords"),
         ({"fix_length": 9}, "to 9 ids"),
         ({"tokenizer": "whitespace"}, "unknown: 0"),
@@ -60,7 +61,52 @@ def test_steps_that_cannot_be_repeated_are_named(encode, settings, words):
 
 
 def test_a_wrong_vocabulary_shows(encode):
-    assert "(100.0%)\nwarning: most words are unknown" in encode(VOCAB, "le chat\n").stderr
+    assert "(100.0%)\nwarning: most words are unknown" in encode(VOCAB, "le chat\n" * 5).stderr
+    assert "warning" not in encode(VOCAB, "chat\n").stderr
+
+
+KERAS = {"filters": ",.", "lower": True, "tokenizer": "keras"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "split", "ids", "raw"),
+    [
+        (KERAS, "The new cat", "4 0 5", "the cat."),
+        ({"tokenizer": "basic_english"}, "the new , cat", "4 0 6 5", "The cat"),
+        ({"tokenizer": "basic_english"}, "new", "0", "new,"),
+        ({"tokenizer": "own.split"}, "the a.m.", "4 0", "(cat),"),
+        ({"tokenizer": "moses"}, "the &apos;s", "4 0", "cat,"),
+        ({"wordpiece_prefix": "##"}, "cat ##s ##ty", "5 7 0", "cats"),
+    ],
+)
+def test_raw_text_is_refused_where_the_file_has_a_tokenizer(encode, settings, split, ids, raw):
+    vocab = vocab_of("the", "cat", ",", "##s" if "##" in split else "s", **settings)
+    result = encode(vocab, f"{split}\n{raw}\n")
+    assert (result.returncode, result.stdout) == (2, f"{ids}\n")
+    assert "line 2" in result.stderr
+    assert "--tokenize" in result.stderr
+    assert encode(vocab, f"{raw}\n", "--tokenizer", "whitespace").returncode == 0
+
+
+def test_split_text_gets_its_n_grams(encode):
+    vocab = vb.Vocab(["a", "b", "a b"], settings={"analyzer": "word", "ngram_range": [1, 2]})
+    result = encode(vocab, "a b c\n")
+    assert (result.stdout, result.stderr.splitlines()[-1]) == (
+        "0 1 2\n",
+        "unknown: 2 of 5 words (40.0%)",
+    )
+
+
+def test_a_mark_at_the_start_of_any_line_is_dropped(encode):
+    for flags in ([], ["--tokenize"], ["--tokenizer", "basic_english"]):
+        assert encode(VOCAB, "\ufeffthe\n\ufeffthe\n", *flags).stdout == "4\n4\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--lower"], ["--tokenizer", "basic_english"]])
+def test_a_line_that_is_read_in_parts_is_one_line(encode, flags):
+    result = encode(VOCAB, "é\n" + "the new " * 60_000 + "\n\né", "--bos", "--eos", *flags)
+    assert result.stdout == "2 5 3\n2 " + "4 0 " * 60_000 + "3\n2 3\n2 5 3\n"
+    assert "unknown: 60,000 of 120,002" in result.stderr
 
 
 def test_integer_and_byte_tokens_are_reached_by_their_text(encode):

@@ -1,7 +1,9 @@
 """What needs no library. tests/frameworks/tokenizing holds each tokenizer to its real one."""
 
+import copy
 import json
 import pickle
+import re
 import warnings
 
 import pytest
@@ -11,6 +13,8 @@ from tests.cli.filters import filter_runner, vocab_of
 from tests.locations import FIXTURES
 from tests.seq2seq.opennmt import editing
 from tests.seq2seq.opennmt.toys import Toy
+from vocabbridge.vocabs import kit
+from vocabbridge.vocabs.formats import torchtext_field
 
 WORDS = vocab_of("hello", ",", "world", "!")
 
@@ -23,6 +27,10 @@ WORDS = vocab_of("hello", ",", "world", "!")
         ("basic_english", ["hi", ",", "it", "'", "s"]),
         (r"regex:(\w)\w+", ["Hi", "it"]),
         (["whitespace", "characters"], list("Hi,it's")),
+        (["lower", "delete:[^a-z ]"], ["hi", "its"]),
+        ("replace:[,']=> ", ["Hi", "it", "s"]),
+        ([r"replace:(\W)=> \1 ", "lower"], ["hi", ",", "it", "'", "s"]),
+        ([r"regex:\w+|\S", r"delete:\W"], ["Hi", "it", "s"]),
     ],
 )
 def test_a_spec_is_stored_and_changes_no_fingerprint(spec, tokens, tmp_path):
@@ -31,6 +39,69 @@ def test_a_spec_is_stored_and_changes_no_fingerprint(spec, tokens, tmp_path):
     for again in (given, vb.load(tmp_path / "v.json"), pickle.loads(pickle.dumps(given))):
         assert again.tokenize("Hi, it's") == tokens
         assert again.fingerprint == WORDS.fingerprint
+
+
+def test_accents_are_stripped_in_either_way():
+    assert WORDS.with_tokenizer("strip_accents").tokenize("Café ½ ß") == ["Cafe", "½", "ß"]
+    assert WORDS.with_tokenizer("strip_accents:ascii").tokenize("Café ½ ß") == ["Cafe", "12"]
+
+
+def shouted_words(text):
+    return text.upper().split("-")
+
+
+def test_a_function_splits_text_in_every_copy():
+    vocab = vocab_of("A", "B").with_tokenizer(shouted_words)
+    for again in (vocab, vocab.extended(["C"]).truncated(6), copy.deepcopy(vocab)):
+        assert again.encode_text("a-b-c") == [4, 5, 0]
+    assert vocab.with_tokenizer("characters").tokenize("a-") == ["a", "-"]
+    assert vocab.with_tokenizer(["delete:b", shouted_words, list]).tokenize("abc-d") == [*"ACD"]
+    with pytest.raises(vb.VocabError, match="must return a list of str"):
+        vocab.with_tokenizer(str.upper).tokenize("a")
+
+
+def test_a_function_cannot_be_stored_and_nothing_stands_in_for_it(tmp_path):
+    vocab = vocab_of("A").with_tokenizer(shouted_words)
+    (note,) = vb.save(vocab, tmp_path / "v.json")
+    assert (note.level, "is a function" in note.message) == ("warning", True)
+    for again in (vb.load(tmp_path / "v.json"), pickle.loads(pickle.dumps(vocab))):
+        with pytest.raises(vb.VocabError, match="shouted_words"):
+            again.encode_text("a")
+    for options in ({"strict": True}, {"format": "transformers"}):
+        with pytest.raises(vb.VocabError, match="function"):
+            vb.save(vocab, tmp_path / "out.json", **options)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "joined"),
+    [
+        (r"\[[^]]+]|Br?|Cl?|[NOcn()=1-9]", "CC(=O)[nH]Cl", "CC(=O)[nH]Cl"),
+        (r"[A-Z][a-z]?|\d+", "C 1 2 H", "C1 2H"),
+        (r" ?\w+|\S", "so  it is.", "so it is."),
+        (r"\w+|\S", "so, it is", "so , it is"),
+    ],
+)
+def test_a_patterns_tokens_are_joined_as_its_text_was(pattern, text, joined):
+    vocab = vb.Vocab(list(dict.fromkeys(re.findall(pattern, text)))).with_tokenizer(
+        f"regex:{pattern}"
+    )
+    assert vocab.detokenize(vocab.encode_text(text)) == joined
+
+
+@pytest.mark.parametrize(
+    ("tokenize", "ids"), [("split()", [2, 3]), ("split('-')", None), ("lower().split()", None)]
+)
+def test_a_fields_lambda_is_known_only_if_it_just_splits(tokenize, ids):
+    code = compile(f"lambda text: text.{tokenize}", "", "eval").co_consts[0]
+    parts = (code.co_code, code.co_consts, code.co_names, code.co_varnames, "", "<lambda>", (), ())
+    function = kit.call("dill._dill._create_function", kit.call("dill._dill._create_code", *parts))
+    settings = torchtext_field.settings_of({"tokenize": function})
+    vocab = vb.Vocab(["<unk>", "<pad>", "a", "b"], unk_id=0, settings=settings)
+    if ids:
+        assert vocab.encode_text("a b") == ids
+    else:
+        with pytest.raises(vb.VocabError, match="lambda"):
+            vocab.encode_text("a b")
 
 
 def test_a_text_gives_ids_and_a_list_gives_lists():
@@ -50,7 +121,13 @@ def test_a_text_gives_ids_and_a_list_gives_lists():
         ("moses", "moses:LANG"),
         ("moses:../en", "no language code"),
         ("spacy:os", "none of spaCy's"),
-        (str.split, "code cannot be stored"),
+        (7, "a name, a file or a function"),
+        ("moses:en:fast", "an option that Moses lacks"),
+        ("replace:a", "PATTERN=>TEXT"),
+        (r"replace:a=>\1", "cannot replace"),
+        ("delete:", "delete:PATTERN"),
+        ("nltk:en", "written as nltk"),
+        ("strip_accents:all", "only ascii"),
         ([], "empty"),
         (FIXTURES / "tokenizers-0.23.3" / "vocab.txt", "not a SentencePiece model"),
     ],
@@ -63,8 +140,8 @@ def test_a_bad_spec_says_why(spec, said):
 @pytest.mark.parametrize("name", ["this", "./model", "en_core_web_sm.evil", "blank:os"])
 def test_a_language_from_a_file_reaches_no_loader(name, tmp_path):
     field = vocab_of("a", lower=False, tokenizer="spacy", tokenizer_language=name)
-    with pytest.warns(vb.VocabWarning, match="--tokenizer spacy:LANG"):
-        assert field.encode_text("a") == [4]
+    with pytest.raises(vb.VocabError, match="--tokenizer spacy:LANG"):
+        field.encode_text("a")
     stored = vocab_of("a", splitting={"steps": [{"kind": "spacy", "language": name}]})
     with pytest.raises(vb.VocabError, match="none of spaCy's"):
         stored.encode_text("a")
@@ -94,19 +171,14 @@ def test_a_damaged_tokenizer_leaves_the_table_usable(steps, cli, tmp_path):
         vb.save(vb.load(tmp_path / "v.json"), tmp_path / "out.json", format="huggingface")
 
 
-def test_a_missing_model_warns_when_text_is_split_or_written_and_not_on_loading(tmp_path):
+def test_a_missing_model_is_refused_when_text_is_split_or_written_and_not_on_loading(tmp_path):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         vocab = vb.load(FIXTURES / "sentencepiece-0.2.3" / "unigram.vocab")
-    with pytest.warns(vb.VocabWarning, match="--tokenizer FILE"):
+    with pytest.raises(vb.VocabError, match="--tokenizer FILE"):
         vocab.tokenize("a")
     with pytest.raises(vb.VocabError, match="--tokenizer FILE"):
-        vb.save(vocab, tmp_path / "out.json", format="huggingface", strict=True)
-
-
-def test_our_own_format_under_hugging_faces_name_warns(tmp_path):
-    (note,) = vb.save(WORDS, tmp_path / "tokenizer.json")
-    assert "--to huggingface" in note.message
+        vb.save(vocab, tmp_path / "out.json", format="huggingface")
 
 
 @pytest.mark.parametrize("name", ["bpe", "unigram", "word_piece", "added"])
@@ -127,7 +199,7 @@ def test_encode_splits_raw_text_only_when_asked(cli, tmp_path):
     assert encode(stored, "Hello, world!\r\n", "--tokenize").stdout == "4 5 6 7\n"
     assert encode(WORDS, "Hello, world!\n", "--tokenizer", "basic_english").stdout == "4 5 6 7\n"
     unasked = encode(stored, "hello, world\n")
-    assert unasked.stdout == "0 6\n"
+    assert (unasked.returncode, unasked.stdout) == (2, "")
     assert "--tokenize" in unasked.stderr
 
 

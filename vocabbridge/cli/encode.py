@@ -127,7 +127,7 @@ class _RawTextCheck:
         found = re.fullmatch(r"""([("]*)(\w+)(?:n't|'s)?([.,;:!?)"]*)""", word)
         stems = [found[2], found[2].lower()] if found and found[2] != word else []
         if self._mark == "##" and word.isalpha():
-            stems += [word[0], word[0].lower()]
+            stems += [cased[:end] for cased in (word, word.lower()) for end in (4, 3, 2, 1)]
         return next(([stem] for stem in stems if stem in self._vocab), [word])
 
     def __call__(self, word: str, look_up: TokenLookup) -> None:

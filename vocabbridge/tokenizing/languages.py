@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 from vocabbridge.core.errors import ArgumentError, VocabError
 from vocabbridge.core.extras import import_extra
@@ -54,15 +55,19 @@ def _spacy_from_spec(language: str) -> Step:
 
 
 def _spacy(step: Step, *_: object) -> Split:
-    name = _checked_language(step).removeprefix("blank:")
+    tokenizer = _spacy_tokenizer(_checked_language(step).removeprefix("blank:"))
+    return split_each(lambda text: [token.text for token in tokenizer(text)])
+
+
+@cache
+def _spacy_tokenizer(name: str) -> Any:
     spacy, code = import_extra("spacy"), name.partition("_")[0]
     try:
         # A model's rules are its language's, unless the language needs a trained segmenter.
         is_installed = name != code and spacy.util.is_package(name)
-        tokenizer = (spacy.load(name) if is_installed else spacy.blank(code)).tokenizer
+        return (spacy.load(name) if is_installed else spacy.blank(code)).tokenizer
     except ImportError as error:
         raise ArgumentError(f"spaCy cannot split {short_repr(name)} here: {error}") from None
-    return split_each(lambda text: [token.text for token in tokenizer(text)])
 
 
 def _moses_from_spec(argument: str) -> Step:
@@ -112,7 +117,7 @@ def _nltk(*_: object) -> Split:
             )
             error.notes = [Note("no-sentence-splitter", error.message, "error")]
             raise error
-        return list(split(text, preserve_line=True))
+        return list(split(text.rstrip(), preserve_line=True))
 
     try:
         split("")

@@ -1,7 +1,9 @@
 """The tokenizers that find words, beside Keras, scikit-learn, torchtext, Moses, spaCy and NLTK."""
 
+import contextlib
 import pickle
 import re
+import unicodedata
 import warnings
 from collections import Counter
 from functools import partial
@@ -53,9 +55,39 @@ def test_a_tokenizer_that_needs_no_library(spec, tmp_path):
     judge(vocab.with_tokenizer(spec), lambda line: vocab.encode(SPECS[spec](line)), tmp_path)
 
 
+def without_marks(text):
+    return "".join(c for c in unicodedata.normalize("NFD", text) if unicodedata.category(c) != "Mn")
+
+
+CLEANING = {
+    ("lower", "delete:[^a-z ]"): lambda text: re.sub("[^a-z ]", "", text.lower()).split(),
+    (r"replace:\d+=> NUM ",): lambda text: re.sub(r"\d+", " NUM ", text).split(),
+    ("strip_accents", "basic_english"): lambda text: SPECS["basic_english"](without_marks(text)),
+    (r"replace:([^\w\s])=> \1 ",): lambda text: re.sub(r"([^\w\s])", r" \1 ", text).split(),
+    # As PyTorch's translation tutorial cleans text.
+    ("lower", "strip_accents", r"replace:([.!?])=> \1", "replace:[^a-z.!?]+=> "): lambda text: (
+        re.sub("[^a-z.!?]+", " ", re.sub("([.!?])", r" \1", without_marks(text.lower()))).split()
+    ),
+}
+
+
+@pytest.mark.parametrize("specs", CLEANING, ids=" ".join)
+def test_cleaning_is_stored_and_exported(specs, tmp_path):
+    vocab = vocab_for(CLEANING[specs])
+    judge(vocab.with_tokenizer(specs), lambda line: vocab.encode(CLEANING[specs](line)), tmp_path)
+
+
+def moses(**options):
+    return lambda: partial(sacremoses.MosesTokenizer("en").tokenize, **options)
+
+
 @pytest.mark.parametrize(
     ("spec", "make", "name"),
     [
+        ("moses:en:no-escape:a", moses(escape=False, aggressive_dash_splits=True), "Moses"),
+        # The tokens show each option that the SPEC leaves out.
+        ("moses:en", moses(escape=False), "Moses"),
+        ("moses:en", moses(aggressive_dash_splits=True), "Moses"),
         ("moses:fr", lambda: sacremoses.MosesTokenizer("fr").tokenize, "Moses"),
         ("spacy:en", lambda: partial(spacy_words, spacy.blank("en")), "spaCy"),
     ],
@@ -74,6 +106,12 @@ def spacy_words(pipeline, text):
     return [token.text for token in pipeline.tokenizer(text)]
 
 
+def test_a_line_that_revtok_fails_on_is_named():
+    vocab = vb.Vocab(["a"], settings={"tokenizer": "subword"})
+    with pytest.raises(vb.VocabError, match="revtok itself fails"):
+        vocab.tokenize(" a ")
+
+
 def test_moses_is_undone():
     text = 'Don\'t say "no", (ever) & smile!'
     vocab = vb.Vocab(sorted(set(sacremoses.MosesTokenizer("en").tokenize(text))))
@@ -83,15 +121,19 @@ def test_moses_is_undone():
 
 def test_nltk_finds_sentences_first_or_says_that_it_cannot(tmp_path, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
-    by_line = partial(nltk.word_tokenize, preserve_line=True)
-    vocab = vocab_for(by_line)
-    with pytest.warns(vb.VocabWarning, match="punkt_tab"):
-        ours = vocab.with_tokenizer("nltk").encode_text(LINES)
-    assert_same(ours, [vocab.encode(by_line(line)) for line in LINES], LINES)
+    vocab = vocab_for(partial(nltk.word_tokenize, preserve_line=True))
+    without_model, answered = vocab.with_tokenizer("nltk"), {}
+    for line in LINES:
+        with contextlib.suppress(vb.VocabError):
+            answered[line] = without_model.tokenize(line)
+    with pytest.raises(vb.VocabError, match="punkt_tab"):
+        without_model.tokenize("It rains. It pours.")
     # NLTK's own model is a download, so it trains one.
     punkt, folder = nltk.tokenize.punkt, tmp_path / "tokenizers" / "punkt_tab" / "english"
     folder.mkdir(parents=True)
     punkt.save_punkt_params(punkt.PunktTrainer(" ".join(TRAINING)).get_params(), str(folder))
+    assert len(answered) > len(LINES) / 2
+    assert_same(list(answered.values()), list(map(nltk.word_tokenize, answered)), list(answered))
     given = vocab.with_tokenizer("nltk")
     judge(given, lambda line: vocab.encode(nltk.word_tokenize(line)), tmp_path, warning="NLTK")
 
@@ -192,10 +234,10 @@ def test_scikit_learns_stop_words_are_all_known():
     assert vocab.tokenize(" ".join(ENGLISH_STOP_WORDS) + " lowest") == ["lowest"]
 
 
-def test_a_preprocessor_replaces_lower_casing_and_warns_only_when_text_is_split():
+def test_a_preprocessor_replaces_lower_casing_and_is_refused_only_when_text_is_split():
     real = CountVectorizer(preprocessor=str.strip).fit(["The the"])
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         vocab = vb.from_object(real)
-    with pytest.warns(vb.VocabWarning, match="--tokenizer"):
-        assert vocab.encode_text("The") == [real.vocabulary_["The"]]
+    with pytest.raises(vb.VocabError, match="--tokenizer"):
+        vocab.encode_text("The")
