@@ -160,7 +160,8 @@ class _Encoder:
         self._look_up, self._check = encoder.look_up, check
         # A subword tokenizer gives the unknown token in place of what it cannot spell.
         self._stand_in = None if check else vocab.specials.get("unk")
-        self._split, self._spell = encoder.tokenize, Remembered(self._spell_token).__getitem__
+        self._split: Callable[[str], list[str]] = encoder.tokenize
+        self._spell = Remembered(self._spell_token).__getitem__
         if encoder.splits_each_word:
             tokenize, spell = self._split, self._spell
             self._split = lambda line: line.split(" ")

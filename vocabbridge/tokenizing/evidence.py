@@ -475,7 +475,8 @@ class FoundTokenizer:
 
     def _plain_tokens(self, text: str) -> list[str] | None:
         """For one sentence of plain words, with no punctuation but `,!?` and a last full stop."""
-        tokens, words = [], text.split()
+        tokens: list[str] = []
+        words = text.split()
         for position, word in enumerate(words, 1):
             has_mark = word[-1] in (",!?." if position == len(words) else ",!?")
             stem = word[:-1] if has_mark else word

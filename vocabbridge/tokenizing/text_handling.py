@@ -113,7 +113,7 @@ class Remembered(dict[Key, Value]):
         value = self._compute(word)
         if len(self) >= _MOST_REMEMBERED_WORDS:
             self.clear()
-        if type(word) is not str or len(word) <= _LONGEST_REMEMBERED_WORD:
+        if not isinstance(word, str) or len(word) <= _LONGEST_REMEMBERED_WORD:
             self[word] = value
         return value
 

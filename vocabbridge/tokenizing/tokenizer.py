@@ -13,7 +13,7 @@ from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, id_table
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import from_settings, missing
-from vocabbridge.tokenizing.steps import Step, stored_tokenizer, with_steps
+from vocabbridge.tokenizing.steps import Step, stored_steps, stored_tokenizer, with_steps
 from vocabbridge.tokenizing.table import kind_of
 
 if TYPE_CHECKING:
@@ -77,14 +77,13 @@ def tokenizer_to_export(vocab: Vocab, notes: list[Note]) -> Tokenizer:
 
 
 def taking_split_text(vocab: Vocab, notes: list[Note]) -> Vocab:
-    """For a translation model: unless its whole tokenizer is at hand, text comes split already."""
+    """For a translation model that records no tokenizer: its text comes split already."""
     lacking = shortcomings(vocab)
-    if not (lacking or from_settings.names_no_tokenizer(vocab)):
+    if stored_steps(vocab) or not (lacking or from_settings.names_no_tokenizer(vocab)):
         return vocab
     notes += lacking
     lower = [from_settings.LOWER] if settings.LOWER.of(vocab) else []
-    affixes = [step for step in tokenizer_of(vocab).steps if step["kind"] == "affix"]
-    return with_steps(vocab, [from_settings.WHITESPACE, *lower, *affixes])
+    return with_steps(vocab, [from_settings.WHITESPACE, *lower])
 
 
 def found_tokenizer(vocab: Vocab) -> FoundTokenizer:
