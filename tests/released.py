@@ -127,7 +127,20 @@ def vocab_of(stored):
     return _load_all(stored.folder / "vocabs" / file)[name]
 
 
+# The release split these at whitespace, for lack of their tokenizer, and so gave wrong ids.
+_NOW_REFUSED = {
+    "settings.json": "field_functions field_own.split field_spacy_own keras_analyzer marked_bpe"
+    " marked_sentencepiece none scikit_preprocessor",
+    "steps.json": "keeps_rare missing missing_edit missing_with_model",
+}
+
+
 def assert_splits_text(vocab, stored):
+    file, _, name = stored.name.partition(":")
+    if name in _NOW_REFUSED.get(file, "").split():
+        with pytest.raises(vb.VocabError, match="--tokenizer"):
+            ask_about_text(vocab)
+        return
     assert ask_about_text(vocab) == stored.answers["text"]
 
 

@@ -85,7 +85,8 @@ def add_tokenizer(parser: argparse.ArgumentParser, *, for_target: bool = False) 
         action="append",
         help="how text is split: whitespace, characters, basic_english, bert, regex:PATTERN, "
         "moses:LANG, spacy:LANG, nltk, or a SentencePiece model, BPE codes, merges or "
-        "tokenizer.json; several are applied in turn",
+        "tokenizer.json; or first cleaned: lower, strip_accents, delete:PATTERN, "
+        "replace:PATTERN=>TEXT; several are applied in turn",
     )
     if for_target:
         parser.add_argument(
@@ -100,7 +101,7 @@ def add_lower(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lower",
         action=argparse.BooleanOptionalAction,
-        help="whether text is lower-cased (default: as the original did, or for BERT as guessed)",
+        help="whether text is lower-cased (default: as the file or its tokens show)",
     )
 
 

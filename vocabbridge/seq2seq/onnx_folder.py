@@ -194,7 +194,7 @@ def _fits(config: Config, vocabs: Bundle) -> bool:
 def with_tokenizers(
     vocabs: Bundle, tokenizer: Specs | None, target_tokenizer: Specs | None, notes: list[Note]
 ) -> Bundle:
-    """The target's tokenizer defaults to the source's. A poor fit is added to `notes`."""
+    """The target's tokenizer defaults to the source's. A poor fit is refused."""
     if tokenizer is None and target_tokenizer is None:
         return vocabs
     from vocabbridge.tokenizing.specs import with_specs
@@ -204,7 +204,7 @@ def with_tokenizers(
     for side, specs in given.items():
         if specs is not None:
             found: list[Note] = []
-            sides[side] = with_specs(vocabs[side], specs, found)
+            sides[side] = with_specs(vocabs[side], specs, found, name=side)
             notes += [note._replace(vocab=side) for note in found]
     return Bundle(sides, settings=vocabs.settings)
 

@@ -21,7 +21,7 @@ from vocabbridge.tokenizing.pipeline import (
     replacing,
 )
 from vocabbridge.tokenizing.table import kind_of
-from vocabbridge.tokenizing.tokenizer import Lookup, tokenizer_of
+from vocabbridge.tokenizing.tokenizer import Lookup, tokenizer_to_export
 from vocabbridge.tokenizing.tokenizer_json import model_tokens, model_type
 
 _WORDS_IN_A_PATTERN = 20_000
@@ -33,7 +33,7 @@ _NO_PIECE = "\U0010fffd"
 
 def export_tokenizer(vocab: Vocab, notes: list[Note]) -> tuple[JsonObject, Vocab]:
     """The file's content, and the table that it holds: a kind of step may respell the tokens."""
-    steps, lookup = tokenizer_of(vocab)
+    steps, lookup = tokenizer_to_export(vocab, notes)
     pipeline = Pipeline(_without_rare_words(vocab, lookup, notes), notes)
     for step in steps:
         kind = kind_of(step)

@@ -18,7 +18,7 @@ from vocabbridge.core.errors import VocabError, refusal
 from vocabbridge.core.notes import Note
 from vocabbridge.core.shell import shell_line
 from vocabbridge.core.span import Span
-from vocabbridge.core.vocab import Vocab, has_counts, id_table, vector_shape
+from vocabbridge.core.vocab import Vocab, has_counts, id_table, own_functions, vector_shape
 from vocabbridge.core.wording import counted, examples, printable, short_repr
 from vocabbridge.vocabs.kit.format import FileKind, Format, Writer, about, only
 from vocabbridge.vocabs.kit.refusals import unknown_behaviour
@@ -222,6 +222,12 @@ def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterato
         message = f"the {format.name!r} format stores no roles, but their spelling shows them."
         yield Note("implied-roles", message, "info")
     yield from _lost_settings(vocab, again, format)
+    if own_functions(vocab):
+        message = (
+            "its tokenizer is a function, which no file can store. Give it to with_tokenizer again"
+            " after loading, or state it with SPECs such as delete:PATTERN."
+        )
+        yield Note("dropped-settings", message)
 
 
 def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:

@@ -108,8 +108,8 @@ def test_several_ids_for_unknown_words_move_the_words(load_pickled):
 def test_a_function_is_named_when_text_is_split(load_pickled):
     config = {**CONFIG, "standardize": shout, "output_sequence_length": 3}
     vocab = load_pickled({"config": config, "weights": [words("the")]})["vocab"]
-    with pytest.warns(vb.VocabWarning, match="shout"):
-        assert vocab.encode_text("the") == [2]
+    with pytest.raises(vb.VocabError, match="shout"):
+        vocab.encode_text("the")
     assert vocab.encode_batch([["the"]])[0].tolist() == [[2, 0, 0]]
 
 

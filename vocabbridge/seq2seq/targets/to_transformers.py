@@ -170,11 +170,13 @@ def _vocabs(model: Model, request: Request) -> Bundle:
 
 
 def _tokenizer_files(model: Model, vocabs: Bundle) -> dict[str, bytes]:
+    from vocabbridge.tokenizing.tokenizer import taking_split_text
     from vocabbridge.vocabs.formats.transformers import CONFIG_FILE, TARGET_SIDE, tokenizer_files
 
     def files_of(side: str, frame: list[str], length: int) -> dict[str, bytes]:
         found: list[Note] = []
-        files = tokenizer_files(vocabs[side], found, frame=frame, max_length=length)
+        vocab = taking_split_text(vocabs[side], found)
+        files = tokenizer_files(vocab, found, frame=frame, max_length=length)
         model.notes.extend(note._replace(vocab=side) for note in found)
         return files
 

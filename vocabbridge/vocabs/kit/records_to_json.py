@@ -98,6 +98,16 @@ def option_value(node: Any) -> Any:
     return _FlatConverter().convert(node)
 
 
+def _only_calls_split(code: Any) -> bool:
+    """Whether pickled code is `lambda text: text.split()`, which early Fields had by default."""
+    tuples = [part for part in getattr(code, "args", None) or () if type(part) is tuple]
+    if len(tuples) < 3:
+        return False
+    constants, names, variables, *closure = tuples
+    is_bare = constants in ((), (None,)) and len(variables) == 1 and not any(closure)
+    return is_bare and names == ("split",)
+
+
 def callable_name(node: Any) -> str:
     """A name, for people to read, of a function or an object. It is never looked up."""
     if class_path(node) == "functools.partial" and node.args:
@@ -106,5 +116,7 @@ def callable_name(node: Any) -> str:
         owner, method = node.args
         return f"{class_path(owner) or name_of(owner)}.{method if isinstance(method, str) else '?'}"
     if callee_path(node).endswith(("._create_function", "._make_function")):
+        if node.args and _only_calls_split(node.args[0]):
+            return "builtins.str.split"
         return next((str(arg) for arg in node.args if isinstance(arg, str)), "<lambda>")
     return name_of(node) or (class_path(node) if type(node) is Record else "") or "unknown"
