@@ -283,7 +283,7 @@ def _text_of(token: Any) -> Any:
 
 def _roles(config: Mapping[str, Any]) -> dict[str, Any]:
     roles = {role: _text_of(config.get(f"{role}_token")) for role in _ROLES}
-    return {role: token for role, token in roles.items() if isinstance(token, str)}
+    return {role: token for role, token in roles.items() if isinstance(token, str) and token}
 
 
 def _apply_options(whole: JsonObject, config: Mapping[str, Any]) -> None:
