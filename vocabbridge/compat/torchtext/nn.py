@@ -1,4 +1,4 @@
-"""`torchtext.nn`: multi-head attention in three parts. Attribute names are torchtext's.
+"""`torchtext.nn`: multi-head attention in three parts. Attributes and errors are torchtext's.
 
 Unless `batch_first` is set, a sequence's tensor has the shape (..., length, batch, width).
 TorchScript compiles this module, so its annotations are ones that it can read.
@@ -48,8 +48,10 @@ class ScaledDotProduct(torch.nn.Module):
             if attn_mask is not None:
                 attn_mask = torch.nn.functional.pad(attn_mask, [0, 1])
         width = query.size(-1)
-        if key.size(-1) != width or key.size() != value.size():
-            raise AssertionError("key and value need one shape, and the width of the query.")
+        if key.size(-1) != width or value.size(-1) != width:
+            raise AssertionError("The feature dim of query, key, value must be equal.")
+        if key.size() != value.size():
+            raise AssertionError("Shape of key, value must match")
         scores = (_swap(query) * float(width) ** -0.5) @ _swap(key).transpose(-2, -1)
         if attn_mask is not None:
             _check_mask(attn_mask, scores)
@@ -124,8 +126,9 @@ def _append_position(sequences: Tensor, bias: Tensor) -> Tensor:
 
 
 def _check_mask(mask: Tensor, scores: Tensor) -> None:
+    """Its shape is (1 or batch * heads, queries, keys)."""
     fits = mask.dim() == 3 and mask.shape[1:] == scores.shape[-2:]
     if not fits or mask.size(0) not in [1, scores.size(-3)]:
-        raise RuntimeError("attn_mask has the shape (1 or batch * heads, queries, keys).")
+        raise RuntimeError("The size of the attn_mask is not correct.")
     if mask.dtype != torch.bool:
         raise RuntimeError("attn_mask is a tensor of bools.")

@@ -103,6 +103,7 @@ __all__ = [
 ]
 
 DATASETS = {name: globals()[name] for name in publications.PUBLICATIONS}
+DATASETS |= {"IWSLT2016": IWSLT2016, "IWSLT2017": IWSLT2017}
 URLS = {name: each.url for name, each in publications.PUBLICATIONS.items()}
 MD5 = {name: each.md5 for name, each in publications.PUBLICATIONS.items()}
 NUM_LINES = {name: each.num_lines for name, each in publications.PUBLICATIONS.items()}
@@ -110,19 +111,17 @@ NUM_LINES = {name: each.num_lines for name, each in publications.PUBLICATIONS.it
 
 def _later_module(name: str) -> dict[str, Any]:
     members = {name: globals()[name], "DATASET_NAME": name}
-    if name in DATASETS:
+    if name in URLS:
         members.update(URL=URLS[name], MD5=MD5[name], NUM_LINES=NUM_LINES[name])
     if name == "IMDB":
         members.update(MAP_LABELS=publications.IMDB_LABELS)
     return members
 
 
-_OTHER_LATER_NAMES = """
-    CC100 CNNDM CoLA EnWik9 IWSLT2016 IWSLT2017 MNLI MRPC QNLI QQP RTE SQuAD1 SQuAD2 STSB WNLI
-"""
+_NOT_READ = "CC100 CNNDM CoLA EnWik9 MNLI MRPC QNLI QQP RTE SQuAD1 SQuAD2 STSB WNLI"
 # From 0.9 each dataset had a module of its own. The last three are older.
 _MADE_MODULES = {
-    **{name.lower(): _later_module(name) for name in [*DATASETS, *_OTHER_LATER_NAMES.split()]},
+    **{name.lower(): _later_module(name) for name in [*DATASETS, *_NOT_READ.split()]},
     "babi": {"BABI20": BABI20},
     "snli": {name: vars(nli)[name] for name in ("SNLI", "ParsedTextField", "ShiftReduceField")},
     "unsupervised_learning": {"EnWik9": EnWik9},

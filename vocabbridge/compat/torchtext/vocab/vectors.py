@@ -162,7 +162,7 @@ def _read_through_cache(name: str, folder: str, url: str | None, max_rows: int |
     except VocabError as error:
         raise DataError(error.message, error.hint) from None
     issue_warnings(table.notes)
-    ids = {token: row for row, token in enumerate(table.tokens)}
+    ids = dict(zip(table.tokens, range(len(table.tokens))))
     loaded = table.tokens, ids, torch.from_numpy(table.vectors), table.vectors.shape[1]
     if not has_copy:
         _save_copy(loaded, copy)
