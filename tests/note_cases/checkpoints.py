@@ -129,12 +129,6 @@ def objects_that_have_no_plain_form(accept):
     return migrated(accept, more, "weights-only")
 
 
-@case("not-for-fairseq")
-def the_args_of_fairseq(accept):
-    args = instance("argparse.Namespace", {"arch": "transformer"})
-    return migrated(accept, {"args": args, "optimizer_history": []}, "weights-only")
-
-
 @case("dropped-metadata")
 def metadata_in_a_torch_file(accept):
     with open("in", "wb") as file:

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints.files import read_vocabs
 from vocabbridge.checkpoints.migration.contract import Request
-from vocabbridge.checkpoints.migration.derived_tensors import zeros
-from vocabbridge.checkpoints.migration.misfits import wrong_tensors
+from vocabbridge.checkpoints.migration.tensors import wrong_tensors, zeros
 from vocabbridge.core.arguments import checked_integer
 from vocabbridge.core.bundle import Bundle, distinct, notes_about
 from vocabbridge.core.errors import VocabError, prefix_errors

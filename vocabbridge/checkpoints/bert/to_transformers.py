@@ -33,7 +33,7 @@ from vocabbridge.checkpoints.bert.model import (
 from vocabbridge.checkpoints.files import refuse_replacing
 from vocabbridge.checkpoints.migration import transformers_folder
 from vocabbridge.checkpoints.migration.contract import Request, Target
-from vocabbridge.checkpoints.migration.derived_tensors import are_equal, as_float32, zeros
+from vocabbridge.checkpoints.migration.tensors import are_equal, as_float32, zeros
 from vocabbridge.checkpoints.size_causes import likely_cause
 from vocabbridge.core.notes import Note, refuse_differences, with_readings
 from vocabbridge.core.shell import as_argument

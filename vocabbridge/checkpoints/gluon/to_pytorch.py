@@ -6,10 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from vocabbridge.checkpoints.gluon.layers import PARAMETER, Layer
-from vocabbridge.checkpoints.gluon.source import Model
+from vocabbridge.checkpoints.gluon.source import PARAMETER, Layer, Model
 from vocabbridge.checkpoints.migration.contract import Request, Target
-from vocabbridge.checkpoints.migration.derived_tensors import are_equal
+from vocabbridge.checkpoints.migration.tensors import are_equal
 from vocabbridge.checkpoints.weights import dotted
 from vocabbridge.containers import torch_writing
 from vocabbridge.containers.output import replacing_file

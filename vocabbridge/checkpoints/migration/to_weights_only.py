@@ -53,7 +53,6 @@ def _write(document: Document, request: Request) -> list[Note]:
         notes += _note_converted(findings, descriptions)
     if notes or document.metadata:
         notes += _read_back(findings, root)
-    notes += _note_fairseq(document.root)
     notes = refuse_differences(notes, request.accept)
     with replacing_file(request.destination) as file:
         torch_writing.write(root, file, request.progress)
@@ -108,14 +107,6 @@ def _note_converted(findings: Findings, descriptions: dict[int, Any]) -> Iterato
     converted = [place.vocab.tokens for place in findings.places if id(place.node) in descriptions]
     copied = {n for n, vocab in bundle.items() if not any(vocab.tokens is t for t in converted)}
     yield from reading_notes(note for note in bundle.notes if note.vocab not in copied)
-
-
-def _note_fairseq(root: object) -> Iterator[Note]:
-    """fairseq takes the later `cfg` as a dict, and needs `args` to be a Namespace."""
-    parts = entries(root)
-    if "optimizer_history" in parts and "arch" in attributes(parts.get("args")):
-        fact = "fairseq will not load the result, since its args are now a dict. Keep the original."
-        yield Note("not-for-fairseq", fact)
 
 
 def _read_back(findings: Findings, root: object) -> Iterator[Note]:

@@ -15,7 +15,7 @@ from vocabbridge.checkpoints.layer_names import (
     side_of,
     side_of_weight,
 )
-from vocabbridge.checkpoints.migration.derived_tensors import are_equal
+from vocabbridge.checkpoints.migration.tensors import are_equal
 from vocabbridge.checkpoints.size_causes import is_near, likely_cause
 from vocabbridge.checkpoints.weights import Weight, view_of
 from vocabbridge.core.errors import VocabError, refusal

@@ -1,4 +1,4 @@
-"""Move a model to a new vocabulary."""
+"""Moves a model to a new vocabulary: finds the old one, and has each part of the file changed."""
 
 from __future__ import annotations
 
@@ -17,30 +17,33 @@ from vocabbridge.checkpoints.files import (
     refuse_replacing,
     rewriting,
 )
+from vocabbridge.checkpoints.layer_names import side_of
 from vocabbridge.checkpoints.migration.to_safetensors import OPTIONS_KEY
 from vocabbridge.checkpoints.remapping import (
     choose_tensors,
-    old_vocab,
     optimizer_moments,
     stored_numbers,
     write_remapped,
 )
 from vocabbridge.checkpoints.remapping.choose_tensors import TokenAxes
 from vocabbridge.checkpoints.remapping.matching import Matching, match_tokens
-from vocabbridge.checkpoints.remapping.rewrite_vocab import forget_words
+from vocabbridge.checkpoints.remapping.rewrite_vocab import forget_words, own_nodes, replace_vocabs
 from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, RowStart, VectorStarts
 from vocabbridge.checkpoints.weights import Weight, find_weights
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.output import replacing_file
-from vocabbridge.core.bundle import Bundle, as_bundle, notes_about
+from vocabbridge.core import settings
+from vocabbridge.core.bundle import LONE_NAME, Bundle, as_bundle, choose, notes_about
 from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
 from vocabbridge.core.notes import ACCEPTABLE, Note, accepted_codes, refuse_differences
+from vocabbridge.core.shell import shell_line
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab
-from vocabbridge.core.wording import counted
+from vocabbridge.core.vocab import Vocab, id_table, replace
+from vocabbridge.core.wording import counted, printable
 from vocabbridge.vocabs.formats import native
+from vocabbridge.vocabs.publishing import has_most_of
 from vocabbridge.vocabs.search import Findings, find_vocabs
 
 # Notes on a file's ids, which do not matter for words that are added at the end.
@@ -132,10 +135,10 @@ def apply_request(
 def _remap_document(document: Document, change: RemapRequest, *, in_order: bool) -> list[Note]:
     """Changes the records in memory, and refuses a result that would disagree with itself."""
     findings = find_vocabs(document)
-    old = old_vocab.find_old(findings.bundle, change.old, change.name)
+    old = _find_old(findings.bundle, change.old, change.name)
     given = _new_vocab(change.new, change.name)
     new = old.vocab.extended(_words_to_add(given, change.new)) if change.appends else given
-    matching = match_tokens(old.vocab, old_vocab.complete_new_vocab(old.vocab, new))
+    matching = match_tokens(old.vocab, _complete_new_vocab(old.vocab, new))
     weights = find_weights(document.root, findings.places)
     if change.tensors:
         chosen = choose_tensors.choose_named(weights, old.vocab, change.tensors)
@@ -153,10 +156,10 @@ def _remap_document(document: Document, change: RemapRequest, *, in_order: bool)
         **_move_tensors(mover, moments, "zeros"),
         **moved,
     }
-    for vocab in old_vocab.stored_vocabs(findings, old):
+    for vocab in _stored_vocabs(findings, old):
         # With --old and --name, the stored one need not be the one that the model was trained on.
         own = mover if vocab is old.vocab else RowMover(match_tokens(vocab, matching.new))
-        for weight, axis in old_vocab.own_tensors(weights, findings, vocab).items():
+        for weight, axis in _own_tensors(weights, findings, vocab).items():
             rows = vectors.rows if vectors and vectors.fits(weight, axis) else {}
             moved = {**_move_tensors(own, {weight: axis}, "zeros", rows), **moved}
     notes = [
@@ -164,7 +167,7 @@ def _remap_document(document: Document, change: RemapRequest, *, in_order: bool)
         *_tensor_notes(chosen, moved, matching),
         *matching.notes,
         *(vectors.notes() if vectors else ()),
-        *old_vocab.setting_notes(old.vocab, new),
+        *_setting_notes(old.vocab, new),
         *optimizer_notes,
     ]
     notes += _rewrite_records(
@@ -174,7 +177,7 @@ def _remap_document(document: Document, change: RemapRequest, *, in_order: bool)
 
 
 def _rewrite_records(
-    document: Document, findings: Findings, old: old_vocab.OldVocab, move: stored_numbers.Move
+    document: Document, findings: Findings, old: _OldVocab, move: stored_numbers.Move
 ) -> list[Note]:
     notes: list[Note] = []
     # A safetensors file has its vocabularies and its options as JSON in the metadata.
@@ -186,7 +189,7 @@ def _rewrite_records(
     roots = [document.root, *parsed.values()]
     updates = stored_numbers.find_updates(roots, findings.places, move, notes)
     write_remapped.replace_tensors(document, move.moved)
-    notes += old_vocab.replace_stored(findings, old, move.matching.new)
+    notes += _replace_stored(findings, old, move.matching.new)
     forget_words(findings, roots, old.vocab, move.matching.new)
     for update in updates:
         update.apply()
@@ -201,23 +204,23 @@ def _words_to_add(given: Vocab, bundle: Bundle) -> list[Token]:
 
 def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
     try:
-        return old_vocab.pick_vocab(bundle, name)
+        return _pick_vocab(bundle, name)
     except VocabError as error:
         raise VocabError(
             f"in the file of the new vocabulary, {error.message}", error.hint
         ) from None
 
 
-def _reading_notes(change: RemapRequest, stored: Bundle, old: old_vocab.OldVocab) -> Iterator[Note]:
+def _reading_notes(change: RemapRequest, stored: Bundle, old: _OldVocab) -> Iterator[Note]:
     new = "the new words" if change.appends else "the new vocabulary"
-    notes = {new: notes_about(change.new, old_vocab.pick_vocab(change.new, change.name))}
+    notes = {new: notes_about(change.new, _pick_vocab(change.new, change.name))}
     if change.appends:
         notes[new] = [note for note in notes[new] if note.code not in _ON_IDS]
     if change.old is None:
         errors = [note for note in notes_about(stored, old.vocab) if note.level == "error"]
         notes["the stored vocabulary (--old takes its place)"] = errors
     else:
-        given = old_vocab.pick_vocab(change.old, change.name)
+        given = _pick_vocab(change.old, change.name)
         notes["the old vocabulary"] = notes_about(change.old, given)
     for what in reversed(notes):
         for note in notes[what]:
@@ -254,3 +257,117 @@ def _tensor_notes(
             if after - len(matching.new) != before - len(matching.old):
                 fact += ", taken for padding"
             yield Note("extra-rows", f"{fact}, and now has {extra} there.")
+
+
+class _OldVocab(NamedTuple):
+    vocab: Vocab
+    # Every vocabulary that the model is known to use. Each side that moves has `vocab` itself.
+    known: dict[str, Vocab]
+    # The names under which the checkpoint stores it.
+    stored_as: list[str]
+
+
+def _pick_vocab(bundle: Bundle, name: str | None) -> Vocab:
+    """The named vocabulary. One that is alone, or shared by all sides, needs no name."""
+    first = next(iter(bundle.values()), None)
+    if first is not None and all(vocab == first for vocab in bundle.values()):
+        return bundle.get(name or "", first)
+    return choose(bundle, name)
+
+
+def _find_old(stored: Bundle, given: Bundle | None, name: str | None) -> _OldVocab:
+    if given is None and not stored:
+        raise VocabError("it holds no vocabulary.", "give the one it was trained on with --old.")
+    if given is None:
+        old = _pick_vocab(stored, name) if name is None else choose(stored, name)
+    else:
+        old = _pick_vocab(given, name)
+    if name is not None and name in stored:
+        stored_as = [each for each, vocab in stored.items() if vocab.tokens is stored[name].tokens]
+    else:
+        stored_as = [each for each, vocab in stored.items() if vocab.tokens == old.tokens]
+    if stored_as and stored[stored_as[0]].tokens == old.tokens:
+        # A token list cannot say which of two duplicates was trained, and the stored table can.
+        old = stored[stored_as[0]]
+    others = given if given is not None and len(given) > 1 and not stored else stored
+    known = {**others, **dict.fromkeys(stored_as, old)}
+    if not any(vocab is old for vocab in known.values()):
+        known[name or f"old {LONE_NAME}"] = old
+    return _OldVocab(old, known, stored_as)
+
+
+def _stored_vocabs(findings: Findings, old: _OldVocab) -> list[Vocab]:
+    """Each copy of the old vocabulary in the checkpoint."""
+    named = (findings.bundle[name] for name in old.stored_as)
+    return list({id(vocab.tokens): vocab for vocab in named}.values())
+
+
+def _own_tensors(weights: list[Weight], findings: Findings, vocab: Vocab) -> dict[Weight, int]:
+    """A stored vocabulary's vectors, and the flags that OpenNMT-py 1 keeps beside it in a Field."""
+    inside = set(map(id, own_nodes(findings, vocab)))
+    sides = {side_of(n) for n, each in findings.bundle.items() if each.tokens is vocab.tokens}
+    flags = [w for w in weights if w.part == "vocabulary" and w.key.endswith("_mask")]
+    return {
+        weight: 0
+        for weight in weights
+        if weight.shape[:1] == (len(vocab),)
+        if id(weight.node) in inside or (weight in flags and side_of(weight.name) in sides)
+    }
+
+
+def _complete_new_vocab(old: Vocab, new: Vocab) -> Vocab:
+    """The new vocabulary with what a plain list of tokens cannot say, taken from the old one."""
+    specials = {role: token for role, token in old.specials.items() if token in new}
+    return replace(
+        new,
+        unk_id=_carried_unknown_id(old, new) if new.unk_id is None else new.unk_id,
+        specials={**specials, **new.specials},
+        settings={**settings.carried_over(old, new), **_recounted(old, new)},
+    )
+
+
+def _recounted(old: Vocab, new: Vocab) -> dict[str, int]:
+    """Settings such as `num_words`, where the words that they counted still come first."""
+    counts = {}
+    for key in settings.recounted(old, new):
+        kept = {token for token in old.tokens[: old.settings[key]] if token in new or token is None}
+        size = sum(token in kept for token in new.tokens[: old.settings[key]])
+        if set(new.tokens[:size]) == kept:
+            counts[key] = size
+    return counts
+
+
+def _setting_notes(old: Vocab, new: Vocab) -> list[Note]:
+    fact = "would count other words in the new order. Give the new vocabulary one of its own."
+    keys = [key for key in settings.recounted(old, new) if key not in _recounted(old, new)]
+    return [Note("inherited-setting", f"the old vocabulary's {k} {fact}", "error") for k in keys]
+
+
+def _carried_unknown_id(old: Vocab, new: Vocab) -> int | None:
+    if old.unk_id is None or old.unk_id < 0:
+        return old.unk_id
+    if old.unk_id >= len(old):  # Its row comes after the tokens, and stays there.
+        return old.unk_id - len(old) + len(new)
+    return id_table(new).get(old.tokens[old.unk_id])
+
+
+def _replace_stored(findings: Findings, old: _OldVocab, new: Vocab) -> list[Note]:
+    if old.stored_as:
+        return replace_vocabs(findings, _stored_vocabs(findings, old), new)
+    notes = []
+    for name, vocab in findings.bundle.items():
+        sides = {side_of(each) for each, known in old.known.items() if known is old.vocab}
+        is_other_side = None not in sides and side_of(name) not in (*sides, None)
+        if not is_other_side and _is_alike(vocab, old.vocab):
+            fact = (
+                "it is stored in the checkpoint and is like the old vocabulary, but would keep its"
+                f" old ids. To replace it, add --name {printable(shell_line(name))}."
+            )
+            notes.append(Note("vocab-unchanged", fact, "error", name))
+    return notes
+
+
+def _is_alike(stored: Vocab, old: Vocab) -> bool:
+    """Whether it may be for the same rows. A vocabulary of labels, say, is not."""
+    words = [token for token in stored.tokens if isinstance(token, str)]
+    return len(stored) == len(old) or has_most_of(words, old)
