@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from vocabbridge.checkpoints.migration.contract import CheckpointSource, Request
-from vocabbridge.checkpoints.migration.misfits import wrong_tensors
+from vocabbridge.checkpoints.migration.tensors import wrong_tensors
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.pickles.views import as_list, attributes, entries
 from vocabbridge.core.bundle import Bundle

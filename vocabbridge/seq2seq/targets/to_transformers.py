@@ -15,7 +15,7 @@ from vocabbridge.checkpoints.migration.contract import (
     Request,
     Target,
 )
-from vocabbridge.checkpoints.migration.derived_tensors import are_equal, as_float32, zeros
+from vocabbridge.checkpoints.migration.tensors import are_equal, as_float32, zeros
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.tensor import Tensor

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vocabbridge.checkpoints.migration.contract import CheckpointSource, Request
-from vocabbridge.checkpoints.migration.misfits import wrong_tensors
+from vocabbridge.checkpoints.migration.tensors import wrong_tensors
 from vocabbridge.containers.document import Document
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.seq2seq.advice import verifying_note
