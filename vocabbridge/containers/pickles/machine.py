@@ -21,6 +21,7 @@ from vocabbridge.containers.pickles.records import (
     Table,
     call,
 )
+from vocabbridge.core.lazy_patterns import lazy_pattern
 
 Buffer = Union[bytes, mmap.mmap]
 
@@ -29,6 +30,8 @@ _HIGHEST_PROTOCOL = 5
 _MOST_DIGITS = 4000
 _TOO_LONG = 10**_MOST_DIGITS
 _LARGE_BYTES = 2**20
+# Python warns of an escape that it does not know, and silencing that is slow.
+_ODD_ESCAPE = lazy_pattern(rb"\\[^\\'nrtx]")
 
 
 class Hooks(NamedTuple):
@@ -94,7 +97,10 @@ class Machine:
     def push_run(self, values: list[Any]) -> None:
         """Push what was decoded in bulk, at the cost of one operation each."""
         self.stack += values
-        next(islice(self.allowance, len(values), len(values)), None)
+        self.spend(len(values))
+
+    def spend(self, operations: int) -> None:
+        next(islice(self.allowance, operations, operations), None)
 
     def top(self) -> Any:
         if len(self.stack) <= (self.marks[-1] if self.marks else 0):
@@ -180,7 +186,7 @@ def _bytes(machine: Machine, size_of_count: int) -> Any:
     return machine.take(size)
 
 
-def _python_2_string(machine: Machine, raw: bytes) -> str | bytes:
+def python_2_string(machine: Machine, raw: bytes) -> str | bytes:
     if raw.isascii():
         return raw.decode()
     try:
@@ -191,12 +197,14 @@ def _python_2_string(machine: Machine, raw: bytes) -> str | bytes:
     return text
 
 
-def _unquoted(line: bytes) -> Any:
+def unquote(line: bytes) -> Any:
     if len(line) < 2 or line[0] != line[-1] or line[:1] not in b"'\"":
         raise PickleError("a string in it lacks its quotes")
     if b"\\" not in line:
         return line[1:-1]
     try:
+        if not _ODD_ESCAPE.search(line):
+            return codecs.escape_decode(line[1:-1])[0]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return codecs.escape_decode(line[1:-1])[0]
@@ -285,9 +293,9 @@ _VALUES: dict[bytes, Callable[[Machine], Any]] = {
     b"\x8b": lambda m: _long_integer(m.counted(4)),  # LONG4
     b"F": lambda m: m.numeral(float),
     b"G": lambda m: struct.unpack(">d", m.take(8))[0],
-    b"S": lambda m: _python_2_string(m, _unquoted(m.line())),
-    b"U": lambda m: _python_2_string(m, m.counted(1)),
-    b"T": lambda m: _python_2_string(m, m.counted(4)),
+    b"S": lambda m: python_2_string(m, unquote(m.line())),
+    b"U": lambda m: python_2_string(m, m.counted(1)),
+    b"T": lambda m: python_2_string(m, m.counted(4)),
     b"V": lambda m: m.line().decode("raw-unicode-escape"),
     b"\x8d": lambda m: _text(m.counted(8)),  # BINUNICODE8
     b"C": lambda m: _bytes(m, 1),

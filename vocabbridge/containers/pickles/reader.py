@@ -12,6 +12,7 @@ from typing import Any
 from vocabbridge.containers.compression import UNPACK_HINT
 from vocabbridge.containers.pickles.machine import OPERATIONS, Buffer, Hooks, Machine
 from vocabbridge.containers.pickles.records import CutOffError, PickleError, TooManyOperationsError
+from vocabbridge.containers.pickles.rows import FIRST_SEARCH_BYTES, RowDecoder
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
 
@@ -66,8 +67,14 @@ def _run(machine: Machine, position: int) -> tuple[Any, int]:
     data, stack, memo = machine.data, machine.stack, machine.memo
     push, remember = stack.append, memo.append
     next_text_run = 0
+    rows, next_rows = RowDecoder(machine), position + FIRST_SEARCH_BYTES
     # A slice that passes the end is only short: fetching the next opcode then fails.
     for _ in machine.allowance:
+        if position >= next_rows:
+            start = position
+            position, next_rows = rows.decode(start)
+            if position > start:
+                continue
         opcode = data[position]
         if opcode == 0x8C:  # SHORT_BINUNICODE, and the MEMOIZE that nearly always follows
             end = position + 2 + data[position + 1]

@@ -6,6 +6,7 @@ tables, so that a description made for writing can be read too.
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import Any
 
 from vocabbridge.containers.pickles.records import LegacyText, Name, Record, Table
@@ -80,9 +81,9 @@ def as_table(node: object) -> Table | None:
 
 
 def table_of_pairs(pairs: list[Any] | tuple[Any, ...]) -> Table | None:
-    if not all(type(pair) in (list, tuple) and len(pair) == 2 for pair in pairs):
+    if not {list, tuple}.issuperset(map(type, pairs)) or not all(map((2).__eq__, map(len, pairs))):
         return None
-    return Table((pair[0] for pair in pairs), (pair[1] for pair in pairs))
+    return Table(map(itemgetter(0), pairs), map(itemgetter(1), pairs))
 
 
 def as_list(node: object) -> list[Any] | tuple[Any, ...] | None:
