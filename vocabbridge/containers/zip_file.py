@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections import deque
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from vocabbridge.containers.compression import check_unpacked_size
 from vocabbridge.core.errors import VocabError
@@ -30,11 +30,24 @@ _FEWEST_BYTES_FOR_A_THREAD = 4 * PIECE_BYTES
 class Summing:
     """A span's pieces. By the time that the last one comes, `checksum` is that of them all."""
 
-    def __init__(self, span: Span, step: int = PIECE_BYTES) -> None:
+    def __init__(
+        self, span: Span, step: int = PIECE_BYTES, target: memoryview | None = None
+    ) -> None:
+        self._target = target
         self._span = span
         self._step = step
         self.checksum = 0
         self.is_whole = not span.size
+
+    def _read_pieces(self) -> Iterator[Any]:
+        """Given a `target`, the pieces are its parts, which are filled in turn."""
+        if self._target is None:
+            yield from self._span.chunks(self._step)
+            return
+        for start in range(0, self._span.size, self._step):
+            piece = self._target[start : start + self._step]
+            self._span.part(start, len(piece)).read_into(piece)
+            yield piece
 
     def _add(self, piece: bytes) -> None:
         self.checksum = zlib.crc32(piece, self.checksum)
@@ -52,7 +65,7 @@ class Summing:
 
     def _sum_in_this_thread(self) -> Iterator[bytes]:
         left = self._span.size
-        for piece in self._span.chunks(self._step):
+        for piece in self._read_pieces():
             left -= len(piece)
             self._add(piece)
             self.is_whole = not left
@@ -65,7 +78,7 @@ class Summing:
         waiting: deque[Future[None]] = deque()
         # The sum takes as long as a copy does, so another core computes it meanwhile.
         with ThreadPoolExecutor(1) as worker:
-            for piece in self._span.chunks(self._step):
+            for piece in self._read_pieces():
                 left -= len(piece)
                 while len(waiting) > (_MOST_PIECES_AHEAD if left else 0):
                     waiting.popleft().result()
@@ -104,6 +117,15 @@ class _CheckedMember(ByteSource):
             checksum = zlib.crc32(data, _checksum_of(self.data.part(0, start)))
             self._compare(_checksum_of(self.data.part(start + size), checksum))
         return data
+
+    def read_into(self, start: int, target: memoryview) -> None:
+        if self._has_matched or len(target) < self.data.size:
+            self.check()
+            self.data.part(start, len(target)).read_into(target)
+            return
+        summing = Summing(self.data, target=target)
+        deque(summing, 0)
+        self._compare(summing.checksum)
 
     def chunks(self, start: int, size: int, step: int) -> Iterator[bytes]:
         if self._has_matched or size < self.data.size:

@@ -8,14 +8,13 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.stored_names import public
 
 CHUNK_BYTES = 4 * 2**20
-# A piece of this size stays in the processor's cache from its read to its copy.
-_CACHED_BYTES = 2**19
 
 
 @public
@@ -37,6 +36,11 @@ class ByteSource:
     def chunks(self, start: int, size: int, step: int) -> Iterator[bytes]:
         for offset in range(0, size, step):
             yield self.read(start + offset, min(step, size - offset))
+
+    def read_into(self, start: int, target: memoryview) -> None:
+        for offset in range(0, len(target), CHUNK_BYTES):
+            part = target[offset : offset + CHUNK_BYTES]
+            part[:] = self.read(start + offset, len(part))
 
     def buffer(self, start: int, size: int) -> bytes | mmap.mmap:
         return self.read(start, size)
@@ -77,6 +81,15 @@ class OpenFile(ByteSource):
         if len(data) != size:
             raise UnreadableError("the file is cut off: it ends inside its data.")
         return data
+
+    def read_into(self, start: int, target: memoryview) -> None:
+        """With no copy, where the system allows. What that leaves is read, or fails, as usual."""
+        filled = 0
+        if self.on_disk and hasattr(os, "preadv"):
+            with suppress(OSError):
+                filled = os.preadv(self.file.fileno(), [target[:_MOST_READ_BYTES]], start)
+            self.read(start, 0)  # This checks that the file has not changed.
+        super().read_into(start + filled, target[filled:])
 
     def _read_at(self, start: int, size: int) -> bytes:
         """A fork shares a file's position, and copies a lock even while another thread holds it."""
@@ -166,10 +179,7 @@ class Span(NamedTuple):
 
     def read_into(self, target: memoryview) -> None:
         """Fill `target`, which has this span's size."""
-        position = 0
-        for piece in self.chunks(_CACHED_BYTES):
-            target[position : position + len(piece)] = piece
-            position += len(piece)
+        self.source.read_into(self.start, target)
 
     def buffer(self) -> bytes | mmap.mmap:
         """The bytes for a parser. A whole file is mapped, so the parts it skips are never read."""

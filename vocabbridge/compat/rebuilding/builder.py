@@ -22,7 +22,6 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Storage, Tensor
 from vocabbridge.core.wording import printable, short_repr
-from vocabbridge.vocabs.kit.id_tables import default_id
 
 # A step yields each node that it needs, and is sent the node's object. So the depth of a file
 # costs no recursion.
@@ -288,9 +287,7 @@ class Builder:
         _check_arguments(record, made)
         if listed is defaultdict and record.args:
             (factory,) = yield from self._each(record.args[:1])
-            constant = default_id(record) if isinstance(factory, Placeholder) else None
-            is_lambda = constant is not None and factory.path.endswith(LAMBDA)
-            made.default_factory = functools.partial(int, constant) if is_lambda else factory
+            made.default_factory = _constant_factory(record, factory) or factory
         if isinstance(made, dict):
             for key, value in (yield from self._pairs(views.as_table(record))):
                 made[key] = value
@@ -362,6 +359,16 @@ def _stored_name(node: Any) -> str:
     if maker.endswith(("._create_namedtuple", "._import_module")) and node.args:
         return f"__main__.{node.args[0]}" if type(node.args[0]) is str else ""
     return views.name_of(node)
+
+
+def _constant_factory(record: Record, factory: Any) -> Any:
+    """Early torchtext's `lambda: 0` only returns a number, which its stored code shows."""
+    if not isinstance(factory, Placeholder) or last_name(factory.path) != LAMBDA:
+        return None
+    from vocabbridge.vocabs.kit.id_tables import default_id  # Other files need no vocabulary code.
+
+    constant = default_id(record)
+    return None if constant is None else functools.partial(int, constant)
 
 
 def _check_arguments(record: Record, made: Any) -> None:

@@ -7,7 +7,9 @@ import math
 import os
 import pathlib
 import re
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from vocabbridge.containers import numpy_records, torch_reading
@@ -28,23 +30,17 @@ class ArrayReader:
         self._bytes_read = 0
         self._storages: dict[Storage, Any] = {}
 
-    def _count(self, size: int) -> None:
-        self._bytes_read += size
-        fact = f"its arrays unpack to {self._bytes_read:,} bytes or more"
-        limits.UNPACKED_SIZE.check(self._bytes_read, fact, scaled_limit=self._most_bytes)
-
-    def _read(self, span: Span) -> Any:
-        """The bytes as a writable array."""
+    def _read(self, span: Span, allocate: Callable[[int], Any]) -> Any:
+        """The bytes, in the array or tensor that `allocate` makes for their number."""
         import numpy
 
-        self._count(span.size)
-        if span.stored_size < span.size:  # Compressed data may be shorter than it says.
-            seen = bytearray()
-            for piece in span.chunks():
-                seen += piece
-            return numpy.frombuffer(seen, "uint8")
-        data = numpy.empty(span.size, "uint8")
-        span.read_into(data.data)
+        self._bytes_read += span.size
+        fact = f"its arrays unpack to {self._bytes_read:,} bytes or more"
+        limits.UNPACKED_SIZE.check(self._bytes_read, fact, scaled_limit=self._most_bytes)
+        if span.stored_size < span.size and not span.source.on_disk:
+            deque(span.chunks(), 0)  # Compressed data may be shorter than it says.
+        data = allocate(span.size)
+        span.read_into(numpy.asarray(data).data)
         return data
 
     def torch_storage(self, storage: Storage) -> Any:
@@ -54,15 +50,11 @@ class ArrayReader:
             return self.torch_storage(whole)[offset : offset + storage.length]
         torch, size = import_extra("torch"), ITEM_SIZES[storage.dtype]
         if storage not in self._storages:
-            data = self._storages[storage] = self._read(storage.span)
+            allocate = partial(torch.empty, dtype=torch.uint8, device="cpu")
+            data = self._storages[storage] = self._read(storage.span, allocate)
             if storage.big_endian:
                 number_size = size // 2 if "complex" in storage.dtype else size
-                data[: storage.length * size].view(f"u{number_size}").byteswap(inplace=True)
-            self._storages[storage] = (
-                torch.frombuffer(data, dtype=torch.uint8)
-                if data.size
-                else torch.empty(0, dtype=torch.uint8, device="cpu")
-            )
+                data.numpy()[: storage.length * size].view(f"u{number_size}").byteswap(inplace=True)
         return self._storages[storage][: storage.length * size].view(getattr(torch, storage.dtype))
 
     def torch_tensor(self, tensor: Tensor) -> Any:
@@ -120,7 +112,9 @@ class ArrayReader:
         dtype = numpy_dtype(array.stored_dtype)
         if not isinstance(array.data, Span) or not dtype.itemsize:
             raise VocabError("one of its numpy arrays is damaged.")
-        data = self._read(array.data.part(0, count * dtype.itemsize))
+        data = self._read(
+            array.data.part(0, count * dtype.itemsize), partial(numpy.empty, dtype="uint8")
+        )
         strides = [stride * dtype.itemsize for stride in numpy_records.strides_of(array)]
         return numpy.ndarray(array.shape, dtype, data, strides=strides)
 
