@@ -57,6 +57,8 @@ class Numbering(NamedTuple):
 def as_tokens(values: Sequence[Any]) -> tuple[Token, ...] | None:
     """The values as tokens that are safe to hash, if each can be one."""
     limits.TOKENS.check(len(values), f"a table has {len(values):,} entries")
+    if len(values) and type(_stand_in(values[0])) is float:  # It spares four passes.
+        return None
     kinds = set(map(type, prefetched(values)))
     if kinds == {str}:
         return tuple(values)
