@@ -33,6 +33,8 @@ _SOME_WORDS = 100
 _MANY_WORDS = 2000
 _LEAST_CHARACTERS = 20
 _MOST_SUGGESTIONS = 4
+# Earlier combining marks are accents, which some tokenizers split off.
+_FIRST_VOWEL_SIGN = "\u0590"
 
 _COMMON_WORDS = {
     "en": "the with was that are",
@@ -209,9 +211,10 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
         needs_library=True,
     )
 
-    # Corpora are often partly split by Moses, so its own escapes outweigh stray tokens.
+    # Corpora are often partly split by Moses, so its own marks outweigh stray tokens.
     no_moses = is_joined or is_whole or is_apart or has_backticks or has("n't", *_SPACES)
-    no_moses = exceeds(_ATTACHED, 0.03) if escapes else no_moses
+    if escapes or (has("'t") and not has("n't", "don't", *_SPACES)):
+        no_moses = exceeds(_ATTACHED, 0.03 if escapes else 0.005)
     no_escape = {"escape": has(*_CLITICS, '"', "'") and not escapes, "no-escape": escapes}
     no_dashes = {
         "": has("@-@") or splits_hyphens,
@@ -295,6 +298,9 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
         yield Doubt("apostrophes or hyphens may have been removed", lost.intersection, False)
     if not has("``", " "):
         yield Doubt("contractions were split in another way", {"n't", "'t"}.__contains__, False)
+    if {"you", "not"} <= set(tokens.sample[:100]) and not has("don", "don't", *_NEGATIONS):
+        negated = re.compile("t|n't|(do|does|did|is|was|ca)n('t)?").fullmatch
+        yield Doubt("contractions may have been written out", negated, False)
     if tokens.capitals and not any(token.lower() in table for token in tokens.capitals):
         yield Doubt("its case may have been changed", lambda t: has(t.lower(), t.upper()), False)
     content_words = tokens.among(*_ENGLISH_CONTENT_WORDS)
@@ -311,7 +317,9 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
 
 def _is_word(text: str) -> bool:
     """Letters and digits. In many scripts a vowel is a combining mark."""
-    return text.isalnum() or all(unicodedata.category(c)[0] in "LMN" for c in text)
+    return text.isalnum() or all(
+        c.isalnum() or (c >= _FIRST_VOWEL_SIGN and unicodedata.category(c)[0] == "M") for c in text
+    )
 
 
 class Choice(NamedTuple):
@@ -357,14 +365,18 @@ class FoundTokenizer:
         for lower in self.lower_casings:
             if row.spec == "basic_english":
                 yield from [Choice((row.spec,))] * lower
-            elif not lower:
-                yield Choice((row.spec,), row.needs_library)
-            else:
-                # Lower-casing first changes which full stops spaCy and NLTK leave on a word.
-                has, is_spacy = self._tokens.has, row.spec.startswith("spacy")
-                yield Choice((row.spec, "lower"), row.needs_library)
-                if row.spec == "nltk" or (is_spacy and not has("mr.", "mrs.", "dr.", "st.")):
-                    yield Choice(("lower", row.spec), needs_library=True)
+                continue
+            yield Choice((row.spec, *["lower"] * lower), row.needs_library)
+            if lower and row.needs_library and self._may_lower_first(row.spec):
+                yield Choice(("lower", row.spec), needs_library=True)
+
+    def _may_lower_first(self, spec: str) -> bool:
+        """Lower-casing before the tokenizer changes which full stops it leaves on a word."""
+        if spec.startswith("moses"):
+            return self._tokens.exceeds(_WITH_FULL_STOP, 0.003)
+        id_of, absent = self._table.get, len(self._vocab)
+        keeps_titles = any(id_of(f"{t}.", absent) < id_of(t, absent) for t in ("mr", "mrs", "dr"))
+        return spec == "nltk" or not keeps_titles
 
     def summary(self) -> str:
         """Which tokenizer and why, in one line."""
@@ -408,7 +420,6 @@ class FoundTokenizer:
 
     def split(self, text: str) -> list[str]:
         table = self._table
-        text = text if "\n" in table else text.rstrip("\n")
         answers = self._answers(text)
         first, tokens = next(answers, (None, None))
         if first is None or tokens is None:
