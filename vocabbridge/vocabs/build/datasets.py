@@ -90,7 +90,7 @@ def _fields(record: Any, prefix: str = "") -> dict[str, Any]:
     """A JSON record's values by title. One inside another has a title such as translation.en."""
     if type(record) is list:
         return {str(number): value for number, value in enumerate(record, 1)}
-    fields = {}
+    fields: dict[str, Any] = {}
     for key, value in record.items() if type(record) is dict else ():
         is_nested = type(value) is dict and prefix.count(".") < limits.FIELD_NESTING.most
         fields.update(_fields(value, f"{prefix}{key}.") if is_nested else {prefix + key: value})

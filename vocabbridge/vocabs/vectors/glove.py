@@ -320,7 +320,7 @@ def _to_float32(rows: list[str]) -> NDArray[Any]:
         values += (digits * (10_000 << 32 | 1) >> 32).view("i8") * 10.0 ** -(done + 8)
     # A sum can be a few bits off, which matters only halfway between two float32 values.
     is_plain &= (values.view("u8") - (2**28 - 16)) & (2**29 - 1) > 32
-    result = values.astype("f4")
+    result: NDArray[Any] = values.astype("f4")
     result.view("u4")[:] |= is_negative.astype("u4") << 31
     others = numpy.flatnonzero(~is_plain)
     if len(others) > len(result) // 8:

@@ -177,12 +177,12 @@ def in_table(
     """`joined` are the tokens that were made of several cells."""
     notes = _in_tokens(tokens, "token", as_written)
     # A CSV reader strips nothing, so a few words with spaces are meant so.
-    top = [token for token in tokens[: thresholds.LINE_SAMPLE] if token.strip()]
-    padded = [token != token.strip() for token in top]
+    sample = [token for token in tokens[: thresholds.LINE_SAMPLE] if token.strip()]
+    padded = [token != token.strip() for token in sample]
     if (
         not is_csv
         or mostly(padded)
-        or any(is_conventional(t.strip()) for t in compress(top, padded))
+        or any(is_conventional(t.strip()) for t in compress(sample, padded))
     ):
         notes += _space_notes(tokens, as_written)
     if dialect.separator == SPACES:
