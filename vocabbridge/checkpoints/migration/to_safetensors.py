@@ -204,7 +204,8 @@ def _options(root: Any, findings: Findings, notes: list[Note]) -> Any:
 def _layer_settings(root: Any, findings: Findings) -> Any:
     """The settings of a whole model's layers, without its vocabularies and training text."""
     texts = [v for v in visits(root, findings.places) if _is_training_text(v, findings)]
-    return without_folders(describe_modules(root, {id(v.node) for v in (*texts, *findings.places)}))
+    left_out = {id(visit.node) for visit in texts} | {id(place.node) for place in findings.places}
+    return without_folders(describe_modules(root, left_out))
 
 
 def _is_training_text(visit: Visit, findings: Findings) -> bool:
