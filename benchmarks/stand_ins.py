@@ -15,7 +15,7 @@ from benchmarks.harness import fastest_seconds, measure_in_turns, python_of, rep
 
 SIZES = [1_000, 100_000]
 CALLS = 100_000
-VECTORS = [1_000, 200_000]
+VECTORS = [10_000, 200_000]
 
 
 def vocab_calls(size):
@@ -107,7 +107,7 @@ def compare(subject, environment, release, at_most):
             1000 * theirs[name][0],
             unit="ms",
             peer=f"torchtext {release}",
-            at_most=2 if name.endswith(" 1,000 tokens") else at_most,
+            at_most=2 if name.endswith((" 1,000 tokens", " 10,000 tokens")) else at_most,
         )
 
 

@@ -23,7 +23,7 @@ _ANSWERS = {
     "set_device": None,
     "synchronize": None,
 }
-# torch asks its restorers in the order of their priorities, and its own for CUDA has 20.
+# torch tries the functions that restore a storage by priority, and its own for CUDA has 20.
 _BEFORE_CUDA = 19
 
 
@@ -33,14 +33,16 @@ def keep_on_cpu(torch: Any) -> None:
             f"--cpu needs torch 1.13 or later, and this is {torch.__version__}.",
             "upgrade torch, or take the calls that name CUDA out of the program.",
         )
-    _enter_in_every_thread(_redirecting_mode(torch))
+    _enter_in_every_thread(_make_cpu_mode(torch))
     for holder in (torch.Tensor, torch.UntypedStorage, torch.TypedStorage):
-        holder.cuda = holder.pin_memory = _stay
+        holder.cuda = holder.pin_memory = _return_self
     for name in _TYPES:
         setattr(torch.cuda, f"{name}Tensor", getattr(torch, f"{name}Tensor"))
     for name, answer in _ANSWERS.items():
-        setattr(torch.cuda, name, _answering(answer))
-    torch.serialization.register_package(_BEFORE_CUDA, _answering(None), _restore)
+        setattr(torch.cuda, name, _make_constant_function(answer))
+    torch.serialization.register_package(
+        _BEFORE_CUDA, _make_constant_function(None), _keep_storage_on_cpu
+    )
 
     set_default = torch.set_default_tensor_type
     torch.set_default_tensor_type = lambda t: set_default(_cpu_type(t))
@@ -51,7 +53,7 @@ def keep_on_cpu(torch: Any) -> None:
     torch.nn.DataParallel.forward = lambda self, *args, **kwargs: self.module(*args, **kwargs)
 
 
-def _redirecting_mode(torch: Any) -> Callable[[], Any]:
+def _make_cpu_mode(torch: Any) -> Callable[[], Any]:
     """A mode sees every call into torch, so no list of the functions with a `device` is needed."""
 
     def is_cuda(device: Any) -> bool:
@@ -107,15 +109,15 @@ def _enter_in_every_thread(mode: Callable[[], Any]) -> None:
     threading.Thread.start = start  # type: ignore[assignment, method-assign]
 
 
-def _stay(self: Any, *args: Any, **kwargs: Any) -> Any:
+def _return_self(self: Any, *args: Any, **kwargs: Any) -> Any:
     return self
 
 
-def _answering(answer: object) -> Callable[..., object]:
+def _make_constant_function(answer: object) -> Callable[..., object]:
     return lambda *args, **kwargs: answer
 
 
-def _restore(storage: Any, location: str) -> Any:
+def _keep_storage_on_cpu(storage: Any, location: str) -> Any:
     """A file's storage is read into the CPU's memory, so it only has to be left there."""
     return storage if location.startswith("cuda") else None
 

@@ -15,7 +15,7 @@ from vocabbridge.compat.errors import WHEELS_IN_USE
 from vocabbridge.core.errors import VocabError
 
 
-def not_provided(full_name: str) -> VocabError:
+def missing_name_error(full_name: str) -> VocabError:
     library = full_name.partition(".")[0]
     page = "run-torchtext" if library == "torchtext" else "run-old-programs"
     if library in WHEELS_IN_USE:
@@ -31,36 +31,36 @@ def not_provided(full_name: str) -> VocabError:
     )
 
 
-class _Refusing(ABCMeta):
+class _Placeholder(ABCMeta):
     def __getattr__(cls, name: str) -> NoReturn:
-        raise AttributeError(str(not_provided(f"{cls.__module__}.{cls.__name__}.{name}")))
+        raise AttributeError(str(missing_name_error(f"{cls.__module__}.{cls.__name__}.{name}")))
 
 
 @functools.cache
-def _refusing_class(old_module: str, name: str) -> type:
+def _make_placeholder_class(old_module: str, name: str) -> type:
     def refuse(*args: Any, **kwargs: Any) -> NoReturn:
-        raise not_provided(f"{old_module}.{name}")
+        raise missing_name_error(f"{old_module}.{name}")
 
-    return _Refusing(name, (), {"__new__": refuse, "__module__": old_module})
+    return _Placeholder(name, (), {"__new__": refuse, "__module__": old_module})
 
 
-def refusing_classes(old_module: str, names: str) -> dict[str, type]:
+def make_placeholder_classes(old_module: str, names: str) -> dict[str, type]:
     """Classes that raise when they are called, so that an unused import stops no program."""
-    return {name: _refusing_class(old_module, name) for name in names.split()}
+    return {name: _make_placeholder_class(old_module, name) for name in names.split()}
 
 
-def explaining_getattr(old_name: str, importable: str = "") -> Callable[[str], type]:
+def make_module_getattr(old_name: str, importable: str = "") -> Callable[[str], type]:
     """A `__getattr__` for the module that stands in for `old_name`.
 
-    The names in `importable` are given as refusing classes, and `*` there stands for every name.
+    The names in `importable` are given as placeholder classes, and `*` there stands for every name.
     """
     listed = importable.split()
 
     def explain(name: str) -> type:
         if name in listed or (importable == "*" and not name.startswith("_")):
-            return _refusing_class(old_name, name)
+            return _make_placeholder_class(old_name, name)
         caller = sys._getframe(1)
-        message = str(not_provided(f"{old_name}.{name}"))
+        message = str(missing_name_error(f"{old_name}.{name}"))
         # `from module import name` would replace an AttributeError's message with its own.
         if caller.f_code.co_code[caller.f_lasti] == opcode.opmap["IMPORT_FROM"]:
             raise ImportError(f"cannot import name {name!r}: {message}", name=old_name)
@@ -69,11 +69,11 @@ def explaining_getattr(old_name: str, importable: str = "") -> Callable[[str], t
     return explain
 
 
-def hollow_modules(package: str, children: str) -> dict[str, str]:
+def make_placeholder_modules(package: str, children: str) -> dict[str, str]:
     """Rows for a stand-in's `MODULES`: modules whose every name imports, and fails when used."""
     rows = {f"{package}.{child}": f"{__name__}.{package}.{child}" for child in children.split()}
     for old_name, our_name in rows.items():
         module = module_from_spec(ModuleSpec(our_name, None, is_package=True))
-        vars(module)["__getattr__"] = explaining_getattr(old_name, "*")
+        vars(module)["__getattr__"] = make_module_getattr(old_name, "*")
         sys.modules[our_name] = module
     return rows

@@ -25,18 +25,18 @@ def patch_pickling() -> AbstractContextManager[object]:
 
     The patch applies at once. Used in a `with` statement, it is undone at the end.
     """
-    module, classic = _installed_classes()
+    module, classic = _find_installed_classes()
     undo = ExitStack()
-    _replace(undo, classic, "__getattribute__", _attribute_hook(classic))
-    _replace(undo, classic, "__reduce_ex__", _reduce)
+    _patch_attribute(undo, classic, "__getattribute__", _make_getattribute(classic))
+    _patch_attribute(undo, classic, "__reduce_ex__", _reduce)
     if "_default_unk_index" not in vars(module):
-        _replace(undo, module, "_default_unk_index", _always_zero)
+        _patch_attribute(undo, module, "_default_unk_index", _always_zero)
     if module.Vocab is not classic:
-        _replace(undo, module.Vocab, "__setstate__", _becoming(classic, module.Vocab))
+        _patch_attribute(undo, module.Vocab, "__setstate__", _make_setstate(classic, module.Vocab))
     return undo
 
 
-def _installed_classes() -> tuple[ModuleType, type]:
+def _find_installed_classes() -> tuple[ModuleType, type]:
     """`torchtext.vocab`, and the classic Vocab, which 0.10 and 0.11 keep elsewhere."""
     try:
         module = importlib.import_module("torchtext.vocab")
@@ -55,7 +55,7 @@ def _installed_classes() -> tuple[ModuleType, type]:
     )
 
 
-def _replace(undo: ExitStack, owner: object, name: str, value: object) -> None:
+def _patch_attribute(undo: ExitStack, owner: object, name: str, value: object) -> None:
     if name in vars(owner):
         undo.callback(setattr, owner, name, vars(owner)[name])
     else:
@@ -63,10 +63,13 @@ def _replace(undo: ExitStack, owner: object, name: str, value: object) -> None:
     setattr(owner, name, value)
 
 
-def _attribute_hook(classic: type) -> Callable[[object, str], Any]:
+def _make_getattribute(classic: type) -> Callable[[object, str], Any]:
     # Importing OpenNMT-py overwrites these two methods on the class. Serving them from here
     # wins in either order, and leaves OpenNMT-py's in place for when the patch is undone.
-    methods: dict[str, Callable[..., Any]] = {"__getstate__": _saved, "__setstate__": _restore}
+    methods: dict[str, Callable[..., Any]] = {
+        "__getstate__": _get_state,
+        "__setstate__": _set_state,
+    }
     look_up = object.__getattribute__
 
     def attribute(vocab: object, name: str) -> Any:
@@ -94,20 +97,20 @@ def _always_zero() -> int:
     return 0
 
 
-def _becoming(classic: type, compiled: type) -> Callable[[Any, State], None]:
+def _make_setstate(classic: type, compiled: type) -> Callable[[Any, State], None]:
     """0.10 gave the classic Vocab's name to a new class, so older files arrive as that one."""
 
     def set_state(vocab: Any, state: State) -> None:
         if "itos" in state and "stoi" in state:
             object.__setattr__(vocab, "__class__", classic)
-            _restore(vocab, state)
+            _set_state(vocab, state)
         else:
             super(compiled, vocab).__setstate__(state)  # type: ignore[arg-type]
 
     return set_state
 
 
-def _saved(vocab: Any) -> State:
+def _get_state(vocab: Any) -> State:
     """A state that names only the standard library, so that it loads without this patch."""
     unknown = _unknown_id(vocab.stoi)
     table = _without_looked_up_words(vocab.stoi, vocab.itos, unknown)
@@ -117,10 +120,10 @@ def _saved(vocab: Any) -> State:
     return {**vars(vocab), "stoi": table, "unk_index": unknown}
 
 
-def _restore(vocab: Any, state: State) -> None:
+def _set_state(vocab: Any, state: State) -> None:
     unknown = _unknown_id(state["stoi"])
     if unknown is None:
-        # A plain dict with no unk_index beside it is OpenNMT-py's work on torchtext before 0.4.
+        # A plain dict with no unk_index beside it was saved by OpenNMT-py, on torchtext before 0.4.
         unknown = state.get("unk_index", 0)
     fallback = None
     if unknown is not None:

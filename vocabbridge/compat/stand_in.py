@@ -12,7 +12,7 @@ from types import FrameType, ModuleType
 from typing import Any, Literal
 
 from vocabbridge.compat.import_hooks import importing_without_install, spec_from_other_finders
-from vocabbridge.compat.missing_names import explaining_getattr, not_provided
+from vocabbridge.compat.missing_names import make_module_getattr, missing_name_error
 from vocabbridge.compat.releases import RELEASES, WHEEL_LABEL, full_version, release_shown_by
 from vocabbridge.core.notes import VocabWarning
 
@@ -99,7 +99,9 @@ class StandIn:
         if name != self.library:
             if not self._serving:
                 return None
-            raise ModuleNotFoundError(f"No module named {name!r}: {not_provided(name)}", name=name)
+            raise ModuleNotFoundError(
+                f"No module named {name!r}: {missing_name_error(name)}", name=name
+            )
         # Only looking for a library must not import it, so the choice waits for `exec_module`.
         spec = self._real_spec() or ModuleSpec(name, None, is_package=True)
         spec.loader = self  # type: ignore[assignment]
@@ -156,7 +158,7 @@ class StandIn:
         names: dict[str, str] = self._import_installation().MODULES
         modules = {old: importlib.import_module(names[old]) for old in sorted(names)}
         for old_name, module in modules.items():
-            vars(module).setdefault("__getattr__", explaining_getattr(old_name))
+            vars(module).setdefault("__getattr__", make_module_getattr(old_name))
             parent, _, child = old_name.rpartition(".")
             if parent:
                 vars(modules[parent]).setdefault(child, module)

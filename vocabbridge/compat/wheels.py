@@ -42,20 +42,23 @@ _OTHER_PATHS = {
     "torchtext": {"nn.modules": "nn", "nn.modules.multiheadattention": "nn"},
     "gluonnlp": {"data.utils": "data.tokens", "embedding.token_embedding": "embedding"},
 }
-_TOP_NAMES = {
-    "torchtext": ["__version__", "disable_torchtext_deprecation_warning"],
-    "gluonnlp": ["__version__", "Vocab"],
+# The names that programs use and that `import *` does not give.
+_OTHER_NAMES = {
+    "torchtext": "__version__ disable_torchtext_deprecation_warning",
+    "torchtext.datasets": "DATASETS MD5 NUM_LINES URLS multi30k wikitext2 wikitext103",
+    "torchtext.nn.modules.multiheadattention": "generate_square_subsequent_mask",
+    "gluonnlp": "__version__ Vocab",
 }
 
 
 def write_wheels(folder: Path) -> list[Path]:
     """Write every wheel. Those of an earlier call are replaced, and other files are kept."""
     own_files = _read_own_files()
-    metadata = _read_own_metadata()
+    before, after = re.split(r"(?m)^Version: .*", _read_own_metadata(), maxsplit=1)
     # No index has this version, so no other package named vocabbridge can satisfy the wheels.
-    content = hashlib.sha256((metadata + _make_record(own_files)).encode()).hexdigest()
+    content = hashlib.sha256((before + after + _make_record(own_files)).encode()).hexdigest()
     own_version = f"{vocabbridge.__version__}+w{content[:12]}"
-    metadata = re.sub(r"(?m)^Version: .*", f"Version: {own_version}", metadata, count=1)
+    metadata = f"{before}Version: {own_version}{after}"
     info = {"METADATA": metadata, "entry_points.txt": _COMMANDS}
     written = [_write_wheel(folder, "vocabbridge", own_version, own_files, info)]
     for library, releases in RELEASES.items():
@@ -119,8 +122,8 @@ def _make_stubs(library: str, release: str) -> dict[str, str]:
         named = [child for child in children if not modules or child not in ("batch", "vocab")]
         lines = [f"from {ours}.{module} import *" for module in modules]
         lines += [f"from . import {child} as {child}" for child in named]
-        if not path:
-            lines += [f"from {ours} import {name} as {name}" for name in _TOP_NAMES[library]]
+        for name in _OTHER_NAMES.get(f"{library}.{path}".rstrip("."), "").split():
+            lines.append(f"from {'.'.join([ours, *modules])} import {name} as {name}")
         file = "/".join(filter(None, [*path.split("."), "__init__" if children else ""]))
         stubs[f"{file}.pyi"] = "".join(f"{line}\n" for line in lines)
     return stubs

@@ -20,7 +20,12 @@ MODERN = """
     import joblib
     import torch
     import torchtext
+    from torchtext.datasets import AG_NEWS, Multi30k, multi30k
     from torchtext.vocab import Vocab, build_vocab_from_iterator
+
+    def read() -> list[object]:
+        multi30k.URL["train"] = "copy/training.tar.gz"
+        return [*AG_NEWS(split="train"), *Multi30k(split="train")]
 
     def work(vocab: Vocab) -> tuple[str, list[int]]:
         return torchtext.__version__, vocab(["cat", "dog"])
@@ -97,7 +102,9 @@ def make_environment(folder):
     return folder / "venv" / "bin" / "python"
 
 
-@pytest.mark.parametrize(("pin", "source", "printed", "mistake"), PACKAGES, ids=lambda x: x[:17])
+@pytest.mark.parametrize(
+    ("pin", "source", "printed", "mistake"), PACKAGES, ids=[case[0] for case in PACKAGES]
+)
 def test_a_package_that_pins_an_old_release(pin, source, printed, mistake, wheels, tmp_path):
     python, (library, release) = make_environment(tmp_path), pin.split("==")
     torch = ["torch==2.13.0", "joblib"] if library == "torchtext" else []

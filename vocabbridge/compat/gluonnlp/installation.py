@@ -10,7 +10,7 @@ from vocabbridge.compat import gluonnlp
 from vocabbridge.compat.gluonnlp import base, data, embedding, model, vocab
 from vocabbridge.compat.gluonnlp.data import batchify, dataset, tokens, transforms, word_pieces
 from vocabbridge.compat.gluonnlp.mxnet import ndarray
-from vocabbridge.compat.missing_names import explaining_getattr, hollow_modules
+from vocabbridge.compat.missing_names import make_module_getattr, make_placeholder_modules
 from vocabbridge.compat.releases import full_version, parse_version
 
 MODULES = {
@@ -38,7 +38,7 @@ MODULES = {
 }
 # The rest of gluonnlp's names can be imported and subclassed, and fail when they are used.
 # The package kobert, for one, imports MXNet models that its torch users never call.
-MODULES |= hollow_modules(
+MODULES |= make_placeholder_modules(
     "gluonnlp",
     """
     data.batchify.embedding data.batchify.language_model data.bert data.bert.glue data.bert.squad
@@ -97,7 +97,7 @@ _MISSING_NAMES = {
     ),
 }
 for _old_name, (_module, _names) in _MISSING_NAMES.items():
-    vars(_module)["__getattr__"] = explaining_getattr(_old_name, _names)
+    vars(_module)["__getattr__"] = make_module_getattr(_old_name, _names)
 
 # Where the real library defines each class and function, which is how a pickle names it.
 _DEFINED_IN: dict[str, list[Any]] = {

@@ -72,7 +72,7 @@ def _supply_numpy(numpy: Any) -> None:
         return
 
     def attribute(name: str) -> Any:
-        # With these MXNet would half work, and so displace the stand-in for gluonnlp.
+        # With these MXNet would import and then fail, and gluonnlp would get no stand-in.
         if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] != "mxnet":
             if name in _NUMPY_VALUES:
                 return _NUMPY_VALUES[name]

@@ -43,7 +43,7 @@ _CLIP_WORDS = (
 WORD_END = "</w>"
 
 
-class _Rebuilt:
+class _PickledAsArguments:
     """Pickled as the arguments that made it."""
 
     _state: Any
@@ -72,11 +72,11 @@ class SentencePiece:
         SentencePiece.__init__(self, content)
 
 
-class RegexTokenizer(_Rebuilt):
+class RegexTokenizer(_PickledAsArguments):
     def __init__(self, patterns: list[str], replacements: list[str], to_lower: bool) -> None:
         self._state = (patterns, replacements, to_lower)
         self.patterns_, self.replacements_, self.to_lower_ = self._state
-        self._steps = list(map(re2_syntax.replacing, patterns, replacements))
+        self._steps = list(map(re2_syntax.make_replacer, patterns, replacements))
 
     def forward(self, line: str) -> list[str]:
         text = line.encode().lower().decode() if self.to_lower_ else line
@@ -85,7 +85,7 @@ class RegexTokenizer(_Rebuilt):
         return [token for token in text.split(" ") if token]
 
 
-class BERTEncoder(_Rebuilt):
+class BERTEncoder(_PickledAsArguments):
     def __init__(
         self, lower: bool, strip_accents: bool | None, never_split: list[str], tokens: list[str]
     ) -> None:
@@ -105,7 +105,10 @@ class BERTEncoder(_Rebuilt):
         for run in text.split(" "):
             is_kept = run in self._never_split
             characters = unicodedata.normalize("NFD", run) if self._strips else run
-            spelled = (_spelling(each, self._lower, self._strips, is_kept) for each in characters)
+            spelled = (
+                _normalize_character(each, self._lower, self._strips, is_kept)
+                for each in characters
+            )
             yield from filter(None, "".join(spelled).split(" "))
 
     def _pieces(self, word: str) -> list[str]:
@@ -115,7 +118,7 @@ class BERTEncoder(_Rebuilt):
 
 
 @functools.cache
-def _spelling(character: str, lower: bool, strips: bool, is_kept: bool) -> str:
+def _normalize_character(character: str, lower: bool, strips: bool, is_kept: bool) -> str:
     """What stands for a character in the text that is then split at spaces."""
     category = unicodedata.category(character)
     if word_pieces.is_whitespace(character):
@@ -133,7 +136,7 @@ def _spelling(character: str, lower: bool, strips: bool, is_kept: bool) -> str:
     return character.lower() if lower else character
 
 
-class GPT2BPEEncoder(_Rebuilt):
+class GPT2BPEEncoder(_PickledAsArguments):
     def __init__(self, ids: dict[str, int], ranks: dict[str, int], separator: str, *_: Any) -> None:
         self._state = (ids, ranks, separator, dict(enumerate(BYTE_CHARACTERS)), True)
         self.bpe_encoder_, self.bpe_merge_ranks_, self.seperator_ = dict(ids), ranks, separator

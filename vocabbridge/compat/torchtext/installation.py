@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from vocabbridge.compat import torchtext
-from vocabbridge.compat.missing_names import hollow_modules
+from vocabbridge.compat.missing_names import make_placeholder_modules
 from vocabbridge.compat.releases import full_version
 from vocabbridge.compat.torchtext import datasets, legacy, pickle_names, releases, vocab
 from vocabbridge.compat.torchtext.vocab import classic, modern
@@ -32,7 +32,7 @@ MODULES = {
         ["torchtext.nn.modules", "torchtext.nn.modules.multiheadattention"], torchtext.nn.__name__
     ),
     "torchtext.vocab.vocab": modern.__name__,
-    **hollow_modules(
+    **make_placeholder_modules(
         "torchtext",
         """
         data.datasets_utils experimental experimental.datasets experimental.functional

@@ -42,11 +42,11 @@ _IN_BRACKETS = re.compile(rf"\[:[a-z]+:\]|{_ESCAPE}")
 _OUTSIDE = re.compile(rf"\[\^?\]?(?:{_IN_BRACKETS.pattern}|[^\]])*\]|{_ESCAPE}|\$")
 
 
-def replacing(pattern: str, replacement: str) -> Callable[[str], str]:
+def make_replacer(pattern: str, replacement: str) -> Callable[[str], str]:
     """What replaces each match in a text, as RE2's `GlobalReplace` does."""
-    compiled = _compiled(pattern)
+    compiled = _compile_pattern(pattern)
 
-    def expanded(match: Any) -> str:
+    def expand(match: Any) -> str:
         return re.sub(
             r"\\([0-9\\])",
             lambda mark: "\\" if mark[1] == "\\" else match[int(mark[1])] or "",
@@ -59,33 +59,33 @@ def replacing(pattern: str, replacement: str) -> Callable[[str], str]:
         for match in compiled.finditer(text):
             # RE2 passes over an empty match that touches the match before it.
             if not parts or match.end() > done:
-                parts += [text[done : match.start()], expanded(match)]
+                parts += [text[done : match.start()], expand(match)]
                 done = match.end()
         return "".join(parts) + text[done:]
 
     return replace
 
 
-def _compiled(pattern: str) -> Any:
+def _compile_pattern(pattern: str) -> Any:
     is_by_line = re.search(r"\(\?[isU]*m", pattern) is not None
 
-    def outside(match: re.Match[str]) -> str:
+    def translate(match: re.Match[str]) -> str:
         part = match[0]
         if part.startswith("["):
-            return "[" + _IN_BRACKETS.sub(lambda inner: _characters(inner[0]), part[1:])
+            return "[" + _IN_BRACKETS.sub(lambda inner: _translate_escape(inner[0]), part[1:])
         if part == "$":
             return part if is_by_line else r"\Z"
         if part in _CLASSES:
             return f"[{_CLASSES[part]}]"
-        return _ANCHORS.get(part) or _characters(part)
+        return _ANCHORS.get(part) or _translate_escape(part)
 
     # Python's own engine has no Unicode properties, such as `\pL`.
     has_properties = any(escape in (r"\p", r"\P") for escape in re.findall(_ESCAPE, pattern))
     engine = import_optional("regex") if has_properties else re
-    return engine.compile(_OUTSIDE.sub(outside, pattern))
+    return engine.compile(_OUTSIDE.sub(translate, pattern))
 
 
-def _characters(part: str) -> str:
+def _translate_escape(part: str) -> str:
     if part.startswith(r"\x{"):
         return rf"\U{int(part[3:-1], 16):08x}"
     return _CLASSES.get(part, part)

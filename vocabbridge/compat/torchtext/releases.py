@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
+from vocabbridge.compat.errors import how_to_name_release
 from vocabbridge.compat.releases import parse_version
+from vocabbridge.core.errors import VocabError
 
 
 class Era(Enum):
@@ -18,6 +20,7 @@ _named_minor: int | None = None
 _named_patch: int | None = None
 _eras_shown: set[Era] = set()
 _legacy_shown = False
+_has_dropped_line_breaks = False
 
 
 def name_release(version: str) -> None:
@@ -51,11 +54,29 @@ def since(minor: int) -> bool:
 def notice(era: Era) -> None:
     """Record that the program has built or loaded a vocabulary of this era."""
     _eras_shown.add(era)
+    _refuse_if_rows_were_wrong()
 
 
 def notice_legacy() -> None:
     global _legacy_shown
     _legacy_shown = True
+    _refuse_if_rows_were_wrong()
+
+
+def keeps_line_breaks() -> bool:
+    """Whether a dataset's rows end in their line breaks, as they did up to 0.11."""
+    global _has_dropped_line_breaks
+    _has_dropped_line_breaks |= not (is_named() or before(12))
+    return before(12)
+
+
+def _refuse_if_rows_were_wrong() -> None:
+    if _has_dropped_line_breaks and not is_named() and before(12):
+        raise VocabError(
+            "this program uses a class that torchtext 0.12 removed, but has already been given a "
+            "dataset's rows without their line breaks, as 0.12 gives them.",
+            how_to_name_release("0.9", "0.11"),
+        )
 
 
 def uses_legacy() -> bool:

@@ -81,6 +81,15 @@ def test_labels_that_differed_are_refused_until_the_program_shows_its_release(tm
     assert list(datasets.IMDB(split="train")) == [("neg", "neg"), ("pos", "pos")]
 
 
+@in_own_process
+def test_a_program_that_shows_its_release_after_reading_other_rows_is_stopped(tmp_path):
+    datasets, data = installed()
+    pack(".data/multi30k/training.tar.gz", {"train.de": "ein\n", "train.en": "one\n"})
+    rows = list(datasets.Multi30k(split="train"))
+    with pytest.raises(vb.VocabError, match=r"(?s)line breaks.*--torchtext 0\.9"):
+        data.Field().build_vocab(rows)
+
+
 def follow_the_hint(action, contents):
     """Save each file where the error's command would, and give the addresses that it names."""
     with pytest.raises(vb.VocabError) as caught:

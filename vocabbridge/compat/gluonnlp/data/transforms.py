@@ -64,7 +64,7 @@ class PadSequence:
 class BERTSentenceTransform:
     """One text or a pair as `[CLS] a [SEP] b [SEP]`: its ids, its length and its segment ids.
 
-    `vocab` is the tokenizer's own by default. One without BERT's marks lends its bos and eos.
+    `vocab` is the tokenizer's own by default. If it lacks those marks, bos and eos are used.
     """
 
     def __init__(
@@ -92,7 +92,7 @@ class BERTSentenceTransform:
         text = line[0]
         if self._pair and len(line) != 2:
             raise AssertionError(f"pair=True needs two texts, and there are {len(line)}.")
-        first, second = self._fitted(
+        first, second = self._truncate_pair(
             self._tokenizer(text), self._tokenizer(line[1]) if self._pair else []
         )
         opening = [self._cls_token, *first, self._sep_token]
@@ -109,8 +109,8 @@ class BERTSentenceTransform:
             numpy.array(segments, "int32"),
         )
 
-    def _fitted(self, first: list[Any], second: list[Any]) -> tuple[list[Any], list[Any]]:
-        """The tokens that fit beside the marks. The longer text gives way, the second in a tie."""
+    def _truncate_pair(self, first: list[Any], second: list[Any]) -> tuple[list[Any], list[Any]]:
+        """The tokens that fit. The longer text is cut, or in a tie the second."""
         if not second:
             return first[: self._max_seq_length - 2], []
         room = self._max_seq_length - 3

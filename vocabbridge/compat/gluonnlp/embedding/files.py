@@ -29,7 +29,7 @@ from vocabbridge.vocabs.vectors.load_vectors import read_cached_vectors, read_ve
 _Init = Callable[..., Any]
 
 
-def stacked(*parts: Any) -> Any:
+def stack_rows(*parts: Any) -> Any:
     """Rows and tables of rows, of any library, as one numpy array."""
     return numpy.vstack([as_numpy(part) for part in parts])
 
@@ -40,7 +40,7 @@ def refuse_options(options: dict[str, Any], *others: str) -> None:
             raise AssertionError(f"{name} cannot be given for an embedding that a file holds.")
 
 
-def embedding_arguments(
+def read_into_arguments(
     path: Any, separator: str | None, encoding: str, options: dict[str, Any]
 ) -> dict[str, Any]:
     """A constructor's `options`, with a file's tokens and vectors added."""
@@ -64,12 +64,12 @@ def read_embedding(
     if not os.path.isfile(path):
         raise ValueError(f"{path} is not a file.")
     if path.endswith(".npz"):
-        tokens, vectors = _adopted(*read_npz(path), unknown_token, init_unknown_vec)
+        tokens, vectors = _replace_unknown_token(*read_npz(path), unknown_token, init_unknown_vec)
     else:
         table = _read_rows(path, elem_delim, encoding, unknown_token)
         for note in table.notes:
             warnings.warn(f"{path}: {note}", stacklevel=4)
-        tokens, vectors = _unknown_first(
+        tokens, vectors = _put_unknown_first(
             table.tokens, table.vectors, unknown_token, init_unknown_vec
         )
     return tokens, as_ndarray(vectors), unknown_token
@@ -94,7 +94,7 @@ def _read_rows(path: str, separator: str | None, encoding: str, unknown_token: A
         raise AssertionError(f"{path}: {error}") from None
 
 
-def _unknown_first(
+def _put_unknown_first(
     tokens: list[Any], vectors: Any, unknown_token: Any, init: _Init | None
 ) -> tuple[list[Any], Any]:
     """The unknown token at id 0, with its own row if there is one, and the others in order."""
@@ -102,27 +102,27 @@ def _unknown_first(
         return tokens, vectors
     if unknown_token in tokens:
         row = vectors[tokens.index(unknown_token)]
-        tokens, vectors = _without(tokens, vectors, unknown_token)
+        tokens, vectors = _remove_token(tokens, vectors, unknown_token)
     else:
         row = numpy.zeros(vectors.shape[1], vectors.dtype)
         if init is not None:
             row[:] = as_numpy(init(shape=len(row)))
-    return [unknown_token, *tokens], stacked(row, vectors)
+    return [unknown_token, *tokens], stack_rows(row, vectors)
 
 
-def _without(tokens: list[Any], vectors: Any, token: Any) -> tuple[list[Any], Any]:
+def _remove_token(tokens: list[Any], vectors: Any, token: Any) -> tuple[list[Any], Any]:
     index = tokens.index(token)
     return tokens[:index] + tokens[index + 1 :], numpy.delete(vectors, index, axis=0)
 
 
-def _adopted(
+def _replace_unknown_token(
     tokens: list[Any], vectors: Any, saved_unknown: Any, unknown_token: Any, init: _Init | None
 ) -> tuple[list[Any], Any]:
     """A saved embedding, changed to have `unknown_token` in place of the one that it had."""
     if len(set(tokens)) < len(tokens):
         raise ValueError("the saved embedding lists a token twice.")
     if saved_unknown and not unknown_token:
-        return _without(tokens, vectors, saved_unknown)
+        return _remove_token(tokens, vectors, saved_unknown)
     if saved_unknown:
         tokens[tokens.index(saved_unknown)] = unknown_token
     elif unknown_token and unknown_token in tokens:
@@ -131,7 +131,7 @@ def _adopted(
         tokens[0], tokens[index] = unknown_token, tokens[0]
         vectors[[0, index]] = vectors[[index, 0]]
     else:
-        return _unknown_first(tokens, vectors, unknown_token, init)
+        return _put_unknown_first(tokens, vectors, unknown_token, init)
     return tokens, vectors
 
 

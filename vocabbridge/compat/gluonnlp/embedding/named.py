@@ -35,11 +35,11 @@ _WIKIPEDIA = """
 """
 
 
-def _files(names: Iterable[str]) -> dict[str, tuple[str, None]]:
+def _name_cache_files(names: Iterable[str]) -> dict[str, tuple[str, None]]:
     return {name: (f"{name}.npz", None) for name in sorted(names)}
 
 
-_GLOVE = _files(
+_GLOVE = _name_cache_files(
     [
         "glove.42B.300d",
         "glove.840B.300d",
@@ -47,14 +47,14 @@ _GLOVE = _files(
         *(f"glove.twitter.27B.{width}d" for width in (25, 50, 100, 200)),
     ]
 )
-_WORD2VEC = _files(
+_WORD2VEC = _name_cache_files(
     [
         "GoogleNews-vectors-negative300",
         "freebase-vectors-skipgram1000",
         "freebase-vectors-skipgram1000-en",
     ]
 )
-_FASTTEXT = _files(
+_FASTTEXT = _name_cache_files(
     [
         "crawl-300d-2M",
         "crawl-300d-2M-subword",
@@ -79,17 +79,17 @@ def create(embedding_name: str | TokenEmbedding, **kwargs: Any) -> TokenEmbeddin
     """An embedding such as `create("glove", source="glove.6B.50d")`."""
     if isinstance(embedding_name, TokenEmbedding) and not kwargs:
         return embedding_name
-    return _registered(embedding_name, AssertionError)(**kwargs)
+    return _find_registered(embedding_name, AssertionError)(**kwargs)
 
 
 def list_sources(embedding_name: str | None = None) -> Any:
     """The source names of one kind of embedding, or of each kind."""
     if embedding_name is None:
         return {name: list_sources(name) for name in _REGISTERED}
-    return list(_registered(embedding_name, KeyError).source_file_hash)
+    return list(_find_registered(embedding_name, KeyError).source_file_hash)
 
 
-def _registered(name: object, error: type[Exception]) -> type[TokenEmbedding]:
+def _find_registered(name: object, error: type[Exception]) -> type[TokenEmbedding]:
     found = _REGISTERED.get(str(name).lower())
     if found is None:
         raise error(f"{name!r} is not one of the embeddings: {', '.join(_REGISTERED)}.")
@@ -102,7 +102,7 @@ def _from_cache(
     kind._check_source(kind.source_file_hash, source)
     root = os.path.join(get_home_dir(), "embedding") if root is None else root
     path = kind._get_file_path(kind.source_file_hash, root, source)
-    return files.embedding_arguments(path, " ", options.pop("encoding", "utf8"), options)
+    return files.read_into_arguments(path, " ", options.pop("encoding", "utf8"), options)
 
 
 @register
@@ -150,7 +150,7 @@ class Word2Vec(TokenEmbedding):
         **kwargs: Any,
     ) -> None:
         if os.fspath(source).endswith(".bin"):
-            arguments = files.embedding_arguments(source, None, encoding, kwargs)
+            arguments = files.read_into_arguments(source, None, encoding, kwargs)
         else:
             arguments = _from_cache(
                 Word2Vec, source, embedding_root, kwargs | {"encoding": encoding}

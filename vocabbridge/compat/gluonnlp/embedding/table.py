@@ -12,7 +12,12 @@ import numpy
 from vocabbridge.compat.gluonnlp.base import UNK_TOKEN
 from vocabbridge.compat.gluonnlp.data.tokens import DefaultLookupDict, TokenIndex
 from vocabbridge.compat.gluonnlp.embedding import files
-from vocabbridge.compat.gluonnlp.mxnet.ndarray import as_ndarray, as_numpy, saved_as, zeros
+from vocabbridge.compat.gluonnlp.mxnet.ndarray import (
+    as_ndarray,
+    as_numpy,
+    find_mxnet_equivalent,
+    zeros,
+)
 
 # The attributes that the earliest releases did not have.
 _LATER_ATTRIBUTES = {"_init_unknown_vec": None, "_allow_extend": False, "_unknown_lookup": None}
@@ -60,7 +65,7 @@ class TokenEmbedding(TokenIndex):
                     "or an init_unknown_vec."
                 )
             row = self._init_unknown_vec((1, vectors.shape[1]))
-            tokens, vectors = [self._unknown_token, *tokens], files.stacked(row, vectors)
+            tokens, vectors = [self._unknown_token, *tokens], files.stack_rows(row, vectors)
         self._idx_to_token, self._idx_to_vec = tokens, as_ndarray(vectors)
 
     @property
@@ -106,7 +111,7 @@ class TokenEmbedding(TokenIndex):
             lookup[token] if token not in ids and token in lookup else self._idx_to_vec[ids[token]]
             for token in tokens
         )
-        return files.stacked(*rows)
+        return files.stack_rows(*rows)
 
     def __setitem__(self, tokens: Any, new_embedding: Any) -> None:
         """Replace vectors. The unknown vector changes only when its token is named."""
@@ -137,10 +142,10 @@ class TokenEmbedding(TokenIndex):
         self._idx_to_token += tokens
         rows, width = self._idx_to_vec.shape
         room = zeros((len(self._token_to_idx) - rows, width))
-        self._idx_to_vec = as_ndarray(files.stacked(self._idx_to_vec, room))
+        self._idx_to_vec = as_ndarray(files.stack_rows(self._idx_to_vec, room))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_init_unknown_vec": saved_as(self._init_unknown_vec)}
+        return {**vars(self), "_init_unknown_vec": find_mxnet_equivalent(self._init_unknown_vec)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({**_LATER_ATTRIBUTES, **state})
@@ -150,7 +155,7 @@ class TokenEmbedding(TokenIndex):
         file_path: Any, elem_delim: str = " ", encoding: str = "utf8", **kwargs: Any
     ) -> TokenEmbedding:
         """The vectors of a text file, or of a `.npz` that `serialize` wrote."""
-        return TokenEmbedding(**files.embedding_arguments(file_path, elem_delim, encoding, kwargs))
+        return TokenEmbedding(**files.read_into_arguments(file_path, elem_delim, encoding, kwargs))
 
     def serialize(self, file_path: Any, compress: bool = True) -> None:
         """Write a `.npz` file, which is much faster to read than text."""
@@ -189,7 +194,7 @@ class TokenEmbedding(TokenIndex):
     _load_embedding = staticmethod(files.read_embedding)
 
 
-def joined_embedding(
+def join_embeddings(
     tokens: list[Any], unknown_token: Any, embeddings: Sequence[Any]
 ) -> TokenEmbedding:
     """An embedding of just these tokens, with the columns of each of `embeddings` in turn."""
@@ -201,7 +206,7 @@ def joined_embedding(
     if not tokens:
         raise AssertionError("an empty vocabulary cannot have an embedding.")
     # Id 0 gets each source's first row whatever its token is. Models were trained with that.
-    columns = [files.stacked(each.idx_to_vec[0], each[tokens[1:]]) for each in embeddings]
+    columns = [files.stack_rows(each.idx_to_vec[0], each[tokens[1:]]) for each in embeddings]
     vectors = numpy.concatenate(columns, axis=1, dtype="float32")
     return TokenEmbedding(unknown_token, None, idx_to_token=tokens, idx_to_vec=vectors)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vocabbridge.compat.gluonnlp.mxnet import gluon, ndarray
-from vocabbridge.compat.missing_names import explaining_getattr, hollow_modules
+from vocabbridge.compat.missing_names import make_module_getattr, make_placeholder_modules
 
 MODULES = {
     "mxnet": __package__,
@@ -15,7 +15,7 @@ MODULES = {
     "mxnet.ndarray.ndarray": ndarray.__name__,
     "mxnet.ndarray.utils": ndarray.__name__,
     "mxnet.context": __package__,
-    **hollow_modules(
+    **make_placeholder_modules(
         "mxnet",
         """
         autograd base gluon.block gluon.contrib gluon.loss gluon.model_zoo gluon.nn gluon.parameter
@@ -23,7 +23,7 @@ MODULES = {
         """,
     ),
 }
-vars(gluon)["__getattr__"] = explaining_getattr(
+vars(gluon)["__getattr__"] = make_module_getattr(
     "mxnet.gluon",
     """
     ArrayDataset BatchSampler Block Constant DataLoader HybridBlock Parameter ParameterDict

@@ -40,7 +40,7 @@ class NDArray(numpy.ndarray):
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         (handle,) = mxnet_arrays.to_records(Tensor.from_array(self.asnumpy())).state["handle"].args
-        return saved_as(NDArray), (None,), {"handle": bytearray(handle)}
+        return find_mxnet_equivalent(NDArray), (None,), {"handle": bytearray(handle)}
 
     def __setstate__(self, state: Any) -> None:
         record = call("mxnet.ndarray.ndarray.NDArray", state={"handle": bytes(state["handle"])})
@@ -85,7 +85,7 @@ def as_ndarray(values: Any) -> Any:
     return mxnet.nd.array(values, dtype=values.dtype)
 
 
-def saved_as(member: Any) -> Any:
+def find_mxnet_equivalent(member: Any) -> Any:
     """What a pickle must hold for it to name one of our members as MXNet's."""
     if not any(member is ours for ours in (NDArray, zeros, ones)):
         return member

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from vocabbridge.compat.gluonnlp.base import BOS_TOKEN, EOS_TOKEN, PAD_TOKEN, UNK_TOKEN, is_before
 from vocabbridge.compat.gluonnlp.data.tokens import Counter, DefaultLookupDict, TokenIndex
-from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, joined_embedding
+from vocabbridge.compat.gluonnlp.embedding.table import TokenEmbedding, join_embeddings
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.vocabs.build.recipes import RECIPES, ordered_tokens, swap_into_place
 
@@ -54,9 +54,9 @@ class Vocab(TokenIndex):
             if not is_before(9):
                 message = f"pass {role} as a keyword: giving it by position is deprecated."
                 warnings.warn(message, DeprecationWarning, stacklevel=2)
-        reserved = _reserved(unknown_token, roles, reserved_tokens)
+        reserved = _list_reserved_tokens(unknown_token, roles, reserved_tokens)
         specials = [unknown_token, *reserved] if unknown_token else reserved
-        tokens, ids = _numbered(counter or {}, specials, max_size, min_freq, token_to_idx)
+        tokens, ids = _number_tokens(counter or {}, specials, max_size, min_freq, token_to_idx)
         self._unknown_token = unknown_token
         self._idx_to_token = tokens
         # Unknown words stay at 0 even where the pad has the same spelling, and before 0.8 even
@@ -111,7 +111,7 @@ class Vocab(TokenIndex):
         if len(embeddings) == 1 and embeddings[0] is None:
             self._embedding = None
         else:
-            self._embedding = joined_embedding(self._idx_to_token, self._unknown_token, embeddings)
+            self._embedding = join_embeddings(self._idx_to_token, self._unknown_token, embeddings)
 
     def __repr__(self) -> str:
         unknown, reserved = (
@@ -187,7 +187,7 @@ class Vocab(TokenIndex):
             self._token_to_idx._default = self._token_to_idx[self._unknown_token]
 
 
-def _reserved(
+def _list_reserved_tokens(
     unknown_token: Any, roles: dict[str, Any], given: Collection[Any] | None
 ) -> list[Any]:
     """The roles' tokens, each once, and then the `given` ones, which may repeat nothing."""
@@ -195,7 +195,9 @@ def _reserved(
         if not role.endswith("_token"):
             raise ValueError(f"{role} is not an option, and a special token's name ends in _token.")
     reserved = [token for token in roles.values() if token is not None]
-    if not is_before(7):  # Until then, a token with two roles took two ids.
+    if is_before(7):  # An empty token was left out.
+        reserved = list(filter(None, reserved))
+    if given is not None or not is_before(7):  # Until then, a token with two roles took two ids.
         reserved = list(dict.fromkeys(reserved))
     if given is not None:
         reserved += given
@@ -206,7 +208,7 @@ def _reserved(
     return reserved
 
 
-def _numbered(
+def _number_tokens(
     counts: Mapping[Any, float],
     specials: list[Any],
     max_size: int | None,

@@ -1,6 +1,6 @@
 """`torchtext.data`: the classic classes, and the functions of both eras."""
 
-from vocabbridge.compat.missing_names import refusing_classes
+from vocabbridge.compat.missing_names import make_placeholder_classes
 from vocabbridge.compat.torchtext.data import utils as utils
 from vocabbridge.compat.torchtext.data.batch import Batch
 from vocabbridge.compat.torchtext.data.dataset import Dataset, TabularDataset
@@ -65,4 +65,4 @@ __all__ = [
     "to_map_style_dataset",
 ]
 
-globals().update(refusing_classes("torchtext.data", "SubwordField"))
+globals().update(make_placeholder_classes("torchtext.data", "SubwordField"))

@@ -96,10 +96,10 @@ class Iterator:
         self.batch_size = batch_size
         self.batch_size_fn = batch_size_fn
         self.train = train
-        self.repeat = _chosen(repeat, releases.before(3) and train)
-        self.shuffle = _chosen(shuffle, train)
-        self.sort = _chosen(sort, not train)
-        self.sort_within_batch = _chosen(sort_within_batch, self.sort)
+        self.repeat = _or_default(repeat, releases.before(3) and train)
+        self.shuffle = _or_default(shuffle, train)
+        self.sort = _or_default(sort, not train)
+        self.sort_within_batch = _or_default(sort_within_batch, self.sort)
         self.sort_key = dataset.sort_key if sort_key is None else sort_key
         self.device = _device(device)
         self.random_shuffler = RandomShuffler()
@@ -184,7 +184,7 @@ def _one_epoch(iterator: Iterator) -> abc.Iterator[Batch]:
         yield Batch(examples, iterator.dataset, iterator.device, *extra)
 
 
-def _chosen(given: bool | None, default: bool) -> bool:
+def _or_default(given: bool | None, default: bool) -> bool:
     return default if given is None else given
 
 

@@ -44,12 +44,13 @@ def read_lines(path: str) -> Iterator[str]:
 
 
 def read_treebank_lines(path: str) -> Iterator[str]:
-    return read_lines(path) if releases.before(12) else map(str.strip, read_lines(path))
+    return read_lines(path) if releases.keeps_line_breaks() else map(str.strip, read_lines(path))
 
 
 def read_sentence_pairs(source: str, target: str) -> Iterator[tuple[str, ...]]:
+    keeps_breaks = releases.keeps_line_breaks()
     for pair in zip(read_lines(source), read_lines(target)):
-        yield pair if releases.before(12) else tuple(line.strip("\n") for line in pair)
+        yield pair if keeps_breaks else tuple(line.strip("\n") for line in pair)
 
 
 def read_labelled_texts(path: str) -> Iterator[tuple[int, str]]:

@@ -117,7 +117,7 @@ DATASETS = {name: _function(name) for name in _LABEL_NAMES}
 globals().update(DATASETS)
 
 
-def numbered_labels(first: int) -> dict[str, dict[int, str]]:
+def number_labels(first: int) -> dict[str, dict[int, str]]:
     return {name: dict(enumerate(text.split(","), first)) for name, text in _LABEL_NAMES.items()}
 
 
@@ -127,4 +127,4 @@ def __getattr__(name: str) -> Any:
     if not releases.is_named():
         what = "text_classification.LABELS counted from 1 up to torchtext 0.6, and from 0 after it"
         raise ask_for_release(what, "0.6", "0.8")
-    return numbered_labels(1 if releases.before(7) else 0)
+    return number_labels(1 if releases.before(7) else 0)

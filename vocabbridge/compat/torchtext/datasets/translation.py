@@ -77,11 +77,18 @@ class Multi30k(_PublishedPairs):
     ]
     _files = ("train", "val", "test2016")
 
-    def __init__(self, path: str, exts: Sequence[str], *args: Any, **kwargs: Any) -> None:
-        folder, file = os.path.split(path)
-        paths = [os.path.join(folder, name) for name in _multi30k_names(file)]
-        found = next((each for each in paths if os.path.exists(each + exts[0])), path)
-        super().__init__(found, exts, *args, **kwargs)
+    @classmethod
+    def splits(
+        cls, exts: Sequence[str], fields: Sequence[Any], *args: Any, **kwargs: Any
+    ) -> tuple[Any, ...]:
+        options = cls._split_options(args, kwargs)
+        if options.get("path") is None:
+            options["path"] = cls.download(options.get("root", ".data"))
+        for name in _multi30k_names(options["test"]):
+            if name and os.path.exists(os.path.join(options["path"], name + exts[0])):
+                options["test"] = name
+                break
+        return super().splits(exts, fields, **options)
 
     @classmethod
     def _has_file(cls, folder: str, file: str) -> bool:

@@ -49,7 +49,7 @@ MIRRORED = [
 ]
 
 
-class _Noticed:
+class _WatchedAttribute:
     """A module attribute that reports being read."""
 
     def __init__(self, value: object) -> None:
@@ -63,7 +63,7 @@ class _Noticed:
 def _mirror(path: str, members: dict[str, Any]) -> None:
     name = f"{__name__}.{path}"
     noticed = {
-        key: _Noticed(value)
+        key: _WatchedAttribute(value)
         for key, value in members.items()
         if not key.startswith("__") and not isinstance(value, ModuleType)
     }
@@ -79,14 +79,14 @@ def _mirror(path: str, members: dict[str, Any]) -> None:
     setattr(sys.modules[parent], child, module if namesake is None else namesake.value)
 
 
-# Here these names have one meaning, whatever the call looks like.
-_SETTLED: dict[str, dict[str, Any]] = {
+# In `legacy` these names always have their classic meaning.
+_CLASSIC_MEANINGS: dict[str, dict[str, Any]] = {
     "datasets": text_classification.DATASETS,
-    "datasets.text_classification": {"LABELS": text_classification.numbered_labels(0)},
+    "datasets.text_classification": {"LABELS": text_classification.number_labels(0)},
 }
 for _path in MIRRORED:
     _members = vars(importlib.import_module(f"..{_path}", __name__))
-    _mirror(_path, {**_members, **_SETTLED.get(_path, {})})
+    _mirror(_path, {**_members, **_CLASSIC_MEANINGS.get(_path, {})})
 _mirror(
     "vocab",
     {name: getattr(home, name) for home in (classic, vectors) for name in home.__all__},

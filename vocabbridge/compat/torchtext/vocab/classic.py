@@ -13,7 +13,7 @@ from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.vocab import modern
 from vocabbridge.compat.torchtext.vocab.shared_name import (
     SharedName,
-    deciding_the_era,
+    choose_era_by_argument,
     in_both_eras,
     is_modern_table,
 )
@@ -37,7 +37,7 @@ class Vocab(metaclass=SharedName):
 
     UNK = "<unk>"
 
-    @deciding_the_era(is_modern_table)
+    @choose_era_by_argument(is_modern_table)
     def __init__(
         self,
         counter: Mapping[Any, float],
@@ -135,7 +135,7 @@ class Vocab(metaclass=SharedName):
             return dict(vars(self))
         return {**vars(self), "stoi": dict(self.stoi)}
 
-    @deciding_the_era(modern.is_modern_state)
+    @choose_era_by_argument(modern.is_modern_state)
     def __setstate__(self, state: dict[str, Any]) -> None:
         releases.notice(releases.Era.CLASSIC)
         # A state with no `unk_index` is from before 0.4, when unknown words were always 0.

@@ -112,7 +112,7 @@ def is_modern_state(state: dict[str, Any]) -> bool:
 
 
 def move_to_era(instance: Any, old: type, new: type) -> None:
-    """Make an empty `old` a `new`. A subclass moves for good, as it was written for one era."""
+    """Make an empty `old` a `new`. A subclass gets the new base, since it is for one era."""
     if type(instance) is old:
         object.__setattr__(instance, "__class__", new)
     for heir in type(instance).__mro__:

@@ -67,7 +67,7 @@ def in_both_eras(classic_method: Method) -> Method:
     return cast(Method, method)
 
 
-def deciding_the_era(is_modern: Callable[[Any], bool]) -> Callable[[Method], Method]:
+def choose_era_by_argument(is_modern: Callable[[Any], bool]) -> Callable[[Method], Method]:
     """As `in_both_eras`, for a method whose first argument tells what the object is."""
 
     def decorate(classic_method: Method) -> Method:
