@@ -74,6 +74,7 @@ def test_only_the_named_column_is_counted(build, delimiter, quoting, header, col
         (written([("", 0, 1), *((n, *row) for n, row in enumerate(ROWS))]), "2"),
         (written([("Satz", "Note"), *((text, n) for n, (text, _) in enumerate(ROWS))]), "1"),
         (written([["text"], *([text] for text, _ in ROWS)]), "text"),
+        ("".join(f"{y} ||| {' '.join(text.split())}\n" for text, y in ROWS), "2"),
         (gzip.compress(written(ROWS).encode(), mtime=0), "1"),
     ],
     ids=lambda value: ascii(value[:16]),
@@ -138,6 +139,7 @@ def test_plain_text_with_tabs_or_commas_is_plain_text(build, text):
     "text",
     [
         "很好\t1\n不好\t0\n还行\t1\n太差\t0\n",
+        "the cat sat,1\na dog ran,0\n",
         "text,label\n很好,1\n不好,2\n还行,1\n",
         "".join(f"{n % 2},well{', yes' * (n % 3)} it is\n" for n in range(20)),
         "the cat sat\tdie Katze sass\na dog ran\tein Hund lief\nit rains\tes regnet\n",

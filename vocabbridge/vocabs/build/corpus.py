@@ -29,7 +29,6 @@ from vocabbridge.core.notes import Note, left_out
 from vocabbridge.core.span import CHUNK_BYTES, OpenFile, Span
 from vocabbridge.core.tokens import Token, checked_tokens
 from vocabbridge.vocabs.build.datasets import (
-    BareQuoteError,
     Dataset,
     columns_error,
     find_dataset,
@@ -93,11 +92,13 @@ def read_counts(
     if dataset and columns:
         try:
             return _count_columns(chain([head], chunks), dataset, counting)
-        except BareQuoteError:
-            if not dataset.has_quoting or not file.seekable():
-                raise
-        literal = dataset._replace(has_quoting=False)
-        return _count_columns(_chunks(file, progress), literal, counting)
+        except VocabError:
+            # A tab-separated file that is no valid CSV has its quotes as part of its text.
+            if dataset.separator == "\t" and dataset.has_quoting and file.seekable():
+                with suppress(VocabError):
+                    literal = dataset._replace(has_quoting=False)
+                    return _count_columns(_chunks(file, progress), literal, counting)
+            raise
     if columns:
         next(_whole_lines(chain([head], chunks), counting), None)  # Reports another encoding.
         raise VocabError("it has no rows.")

@@ -18,7 +18,7 @@ from vocabbridge.core.shell import shell_line
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.kit.text_columns import NUMBER
 
-_SEPARATORS = "\t,;|"
+_SEPARATORS = ("\t", ",", ";", " ||| ", "|")
 _TITLE = re.compile(r"[^\W\d][\w:/#()-]*( [\w:/#()-]+){0,2}")
 _USUAL_TITLE = re.compile(
     r"(?i)(\w+[_ ])?(text|sentence|review|tweet|comment|content|title|question|answer|message"
@@ -40,10 +40,6 @@ class Dataset(NamedTuple):
     separator: str | None
     rows: list[Any]
     has_quoting: bool = False
-
-
-class BareQuoteError(VocabError):
-    """A tab-separated file is no valid CSV, so its quotes are part of its text."""
 
 
 def find_dataset(lines: list[str], titles: Sequence[str], suffix: str) -> Dataset | None:
@@ -127,7 +123,15 @@ def _is_comment(line: str, separator: str | None) -> bool:
 
 
 def _as_table(lines: list[str], separator: str) -> Dataset:
-    table = Dataset("table", separator, [], has_quoting=True)
+    rows = _quoted_rows(lines, separator) if len(separator) == 1 else []
+    if rows and not (separator == "\t" and any(map(_has_swallowed_rows, rows))):
+        return Dataset("table", separator, rows, has_quoting=True)
+    rows = [line.split(separator) for line in lines if line.strip()]
+    return Dataset("table", separator, rows[: thresholds.COLUMN_SAMPLE])
+
+
+def _quoted_rows(lines: list[str], separator: str) -> list[list[str]]:
+    """The first rows, or none if it is no valid CSV."""
     rows: list[list[str]] = []
     try:
         with _long_cells():
@@ -135,11 +139,8 @@ def _as_table(lines: list[str], separator: str) -> Dataset:
             rows += islice(filter(_is_filled, reader), thresholds.COLUMN_SAMPLE)
     except csv.Error as error:
         if "unexpected end" not in str(error):  # The sample may stop inside a cell.
-            rows = []
-    if separator == "\t" and (not rows or any(map(_has_swallowed_rows, rows))):
-        rows = [line.split("\t") for line in lines if line.strip()][: thresholds.COLUMN_SAMPLE]
-        table = table._replace(has_quoting=False)
-    return table._replace(rows=rows)
+            return []
+    return rows
 
 
 def _is_table(table: Dataset, *, is_asked: bool) -> bool:
@@ -158,7 +159,8 @@ def _is_table(table: Dataset, *, is_asked: bool) -> bool:
     if is_asked or (len(body) > 1 and _has_usual_titles(body[0])):
         return True
     if len(body) < thresholds.LEAST_LINES_FOR_A_PATTERN:
-        return table.separator == "\t" and len(body) > 1 and any(map(_are_labels, columns))
+        is_label = _are_labels if table.separator == "\t" else _are_short_numbers
+        return len(body) > 1 and any(map(is_label, columns))
     # In a sentence a space follows the mark, unless it stands inside a number.
     is_prose = re.compile(r"(?s).*\n .*|.*[0-9]\n[0-9]{3}\b.*").fullmatch
     in_prose = sum(is_prose(f"{row[0][-1:]}\n{row[1][:4]}") is not None for row in body)
@@ -171,6 +173,10 @@ def _are_labels(cells: Sequence[str]) -> bool:
         return False
     is_few = len(set(cells)) <= len(cells) * thresholds.MOST_VARIETY_OF_LABELS
     return is_few or all(map(_is_number, cells))
+
+
+def _are_short_numbers(cells: Sequence[str]) -> bool:
+    return all(re.fullmatch("-?[0-9]{1,2}", cell) for cell in cells)
 
 
 def _has_usual_titles(row: list[str]) -> bool:
@@ -307,8 +313,7 @@ def _cells(
     is_split = dataset.kind == "CoNLL file"
     for number, row in islice(rows, 0 if header is None else header + 1, None):
         if len(row) != width and (len(row) < width or _is_filled(row[width:])):
-            error = BareQuoteError if dataset.separator == "\t" else VocabError
-            raise error(
+            raise VocabError(
                 f"its rows have {counted(width, 'cell')}, but line {number:,} has {len(row):,}:"
                 f" {short_repr((dataset.separator or ' ').join(row))}.",
                 "fix that row. For lines above the table, add --skip-lines N.",
@@ -332,7 +337,10 @@ def _table_rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the number of its first line."""
     if not dataset.has_quoting:
-        rows = ((number, line.split("\t")) for number, line in enumerate(lines, skipped + 1))
+        rows = (
+            (number, line.split(dataset.separator))
+            for number, line in enumerate(lines, skipped + 1)
+        )
         yield from (pair for pair in rows if _is_filled(pair[1]))
         return
     is_tab = dataset.separator == "\t"
@@ -352,9 +360,7 @@ def _table_rows(
                 number = skipped + reader.line_num + 1
     except csv.Error as error:
         problem = str(error)
-    raise (BareQuoteError if is_tab else VocabError)(
-        f"the row at line {number:,} is not valid CSV: {problem}.", "fix that row."
-    )
+    raise VocabError(f"the row at line {number:,} is not valid CSV: {problem}.", "fix that row.")
 
 
 def _ended(lines: Iterable[str]) -> Iterator[str]:

@@ -36,7 +36,7 @@ class NotANumberError(VocabError):
     """A text file of vectors has something else where a number should be."""
 
 
-class BareQuoteError(VocabError):
+class BareQuoteError(Exception):
     """A word has a quote that no CSV writer leaves, so those removed before it were no CSV's."""
 
 
@@ -188,7 +188,7 @@ class _SavedTable:
             self._has_unquoted = True
         elif not self._is_irregular:
             if self._has_unquoted and self._may_quote:
-                raise BareQuoteError("its quotes are part of its words.")
+                raise BareQuoteError
             self._may_quote = False
             return None
         elif line.startswith(self.separator * 2):

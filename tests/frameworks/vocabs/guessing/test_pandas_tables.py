@@ -61,7 +61,7 @@ def test_value_counts_are_built_from(cli, tmp_path):
 @pytest.mark.parametrize("header", [True, False])
 @pytest.mark.parametrize("columns", [None, ["x", "y", "z"]])
 def test_vectors(options, header, columns, tmp_path):
-    words = [token for token in TOKENS if token != "\n"]
+    words = TOKENS
     vectors = numpy.random.default_rng(0).random((len(words), 3), "float32")
     frame = pandas.DataFrame(vectors, words, columns)
     saved = [frame, frame.reset_index()] if header else [frame]

@@ -358,3 +358,9 @@ def test_sentences_with_ids_are_classes_and_a_definition_is_a_spare_column(load_
     assert outcome(load_text(typed("{t}\t{i}", answers))) == (answers, {})
     text = "word,id,meaning\n" + typed("{t},{i},a word that is {t}")
     assert outcome(load_text(text)) == (WORDS, {})
+
+
+@pytest.mark.parametrize("odd", [[" 1", ",  "], ['","', "b"]])
+def test_csv_whose_tokens_look_like_its_own_marks(odd, load_text):
+    tokens = ["<unk>", *odd]
+    assert outcome(load_text(written([("id", "token"), *enumerate(tokens)]))) == (tokens, {})

@@ -105,6 +105,10 @@ def find_layout(
         lines = sum(separator in line for line in sample)
         if lines and (len(separator) == 1 or 2 * lines >= len(sample)):
             dialect = Dialect(separator, not is_literal and has_csv_quoting(text, separator))
+            # A CSV writer that puts a space after its separator does so on every line.
+            is_uneven = lines < thresholds.MOST_SHARE_WITHOUT_A_PATTERN * len(sample)
+            if dialect.has_quoting and len(separator) > 1 and is_uneven:
+                continue
             fits += _fits(dialect, _first_rows(dialect, text), stated, is_asked=is_asked)
     return max(fits, key=_Fit.rank).layout if fits else None
 

@@ -176,6 +176,8 @@ def in_table(
 ) -> list[Note]:
     """`joined` are the tokens that were made of several cells."""
     notes = _in_tokens(tokens, "token", as_written)
+    if dialect.has_quoting:  # The quotes that are left are the tokens' own.
+        notes = [note for note in notes if note.code != "quotes-kept"]
     # A CSV reader strips nothing, so a few words with spaces are meant so.
     sample = [token for token in tokens[: thresholds.LINE_SAMPLE] if token.strip()]
     padded = [token != token.strip() for token in sample]
