@@ -10,7 +10,7 @@ from benchmarks.harness import fastest_seconds, measure, measure_in_turns, pytho
 from benchmarks.tokenizing import corpus
 
 ENVIRONMENT, PIECES = "splitting", 8000
-SIZES = {"small": 200, "large": 20_000}
+SIZES = {"small": 200, "large": 100_000}
 # For each model: the peer, and the most that our time may be of its time on the large input.
 MODELS = {
     "WordPiece": ("tokenizers", 1.2),
@@ -19,7 +19,7 @@ MODELS = {
     "SentencePiece": ("sentencepiece", 1.4),
 }
 # On a small input, the time is that of the imports and of reading the vocabulary.
-AT_MOST_WHEN_SMALL = 15
+AT_MOST_WHEN_SMALL = 7
 PEERS = {
     "tokenizers": (
         "from tokenizers import Tokenizer\n"
@@ -71,7 +71,7 @@ def race(folder):
     """Each turn starts from the file, so no cache of words outlives it."""
     import vocabbridge as vb
 
-    lines, rows = corpus()[1], []
+    lines, rows = corpus(SIZES["large"])[1], []
     train(folder, lines[:5000])
     for size, count in SIZES.items():
         texts = lines[:count]
@@ -106,7 +106,10 @@ def race_decoding(folder, texts):
 
 
 def race_commands(folder, name, size):
-    python, redirect = python_of(ENVIRONMENT), ["sh", "-c", 'exec "$@" < "$0"', folder / size]
+    python, redirect = (
+        python_of(ENVIRONMENT),
+        ["sh", "-c", 'exec "$@" < "$0" 2> /dev/null', folder / size],
+    )
     ours = [python, "-m", "vocabbridge", "encode", folder / f"{name}.json", "--tokenize"]
     theirs = [python, "-c", FILTER.format(PEERS[MODELS[name][0]]), folder / f"{name}.peer"]
     runs = measure_in_turns(
@@ -124,9 +127,8 @@ def main():
             rows += [["encode", n, size, *race_commands(Path(folder), n, size)] for n in MODELS]
     for work, name, size, ours, theirs in rows:
         peer, at_most = MODELS[name]
-        at_most = (
-            1.0 if work == "detokenize" else at_most if size == "large" else AT_MOST_WHEN_SMALL
-        )
+        at_most = 1.0 if work == "detokenize" else at_most
+        at_most = at_most if size == "large" else AT_MOST_WHEN_SMALL
         label = f"{work}: {name}, {SIZES[size]:,} lines"
         report(label, ours, theirs, unit="s", peer=peer, at_most=at_most)
 

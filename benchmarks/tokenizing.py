@@ -15,14 +15,14 @@ WORDS, LINES, LENGTH, ROUNDS = 50_000, 20_000, 20, 5
 PEERS = {"BERTTokenizer": ("gluonnlp", 0.6), "basic_english": ("torchtext060", 1.0)}
 
 
-def corpus():
+def corpus(count=LINES):
     """Words by Zipf's law, some with a capital or a punctuation mark."""
     generator = random.Random(0)
     lengths = generator.choices(range(2, 11), k=WORDS)
     words = ["".join(generator.choices(string.ascii_lowercase, k=length)) for length in lengths]
     zipf = list(accumulate(1 / rank for rank in range(1, WORDS + 1)))
     forms = [str] * 16 + [str.title] * 2 + ["{},".format, "{}.".format]
-    rows = (generator.choices(words, cum_weights=zipf, k=LENGTH) for _ in range(LINES))
+    rows = (generator.choices(words, cum_weights=zipf, k=LENGTH) for _ in range(count))
     return words, [" ".join(generator.choice(forms)(word) for word in row) for row in rows]
 
 

@@ -135,6 +135,19 @@ def joined(tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
     return " ".join(pieces)
 
 
+def piece_texts(
+    tokens: Sequence[Token], marking: Marking, dropped: Collection[Token]
+) -> list[str | None]:
+    """The text of each SentencePiece token. None for a byte, which is read with its neighbours."""
+
+    def text_of(token: Token) -> str | None:
+        if not isinstance(token, str) or (token[:3] == "<0x" and _BYTE_PIECE.fullmatch(token)):
+            return None
+        return "" if token in dropped else token.replace(marking.mark, " ")
+
+    return [*map(text_of, tokens)]
+
+
 def _kept_texts(tokens: Sequence[Token], dropped: Collection[Token]) -> list[str]:
     kept: list[Any] = [token for token in tokens if token not in dropped]
     try:

@@ -195,14 +195,15 @@ def _marking(step: Step) -> Marking:
     stated = step["options"]
     if step.get("as_bytes"):
         return MARKINGS["bytes"]
-    if stated.get("case_markup"):  # Only pyonmttok can put the capitals back, from its pieces.
-        return MARKINGS["none"]
+    is_sentencepiece = "model" in step and stated.get("mode") == "none"
     if stated.get("joiner_annotate"):
-        return Marking("joiner", str(stated.get("joiner") or JOINER))
-    has_spacers = stated.get("spacer_annotate") or (
-        "model" in step and stated.get("mode") == "none"
-    )
-    return MARKINGS["sentencepiece" if has_spacers else "none"]
+        marking = Marking("joiner", str(stated.get("joiner") or JOINER))
+    elif stated.get("spacer_annotate") or is_sentencepiece:
+        marking = MARKINGS["sentencepiece"]
+    else:
+        marking = MARKINGS["none"]
+    # Only pyonmttok can put the capitals back, and it needs the pieces unjoined.
+    return marking._replace(style="none") if stated.get("case_markup") else marking
 
 
 KIND = StepKind(

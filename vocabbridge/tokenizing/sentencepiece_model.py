@@ -5,12 +5,15 @@ from __future__ import annotations
 import base64
 import functools
 import unicodedata
+from collections.abc import Mapping
+from typing import Any
 
 from vocabbridge.containers import sentencepiece_file
 from vocabbridge.containers.sentencepiece_file import Model, PieceType
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.extras import import_extra
 from vocabbridge.core.subwords import MARKINGS
+from vocabbridge.core.tokens import Token
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import oniguruma
 from vocabbridge.tokenizing.bpe import frequent_pieces
@@ -23,7 +26,7 @@ from vocabbridge.tokenizing.pipeline import (
     numbered,
     replacing,
 )
-from vocabbridge.tokenizing.steps import Split, Step, StepKind
+from vocabbridge.tokenizing.steps import EncodeBatch, Split, Step, StepKind
 from vocabbridge.tokenizing.subword_steps import NEWLINE, as_transform
 
 _SPACE = MARKINGS["sentencepiece"].mark
@@ -62,15 +65,40 @@ def _content_in_use(step: Step) -> bytes:
     return sentencepiece_file.with_only_pieces(content, set(frequent)) if frequent else content
 
 
-def _splitter(step: Step, *_: object) -> Split:
+def _processor(step: Step) -> tuple[Any, list[str]]:
+    """sentencepiece's object, and its pieces in the order of its own ids."""
+    make = import_extra("sentencepiece").SentencePieceProcessor
     try:
-        processor = import_extra("sentencepiece").SentencePieceProcessor(
-            model_proto=_content_in_use(step)
-        )
+        processor = make(model_proto=_content_in_use(step))
     except (RuntimeError, OSError, ValueError) as error:
         raise VocabError(f"sentencepiece refuses the model: {printable(str(error))}") from None
+    return processor, processor.id_to_piece(list(range(len(processor))))
+
+
+def _batch_encoder(step: Step, table: Mapping[Token, int]) -> EncodeBatch | None:
+    """No cache of words, since rounding in a unigram model depends on the words before."""
+    if "spaces_only" in step:
+        return None
+    processor, pieces = _processor(step)
+    ids, unk_id = [table.get(piece) for piece in pieces], processor.unk_id()
+    is_renumbered = ids != list(range(len(ids)))
+
+    def encode(texts: list[str]) -> list[list[int] | None]:
+        try:
+            rows: list[Any] = processor.encode(texts, num_threads=1)
+        except (TypeError, RuntimeError, UnicodeError):
+            return [None] * len(texts)
+        if not is_renumbered:
+            return [None if unk_id in row else row for row in rows]
+        rows = [[None] if unk_id in row else [*map(ids.__getitem__, row)] for row in rows]
+        return [None if None in row else row for row in rows]
+
+    return encode
+
+
+def _splitter(step: Step, *_: object) -> Split:
+    processor, pieces = _processor(step)
     encode, unk_id = processor.encode, processor.unk_id()
-    pieces = processor.id_to_piece(list(range(len(processor))))
     has_newlines = bool(step.get("spaces_only"))
 
     def split(text: str) -> list[str]:
@@ -208,5 +236,6 @@ KIND = StepKind(
     {"model": str},
     from_file=_from_file,
     pieces=_pieces,
+    batch_encoder=_batch_encoder,
     marking=lambda step: MARKINGS["sentencepiece"],
 )

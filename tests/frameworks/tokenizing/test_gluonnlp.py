@@ -49,7 +49,7 @@ def test_sentencepiece_as_kobert_has_it(finds_words, tmp_path):
     real = gluonnlp.vocab.BERTVocab(dict.fromkeys(pieces, 1))
     # gluonnlp's own wrapper makes a call that sentencepiece has since removed.
     vocab, pieces_of = read(real, tmp_path), model.encode_as_pieces
-    with pytest.warns(vb.VocabWarning, match="--tokenizer FILE"):
+    with pytest.raises(vb.VocabError, match="--tokenizer FILE"):
         vocab.encode_text("text")
     if finds_words:
         split = gluonnlp.data.BERTSPTokenizer(path, real, lower=False)

@@ -68,8 +68,12 @@ def source_vocab(stored, split, folder):
     checkpoint = torch.load(packed, weights_only=False)
     vars(checkpoint["opt"]).update(stored)
     torch.save(checkpoint, folder / "model.pt")
-    vocab = vb.load(folder / "model.pt", "src").extended(
-        [piece for line in (*PLAIN, "the lower, one", *TRAINING) for piece in split(line)]
+    vocab = (
+        vb.load(folder / "model.pt", "src")
+        .truncated(4)
+        .extended(
+            [piece for line in (*PLAIN, "the lower, one", *TRAINING) for piece in split(line)]
+        )
     )
     return through_our_format(vocab, folder)
 

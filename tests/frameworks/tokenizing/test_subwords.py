@@ -88,6 +88,20 @@ def test_the_ids_are_the_vocabularys_and_not_the_models(algorithm, tmp_path):
     assert_undone(given, ours)
 
 
+def test_a_batch_and_a_list_of_ids_give_what_single_texts_and_tokens_do(tmp_path):
+    real = trained(tmp_path / "m.model", byte_fallback=True)
+    vocab = shuffled(real.id_to_piece(list(range(1, len(real) - 40))))
+    for each in (vb.load(tmp_path / "m.model"), vocab.with_tokenizer(tmp_path / "m.model")):
+        rows = each.encode_text(LINES)
+        assert rows == list(map(each.encode_text, LINES))
+        assert list(map(each.detokenize, rows)) == list(map(each.detokenize, each.decode(rows)))
+        for wrong in ([-1], [5, len(each)], [5.0]):
+            with pytest.raises(vb.VocabError):
+                each.detokenize(wrong)
+        with pytest.raises(vb.VocabError, match="surrogate"):
+            each.encode_text(["a", "\ud800"])
+
+
 @pytest.mark.parametrize("first", ["whitespace", "basic_english"])
 def test_sentencepiece_after_another_tokenizer(first, tmp_path):
     real, words = trained(tmp_path / "m.model"), vb.Vocab([]).with_tokenizer(first).tokenize
@@ -98,7 +112,7 @@ def test_sentencepiece_after_another_tokenizer(first, tmp_path):
 def test_another_sentencepiece_model_is_noticed(tmp_path):
     trained(tmp_path / "right.model")
     trained(tmp_path / "wrong.model", [line[::-1] for line in TRAINING])
-    with pytest.warns(vb.VocabWarning, match="probably not the model"):
+    with pytest.raises(vb.VocabError, match="probably not the model"):
         vb.load(tmp_path / "right.model").with_tokenizer(tmp_path / "wrong.model")
 
 

@@ -213,8 +213,9 @@ def _read_folder(folder: Archive) -> Bundle | None:
     if rules is None or has_own_code or stated.get("do_basic_tokenize") is False:
         return _read_unknown_class(folder, name, _with_role_file(folder, stated))
     config = {**rules.options, **_with_role_file(folder, stated)}
-    for role in rules.roles.keys() - _roles(config).keys():
-        config[f"{role}_token"] = rules.roles[role]
+    for role, token in rules.roles.items():
+        if not _roles(config).get(role):
+            config[f"{role}_token"] = token
     if TOKENIZER_FILE in folder:
         whole = folder.json(TOKENIZER_FILE)
     else:
@@ -283,7 +284,7 @@ def _text_of(token: Any) -> Any:
 
 def _roles(config: Mapping[str, Any]) -> dict[str, Any]:
     roles = {role: _text_of(config.get(f"{role}_token")) for role in _ROLES}
-    return {role: token for role, token in roles.items() if isinstance(token, str) and token}
+    return {role: token for role, token in roles.items() if isinstance(token, str)}
 
 
 def _apply_options(whole: JsonObject, config: Mapping[str, Any]) -> None:

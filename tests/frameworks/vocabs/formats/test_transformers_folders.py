@@ -15,7 +15,7 @@ import vocabbridge as vb
 from tests.frameworks.tokenizing.judging import assert_same, through_our_format, trained
 from tests.frameworks.tokenizing.lines import LINES, TRAINING
 
-ENVIRONMENTS = ["transformers"]
+ENVIRONMENTS = ["transformers", "transformers4"]
 
 IS_4 = transformers.__version__.startswith("4.")
 TEXTS = ["The Cats café Café 中文 [MASK] <E1> <e1> COVID covids a<E1>b", *LINES[:300]]
