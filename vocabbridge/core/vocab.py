@@ -233,7 +233,7 @@ class Vocab:
         encoder = text_handling(self).encoder
         issue_warnings(encoder.notes)
         is_one = isinstance(text, (str, bytes)) or not isinstance(text, Iterable)
-        rows = [*map(encoder.encode, [text] if is_one else text)]
+        rows = encoder.encode_all([text] if is_one else list(text))
         if bos or eos:
             start, end = self.encode((), bos=bos), self.encode((), eos=eos)
             rows = [start + ids + end for ids in rows]
@@ -294,14 +294,16 @@ class Vocab:
         `marks` is `@@`, `##`, `sentencepiece`, `bytes` or `none`, and by default its tokenizer's.
         `stop_at_eos` stops before the end token.
         """
-        tokens = encoding.to_list(ids)
+        tokens = ids if type(ids) is list else encoding.to_list(ids)
+        handling = text_handling(self)
+        if marks is None and not stop_at_eos and (text := handling.join_ids(tokens)) is not None:
+            return text
         if encoding.is_batch(tokens):
             raise ArgumentError("detokenize takes one sentence.", "call it for each row.")
         if not all(isinstance(token, (str, bytes)) for token in tokens):
             tokens = self.decode(tokens, stop_at_eos=stop_at_eos)
         elif stop_at_eos and (end := self._tokens[self._role_id("eos")]) in tokens:
             tokens = tokens[: tokens.index(end)]
-        handling = text_handling(self)
         dropped = dict.fromkeys([*control_tokens(self), *handling.specials])
         return handling.joined(tokens, marks, dropped)
 

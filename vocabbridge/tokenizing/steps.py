@@ -6,7 +6,7 @@ The readers of formats import this module, so it imports no tokenizer.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Optional
 
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import SPLITTING
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 Step = dict[str, Any]
 # The first step gets a list that holds the whole text.
 Split = Callable[[list[str]], list[str]]
+# The ids of each text, or None for a text that must be split and looked up as usual.
+EncodeBatch = Callable[[list[str]], list[Optional[list[int]]]]
 
 # The version of BERT's tokenizer that a BERTVocab was used with.
 GLUONNLP = "gluonnlp"
@@ -54,6 +56,8 @@ class StepKind(NamedTuple):
     reads_case: bool = False
     # The step for what follows a SPEC's colon.
     from_spec: Callable[[str], Step] | None = None
+    # A quicker way from many texts to the ids of a table, for when it is the only step.
+    batch_encoder: Callable[[Step, Mapping[Any, int]], EncodeBatch | None] | None = None
     # Whether it only edits the text, and leaves the splitting to another step.
     only_edits: bool = False
 

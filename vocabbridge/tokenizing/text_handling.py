@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from vocabbridge.core.encoding import unknown_token_error
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.notes import Note
-from vocabbridge.core.subwords import Marking, joined, marking_named, marking_of
+from vocabbridge.core.subwords import Marking, joined, marking_named, marking_of, piece_texts
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.vocab import Vocab, control_tokens
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import from_settings
-from vocabbridge.tokenizing.steps import Split, stored_steps
+from vocabbridge.tokenizing.steps import EncodeBatch, Split, stored_steps
 from vocabbridge.tokenizing.table import kind_of, splitter_for
 from vocabbridge.tokenizing.tokenizer import found_tokenizer, lookup_of, text_table, tokenizer_of
 
@@ -66,6 +67,23 @@ class TextHandling:
             if joiner := kind_of(step).joiner:
                 return joiner(step)
         return str
+
+    @cached_property
+    def _piece_texts(self) -> list[Any]:
+        """Empty unless the text of a sentence is just the texts of its pieces in a row."""
+        if self.marking.style != "sentencepiece" or self._finish is not str:
+            return []
+        dropped = {*control_tokens(self._vocab), *self.specials}
+        return piece_texts(self._vocab.tokens, self.marking, dropped)
+
+    def join_ids(self, ids: list[Any]) -> str | None:
+        """A quick way for SentencePiece's ids. None for anything that needs `joined`."""
+        try:
+            if self._piece_texts and min(ids) >= 0:
+                return "".join(itemgetter(*ids)(self._piece_texts)).removeprefix(" ")
+        except (TypeError, IndexError, ValueError):
+            pass
+        return None
 
     def joined(self, tokens: Sequence[Token], marks: str | None, dropped: Collection[Token]) -> str:
         if self.pads_with_unused_id:
@@ -124,6 +142,7 @@ class TextEncoder:
     def __init__(self, vocab: Vocab) -> None:
         self.notes: list[Note] = []
         self.look_up = TokenLookup(vocab)
+        self._stored_steps = stored_steps(vocab)
         # Whether each word between spaces is split into subwords by itself.
         self.splits_each_word = False
         if from_settings.names_no_tokenizer(vocab):
@@ -150,6 +169,19 @@ class TextEncoder:
             return self._encode_at_once(text)
         words = _checked(text).split(" ")
         return [*chain.from_iterable(map(self._remembered.__getitem__, words))]
+
+    def encode_all(self, texts: list[str]) -> list[list[int]]:
+        is_batch = len(texts) > 1 and set(map(type, texts)) == {str}
+        if not is_batch or self.encode_batch is None:
+            return [*map(self.encode, texts)]
+        rows = zip(texts, self.encode_batch(texts))
+        return [self.encode(text) if ids is None else ids for text, ids in rows]
+
+    @cached_property
+    def encode_batch(self) -> EncodeBatch | None:
+        steps = self._stored_steps
+        make = kind_of(steps[0]).batch_encoder if len(steps) == 1 else None
+        return make(steps[0], self.look_up.table) if make else None
 
     def _encode_at_once(self, text: str) -> list[int]:
         return self.look_up(self.tokenize(text))

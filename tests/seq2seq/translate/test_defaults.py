@@ -12,7 +12,6 @@ from tests.seq2seq.fairseq_toys import WITH_CFG
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
 from vocabbridge.core.tensor import Tensor
-from vocabbridge.seq2seq.model import SOURCE_WORDS
 from vocabbridge.seq2seq.translate.translator import Engine, _batches
 
 RNN, TRANSFORMER = Toy("2.3.0", "rnn"), Toy("3.5.1", "transformer")
