@@ -1,4 +1,4 @@
-"""`translate` on an onnx folder, beside OpenNMT-py 2.3.0, onmt-runner and CTranslate2.
+"""`translate`, `score` and `verify`, beside OpenNMT-py 2.3.0, fairseq, onmt-runner and CTranslate2.
 
 Each figure is the CPU time of a whole process. The models have random weights and never end a
 line, so that every program takes the same number of steps.
@@ -36,6 +36,8 @@ CASES = [
     Case("base transformer", f"{TRANSFORMER} {BASE_SIZE}", 30_000, 90, 30, 20, 1.0),
 ]
 ONE_SENTENCE_AT_MOST = 0.35
+BASE = CASES[-1]
+SCORED_PAIRS = 1000
 
 WRITE = """
 import sys, collections, warnings
@@ -78,6 +80,35 @@ options = dict(beam_size=beam, max_batch_size=batch, max_decoding_length=length,
 for found in translator.translate_batch([line.split() for line in sys.stdin], **options):
     print(*found.hypotheses[0])
 """
+CTRANSLATE2_SCORE = """
+import sys
+sys.modules["torch"] = None
+import ctranslate2
+sources, targets = ([line.split() for line in open(path)] for path in sys.argv[2:])
+translator = ctranslate2.Translator(sys.argv[1], intra_threads=1)
+for found in translator.score_batch(sources, targets, max_batch_size=30):
+    print(sum(found.log_probs))
+"""
+PYTHON_SCORE = """
+import sys, vocabbridge
+for found in vocabbridge.Translator(sys.argv[1], threads=1).score(*map(open, sys.argv[2:])):
+    print(sum(found))
+"""
+WRITE_FAIRSEQ = """
+import sys, torch
+from fairseq import options, tasks
+folder, words = sys.argv[1], int(sys.argv[2])
+for language in ("xx", "yy"):
+    with open(f"{folder}/dict.{language}.txt", "w") as file:
+        file.writelines(f"w{n} 1\\n" for n in range(words))
+flags = [folder, "--arch", "transformer", "-s", "xx", "-t", "yy"]
+args = options.parse_args_and_arch(options.get_training_parser(), flags)
+torch.manual_seed(0)
+model = tasks.setup_task(args).build_model(args)
+history = [{"criterion_name": "CrossEntropyCriterion", "best_loss": 0}]
+parts = {"args": args, "model": model.state_dict(), "optimizer_history": history, "extra_state": {}}
+torch.save(parts, f"{folder}/model.pt")
+"""
 
 
 def vocabbridge(environment, *words):
@@ -93,8 +124,8 @@ def prepare(case, folder):
         measure(*command, repeats=1)
 
 
-def write_source(case, lines, path):
-    rng = random.Random(0)
+def write_source(case, lines, path, seed=0):
+    rng = random.Random(seed)
     lengths = [rng.randint(case.length // 2, case.length * 3 // 2) for _ in range(lines)]
     rows = [[f"w{rng.randrange(case.words)}" for _ in range(length)] for length in lengths]
     path.write_text("".join(" ".join(row) + "\n" for row in rows))
@@ -117,12 +148,15 @@ def commands(case, folder, threads):
     else:
         program = (python_of("onmt230"), "-c", ONMT_RUNNER, folder / "model.pt")
         programs["onmt-runner"] = (*program, BEAM, BATCH, length)
+    return {name: limited(program, source, threads) for name, program in programs.items()}
+
+
+def limited(program, stdin, threads="1"):
     settings = [f"{name}_NUM_THREADS={threads}" for name in ("OMP", "MKL", "OPENBLAS")]
     # On a busy machine torch's threads would spend most of their CPU time spinning.
     settings.append("OMP_WAIT_POLICY=PASSIVE")
-    shell = ("sh", "-c", 'exec "$@" < "$0" 2> /dev/null', source)
-    prefix = (*shell, "env", *settings, "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1")
-    return {name: (*prefix, *program) for name, program in programs.items()}
+    shell = ("sh", "-c", 'exec "$@" < "$0" 2> /dev/null', stdin)
+    return (*shell, "env", *settings, "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", *program)
 
 
 def measured(programs, repeats):
@@ -148,6 +182,77 @@ def compare_others(case, folder):
     print(f"{case.name}, threads: 1, {case.lines_for_others} lines: {times}")
 
 
+def compare_scoring(folder, pairs, at_most):
+    files = (folder / "source.txt", folder / "target.txt")
+    for seed, path in enumerate(files):
+        write_source(BASE, pairs, path, seed)
+    programs = [
+        vocabbridge("onnx", "score", folder / "onnx", *files, "--threads=1"),
+        (python_of("onnx"), "-c", PYTHON_SCORE, folder / "onnx", *files),
+        (python_of("onmt351"), "-c", CTRANSLATE2_SCORE, folder / "ct2", *files),
+    ]
+    *ours, theirs = measured([limited(program, files[0]) for program in programs], repeats=1)
+    for way, run in zip(("score", "Translator.score"), ours):
+        gap = max(
+            abs(float(a) - float(b)) for a, b in zip(run.printed.split(), theirs.printed.split())
+        )
+        work = f"{way}, pairs: {pairs:,}, largest difference: {gap:.4f}"
+        report(work, run.cpu, theirs.cpu, unit="s", peer="CTranslate2", at_most=at_most)
+
+
+def compare_verifying(folder):
+    """Without `verify`, a user translates again with the old program and compares the files."""
+    write_source(BASE, BASE.lines_for_others, folder / "source.txt")
+    [old] = measured([commands(BASE, folder, "1")[OLD]], repeats=1)
+    files = ("--source", folder / "source.txt", "--expect", folder / "old.txt")
+    flags = ("--threads=1", f"--max-length={BASE.length}")
+    program = vocabbridge("onnx", "verify", folder / "model.pt", *files, *flags)
+    [ours] = measured([limited(program, folder / "source.txt")], repeats=1)
+    report(
+        f"verify --expect, {BASE.lines_for_others} lines",
+        ours.cpu,
+        old.cpu,
+        unit="s",
+        peer=OLD,
+        at_most=1.0,
+    )
+
+
+def compare_with_fairseq(folder):
+    """From the checkpoint on both sides. The lines are as long as the sources, on average."""
+    measure(python_of("fairseq"), "-c", WRITE_FAIRSEQ, folder, str(BASE.words), repeats=1)
+    model, source, length = folder / "model.pt", folder / "source.txt", BASE.length
+    flags = ("--threads=1", f"--min-length={length}", f"--max-length={length}")
+    ours = vocabbridge("onnx", "translate", model, *flags)
+    flags = (
+        f"--batch-size={BATCH}",
+        "--buffer-size=1000",
+        f"--min-len={length}",
+        f"--max-len-b={length}",
+    )
+    theirs = (
+        python_of("fairseq"),
+        "-m",
+        "fairseq_cli.interactive",
+        folder,
+        "--path",
+        model,
+        "-s",
+        "xx",
+        "-t",
+        "yy",
+        "--cpu",
+        *flags,
+    )
+    for lines in (1, BASE.lines):
+        write_source(BASE, lines, source)
+        new, old = measured([limited(ours, source), limited(theirs, source)], repeats=1)
+        old_lines = [line.split("\t")[2] for line in old.printed.splitlines() if line[:2] == "H-"]
+        same = sum(map(str.__eq__, new.printed.splitlines(), old_lines))
+        work = f"fairseq's base transformer, same lines: {same} of {lines}"
+        report(work, new.cpu, old.cpu, unit="s", peer="fairseq 0.12.2", at_most=0.6)
+
+
 def main():
     for case in CASES:
         with tempfile.TemporaryDirectory() as name:
@@ -156,6 +261,12 @@ def main():
             compare(case, folder, 1, ONE_SENTENCE_AT_MOST, repeats=2)
             compare(case, folder, case.lines, case.at_most, repeats=1)
             compare_others(case, folder)
+            if case is BASE:
+                compare_scoring(folder, 1, at_most=2.0)
+                compare_scoring(folder, SCORED_PAIRS, at_most=1.1)
+                compare_verifying(folder)
+    with tempfile.TemporaryDirectory() as name:
+        compare_with_fairseq(Path(name))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from vocabbridge.seq2seq.translate.decoding import CHOICES, Decoding
 from vocabbridge.seq2seq.translate.translator import BATCH_SIZE, Engine
 
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+def add_model(parser: argparse.ArgumentParser, batch_size: int = BATCH_SIZE) -> None:
     """The model and how to run it. `engine_for` takes these, and the rest are for its lines."""
     parser.add_argument(
         "model",
@@ -27,8 +27,8 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         "--batch-size",
         metavar="N",
         type=int,
-        default=BATCH_SIZE,
-        help=f"sentences at a time, which changes no result (default: {BATCH_SIZE})",
+        default=batch_size,
+        help=f"sentences at a time, which changes no result (default: {batch_size})",
     )
     parser.add_argument("--threads", metavar="N", type=int, help="(default: one for each core)")
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")

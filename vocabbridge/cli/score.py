@@ -11,10 +11,11 @@ from vocabbridge.cli import filtering, running_models, terminal
 from vocabbridge.cli.model_lines import line_writer, read_lines
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import counted
+from vocabbridge.seq2seq.translate.translator import SCORING_BATCH_SIZE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    running_models.add_model(parser)
+    running_models.add_model(parser, SCORING_BATCH_SIZE)
     parser.add_argument("source", metavar="SOURCE", help="a file of source lines")
     parser.add_argument("target", metavar="TARGET", help="a file with a translation of each")
 

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 Read = TypeVar("Read")
 
 BATCH_SIZE = 30
+# Scoring has one row for a sentence, where a search has a beam, and needs as many rows for speed.
+SCORING_BATCH_SIZE = 150
 # A batch has at most this many tokens for each sentence of its size, so long ones come in fewer.
 _TOKENS_PER_SENTENCE = 128
 # Padding up to this length costs less than another batch.
@@ -61,7 +63,7 @@ class Engine:
     ) -> None:
         check_threads(threads)
         self.config, vocabs, self._sessions = open_model(model, vocab, threads, encoding)
-        self.notes = list(map(Note._make, self.config.notes))
+        self.notes = [Note._make([*note, None]) for note in self.config.notes]
         self.vocabs = onnx_folder.with_tokenizers(vocabs, tokenizer, target_tokenizer, self.notes)
         self.notes += onnx_folder.about_split_input(self.vocabs["src"])
         refuse_differences(self.notes)
@@ -110,7 +112,7 @@ class Engine:
         self,
         sources: Sequence[Sentence],
         targets: Sequence[Sequence[str]],
-        batch_size: int = BATCH_SIZE,
+        batch_size: int = SCORING_BATCH_SIZE,
         progress: Callable[[int], None] = lambda sentences: None,
         *,
         as_searched: bool = False,
@@ -279,7 +281,11 @@ class Translator:
         return self._engine.translate(sources, decoding, batch_size)
 
     def score(
-        self, sources: Iterable[str], targets: Iterable[str], *, batch_size: int = BATCH_SIZE
+        self,
+        sources: Iterable[str],
+        targets: Iterable[str],
+        *,
+        batch_size: int = SCORING_BATCH_SIZE,
     ) -> list[list[float]]:
         """For each pair of lines, the log-probability of each target token, then of the end.
 
