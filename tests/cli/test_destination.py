@@ -13,6 +13,8 @@ import pytest
 import vocabbridge as vb
 from tests.checkpoints.toys import save, tables, words
 from tests.locations import FIXTURES
+from tests.systems import HAS_LINKS
+from vocabbridge.containers.opening import STANDARD_INPUT
 
 LINES = "".join(f"{word}\n" for word in words(20))
 WRITERS = {
@@ -37,7 +39,7 @@ def _inputs(tmp_path, monkeypatch):
     Path("titled.txt").write_text("My words\ntoken,id,pos\nthe,0,DT\ncat,1,NN\n")
     Path("glove.txt").write_text("w0 0.5 0.25\nw1 0.1 0.2\n")
     Path("data.pkl").write_bytes(pickle.dumps({"itos": words(20), "train": [[1, 2, 3] * 50]}))
-    Path("link").symlink_to("model")
+    (os.symlink if HAS_LINKS else os.link)("model", "link")
     vb.save({"src": vb.Vocab(words(5)), "tgt": vb.Vocab(words(6))}, "two.json")
     for name in ("plain.pkl", "plain.pkl_01.npy", "plain.pkl_02.npy"):
         shutil.copy(FIXTURES / "joblib-0.9.4" / name, name)
@@ -133,14 +135,14 @@ def test_a_closed_stream_is_named(cli, monkeypatch, stream, command, code):
     assert (f"{stream} is closed" in result.stderr) == (code == 2)
 
 
-@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+@pytest.mark.parametrize("name", ["-", STANDARD_INPUT])
 def test_no_other_file_is_read_in_place_of_a_closed_stdin(cli, monkeypatch, name):
     monkeypatch.setattr("sys.__stdin__", None)
     result = cli("diff", "words.txt", name)
     assert (result.returncode, result.stderr) == (2, "error: stdin is closed.\n")
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="Linux has the device")
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux has the device")
 def test_a_full_stdout_is_one_error(cli_process):
     with open("/dev/full", "wb") as full:
         streams = {"capture_output": False, "stdout": full, "stderr": subprocess.PIPE}

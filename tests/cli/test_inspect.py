@@ -1,11 +1,11 @@
 import json
-import shlex
 import shutil
 
 import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
+from tests.systems import split_command
 
 FIELD = FIXTURES / "torchtext-0.6.0" / "field.pt"
 COPY_MODEL = FIXTURES / "opennmt-0.4.1" / "copy.pt"
@@ -41,7 +41,7 @@ def test_json_gives_the_same_as_data(cli):
 def test_the_suggested_command_works_and_loses_nothing(fixture, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = shutil.copy(FIXTURES / fixture, f"it's a {(FIXTURES / fixture).name}")
-    _, *words = shlex.split(cli("inspect", source).stdout.splitlines()[-1])
+    _, *words = split_command(cli("inspect", source).stdout.splitlines()[-1])
     assert cli(*words, "--strict").returncode == 0
     assert dict(vb.load_all(words[2])) == dict(vb.load_all(source))
 

@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,9 +15,10 @@ import vocabbridge as vb
 from tests.answers import short_name
 from tests.interface.json_keys import Example
 from tests.locations import FIXTURES
+from tests.systems import IS_WINDOWS, posix_only, split_command
 
 # Each of these must be quoted, and kept from being read as an option.
-NAME = "-it's $(a)"
+NAME = "-it's &(a)" if IS_WINDOWS else "-it's $(a)"
 GLUON = FIXTURES / "gluonnlp-0.10.0" / "models"
 RNN = "opennmt-0.4.1/rnn.pt"
 SCRIPT = "import os\nprint(os.sep)\n"
@@ -153,7 +153,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def commands_in(result):
     lines = re.findall(r"(?m)^  vocabbridge (.*)", result.stdout + result.stderr)
-    return [shlex.split(line.removesuffix(" < input.txt")) for line in lines]
+    return [split_command(line.removesuffix(" < input.txt")) for line in lines]
 
 
 def job_of(words):
@@ -256,7 +256,7 @@ def test_a_tokenizer_is_not_sent_to_hugging_faces_name(cli):
     assert cli(*words).returncode == 0
 
 
-@pytest.mark.skipif(os.name != "posix", reason="it needs bash, and such names")
+@posix_only("bash, and no such names")
 @pytest.mark.parametrize("name", ["\u0645\u06cc\u200c\u0631\xa01", "a\nb\x1b'", "\udcff"])
 def test_a_command_names_the_file_whatever_its_name(name, cli):
     Path(name).write_text("the\ncat\n")

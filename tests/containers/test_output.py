@@ -4,6 +4,7 @@ import stat
 
 import pytest
 
+from tests.systems import needs_links
 from vocabbridge import VocabError
 from vocabbridge.containers.output import no_overwrite, replacing_file, replacing_folder
 from vocabbridge.core.span import OpenFile, Span
@@ -18,12 +19,13 @@ def test_a_file_appears_only_when_it_is_whole(tmp_path):
     path = tmp_path / "out"
     path.write_bytes(b"old")
     path.chmod(0o600)
+    mode = stat.S_IMODE(path.stat().st_mode)
     with replacing_file(path) as file:
         file.write(b"new")
         file.flush()
         assert path.read_bytes() == b"old"
     assert contents(tmp_path) == {"out": b"new"}
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert stat.S_IMODE(path.stat().st_mode) == mode
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,7 @@ def test_a_failure_leaves_what_was_there(tmp_path, failure, raised):
     assert contents(tmp_path) == {"file": b"old"}
 
 
+@needs_links
 def test_a_link_stays_a_link(tmp_path):
     (tmp_path / "link").symlink_to("real")
     with replacing_file(tmp_path / "link") as file:

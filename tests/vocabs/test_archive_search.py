@@ -10,6 +10,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
+from tests.systems import posix_only
 from tests.written import tarred, zipped
 
 WORDS = b"<unk>\nthe\ncat\n"
@@ -96,6 +97,7 @@ def test_a_compressed_member_is_not_unpacked(load_text):
         load_text(zipped({"vocab.gz": gzip.compress(WORDS)}))
 
 
+@posix_only("pipes in folders")
 def test_a_folder_with_a_pipe_and_a_link_to_itself(tmp_path):
     (tmp_path / "blob").write_bytes(WORDS)
     (tmp_path / "vocab.txt").symlink_to("blob")

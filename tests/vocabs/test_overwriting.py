@@ -10,6 +10,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
+from tests.systems import needs_links
 
 WORDS = ["<unk>", "the", "cat", "sat"]
 
@@ -42,7 +43,9 @@ def test_a_checkpoint_keeps_its_weights(change):
     assert_refused(change(vb.load_all("model.pt")), "model.pt", "weights", format="vocabbridge")
 
 
-@pytest.mark.parametrize("give_name", [os.symlink, os.link, os.rename])
+@pytest.mark.parametrize(
+    "give_name", [pytest.param(os.symlink, marks=needs_links), os.link, os.rename]
+)
 def test_under_any_name(give_name):
     vocab = vb.load("model.pt", "src")
     give_name("model.pt", "other.pt")

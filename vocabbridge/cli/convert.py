@@ -6,6 +6,7 @@ import argparse
 import os
 
 from vocabbridge.cli import options, terminal
+from vocabbridge.containers.opening import stat_input
 from vocabbridge.containers.output import descriptor_named, refuse_replacing
 from vocabbridge.core.bundle import Bundle, change_each, narrowed
 from vocabbridge.core.errors import ArgumentError, prefix_errors
@@ -52,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
     format = format_for(destination, arguments.to)
     bundle = options.load_bundle(source, arguments)
     # `save` judges a file that is converted in place.
-    is_in_place = os.path.isfile(destination) and os.path.samefile(source, destination)
+    is_in_place = os.path.isfile(destination) and os.path.samestat(
+        stat_input(source), os.stat(destination)
+    )
     if not is_in_place or descriptor_named(destination) is not None:
         refuse_replacing(source, destination)
     with prefix_errors(source):

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 
 from vocabbridge.cli import commands, terminal
 from vocabbridge.containers import output
+from vocabbridge.containers.opening import STANDARD_INPUT
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import printable
 
@@ -22,7 +23,6 @@ _EXIT_CLOSED_PIPE = 141
 _INPUTS = ("inputs", "test", "vectors", "vocab", "add", "tokenizer", "target_tokenizer")
 # Those that may be `-`. The others belong to commands that read their lines from stdin.
 _PIPED = ("source", "target", "expect", "checkpoint", "a", "b", "add", "files")
-_STANDARD_INPUT = "/dev/stdin"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -88,7 +88,7 @@ def _protect_files(arguments: argparse.Namespace) -> Iterator[None]:
     """Run a command so that it replaces no input and, without --force, nothing at all."""
     _name_standard_input(arguments)
     # The next file to be opened takes a closed stdin's number, and would be read in its place.
-    if sys.__stdin__ is None and _STANDARD_INPUT in _paths(arguments, _PIPED):
+    if sys.__stdin__ is None and STANDARD_INPUT in _paths(arguments, _PIPED):
         raise VocabError("stdin is closed.")
     if not hasattr(arguments, "destination"):
         yield
@@ -113,9 +113,9 @@ def _name_standard_input(arguments: argparse.Namespace) -> None:
     for name in _PIPED:
         given = getattr(arguments, name, None)
         if isinstance(given, list):
-            setattr(arguments, name, [_STANDARD_INPUT if path == "-" else path for path in given])
+            setattr(arguments, name, [STANDARD_INPUT if path == "-" else path for path in given])
         elif given == "-":
-            setattr(arguments, name, _STANDARD_INPUT)
+            setattr(arguments, name, STANDARD_INPUT)
 
 
 def _paths(arguments: argparse.Namespace, names: tuple[str, ...]) -> Iterator[str]:
@@ -126,6 +126,6 @@ def _paths(arguments: argparse.Namespace, names: tuple[str, ...]) -> Iterator[st
 
 def _input_files(arguments: argparse.Namespace) -> Iterator[str]:
     for path in _paths(arguments, _INPUTS):
-        file = _STANDARD_INPUT if path == "-" else path
+        file = STANDARD_INPUT if path == "-" else path
         if os.path.isfile(file):  # A tokenizer may be a name, and no file.
             yield file

@@ -9,9 +9,10 @@ import sys
 
 from vocabbridge.core.wording import printable
 
-_BARE_ON_WINDOWS = re.compile(r"[A-Za-z0-9_./:\\-]+")
+_BARE_ON_WINDOWS = re.compile(r"[A-Za-z0-9_./:=\\-]+")
 # cmd or PowerShell acts on these even between double quotes, and the two share no escape.
-_ACTIVE_ON_WINDOWS = re.compile(r'["%!$`\u201c-\u201e\x00-\x1f]')
+# A $ that starts no name is text, as in the share \\host\c$\ and at the end of a pattern.
+_ACTIVE_ON_WINDOWS = re.compile(r'["%`\u201c-\u201e\x00-\x1f]|\$(?![\\/ )|]|\Z)')
 
 
 def shell_line(*words: str) -> str:
@@ -19,6 +20,13 @@ def shell_line(*words: str) -> str:
     if sys.platform == "win32":
         return " ".join(map(_quoted_for_windows, words))
     return " ".join(map(_quoted_for_posix, words))
+
+
+def with_variable(setting: str, command: str) -> str:
+    """The command, after `setting`, such as A=1, has gone into its environment."""
+    return (
+        f'set "{setting}" && {command}' if sys.platform == "win32" else f"env {setting} {command}"
+    )
 
 
 def as_argument(path: str | os.PathLike[str]) -> str:
@@ -41,7 +49,8 @@ def _quoted_for_posix(word: str) -> str:
 def _quoted_for_windows(word: str) -> str:
     if _BARE_ON_WINDOWS.fullmatch(word):
         return word
-    # No file has ? in its name there, so such a command fails until the user fixes it.
     inert = _ACTIVE_ON_WINDOWS.sub("?", word)
     # Backslashes before the closing quote would escape it.
-    return '"' + inert + "\\" * (len(inert) - len(inert.rstrip("\\"))) + '"'
+    quoted = '"' + inert + "\\" * (len(inert) - len(inert.rstrip("\\"))) + '"'
+    # A changed token or pattern would give other ids. No program takes this flag, so it stops.
+    return quoted if inert == word else f"--retype-the-next-word {quoted}"

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vocabbridge.containers.opening import stat_input
 from vocabbridge.core.bundle import Bundle, distinct
 from vocabbridge.core.notes import Note
 from vocabbridge.core.vocab import origin_of, vector_shape
@@ -47,7 +48,7 @@ def remember_input(
 
 def file_identity(path: str | os.PathLike[str]) -> tuple[int, ...]:
     # A removed file's number is soon given to another, which its size and time tell apart.
-    status = os.stat(path)
+    status = stat_input(path)
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
