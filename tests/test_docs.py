@@ -6,6 +6,7 @@ which `...` matches anything. A block after `<!-- env: NAME -->` runs in that to
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.locations import DOCS, ENVIRONMENT, FIXTURES, ROOT
+from tests.systems import HAS_LINKS, IS_WINDOWS
 
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"(?ms)^(?:<!-- env: (\w+) -->\n+)?```(\w+)\n(.*?)^```$")
@@ -52,8 +54,13 @@ def program_and_transcript(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_examples(page, tmp_path):
-    (tmp_path / "fixtures").symlink_to(FIXTURES)
     program, expected = program_and_transcript(page)
+    if expected and IS_WINDOWS:
+        pytest.skip("Windows has no bash, which the transcripts are for")
+    if HAS_LINKS:
+        (tmp_path / "fixtures").symlink_to(FIXTURES)
+    else:
+        shutil.copytree(FIXTURES, tmp_path / "fixtures")
     (tmp_path / "example.py").write_text(program, "utf-8")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = {**os.environ, "PATH": path, "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}

@@ -1,17 +1,19 @@
 """Hostile and cut-off files, given to the real command under a memory cap."""
 
 import os
-import resource
 
 import pytest
 
 from tests.answers import recorded
 from tests.bad_input.hostile import CASES
 from tests.locations import FIXTURES
+from tests.systems import IS_WINDOWS
 from vocabbridge.vocabs.load import open_for
 
 
 def _cap():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
     # Only so that a hang fails the test. It measures nothing.
     resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
@@ -21,7 +23,8 @@ def _cap():
 def capped(cli_process, tmp_path):
     # OpenBLAS reserves address space for each core as numpy is imported.
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    options = {"cwd": tmp_path, "preexec_fn": _cap, "env": environment, "timeout": 600}
+    cap = None if IS_WINDOWS else _cap  # Windows has no such limits.
+    options = {"cwd": tmp_path, "preexec_fn": cap, "env": environment, "timeout": 600}
     return lambda *words: cli_process(*words, **options)
 
 
@@ -52,7 +55,9 @@ def test_every_binary_or_json_fixture_is_refused_when_cut_short(capped, tmp_path
             for length in (24, len(data) // 3, len(data) * 2 // 3, len(data) - 1):
                 names.append(f"{path.parent.name}-{path.name}-{len(names)}")
                 (tmp_path / names[-1]).write_bytes(data[:length])
-    errors = errors_of(capped("inspect", *names))
+    errors = {}
+    for start in range(0, len(names), 500):  # A command on Windows has at most 32,767 characters.
+        errors |= errors_of(capped("inspect", *names[start : start + 500]))
     assert list(errors) == names
     assert len(names) > 700
     assert {name: error for name, error in errors.items() if "cut off" not in error} == {}

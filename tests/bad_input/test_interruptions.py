@@ -11,6 +11,7 @@ import pytest
 
 from tests.checkpoints.toys import save, tables, words
 from tests.locations import FIXTURES
+from tests.systems import posix_only
 
 VOCABULARY = FIXTURES / "torchtext-0.6.0" / "vocab.pt"
 OPENNMT = FIXTURES / "opennmt-3.5.1" / "models" / "rnn.pt.xz"
@@ -51,7 +52,7 @@ def states_during(run, path):
     states = set()
 
     def look(frame, event, function):
-        is_file_call = getattr(function, "__module__", "") in ("posix", "io", "_io")
+        is_file_call = getattr(function, "__module__", "") in (os.name, "io", "_io")
         if event == "c_return" and (is_file_call or isinstance(function.__self__, io.IOBase)):
             states.add(on_disk(path))
 
@@ -77,8 +78,10 @@ def test_at_every_moment_the_destination_is_old_or_whole(name, cli):
     assert states_during(lambda: cli(*command), out) == {None, new}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_a_real_signal_to_convert(stop):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
+@posix_only("such signals")
+def test_a_real_signal_to_convert(name):
+    stop = signal.Signals[name]
     Path("out").write_bytes(b"earlier")
     before = set(os.listdir())
     command = [sys.executable, "-c", SIGNALLED.format(int(stop)), *COMMANDS["convert"], "--force"]

@@ -3,13 +3,13 @@
 import json
 import os
 import pickle
-import pty
 import re
 import subprocess
 
 import pytest
 
 from tests.checkpoints.toys import save, tables
+from tests.systems import IS_WINDOWS, posix_only
 from vocabbridge.containers.pickles.records import instance
 from vocabbridge.containers.pickles.writer import write_pickle
 
@@ -69,7 +69,7 @@ def test_control_characters_never_reach_the_terminal(cli, folder):
         (0, "convert", "several", "out.json"),
         (2, "convert", "several", "out.txt"),
         (2, "convert", "other", "out.txt"),
-        (0, "convert", "other", f"{CONTROL}.json"),
+        (2 if IS_WINDOWS else 0, "convert", "other", f"{CONTROL}.json"),  # No such name there
         (2, "convert", "model", "out", "--to", "dict", "--strict"),
         (1, "diff", "model", "other"),
         (1, "check", "model", "--vocab", "other"),
@@ -94,9 +94,10 @@ def test_control_characters_never_reach_the_terminal(cli, folder):
         assert [line for line in lines if line.startswith("forged")] == [], command
 
 
+@posix_only("pseudo-terminals")
 def test_the_progress_bar_shows_markup_as_it_is(cli_process):
     save("model", tables({"weight": (2, 2)}))
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     environment = {**os.environ, "TERM": "xterm", "COLUMNS": "200"}
     words = ["migrate", "model", f"{MARKUP}\x07", "--to", "weights-only"]
     streams = {"capture_output": False, "stdout": subprocess.DEVNULL, "stderr": terminal}
@@ -105,6 +106,7 @@ def test_the_progress_bar_shows_markup_as_it_is(cli_process):
         assert rf"writing {MARKUP}\x07".encode() in shown.read(2**16)
 
 
+@posix_only("sh")
 def test_the_suggested_command_can_be_pasted(cli, folder):
     write_hostile_files(folder)
     os.rename("several", SHELL)
@@ -114,6 +116,7 @@ def test_the_suggested_command_can_be_pasted(cli, folder):
     assert files_in(folder) - before == {SHELL[1:] + ".json"}
 
 
+@posix_only("sh")
 def test_the_name_in_a_hint_can_be_pasted(cli, folder):
     write_hostile_files(folder)
     before = files_in(folder)

@@ -1,7 +1,6 @@
 """The input is never changed, and no failure leaves a partial output."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.checkpoints.toys import save, tables, words
+from tests.systems import HAS_LINKS, posix_only
 
 # The real command, which signals itself once part of the output is written.
 STOPPED_MIDWAY = """
@@ -40,7 +40,7 @@ def contents(folder):
 
 
 def test_the_input_is_no_destination_under_any_name(command, cli, tmp_path):
-    os.symlink("in", "soft")
+    (os.symlink if HAS_LINKS else os.link)("in", "soft")
     os.link("in", "hard")
     before = contents(tmp_path)
     for name in ("in", "./in", "soft", "hard", "."):
@@ -55,7 +55,10 @@ def test_nor_is_the_new_vocabulary_a_destination(tmp_path):
         vb.remap(tmp_path / "in", tmp_path / "new.txt", tmp_path / "new.txt")
 
 
+@posix_only("limit on the size of files")
 def test_a_full_disk_leaves_what_was_there(command, cli_process, tmp_path):
+    import resource
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
@@ -65,9 +68,10 @@ def test_a_full_disk_leaves_what_was_there(command, cli_process, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
-def test_a_kill_leaves_the_old_destination(command, tmp_path, stop):
-    before = contents(tmp_path)
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+@posix_only("such signals")
+def test_a_kill_leaves_the_old_destination(command, tmp_path, name):
+    stop, before = signal.Signals[name], contents(tmp_path)
     script = STOPPED_MIDWAY.format(int(stop))
     result = subprocess.run([sys.executable, "-c", script, *command, "out"], capture_output=True)
     after = contents(tmp_path)

@@ -11,6 +11,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.locations import FIXTURES
+from tests.systems import posix_only
 from vocabbridge.vocabs.build.recipes import RECIPES
 
 TEXT = "the cat saw The dog\nthe é cat\n"
@@ -147,6 +148,7 @@ def test_memory_does_not_follow_the_size_of_a_one_line_corpus(cli, tmp_path):
     assert peak < 25_000_000
 
 
+@posix_only("pseudo-terminals")
 def test_progress_is_drawn_on_a_terminal(cli_process, tmp_path):
     (tmp_path / "corpus").write_text(TEXT, "utf-8")
     screen, terminal = os.openpty()

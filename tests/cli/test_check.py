@@ -1,10 +1,10 @@
-import shlex
 from collections import Counter
 
 import pytest
 
 import vocabbridge as vb
 from tests.checkpoints.toys import save, tables, words
+from tests.systems import split_command
 
 
 @pytest.mark.parametrize(("size", "code", "verdict"), [(30, 0, "ok"), (28, 1, "mismatch")])
@@ -25,7 +25,7 @@ def test_the_commands_that_it_gives_find_the_vocabulary(cli, tmp_path, monkeypat
     vb.save(vb.build(Counter(text.split()), like="torchtext-classic"), "all.json")
     model = save("my model", tables({"emb.weight": (22, 4)}))
     shown = cli("check", model, "--vocab", "all.json").stdout
-    truncate, fit = (shlex.split(line)[1:] for line in shown.splitlines() if line[:2] == "  ")
+    truncate, fit = (split_command(line)[1:] for line in shown.splitlines() if line[:2] == "  ")
     assert cli(*truncate).returncode == cli(*fit).returncode == 0
     assert vb.load("truncated.json").tokens == vb.load("rebuilt.json").tokens
     assert cli("check", model, "--vocab", "rebuilt.json").returncode == 0

@@ -1,6 +1,7 @@
-import select
+import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -131,5 +132,8 @@ def test_each_line_is_answered_before_the_next_is_read(tmp_path):
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
     ) as child:
         child.stdin.write(b"the\n")
-        assert select.select([child.stdout], [], [], 60)[0]
-        assert child.stdout.readline() == b"4\n"
+        answer = ThreadPoolExecutor(1).submit(child.stdout.readline)
+        try:
+            assert answer.result(60) == f"4{os.linesep}".encode()
+        finally:
+            child.kill()

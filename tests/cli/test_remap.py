@@ -1,5 +1,4 @@
 import json
-import shlex
 from pathlib import Path
 
 import numpy
@@ -7,6 +6,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, save, tables, words
+from tests.systems import IS_WINDOWS, split_command
 from vocabbridge.core.tensor import Tensor
 
 
@@ -29,10 +29,11 @@ def test_the_tensors_are_listed(cli, command):
 
 
 def test_the_suggested_flags_work_as_pasted(cli, command):
-    save("in", tables({"my $(emb).weight": (9, 4), "rnn.weight": (9, 9)}))
+    name = "my &(emb).weight" if IS_WINDOWS else "my $(emb).weight"
+    save("in", tables({name: (9, 4), "rnn.weight": (9, 9)}))
     refused = cli(*command)
     assert refused.returncode == 2
-    assert cli(*command, *shlex.split(refused.stderr.partition("perhaps:")[2])).returncode == 0
+    assert cli(*command, *split_command(refused.stderr.partition("perhaps:")[2])).returncode == 0
     assert [array.shape for array in arrays_in("out").values()] == [(11, 4), (9, 9)]
 
 

@@ -9,6 +9,7 @@ import zipapp
 import pytest
 
 from tests.compat.programs import RUN, python, write_files, write_notebook
+from tests.systems import IS_WINDOWS, needs_links, posix_only
 
 SURROUNDINGS = """
     import atexit, sys
@@ -34,11 +35,20 @@ def assert_as_python(folder, *words):
 
 
 @pytest.mark.parametrize(
-    "program", ["tools/train.py", "link.py", "train.pyc", "tools", "app.zip", "-m tools.train"]
+    "program",
+    [
+        "tools/train.py",
+        pytest.param("link.py", marks=needs_links),
+        "train.pyc",
+        "tools",
+        "app.zip",
+        "-m tools.train",
+    ],
 )
 def test_a_program_has_pythons_surroundings(program, tmp_path):
     write_files(tmp_path, dict.fromkeys(["tools/train.py", "tools/__main__.py"], SURROUNDINGS))
-    (tmp_path / "link.py").symlink_to("tools/train.py")
+    if program == "link.py":
+        (tmp_path / "link.py").symlink_to("tools/train.py")
     py_compile.compile(tmp_path / "tools/train.py", tmp_path / "train.pyc")
     zipapp.create_archive(tmp_path / "tools", tmp_path / "app.zip")
     assert "two words" in assert_as_python(tmp_path, *program.split(), *ARGUMENTS).stdout
@@ -52,7 +62,7 @@ def test_a_program_has_pythons_surroundings(program, tmp_path):
         ("try: 1 / 0\nexcept ZeroDivisionError: {}['key']", 1),
         ("def broken(:", 1),
         ("import sys; sys.excepthook = lambda *error: print(error[1]); 1 / 0", 1),
-        ("raise KeyboardInterrupt", -2),
+        ("raise KeyboardInterrupt", 0xC000013A if IS_WINDOWS else -2),
         ("import vocabbridge; raise vocabbridge.VocabError('its own')", 1),
     ],
 )
@@ -77,9 +87,9 @@ def test_a_script_may_declare_its_encoding(tmp_path):
     [
         ([], "no program to run"),
         (["-m"], "no program to run"),
-        (["absent.py"], "absent.py: No such file"),
+        (["absent.py"], "error: absent.py: "),
         (["--real", "--torchtext", "0.6", "-m", "train"], "give only one"),
-        (["sh", "train.sh"], "is not a Python script"),
+        (["cmd" if IS_WINDOWS else "sh", "train.sh"], "is not a Python script"),
         (["python", "train.py"], "is not a Python script"),
         (["--torchtext", "2.0", "-m", "train"], "from '0.2' to '0.18'"),
     ],
@@ -155,6 +165,7 @@ def test_the_hint_is_last_in_a_log_of_both_streams(tmp_path, monkeypatch):
         "#!/elsewhere/bin/python3.9",
     ],
 )
+@posix_only("#! lines")
 def test_an_installed_command_gets_the_stand_ins(start, tmp_path, monkeypatch):
     source = "import sys, gluonnlp; print(gluonnlp.__version__, sys.argv[1:])"
     write_files(tmp_path, {"bin/serve": f"{start}\n{source}", "serve/notes.txt": ""})

@@ -1,7 +1,9 @@
 """A program opens gluonnlp's old files, and its cache folder, with no MXNet."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 from tests.answers import recorded
 from tests.compat.programs import RUN, run_program, write_files
@@ -88,7 +90,8 @@ def test_named_vectors_come_from_the_cache_folder_or_not_at_all(tmp_path, monkey
         "[4.0, 5.0, 6.5]",
         "[7.0, 8.0]",
         "[4.0, 5.0, 6.5]",
-        "home/embedding/fasttext/wiki.en.npz is missing, and vocabbridge downloads nothing.",
+        f"{Path('home/embedding/fasttext/wiki.en.npz')} is missing,"
+        " and vocabbridge downloads nothing.",
         "load_ngrams=True needs a model that runs on MXNet.",
     ]
 
@@ -116,8 +119,8 @@ def test_a_models_vocabulary_comes_from_the_cache_folder_or_not_at_all(tmp_path)
         tmp_path, program, launcher=FORCED
     ).stdout.splitlines()
     assert found == "['b', 'one-0123abcd'] own"
-    assert "models/two-4567abcd.vocab are versions of one vocabulary" in two
-    assert three.startswith("models/three-CHECKSUM.vocab is missing")
+    assert f"models{os.sep}two-4567abcd.vocab are versions of one vocabulary" in two
+    assert three.startswith(f"models{os.sep}three-CHECKSUM.vocab is missing")
     assert model.endswith("has no gluonnlp.model.bart.")
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.compat.programs import RUN, run_program, write_files
+from tests.systems import posix_only
 
 WHO = "import gluonnlp.data; print(gluonnlp.__name__, hasattr(gluonnlp.data, 'Counter'))"
 OURS, REAL = "vocabbridge.compat.gluonnlp True\n", "gluonnlp False\n"
@@ -86,7 +87,7 @@ def test_a_name_that_we_lack_is_explained(tmp_path):
     assert errors == ["ModuleNotFoundError", "ImportError", "AttributeError"]
 
 
-@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+@pytest.mark.parametrize("method", ["spawn", pytest.param("forkserver", marks=posix_only("fork"))])
 def test_workers_and_their_workers_get_the_same_stand_ins(method, tmp_path):
     write_files(tmp_path, WORKING)
     program = f"""

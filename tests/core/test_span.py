@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.systems import IS_WINDOWS
 from vocabbridge.containers import compression
 from vocabbridge.containers.zip_file import Members
 from vocabbridge.core.span import OpenFile, Span
@@ -47,14 +48,25 @@ def read_around(span, seed):
 def test_processes_forked_while_threads_read(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(compression, "_IN_MEMORY_BYTES", -1)
     span = SPANS[kind](tmp_path / "file")
-    fork = multiprocessing.get_context("fork")
-    workers = [fork.Process(target=read_around, args=(span, n), daemon=True) for n in range(2)]
+    workers = []
+    if not IS_WINDOWS:  # It has no fork.
+        fork = multiprocessing.get_context("fork")
+        workers = [fork.Process(target=read_around, args=(span, n), daemon=True) for n in range(2)]
     with ThreadPoolExecutor(2) as threads:
         readings = [threads.submit(read_around, span, seed) for seed in (2, 3)]
         for worker in workers:
             worker.start()
-    for worker, reading in zip(workers, readings):
+    for reading in readings:
         reading.result()
+    for worker in workers:
         worker.join(60)
         assert worker.exitcode == 0
     assert span.read() == CONTENT
+
+
+def test_a_read_after_the_file_was_mapped(tmp_path):
+    """On Windows, mapping a file moves its position."""
+    span = on_disk(tmp_path / "file", CONTENT)
+    assert span.head(10) == CONTENT[:10]
+    assert span.buffer()[:] == CONTENT
+    assert span.part(20).read() == CONTENT[20:]

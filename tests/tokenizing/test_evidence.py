@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 import string
 import sys
 
@@ -10,6 +9,7 @@ import pytest
 
 import vocabbridge as vb
 from tests.cli.filters import filter_runner, vocab_of
+from tests.systems import split_command
 from tests.tokenizing.prose import commonest, counts_of, sentences, share_answered
 from vocabbridge.tokenizing.words import basic_english
 
@@ -136,7 +136,7 @@ def test_each_suggested_flag_can_be_pasted(encode):
     hints = [
         h for h in encode(vocab, line, "--tokenize").stderr.splitlines() if h.startswith("  --")
     ]
-    answers = [encode(vocab, line, *shlex.split(hint)).stdout.split() for hint in hints[:3]]
+    answers = [encode(vocab, line, *split_command(hint)).stdout.split() for hint in hints[:3]]
     assert answers[0] == [str(vocab[word]) for word in ("the", "man", "s", "day")]
     assert all(answers)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from vocabbridge.containers.lines import Lines
+from vocabbridge.containers.opening import open_input
 from vocabbridge.core.errors import prefix_errors
 from vocabbridge.core.wording import printable
 
@@ -39,7 +40,7 @@ def line_writer() -> Callable[[Iterable[str]], None]:
 def read_lines(path: str, read: Callable[[str], Read], arguments: argparse.Namespace) -> list[Read]:
     """What `read` makes of each line of a file. Its errors get the line's number."""
     with prefix_errors(path):
-        file = open(path, "rb")  # noqa: SIM115 - `Lines` names the file in its own errors.
+        file = open_input(path)  # `Lines` names the file in its own errors.
     lines, results = Lines(file, path, arguments.input_encoding or arguments.encoding), []
     with file:
         for number, line in enumerate(lines, 1):

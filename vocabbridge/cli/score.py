@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 import numpy
 
 from vocabbridge.cli import filtering, running_models, terminal
 from vocabbridge.cli.model_lines import line_writer, read_lines
+from vocabbridge.containers.opening import stat_input
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.wording import counted
 from vocabbridge.seq2seq.translate.translator import SCORING_BATCH_SIZE
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{len(targets):,}.",
             "give one translation for each source line.",
         )
-    write, size = line_writer(), os.path.getsize(arguments.source)
+    write, size = line_writer(), stat_input(arguments.source).st_size
     with terminal.progress("scoring") as progress:
         scores = engine.score(
             sources,

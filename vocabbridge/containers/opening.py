@@ -6,6 +6,7 @@ import codecs
 import os
 import re
 import stat
+from typing import BinaryIO
 
 from vocabbridge.containers import (
     mxnet_arrays,
@@ -26,6 +27,8 @@ from vocabbridge.containers.document import Document
 from vocabbridge.core.errors import ArgumentError, VocabError
 from vocabbridge.core.span import OpenFile, Span
 
+# Windows has no name for it, and no file there can have this one.
+STANDARD_INPUT = "<stdin>" if os.name == "nt" else "/dev/stdin"
 # A smaller file is read whole and closed, so that it can be replaced or removed at once.
 _KEPT_OPEN_FROM_BYTES = 8 * 2**20
 _HEAD_BYTES = 1024
@@ -73,11 +76,25 @@ _MISTAKEN = [
 ]
 
 
+def _is_windows_stdin(path: str | os.PathLike[str]) -> bool:
+    return os.name == "nt" and os.fspath(path) == STANDARD_INPUT
+
+
+def open_input(path: str | os.PathLike[str]) -> BinaryIO:
+    """`open`, for a path that may be `STANDARD_INPUT`."""
+    return open(os.dup(0) if _is_windows_stdin(path) else path, "rb")
+
+
+def stat_input(path: str | os.PathLike[str]) -> os.stat_result:
+    """`os.stat`, for a path that may be `STANDARD_INPUT`."""
+    return os.stat(0 if _is_windows_stdin(path) else path)
+
+
 def open_span(path: str | os.PathLike[str]) -> Span:
     """A file's bytes, unread if it is large. Call it under `prefix_errors(path)`."""
     if os.path.isdir(path):
         raise VocabError("it is a folder.", "give the vocabulary or checkpoint file inside it.")
-    file = open(path, "rb")  # noqa: SIM115 - the OpenFile closes it.
+    file = open_input(path)  # The OpenFile closes it.
     status = os.fstat(file.fileno())
     if stat.S_ISREG(status.st_mode) and status.st_size >= _KEPT_OPEN_FROM_BYTES:
         return Span(OpenFile(file, on_disk=True), 0, status.st_size)

@@ -8,7 +8,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import IO, Any, NamedTuple
 
 from vocabbridge.core.errors import VocabError
@@ -54,7 +54,8 @@ class OpenFile(ByteSource):
     ) -> None:
         self.on_disk = on_disk
         self.packed_size = packed_size
-        self._lock = threading.Lock()
+        # A fork copies a lock even while another thread holds it, so only Windows has one.
+        self._lock = nullcontext() if hasattr(os, "pread") else threading.Lock()
         self._maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
         self._use(file)
         if on_disk:
@@ -92,19 +93,21 @@ class OpenFile(ByteSource):
         super().read_into(start + filled, target[filled:])
 
     def _read_at(self, start: int, size: int) -> bytes:
-        """A fork shares a file's position, and copies a lock even while another thread holds it."""
         if isinstance(self.file, io.BytesIO):
             return self.file.getvalue()[start : start + size]
-        if self.on_disk and hasattr(os, "pread"):
-            return _read_without_position(self.file.fileno(), start, size)
-        with self._lock:  # Windows, which has no fork either
-            self.file.seek(start)
-            return self.file.read(size)
+        parts = []
+        with self._lock:
+            descriptor = self.file.fileno()
+            while size and (part := _pread(descriptor, min(size, _MOST_READ_BYTES), start)):
+                parts.append(part)
+                start, size = start + len(part), size - len(part)
+        return b"".join(parts)
 
     def buffer(self, start: int, size: int) -> bytes | mmap.mmap:
         if not self.on_disk or start or not size:
             return self.read(start, size)
-        mapped = mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ)
+        with self._lock:  # On Windows this moves the file's position.
+            mapped = mmap.mmap(self.file.fileno(), size, access=mmap.ACCESS_READ)
         self._maps.add(mapped)
         return mapped
 
@@ -128,12 +131,13 @@ _OPEN_FILES: weakref.WeakSet[OpenFile] = weakref.WeakSet()
 _MOST_READ_BYTES = 2**31 - 2**16
 
 
-def _read_without_position(descriptor: int, start: int, size: int) -> bytes:
-    parts = []
-    while size and (part := os.pread(descriptor, min(size, _MOST_READ_BYTES), start)):
-        parts.append(part)
-        start, size = start + len(part), size - len(part)
-    return b"".join(parts)
+def _seek_and_read(descriptor: int, size: int, start: int) -> bytes:
+    """`os.pread` for Windows. A file object's buffer would not notice that `mmap` has seeked."""
+    os.lseek(descriptor, start, os.SEEK_SET)
+    return os.read(descriptor, size)
+
+
+_pread = getattr(os, "pread", _seek_and_read)
 
 
 def let_go_of(path: str | os.PathLike[str]) -> None:

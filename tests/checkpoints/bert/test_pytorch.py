@@ -1,7 +1,6 @@
 """What the folder of a PyTorch BERT holds, and what is refused, with no framework."""
 
 import json
-import shlex
 import shutil
 
 import pytest
@@ -10,6 +9,7 @@ from numpy.testing import assert_array_equal
 import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, save, table
 from tests.locations import FIXTURES
+from tests.systems import split_command
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.pickles.views import entries
 
@@ -164,7 +164,7 @@ def test_inspect_names_it_and_gives_a_command_for_each_task(cli, source, tmp_pat
     monkeypatch.chdir(tmp_path)
     printed = cli("inspect", source).stdout
     assert "BERT in PyTorch, 2 layers, size 16, 120 tokens, pooler, a linear head" in printed
-    commands = [shlex.split(line) for line in printed.splitlines() if "--to transformers" in line]
+    commands = [split_command(line) for line in printed.splitlines() if "--to transformers" in line]
     assert [words[-1] for words in commands] == ["text-classification", "token-classification"]
     known = {"VOCABULARY": VOCAB, "N": 4}
     words = commands[0][commands[0].index("migrate") :]

@@ -1,9 +1,12 @@
+import os
+
 import numpy
 import pytest
 from numpy.testing import assert_array_equal
 
 import vocabbridge as vb
 from tests.checkpoints.toys import arrays_in, codes, save, tables
+from tests.systems import HAS_LINKS
 
 SPECIALS = ["<unk>", "<blank>", "<s>", "</s>"]
 SRC, TGT = (vb.Vocab([*SPECIALS, *letters], unk_id=0) for letters in ("abcd", "ABCD"))
@@ -32,7 +35,7 @@ def folder(tmp_path):
     (step / "config.json").write_text("{}")
     (step / "codes.bpe").write_text("a b")
     for file in step.iterdir():
-        (step.parent / file.name).symlink_to(file)
+        (os.symlink if HAS_LINKS else os.link)(file, step.parent / file.name)
     return step.parent
 
 

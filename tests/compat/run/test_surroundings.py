@@ -56,7 +56,8 @@ def test_a_python_without_vocabbridge_starts_as_usual(tmp_path):
         # Keep only the folder that `run` added, since the others may hold vocabbridge.
         os.environ["PYTHONPATH"] = os.environ["PYTHONPATH"].split(os.pathsep)[0]
         asking = "import importlib.util as u; print(u.find_spec('gluonnlp'))"
-        subprocess.run(["other/bin/python", "-c", asking], check=True)
+        python = "other/Scripts/python.exe" if os.name == "nt" else "other/bin/python"
+        subprocess.run([python, "-c", asking], check=True)
     """
     done = run_program(tmp_path, program)
     assert (done.stdout, done.stderr) == ("None\n", "")

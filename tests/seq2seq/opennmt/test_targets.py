@@ -1,6 +1,5 @@
 import json
 import math
-import shlex
 
 import numpy
 import pytest
@@ -8,6 +7,7 @@ import pytest
 import vocabbridge as vb
 from tests.seq2seq.opennmt.editing import list_again, moments_by_weight, parts_of, saved
 from tests.seq2seq.opennmt.toys import Toy
+from tests.systems import IS_WINDOWS, split_command
 from vocabbridge.containers.pickles.records import Name, call
 from vocabbridge.containers.pickles.views import attributes, entries
 from vocabbridge.core.tensor import Tensor
@@ -240,9 +240,9 @@ def test_the_eole_folder(migrate, tmp_path):
 
 
 def test_an_odd_name_stays_one_word_of_the_command(migrate, tmp_path):
-    name = "my model; it's $HOME.pt"
+    name = "my model; it's &.pt" if IS_WINDOWS else "my model; it's $HOME.pt"
     command = migrate(OLD_RNN, "opennmt-3", name)["decoding-command"].message.partition("run: ")[2]
-    assert str(tmp_path / name) in shlex.split(command)
+    assert str(tmp_path / name) in split_command(command)
 
 
 @pytest.mark.parametrize("target", ["opennmt-2", "opennmt-3", "eole"])

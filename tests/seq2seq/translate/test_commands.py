@@ -3,7 +3,6 @@
 import io
 import math
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from tests.checkpoints.migration.test_damage import WEIGHTS, assert_refused, dam
 from tests.locations import FIXTURES
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
+from tests.systems import posix_only, split_command
 
 RNN = Toy("2.3.0", "rnn")
 LINES, EXPECTED = RNN.source_lines(), RNN.translations(5)
@@ -85,9 +85,10 @@ def test_a_line_is_answered_before_the_next_is_sent():
     assert process.returncode == 0
 
 
+@posix_only("pseudo-terminals")
 def test_a_terminal_shows_progress_and_results_still_go_to_stdout():
     Path("input.txt").write_text("\n".join(LINES), "utf-8")
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     with open("input.txt") as stdin:
         command = [*PROGRAM, RNN.copied_to(Path()), "--max-length=20"]
         environment = {**os.environ, "TERM": "xterm"}
@@ -119,7 +120,8 @@ def test_score_prints_each_pairs_log_probability_and_the_perplexity(cli):
 def test_inspect_ends_with_a_command_that_translates(cli):
     model = RNN.copied_to(Path()).rename("-old model.pt")
     last_line = cli("inspect", "--", model).stdout.splitlines()[-1]
-    assert last_line == "  vocabbridge translate './-old model.pt' < input.txt"
+    words = ["vocabbridge", "translate", f".{os.sep}-old model.pt", "<", "input.txt"]
+    assert split_command(last_line) == words
 
 
 @pytest.mark.parametrize(("part", "name"), WEIGHTS)

@@ -63,7 +63,8 @@ def run_module(name: str, arguments: Sequence[str]) -> None:
 
 def run_script(script: str, arguments: Sequence[str]) -> None:
     """Run a source or compiled file, or the `__main__.py` of a folder or zip."""
-    path = os.path.join(os.getcwd(), script)
+    # Only on Windows does Python tidy the path.
+    path = os.path.abspath(script) if os.name == "nt" else os.path.join(os.getcwd(), script)
     if pkgutil.get_importer(path) is not None:
         start_program([script, *arguments], None)
         sys.path.insert(0, path)

@@ -15,6 +15,7 @@ from vocabbridge.containers.pickles.records import instance
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.settings import COPY_ATTENTION
+from vocabbridge.core.shell import with_variable
 from vocabbridge.core.wording import examples
 from vocabbridge.seq2seq import advice, token_lists
 from vocabbridge.seq2seq.model import (
@@ -29,8 +30,11 @@ from vocabbridge.seq2seq.sources.opennmt.optimizer import optimizer_state
 from vocabbridge.vocabs.formats.opennmt_3 import OPENNMT_3
 from vocabbridge.vocabs.formats.opennmt_fields import FIELDS
 
-# OpenNMT-py loads its options as an object, which torch refuses by default since 2.6.
-_TRANSLATE = ["env", "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", "onmt_translate", "-model"]
+
+def _translate_command(request: Request, settings: dict[str, object]) -> str:
+    command = successors.shell_command(["onmt_translate", "-model"], request.destination, settings)
+    # OpenNMT-py loads its options as an object, which torch refuses by default since 2.6.
+    return with_variable("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1", command)
 
 
 def _refusals_of_2(model: Checkpoint) -> Iterator[str]:
@@ -54,9 +58,7 @@ def _command_of_2(model: Checkpoint, request: Request) -> Note:
     del settings["max_length_ratio"]
     if names := model.feature_names:
         settings["src_feats"] = json.dumps({name: f"input.feat{n}" for n, name in enumerate(names)})
-    return advice.decoding_note(
-        successors.shell_command(_TRANSLATE, request.destination, settings), []
-    )
+    return advice.decoding_note(_translate_command(request, settings), [])
 
 
 def _write_2(model: Checkpoint, request: Request) -> list[Note]:
@@ -109,7 +111,7 @@ def _command_of_3(model: Checkpoint, request: Request) -> Note:
         settings["n_src_feats"] = len(features)
     if model.architecture.self_attn_type == "average":
         settings["self_attn_type"] = "average"  # Version 3 overrides the checkpoint's own.
-    command = successors.shell_command(_TRANSLATE, request.destination, settings)
+    command = _translate_command(request, settings)
     return advice.decoding_note(command, features)
 
 

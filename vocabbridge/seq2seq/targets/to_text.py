@@ -9,6 +9,7 @@ from typing import Any
 
 from vocabbridge.checkpoints.migration.contract import Request, Target
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
+from vocabbridge.containers.opening import stat_input
 from vocabbridge.containers.output import replacing_folder
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
@@ -96,7 +97,7 @@ def _bytes(value: Any) -> bytes:
 
 
 def _write(shard: Shard, request: Request) -> list[Note]:
-    lines = _Lines(request.source.stat().st_size)
+    lines = _Lines(stat_input(request.source).st_size)
     written: dict[str, str] = {}
     dropped = []
     notes: list[Note] = []
