@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from vocabbridge.containers.lines import Lines
-from vocabbridge.containers.opening import open_input
+from vocabbridge.containers.opening import checked_encoding, open_input
 from vocabbridge.core.errors import prefix_errors
 from vocabbridge.core.wording import printable
 
@@ -17,7 +17,11 @@ Read = TypeVar("Read")
 
 
 def input_lines(arguments: argparse.Namespace) -> Lines:
-    return Lines(sys.stdin.buffer, "stdin", arguments.input_encoding or arguments.encoding)
+    return Lines(sys.stdin.buffer, "stdin", _encoding(arguments))
+
+
+def _encoding(arguments: argparse.Namespace) -> str:
+    return checked_encoding(arguments.input_encoding or arguments.encoding)
 
 
 def line_writer() -> Callable[[Iterable[str]], None]:
@@ -41,7 +45,7 @@ def read_lines(path: str, read: Callable[[str], Read], arguments: argparse.Names
     """What `read` makes of each line of a file. Its errors get the line's number."""
     with prefix_errors(path):
         file = open_input(path)  # `Lines` names the file in its own errors.
-    lines, results = Lines(file, path, arguments.input_encoding or arguments.encoding), []
+    lines, results = Lines(file, path, _encoding(arguments)), []
     with file:
         for number, line in enumerate(lines, 1):
             with lines.naming_line(number):

@@ -16,7 +16,6 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
-from vocabbridge.containers.opening import checked_encoding
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
 
@@ -46,7 +45,7 @@ class Lines:
         holds_tokens: bool = False,
     ) -> None:
         self._stream, self._name, self._holds_tokens = stream, name, holds_tokens
-        self._encoding, self._encoding_flag = checked_encoding(encoding), encoding_flag
+        self._encoding, self._encoding_flag = encoding or "utf-8", encoding_flag
         self._lines_read = 0
         self.bytes_read = 0
 

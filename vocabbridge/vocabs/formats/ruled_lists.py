@@ -74,7 +74,6 @@ def _opennmt_2_tokens(
     text: str, context: ReadContext, notes: list[Note], specials: dict[str, str]
 ) -> _Tokens:
     """As training numbers the file that onmt_build_vocab wrote, with its default options."""
-    from vocabbridge.vocabs.build.recipes import RECIPES, ordered_tokens
     from vocabbridge.vocabs.guessing.text.table import read_table
 
     # OpenNMT-py 2 ends a line at every Unicode line break, and skips one that has no count.
@@ -89,7 +88,8 @@ def _opennmt_2_tokens(
         counts = dict(zip(table.tokens, (n or 0 for n in table.counts or ()))) or None
         rows = [[token] for token in table.tokens]
     ranks = counts or {row[0]: len(rows) - place for place, row in enumerate(rows)}
-    tokens = ordered_tokens(ranks, RECIPES["torchtext-classic"], list(specials.values()))
+    words = sorted(word for word, n in ranks.items() if n > 0 and word not in specials.values())
+    tokens = [*specials.values(), *sorted(words, key=ranks.__getitem__, reverse=True)]
     if len(tokens) - len(specials) > _DEFAULT_SIZE:
         flags = " ".join(f"'{token}'" for token in specials.values())
         message = (
