@@ -64,7 +64,7 @@ def read_to_compare(path: FilePath, format: str | None, encoding: str | None) ->
         return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     notes: list[Note]
     # The model's rows and the vocabulary, by the name of each one that has to be found again.
     misfits: dict[str, tuple[int, Vocab]]
@@ -72,9 +72,9 @@ class Verdict(NamedTuple):
 
 def compare(
     checkpoint: FilePath, given: Bundle | None, name: str | None, encoding: str | None
-) -> Verdict:
+) -> CheckResult:
     with prefix_errors(checkpoint):
-        model = _model_in(checkpoint, encoding)
+        model = _open_model(checkpoint, encoding)
         if not model.layers:
             raise VocabError(
                 "it holds no embedding or output tensor.", "give the file with the model's weights."
@@ -93,13 +93,13 @@ def compare(
     notes = [note for each in ([name] if name else vocabs) for note in comparison.notes_on(each)]
     reading = [note._replace(level="info") for note in bundle.notes if note.level != "info"]
     notes = [*reading, *notes, *comparison.notes_on_the_rest(), ORDER_UNPROVEN]
-    return Verdict(notes, comparison.misfits)
+    return CheckResult(notes, comparison.misfits)
 
 
 def embedding_rows(checkpoint: FilePath) -> dict[int, str]:
     """Each number of rows that the model's vocabulary may have, with a tensor that has it."""
     with prefix_errors(checkpoint):
-        layers = [weight for weight in _model_in(checkpoint, None).layers if not is_bias(weight)]
+        layers = [weight for weight in _open_model(checkpoint, None).layers if not is_bias(weight)]
         if not layers:
             raise VocabError("it holds no embedding.", "give the file with the model's weights.")
     tables = [w for w in layers if role_of(w) == "embedding"] or [max(layers, key=_rows)]
@@ -118,7 +118,7 @@ class _Model(NamedTuple):
     padded_to: int | None = None
 
 
-def _model_in(checkpoint: FilePath, encoding: str | None) -> _Model:
+def _open_model(checkpoint: FilePath, encoding: str | None) -> _Model:
     if not os.path.isdir(checkpoint):
         document = open_document(checkpoint, encoding)
         findings = find_vocabs(document)
@@ -165,7 +165,9 @@ class _Comparison:
         vocab = self._vocabs[name]
         tokens = counted(len(vocab), "token")
         own = self._own_name(name)
-        weights = self._model.tables.get(own) or self._by_name(name) or self._by_size(name)
+        weights = (
+            self._model.tables.get(own) or self._find_by_name(name) or self._find_by_size(name)
+        )
         self._compared.update(weights)
         for weight in weights:
             if _rows(weight) == len(vocab):
@@ -205,7 +207,7 @@ class _Comparison:
             ):
                 yield Note("not-compared", f"{weight} was compared with no vocabulary.", "info")
 
-    def _by_name(self, name: str) -> list[Weight]:
+    def _find_by_name(self, name: str) -> list[Weight]:
         """The tables of the vocabulary's side of a translation model."""
         named = [weight for weight in self._layers if owner_of(weight, self._vocabs) == name]
         if not any(weight in self._embeddings for weight in named):
@@ -229,7 +231,7 @@ class _Comparison:
             return any(2 * rows > size for size in sizes)
         return any(rows >= size or is_near(rows, size) for size in sizes)
 
-    def _by_size(self, name: str) -> list[Weight]:
+    def _find_by_size(self, name: str) -> list[Weight]:
         size = len(self._vocabs[name])
         taken = {len(vocab) for vocab in self._vocabs.values()} - {size}
         free = [weight for weight in self._layers if _rows(weight) not in taken]
@@ -239,7 +241,7 @@ class _Comparison:
         if fitting and (not embeddings or any(weight in self._tables for weight in fitting)):
             return [w for w in free if w in fitting or self._was_meant_to_fit(w, fitting)]
         if embeddings or len(free) == len(self._layers):
-            return _nearest(embeddings or _likely_tables(free), size)
+            return _nearest_in_size(embeddings or _likely_tables(free), size)
         # The others have their tables. This one may be a set of labels, or have no tensor at all.
         return [w for w in free if w in self._tables and is_near(_rows(w), size)]
 
@@ -276,6 +278,6 @@ def _likely_tables(layers: list[Weight]) -> list[Weight]:
     return outputs or [weight for weight in layers if _rows(weight) == tallest]
 
 
-def _nearest(tables: list[Weight], size: int) -> list[Weight]:
+def _nearest_in_size(tables: list[Weight], size: int) -> list[Weight]:
     rows = min(map(_rows, tables), key=lambda rows: abs(rows - size), default=0)
     return [weight for weight in tables if _rows(weight) == rows]

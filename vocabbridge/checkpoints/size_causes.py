@@ -54,10 +54,14 @@ def _causes_of_more_rows(gap: int, vocab: Vocab) -> Iterator[str]:
         yield "the last row is for unknown words, which have an id and no token"
         return
     ends = (*vocab.tokens[:_MOST_SPECIALS], *vocab.tokens[-_MOST_SPECIALS:])
-    roles = {*vocab.specials, *(suggested_role(token) for token in ends if token is not None)}
+    roles = {
+        *vocab.specials,
+        *(suggested_role(token) for token in ends if token and is_bracketed(token)),
+    }
     lacking = [f"<{role}>" for role in ("unk", "pad") if role not in roles]
     if gap <= (_MOST_SPECIALS if len(lacking) == 2 else len(lacking)):
-        yield f"{_specials(gap)} missing from the vocabulary, which has no {' or '.join(lacking)}"
+        missing = _count_specials_in_words(gap)
+        yield f"{missing} missing from the vocabulary, which has no {' or '.join(lacking)}"
     if multiple := padding_multiple(len(vocab) + gap, len(vocab)):
         yield f"the rows were padded to a multiple of {multiple}, which moves no id"
 
@@ -100,6 +104,6 @@ def _is_sorted_up_to_a_break(before: Sequence[Any], after: Sequence[Any]) -> boo
     return list(before) == sorted(before) and list(after) == sorted(after) and before[-1] > after[0]
 
 
-def _specials(number: int) -> str:
+def _count_specials_in_words(number: int) -> str:
     noun = "special token" if number == 1 else "special tokens"
     return f"{_NUMBER_WORDS[number]} {noun}"

@@ -96,7 +96,7 @@ def visits(root: object, places: Collection[StoredAt] = ()) -> Iterator[Visit]:
             elif torch_objects.optimizer_parts(visit.node):
                 visit = visit._replace(part="optimizer")
             yield visit
-            pending += reversed(list(_below(visit)))
+            pending += reversed(list(_visits_below(visit)))
 
 
 def vectors_of(vocab: Vocab) -> Tensor | None:
@@ -110,7 +110,7 @@ def is_tensor(node: object) -> bool:
     return is_opaque or torch_objects.is_torch_tensor(node) or as_tensor(node) is not None
 
 
-def _below(visit: Visit) -> Iterator[Visit]:
+def _visits_below(visit: Visit) -> Iterator[Visit]:
     name = dotted(visit.holder, visit.key)
     for key, node, part in _children(visit.node, visit.part):
         if type(node) not in SCALARS:

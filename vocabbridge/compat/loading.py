@@ -35,7 +35,9 @@ def _upgrade_unpickled_layers(torch: Any) -> None:
     def set_upgraded_state(module: Any, state: dict[str, Any]) -> None:
         # The program may have changed a layer in any way, and torch then decides what loads.
         with contextlib.suppress(Exception):
-            state = upgrade_state(type(module), state)
+            # Where there are GPUs, the program may still mean to use those that it names.
+            if not (isinstance(module, torch.nn.DataParallel) and torch.cuda.is_available()):
+                state = upgrade_state(type(module), state)
         set_state(module, state)
 
     torch.nn.Module.__setstate__ = set_upgraded_state

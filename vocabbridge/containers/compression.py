@@ -1,4 +1,4 @@
-"""gzip, bz2, xz and joblib's zlib around any other container."""
+"""gzip, bz2, xz and joblib's zlib around any other container, unpacked whole or as a stream."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError
@@ -27,6 +27,7 @@ _SIGNATURES = {
 _MODULES = {"gzip": "gzip", "bz2": "bz2", "xz": "lzma", "lzma": "lzma"}
 SIGNATURE_BYTES = 16
 UNPACK_HINT = "if you trust the file, give it uncompressed."
+_BUFFER_BYTES = 2**20
 _IN_MEMORY_BYTES = 64 * 2**20
 
 
@@ -60,13 +61,13 @@ def unpacked_chunks(span: Span, compression: str | None) -> Iterator[bytes]:
         yield from span.chunks()
         return
     total = 0
-    for chunk in _decompressed(span, compression):
+    for chunk in _decompress_chunks(span, compression):
         total += len(chunk)
         check_unpacked_size(total, span.size)
         yield chunk
 
 
-def _decompressed(span: Span, compression: str) -> Iterator[bytes]:
+def _decompress_chunks(span: Span, compression: str) -> Iterator[bytes]:
     try:
         if compression == "zlib":
             yield from _zlib_chunks(span)
@@ -101,7 +102,7 @@ def unpack(span: Span, compression: str) -> Span:
     try:
         for chunk in unpacked_chunks(span, compression):
             if not on_disk and content.tell() > _IN_MEMORY_BYTES:
-                content, on_disk = _moved_to_disk(content), True
+                content, on_disk = _move_to_disk(content), True
             content.write(chunk)
         content.flush()
     except BaseException:
@@ -110,7 +111,7 @@ def unpack(span: Span, compression: str) -> Span:
     return Span(OpenFile(content, on_disk=on_disk, packed_size=span.size), 0, content.tell())
 
 
-def _moved_to_disk(content: IO[bytes]) -> IO[bytes]:
+def _move_to_disk(content: IO[bytes]) -> IO[bytes]:
     import shutil
     import tempfile
 
@@ -118,3 +119,28 @@ def _moved_to_disk(content: IO[bytes]) -> IO[bytes]:
     content.seek(0)
     shutil.copyfileobj(content, file)
     return file
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(self._rest))
+        buffer[:size] = self._rest[:size]
+        self._rest = self._rest[size:]
+        return size
+
+
+def chunks_of(span: Span) -> Iterator[bytes]:
+    """The content piece by piece, compressed or not, so that memory does not follow its size."""
+    return unpacked_chunks(span, compression_of(span.head(SIGNATURE_BYTES)))
+
+
+def stream_of(chunks: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Chunks(chunks), _BUFFER_BYTES)

@@ -101,7 +101,7 @@ def as_array(node: Any) -> Array | None:
         data, dtype, shape, order = node.args[:4]
         array = _checked_array((shape, dtype, order == "F", data))
         if array is not None and order == "K" and len(node.args) > 4 and node.args[4] is not None:
-            return _transposed(array, checked_sizes(node.args[4]))
+            return _transpose_array(array, checked_sizes(node.args[4]))
         return array
     if path.endswith("._create_array") and len(node.args) >= 3:  # dill
         state = node.args[2]
@@ -122,7 +122,7 @@ def _checked_array(state: tuple[Any, ...]) -> Array | None:
     return Array(shape, dtype, bool(state[2]), data, state[1])
 
 
-def _transposed(array: Array, axes: tuple[int, ...]) -> Array:
+def _transpose_array(array: Array, axes: tuple[int, ...]) -> Array:
     if sorted(axes) != list(range(len(array.shape))):
         raise VocabError("one of its numpy arrays has a damaged order of axes.")
     return array._replace(shape=tuple(array.shape[axis] for axis in axes), axis_order=axes)
@@ -151,10 +151,10 @@ def elements(array: Array) -> list[Any] | None:
     limits.TOKENS.check(count, f"an array has {count:,} elements")
     if count > 1 and not array.dtype.size:  # Any number of them would fit in no bytes.
         raise VocabError("one of its numpy arrays is damaged.")
-    return _decoded(array.data.part(0, count * array.dtype.size).read(), array.dtype, count)
+    return _decode_elements(array.data.part(0, count * array.dtype.size).read(), array.dtype, count)
 
 
-def _decoded(data: bytes, dtype: Dtype, count: int) -> list[Any] | None:
+def _decode_elements(data: bytes, dtype: Dtype, count: int) -> list[Any] | None:
     if dtype.kind in "SU":
         cells = (data[index * dtype.size : (index + 1) * dtype.size] for index in range(count))
         if dtype.kind == "S":
@@ -179,7 +179,7 @@ def scalar(node: Any) -> Any:
         dtype = dtype._replace(size=len(data))
     if dtype is None or data is None or len(data) != dtype.size:
         return node
-    return (_decoded(data, dtype, 1) or [node])[0]
+    return (_decode_elements(data, dtype, 1) or [node])[0]
 
 
 def dtype_record(text: str) -> Record:

@@ -111,9 +111,11 @@ class _Pickles:
 
 def write(root: object, file: IO[bytes]) -> None:
     """Write records as a plain pickle. A `Tensor` among them becomes a numpy array."""
-    from vocabbridge.containers.pickles.writer import pickled  # A plain `load` writes nothing.
+    from vocabbridge.containers.pickles.writer import (
+        pickle_records,
+    )  # A plain `load` writes nothing.
 
-    file.write(pickled(root, _plain_substitute))
+    file.write(pickle_records(root, _plain_substitute))
 
 
 def _plain_substitute(node: object) -> object:

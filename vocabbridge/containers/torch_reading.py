@@ -74,7 +74,9 @@ class TorchStorage(Storage):
         self.view_of: tuple[TorchStorage, int] | None = None
 
 
-def _storage(key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage]) -> Any:
+def _resolve_persistent_id(
+    key: Any, locate: Callable[[str, TorchStorage, int], TorchStorage]
+) -> Any:
     """What stands for a persistent id. `locate` finds or remembers the data for a key."""
     kind = key[0] if type(key) is tuple and len(key) > 1 else None
     if kind == "module":  # A class, beside the source code that old versions saved with it.
@@ -106,7 +108,7 @@ def read_zip(members: Members, encoding: str) -> Document | None:
             storage.big_endian = big_endian
         return storages.setdefault(key, storage)
 
-    hooks = Hooks(encoding, lambda key: _storage(key, locate))
+    hooks = Hooks(encoding, lambda key: _resolve_persistent_id(key, locate))
     unpickler = Unpickler(members.span(pickles[0]).stored_size)
     root, _ = unpickler.read(members.checked_bytes(pickles[0]), 0, hooks)
     if f"{folder}constants.pkl" not in members.names:
@@ -145,7 +147,9 @@ def read_stream(span: Span, encoding: str) -> Any:
     views: dict[tuple[TorchStorage, tuple[int, ...]], TorchStorage] = {}
 
     def persistent(key: Any) -> Any:
-        whole = _storage(key, lambda name, new, size: storages.setdefault(name, (new, size))[0])
+        whole = _resolve_persistent_id(
+            key, lambda name, new, size: storages.setdefault(name, (new, size))[0]
+        )
         if key[0] != "storage" or len(key) < 6 or type(key[5]) is not tuple:
             return whole
         view = TorchStorage(whole.class_name)

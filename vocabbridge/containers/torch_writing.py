@@ -9,7 +9,7 @@ from typing import IO, Any
 from vocabbridge.containers.pickles.records import Name, Persistent, Record, call
 from vocabbridge.containers.pickles.views import callee_path
 from vocabbridge.containers.pickles.walking import walk
-from vocabbridge.containers.pickles.writer import pickled, write_pickle
+from vocabbridge.containers.pickles.writer import pickle_records, write_pickle
 from vocabbridge.containers.torch_reading import (
     MAGIC_NUMBER,
     STORAGE_CLASSES,
@@ -40,7 +40,7 @@ def write(
     for name, content in small.items():
         list(archive.add(f"archive/{name}", Span.of(content)))
     for key, storage in enumerate(contents.storages):
-        contents.report(archive.add(f"archive/data/{key}", _little_endian(storage)))
+        contents.report(archive.add(f"archive/data/{key}", _little_endian_span(storage)))
     archive.finish()
 
 
@@ -56,7 +56,7 @@ def write_stream(
     file.write(contents.pickle + write_pickle(keys))
     for storage in contents.storages:
         file.write(struct.pack("<q", _class_and_count(storage)[1]))
-        contents.report(map(file.write, _little_endian(storage).chunks()))
+        contents.report(map(file.write, _little_endian_span(storage).chunks()))
 
 
 class _Contents:
@@ -71,9 +71,12 @@ class _Contents:
         _unnest_storages(root)
         self.storages: list[Storage] = []
         self._key_ending = key_ending
-        self.pickle = pickled(root, self._substitute)
+        self.pickle = pickle_records(root, self._substitute)
         self._progress = progress
-        self._done, self._total = 0, sum(_whole(storage).nbytes for storage in self.storages)
+        self._done, self._total = (
+            0,
+            sum(_as_flat_tensor(storage).nbytes for storage in self.storages),
+        )
 
     def _substitute(self, node: object) -> Any:
         if type(node) is Tensor:
@@ -94,8 +97,8 @@ class _Contents:
                 self._progress(self._done, self._total)
 
 
-def _little_endian(storage: Storage) -> Span:
-    whole = _whole(storage)
+def _little_endian_span(storage: Storage) -> Span:
+    whole = _as_flat_tensor(storage)
     if not storage.big_endian:
         return storage.span.part(0, whole.nbytes)
     return computed_span(
@@ -103,7 +106,7 @@ def _little_endian(storage: Storage) -> Span:
     )
 
 
-def _whole(storage: Storage) -> Tensor:
+def _as_flat_tensor(storage: Storage) -> Tensor:
     return Tensor(storage, [storage.length])
 
 
@@ -111,7 +114,7 @@ def _class_and_count(storage: Storage) -> tuple[Name, int]:
     usual = STORAGE_CLASSES.get(storage.dtype, "UntypedStorage")
     name = storage.class_name if isinstance(storage, TorchStorage) else usual
     if name == "UntypedStorage":
-        return Name("torch.storage", "UntypedStorage"), _whole(storage).nbytes
+        return Name("torch.storage", "UntypedStorage"), _as_flat_tensor(storage).nbytes
     return Name("torch", name), storage.length
 
 

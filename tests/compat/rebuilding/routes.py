@@ -35,8 +35,8 @@ CALLABLES = {
 
 
 class Own:
-    def method(self):
-        return 1
+    def method(self, *arguments):
+        os.mkdir("called")
 
 
 def partial(function, args):
@@ -53,6 +53,8 @@ def disguises(path):
         partial(Name.of("collections.defaultdict"), (partial(name, args),)),
         call("builtins.getattr", module, name.name),
         call("builtins.getattr", call("builtins.__import__", name.module), name.name),
+        Name(__name__, "Own.method"),
+        call("builtins.getattr", instance(f"{__name__}.Own", {}), "method"),
         Name(__name__, f"Own.method.__globals__.{path}"),
         call("builtins.getattr", instance(f"{__name__}.Own", {}), "__class__"),
     ]

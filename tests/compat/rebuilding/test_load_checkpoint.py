@@ -189,7 +189,7 @@ def test_allowed_classes_are_made_as_by_pickle(reload, protocol, monkeypatch):
     values = [Listed("ab"), Mapped(a=1), Color.RED, Config(3), Pair(1, [2])]
     stored = [Lang(), Stateful(), *values]
     monkeypatch.setattr(Lang, "__init__", None)
-    allow = [Lang, Stateful, shout, *map(type, values)]
+    allow = [Lang, Lang.split, Stateful, shout, *map(type, values)]
     lang, stateful, *loaded = reload(stored, protocol, allow=allow)
     assert [(type(each), each) for each in loaded] == [(type(each), each) for each in values]
     assert (lang.tokenize("a|b"), lang.clean("a"), stateful.total) == (["a", "b"], "A", 3)
@@ -239,8 +239,9 @@ def test_a_function_that_is_not_allowed_fails_only_when_it_is_called(reload):
     for placeholder in (named, partial):
         with pytest.raises(vb.VocabError, match=r"allow=\[shout\]"):
             placeholder("text")
-    with pytest.raises(vb.VocabError, match=r"Lang\.split"):
-        method("text")
+    for placeholder in (method, reload(Lang(), 2, allow=[Lang]).tokenize):
+        with pytest.raises(vb.VocabError, match=r"allow=\[Lang, Lang\.split\]"):
+            placeholder("text")
     assert repr(reload(named, 2)) == repr(named)
 
 

@@ -4,6 +4,6 @@ Three rules keep it safe:
 
 - A name is only ever a key, into `fixed_lists.py` or into the caller's `allow`.
 - Items and state go only into an object that was just made, and never through `setattr`.
-- A function or class that is stored as a value is one that the caller allowed, one from a short
-  list that touches nothing but its arguments, or a `Placeholder`.
+- A function or class that is stored as a value is one that the caller allowed, a listed one that
+  touches nothing but its arguments, or a `Placeholder`.
 """

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -96,17 +95,6 @@ class AllowList:
         if len(members) > 1 or len(self._stored_paths.get(name, ())) > 1:
             members = [member for member in members if _path_of(member) == path]
         return members[0] if len(members) == 1 else None
-
-    def find_method(self, owner: Any, name: str) -> Any:
-        """A method that the caller wrote, of an allowed class or of its object, or None."""
-        kind = owner if isinstance(owner, type) else type(owner)
-        if kind not in self._members.get(kind.__name__, ()) or name.startswith("__"):
-            return None
-        method = inspect.getattr_static(kind, name, None)
-        function = getattr(method, "__func__", method)
-        if not inspect.isfunction(function) or is_library_name(_path_of(function)):
-            return None
-        return method.__get__(None if owner is kind else owner, kind)
 
     def missing_error(self, paths: Collection[str]) -> VocabError:
         """One error for every class that the file needs and we may not make."""

@@ -11,7 +11,13 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from vocabbridge.compat.rebuilding import fixed_lists, values
-from vocabbridge.compat.rebuilding.allow import LAMBDA, AllowList, Placeholder, last_name
+from vocabbridge.compat.rebuilding.allow import (
+    LAMBDA,
+    AllowList,
+    Placeholder,
+    is_library_name,
+    last_name,
+)
 from vocabbridge.compat.rebuilding.layers import upgrade_state
 from vocabbridge.containers import numpy_records, torch_reading
 from vocabbridge.containers.pickles import views
@@ -23,9 +29,9 @@ from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import Storage, Tensor
 from vocabbridge.core.wording import printable, short_repr
 
-# A step yields each node that it needs, and is sent the node's object. So the depth of a file
+# A task yields each node that it needs, and is sent the node's object. So the depth of a file
 # costs no recursion.
-Steps = Generator[Any, Any, Any]
+Task = Generator[Any, Any, Any]
 
 _UNCHANGED = SCALARS - {LegacyText}
 _FUNCTION_MAKERS = ("._create_function", "._make_function", "._fill_function", "._make_skel_func")
@@ -38,6 +44,8 @@ _PLAIN_ARRAYS = ("", "torch.Tensor", "numpy.ndarray", "numpy.memmap", "numpy.cor
 # What `copyreg._reconstructor` may take for the built-in base of a class.
 _BASES = (object, dict, list, tuple, set, frozenset, str, int, float)
 _SHARED_BY_THE_PROCESS = (type, types.ModuleType, types.FunctionType, types.MethodType)
+_CLASSIC_VOCABS = ("torchtext.vocab.Vocab", "torchtext.legacy.vocab.Vocab")
+_CYTHON_CALL = "gluonnlp.data.fast_bert_tokenizer.__pyx_unpickle_"
 _LONGEST_REASON = 200
 
 
@@ -53,12 +61,12 @@ class Builder:
     def build(self, root: Any) -> Any:
         if self._allow:
             self._allow.note_stored_paths(_stored_name(node) for node, _ in walk(root))
-        pending: list[tuple[Any, Steps]] = [(None, self._each([root]))]
+        pending: list[tuple[Any, Task]] = [(None, self._build_each([root]))]
         result = None
         while pending:
-            node, steps = pending[-1]
+            node, task = pending[-1]
             try:
-                wanted = steps.send(result)
+                wanted = task.send(result)
             except StopIteration as finished:
                 # A cycle through a tuple or through arguments has built the node already.
                 result = self._keep(node, finished.value)
@@ -71,7 +79,7 @@ class Builder:
                     result = self._built[id(wanted)][1]
                 else:
                     limits.NESTING.check(len(pending), "its data is nested too deeply")
-                    pending.append((wanted, self._steps(wanted)))
+                    pending.append((wanted, self._build_node(wanted)))
                     result = None
         if self._missing:
             raise self._allow.missing_error(self._missing)
@@ -90,7 +98,7 @@ class Builder:
         what = short_repr(views.class_path(node) or "data")
         raise VocabError(f"its {what} cannot be rebuilt ({reason}).") from error
 
-    def _each(self, nodes: Sequence[Any]) -> Steps:
+    def _build_each(self, nodes: Sequence[Any]) -> Task:
         if _UNCHANGED.issuperset(map(type, nodes)):
             return list(nodes)
         made = []
@@ -98,22 +106,22 @@ class Builder:
             made.append(node if type(node) in _UNCHANGED else (yield node))
         return made
 
-    def _steps(self, node: Any) -> Steps:
+    def _build_node(self, node: Any) -> Task:
         kind = type(node)
         if kind is Record:
-            return (yield from self._record(node))
+            return (yield from self._build_record(node))
         if kind is Table or isinstance(node, dict):
             made = self._keep(node, {})
-            made.update((yield from self._pairs(views.as_table(node))))
+            made.update((yield from self._build_pairs(views.as_table(node))))
             return made
         if kind is list:
             made = self._keep(node, [])
-            made += yield from self._each(node)
+            made += yield from self._build_each(node)
             return made
         if kind is tuple:
-            return tuple((yield from self._each(node)))
+            return tuple((yield from self._build_each(node)))
         if kind is Name:
-            return self._named_value(node.path)
+            return self._find_value(node.path)
         if kind is LegacyText:
             return str.__str__(node)
         if kind is Span:
@@ -124,12 +132,12 @@ class Builder:
             return self._arrays.torch_storage(node).storage()
         raise VocabError("it refers to data that is not in the file, or is of an unknown type.")
 
-    def _pairs(self, table: Table | None) -> Steps:
+    def _build_pairs(self, table: Table | None) -> Task:
         if table is None:
             return ()
-        keys = yield from self._each(table.keys)
+        keys = yield from self._build_each(table.keys)
         _check_keys(keys)
-        return zip(keys, (yield from self._each(table.values)))
+        return zip(keys, (yield from self._build_each(table.values)))
 
     def _find_allowed(self, path: str) -> Any:
         return self._mark_allowed(self._allow.find(path))
@@ -139,48 +147,48 @@ class Builder:
             self._allowed[id(found)] = found
         return found
 
-    def _named_value(self, path: str) -> Any:
-        owner, _, name = path.rpartition(".")
+    def _find_value(self, path: str) -> Any:
         found = self._find_allowed(path)
-        if found is None:
-            found = self._mark_allowed(self._allow.find_method(self._allow.find(owner), name))
         if found is None:
             found = fixed_lists.listed_value(path)
         return Placeholder(path) if found is None else found
 
-    def _record(self, record: Record) -> Steps:
+    def _build_record(self, record: Record) -> Task:
         path = views.class_path(record)
         if name := _stored_name(record):
-            return self._named_value(name)
+            return self._find_value(name)
         if path in _GETATTR:
-            return (yield from self._attribute(*record.args[:2]))
+            return (yield from self._build_attribute(*record.args[:2]))
         if path in _PARTIAL:
-            return (yield from self._partial(record))
+            return (yield from self._build_partial(record))
         if path in ("builtins.MethodType", "types.MethodType"):  # dill's way to store a method
             function, owner = record.args[:2]
-            return (yield from self._attribute(owner, last_name(_stored_name(function))))
+            return (yield from self._build_attribute(owner, last_name(_stored_name(function))))
         if (allowed := self._find_allowed(path)) is not None:
-            return (yield from self._allowed_object(record, allowed))
+            return (yield from self._build_allowed_object(record, allowed))
         if path in values.PLAIN_CALLS:
-            return values.PLAIN_CALLS[path](*(yield from self._plain_arguments(record.args)))
+            return values.PLAIN_CALLS[path](*(yield from self._build_plain_arguments(record.args)))
         if path in ("builtins.set", "builtins.frozenset"):
-            members = yield from self._each(_required(views.as_set(record)))
+            members = yield from self._build_each(_require_content(views.as_set(record)))
             _check_keys(members)
             return set(members) if path == "builtins.set" else frozenset(members)
         if path in ("_codecs.encode", "builtins.bytes", "builtins.bytearray"):
-            data = _required(numpy_records.span_of(record)).read()
+            data = _require_content(numpy_records.span_of(record)).read()
             return bytearray(data) if path == "builtins.bytearray" else data
-        made = yield from self._array(record, path)
+        made = yield from self._build_array(record, path)
         if made is not None:
             return made
+        if path.startswith(_CYTHON_CALL):  # Its arguments are the class, a checksum and the state.
+            path = path.replace("__pyx_unpickle_", "")
+            record.args, record.state = (), record.state or record.args[2]
         if path == "torchtext.vocab.Vocab" and "_modules" in views.attributes(record):
             path = fixed_lists.MODERN_VOCAB  # 0.10 gave the classic class's name to the new one.
         if (listed := fixed_lists.listed_class(path)) is not None:
-            return (yield from self._listed_object(record, listed))
+            return (yield from self._build_listed_object(record, listed))
         return (yield from self._note_missing(record, path))
 
-    def _plain_arguments(self, nodes: Sequence[Any]) -> Steps:
-        arguments = yield from self._each(nodes)
+    def _build_plain_arguments(self, nodes: Sequence[Any]) -> Task:
+        arguments = yield from self._build_each(nodes)
         for node, made in zip(nodes, arguments):
             parts = made if type(made) is tuple else [made]
             is_plain = _UNCHANGED.issuperset(map(type, parts))
@@ -190,7 +198,7 @@ class Builder:
         is_text = bool(nodes) and type(nodes[0]) is LegacyText
         return [nodes[0], *arguments[1:]] if is_text else arguments
 
-    def _array(self, record: Record, path: str) -> Steps:
+    def _build_array(self, record: Record, path: str) -> Task:
         """One of torch's or numpy's values, or None for any other record."""
         if path.startswith(_TENSOR_CALLS) or path in _TENSOR_CLASSES:
             tensor = self._arrays.pickled_tensor(record)
@@ -198,12 +206,14 @@ class Builder:
                 tensor = tensor.as_subclass(subclass)
             if tensor is not None and path.endswith(("_with_state", "_from_type_v2")):
                 self._keep(record, tensor)
-                self._set_attributes(tensor, (yield from self._each(record.args[3:]))[0], True)
+                self._set_attributes(
+                    tensor, (yield from self._build_each(record.args[3:]))[0], True
+                )
             return tensor
         if (storage := torch_reading.as_storage(record)) is not None:
             return (yield storage)
         if (array := numpy_records.as_array(record)) is not None:
-            items = (yield from self._each(array.data)) if type(array.data) is list else None
+            items = (yield from self._build_each(array.data)) if type(array.data) is list else None
             made = self._arrays.numpy_array(array, items)
             arguments = record.args[1] if path.endswith("._create_array") else record.args
             subclass = self._array_subclass(arguments)
@@ -225,38 +235,45 @@ class Builder:
             self._missing[path] = None
         return allowed
 
-    def _attribute(self, owner: Any, name: str) -> Steps:
+    def _build_attribute(self, owner: Any, name: str) -> Task:
         """A method, or a function inside a class. An owner that is not allowed is not built."""
         if type(name) is not str:
             raise TypeError("an attribute's name is not text")
         if owner_name := _stored_name(owner):
-            return self._named_value(f"{owner_name}.{name}")
-        path = views.class_path(owner)
-        method = None
-        if self._allow.find(path) is not None:
-            method = self._mark_allowed(self._allow.find_method((yield owner), name))
-        elif name == "_default_unk_index" and path.endswith(".vocab.Vocab"):
+            return self._find_value(f"{owner_name}.{name}")
+        path = views.class_path(owner) or "builtins.object"
+        if name == "_default_unk_index" and path in _CLASSIC_VOCABS:
             vocab = yield owner
-            method = types.MethodType(type(vocab)._default_unk_index, vocab)
-        return method or Placeholder(f"{path or 'builtins.object'}.{name}")
+            return types.MethodType(type(vocab)._default_unk_index, vocab)
+        # Allowing a class allows none of its methods, since a file could bind any arguments.
+        function, kind = self._allow.find(f"{path}.{name}"), self._allow.find(path)
+        if function is not None and inspect.getattr_static(kind, name, None) is function:
+            return self._mark_allowed(types.MethodType(function, (yield owner)))
+        names = [last_name(path), name]
+        advice = None
+        if all(map(str.isidentifier, names)) and not is_library_name(path):
+            advice = f"if it is yours, give allow=[{names[0]}, {'.'.join(names)}]."
+        return Placeholder(f"{path}.{name}", advice)
 
-    def _partial(self, record: Record) -> Steps:
+    def _build_partial(self, record: Record) -> Task:
         """Stored arguments could make a listed function fill the memory, so few take them."""
         stored, args, keywords = record.state[:3]
-        (function,) = yield from self._each([stored])
+        (function,) = yield from self._build_each([stored])
         takes_arguments = any(function is harmless for harmless in (int, float, defaultdict))
         if not takes_arguments and id(function) not in self._allowed:
             return Placeholder(_stored_name(stored) or "functools.partial")
-        args, keywords = yield from self._each([args, keywords])
-        return functools.partial(function, *_of_type(args, tuple), **_of_type(keywords or {}, dict))
+        args, keywords = yield from self._build_each([args, keywords])
+        return functools.partial(
+            function, *_require_type(args, tuple), **_require_type(keywords or {}, dict)
+        )
 
-    def _allowed_object(self, record: Record, allowed: Any) -> Steps:
+    def _build_allowed_object(self, record: Record, allowed: Any) -> Task:
         """What `pickle` would make of it."""
         constructor = views.callee_path(record)
-        args = yield from self._each(record.args)
+        args = yield from self._build_each(record.args)
         if id(record) in self._built or self._missing:
             made = self._keep(record, Placeholder(""))
-            yield from self._each([record.items, record.table, record.state])
+            yield from self._build_each([record.items, record.table, record.state])
             return made
         if constructor == "copyreg._reconstructor":
             _, base, content = args
@@ -264,9 +281,11 @@ class Builder:
                 raise TypeError("its base class is not a built-in type")
             made = base.__new__(allowed, *([] if base is object else [content]))
             if base in (dict, list, set):
-                base.__init__(made, _of_type(content, (dict, list, set)))
+                base.__init__(made, _require_type(content, (dict, list, set)))
         elif constructor == "copyreg.__newobj_ex__":
-            made = allowed.__new__(allowed, *_of_type(args[1], tuple), **_of_type(args[2], dict))
+            made = allowed.__new__(
+                allowed, *_require_type(args[1], tuple), **_require_type(args[2], dict)
+            )
         elif constructor == "copyreg.__newobj__":
             made = allowed.__new__(allowed, *args[1:])
         else:
@@ -276,36 +295,38 @@ class Builder:
         if has_content and isinstance(made, _SHARED_BY_THE_PROCESS):
             raise TypeError("it would change a class, a function or a module")
         if record.items:
-            type(made).extend(made, (yield from self._each(record.items)))
-        for key, value in (yield from self._pairs(record.table)):
+            type(made).extend(made, (yield from self._build_each(record.items)))
+        for key, value in (yield from self._build_pairs(record.table)):
             made[key] = value
         yield from self._restore_state(made, record.state, is_listed=False)
         return made
 
-    def _listed_object(self, record: Record, listed: Any) -> Steps:
+    def _build_listed_object(self, record: Record, listed: Any) -> Task:
         made = self._keep(record, listed.__new__(listed))
         _check_arguments(record, made)
         if listed is defaultdict and record.args:
-            (factory,) = yield from self._each(record.args[:1])
+            (factory,) = yield from self._build_each(record.args[:1])
             made.default_factory = _constant_factory(record, factory) or factory
         if isinstance(made, dict):
-            for key, value in (yield from self._pairs(views.as_table(record))):
+            for key, value in (yield from self._build_pairs(views.as_table(record))):
                 made[key] = value
         elif listed is deque:
-            items = yield from self._each([*(record.args or [()])[0], *(record.items or ())])
+            items = yield from self._build_each([*(record.args or [()])[0], *(record.items or ())])
             made.__init__(items, *record.args[1:2])
         yield from self._restore_state(made, record.state, is_listed=True)
         if listed.__name__ == "WeightNorm" and not str(made.name)[:1].isalpha():
             raise ValueError("it would assign to a private attribute")
         return made
 
-    def _restore_state(self, made: Any, stored: Any, *, is_listed: bool) -> Steps:
+    def _restore_state(self, made: Any, stored: Any, *, is_listed: bool) -> Task:
         if stored is None:
             return
         if type(stored) is Table and id(stored) not in self._built:
-            state = yield from self._steps(stored)  # An object and its attributes are one level.
+            state = yield from self._build_node(
+                stored
+            )  # An object and its attributes are one level.
         else:
-            (state,) = yield from self._each([stored])
+            (state,) = yield from self._build_each([stored])
         if self._missing:
             return
         kind = type(made)
@@ -315,7 +336,7 @@ class Builder:
             return
         if is_listed:
             # A defaultdict would call its factory for each entry that the class looks for.
-            self._check_attributes(kind, _of_type(state, (dict, tuple, bytes)))
+            self._check_attributes(kind, _require_type(state, (dict, tuple, bytes)))
         torch = sys.modules.get("torch")
         if torch and isinstance(made, torch.nn.Module) and _is_module_state(state, is_listed):
             state = upgrade_state(kind, state)
@@ -326,7 +347,7 @@ class Builder:
         if own:
             if is_listed:
                 self._check_attributes(type(made), own)
-            vars(made).update(_of_type(own, dict) if is_listed else dict.items(own))
+            vars(made).update(_require_type(own, dict) if is_listed else dict.items(own))
         for name, value in dict.items(slots or {}):
             slot = inspect.getattr_static(type(made), name, None)
             if type(slot) is not types.MemberDescriptorType or name.startswith("__"):
@@ -340,12 +361,12 @@ class Builder:
             if is_method and id(value) not in self._allowed:
                 raise TypeError(f"its attribute {short_repr(name)} would hide a method")
 
-    def _note_missing(self, record: Record, path: str) -> Steps:
+    def _note_missing(self, record: Record, path: str) -> Task:
         """Go on through its parts, so that one error can list every class."""
         self._missing[path or "the result of another call"] = None
         made = self._keep(record, Placeholder(path))
         if not path.startswith(_TENSOR_CALLS):
-            yield from self._each([*record.args, record.items, record.table, record.state])
+            yield from self._build_each([*record.args, record.items, record.table, record.state])
         return made
 
 
@@ -389,13 +410,13 @@ def _is_module_state(state: Any, is_listed: bool) -> bool:
     return is_listed or (isinstance(state, dict) and "_modules" in state)
 
 
-def _required(content: Any) -> Any:
+def _require_content(content: Any) -> Any:
     if content is None:
         raise TypeError("its content is damaged")
     return content
 
 
-def _of_type(value: Any, kinds: Any) -> Any:
+def _require_type(value: Any, kinds: Any) -> Any:
     if type(value) not in (kinds if isinstance(kinds, tuple) else (kinds,)):
         raise TypeError(f"it has a {type(value).__name__} where that type is not expected")
     return value

@@ -106,7 +106,11 @@ _CLASSES = {
     **_gluonnlp("vocab.vocab", "Vocab", "vocab"),
     **_gluonnlp("vocab.bert", "BERTVocab", "vocab"),
     **_gluonnlp("data.utils", "Counter DefaultLookupDict Splitter", "data"),
-    **_gluonnlp("data.transforms", "PadSequence ClipSequence", "data"),
+    **_gluonnlp("data.transforms", "PadSequence ClipSequence BERTSentenceTransform", "data"),
+    **_gluonnlp("data.transforms", "BERTBasicTokenizer BERTTokenizer", "data"),
+    **_gluonnlp(
+        "data.fast_bert_tokenizer", "BasicTokenizer WordpieceTokenizer", "data.word_pieces"
+    ),
     **_gluonnlp("embedding.token_embedding", "TokenEmbedding FastText GloVe Word2Vec", "embedding"),
     **_homes("mxnet.ndarray.ndarray", "NDArray", f"{_COMPAT}gluonnlp.mxnet.ndarray"),
 }
@@ -115,7 +119,8 @@ MODERN_VOCAB = "torchtext.vocab.vocab.Vocab"
 
 def listed_value(path: str) -> Any:
     """The function, class or dtype that may be stored under this name, or None."""
-    return _listed(path, _VALUES)
+    # Of the layers' classes, only this one fills memory when it is called with no arguments.
+    return None if path.endswith(".Transformer") else _listed(path, _VALUES)
 
 
 def listed_class(path: str) -> Any:

@@ -10,6 +10,7 @@ import copy
 import functools
 import re
 import warnings
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
@@ -37,7 +38,7 @@ def upgrade_state(module_class: type, stored: State) -> State:
     paths = (f"{base.__module__}.{base.__name__}" for base in module_class.__mro__)
     layer = next(filter(None, map(stock_layer, paths)))
     state = {name: value for name, value in stored.items() if name not in _OBSOLETE}
-    if not all(isinstance(state.get(registry), dict) for registry in _REGISTRIES):
+    if not all(type(state.get(registry)) in (dict, OrderedDict) for registry in _REGISTRIES):
         raise ValueError("it lacks the parameters, buffers or submodules that every module has")
     for pattern, upgrade in _UPGRADES.items():
         if re.fullmatch(pattern, layer.name):
@@ -138,12 +139,6 @@ def _keep_interpolation(state: State) -> None:
     state.setdefault("recompute_scale_factor", True if state.get("size") is None else None)
 
 
-def _forget_gpus(state: State) -> None:
-    """With no devices, `DataParallel` only calls its module."""
-    if not any(weight.is_cuda for weight in state["_modules"]["module"].parameters()):
-        state["device_ids"] = []
-
-
 _UPGRADES: dict[str, Callable[[State], object]] = {
     "LSTM|GRU|RNN": _list_recurrent_weights,
     "Conv.*": _derive_padding,
@@ -153,7 +148,7 @@ _UPGRADES: dict[str, Callable[[State], object]] = {
     "TransformerEncoder": _keep_padded_outputs,
     "(?!Adaptive).*Loss": _name_reduction,
     "Upsample": _keep_interpolation,
-    "DataParallel": _forget_gpus,
+    "DataParallel": lambda state: state.update(device_ids=[]),  # It then only calls its module.
     "ParameterList": lambda state: state.setdefault("_size", len(state["_parameters"])),
     "ParameterDict": lambda state: state.setdefault("_keys", dict.fromkeys(state["_parameters"])),
 }

@@ -169,7 +169,7 @@ def _from_state_bytes(kind: Any) -> Callable[..., Any]:
 # Calls whose arguments are all numbers, text, bytes or the results of such calls.
 PLAIN_CALLS: dict[str, Callable[..., Any]] = {
     "builtins.complex": complex,
-    "builtins.int": int,
+    "builtins.int": lambda digits, base: int(digits, 16),  # As the reader keeps a long one
     "builtins.range": range,
     "builtins.xrange": range,
     "builtins.slice": slice,

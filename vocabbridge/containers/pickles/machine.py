@@ -327,12 +327,12 @@ _VALUES: dict[bytes, Callable[[Machine], Any]] = {
 }
 
 
-def _pushing(value: Callable[[Machine], Any]) -> Callable[[Machine], None]:
+def _push_result_of(value: Callable[[Machine], Any]) -> Callable[[Machine], None]:
     return lambda machine: machine.stack.append(value(machine))
 
 
 _EFFECTS: dict[bytes, Callable[[Machine], object]] = {
-    **{opcode: _pushing(value) for opcode, value in _VALUES.items()},
+    **{opcode: _push_result_of(value) for opcode, value in _VALUES.items()},
     b"(": lambda m: m.marks.append(len(m.stack)),
     b"0": Machine.discard,  # POP
     b"1": Machine.pop_marked,

@@ -85,7 +85,7 @@ def _run(machine: Machine, position: int) -> tuple[Any, int]:
             if following == 0x94 and not machine.sparse_memo:
                 remember(text)
                 if data[end + 1] == 0x8C and end >= next_text_run:
-                    position = text_run(machine, end)
+                    position = _decode_text_run(machine, end)
                     # After a short run, wait, or each string would cost a whole window.
                     next_text_run = end + TEXT_WINDOW if position - end < TEXT_WINDOW // 16 else 0
                 position += 1
@@ -115,7 +115,7 @@ def _run(machine: Machine, position: int) -> tuple[Any, int]:
             push(_INT32(data, position + 1)[0])
             position += 5
         elif opcode == 0x6A:  # LONG_BINGET
-            position = fetch_run(machine, position)
+            position = _decode_fetch_run(machine, position)
         elif opcode == 0x2E:  # STOP
             return machine.pop(), position + 1
         elif opcode in OPERATIONS:
@@ -138,7 +138,7 @@ _split_texts = re.compile("(?s)\x94\x8c(.)").split
 TEXT_WINDOW = 4096
 
 
-def fetch_run(machine: Machine, position: int) -> int:
+def _decode_fetch_run(machine: Machine, position: int) -> int:
     """Decode from a LONG_BINGET for as long as the pattern repeats. Returns where it ends."""
     data = machine.data
     following = data[position + 5 : position + 6]
@@ -147,9 +147,9 @@ def fetch_run(machine: Machine, position: int) -> int:
         machine.stack += machine.fetch(struct.unpack_from("<I", data, position + 1))
         return position + 5
     end = position + size * _MOST_REPEATS
-    repeats = _leading(data[position:end:size], b"j")
+    repeats = _count_leading(data[position:end:size], b"j")
     if following in _FETCH_LAYOUTS:
-        repeats = min(repeats, _leading(data[position + 5 : end : size], following))
+        repeats = min(repeats, _count_leading(data[position + 5 : end : size], following))
     values = list(struct.unpack_from("<" + layout * repeats, data, position))
     step = len(layout) // 2
     values[::step] = machine.fetch(values[::step])
@@ -157,11 +157,11 @@ def fetch_run(machine: Machine, position: int) -> int:
     return position + size * repeats
 
 
-def _leading(opcodes: bytes, opcode: bytes) -> int:
+def _count_leading(opcodes: bytes, opcode: bytes) -> int:
     return len(opcodes) - len(opcodes.lstrip(opcode))
 
 
-def text_run(machine: Machine, position: int) -> int:
+def _decode_text_run(machine: Machine, position: int) -> int:
     """Decode the remembered short strings that follow the MEMOIZE at `position`.
 
     Returns the position of the last one's MEMOIZE. A string can itself hold the bytes that we split

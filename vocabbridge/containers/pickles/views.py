@@ -50,7 +50,7 @@ def class_name(node: object) -> str:
     return class_path(node).rpartition(".")[2]
 
 
-def _wrapped(record: Record) -> Any:
+def _wrapped_content(record: Record) -> Any:
     """The list or dict that a record only wraps, or that a subclass of one was made from."""
     path = callee_path(record)
     if path == "copyreg._reconstructor" and len(record.args) == 3:
@@ -72,7 +72,7 @@ def as_table(node: object) -> Table | None:
         return node.table
     path = class_path(node)
     is_mapping = path in _MAPPINGS or path.endswith((".Counter", ".FreqDist"))
-    content = _wrapped(node) or (node.args[0] if is_mapping and node.args else None)
+    content = _wrapped_content(node) or (node.args[0] if is_mapping and node.args else None)
     if type(content) is Table or isinstance(content, dict):
         return as_table(content)
     if is_mapping and type(content) is list:  # Python 2's OrderedDict is a list of pairs.
@@ -89,7 +89,7 @@ def table_of_pairs(pairs: list[Any] | tuple[Any, ...]) -> Table | None:
 def as_list(node: object) -> list[Any] | tuple[Any, ...] | None:
     """The items of a list or tuple, or of a subclass of list."""
     if type(node) is Record:
-        node = _wrapped(node) if node.items is None else node.items
+        node = _wrapped_content(node) if node.items is None else node.items
     return node if isinstance(node, (list, tuple)) else None
 
 

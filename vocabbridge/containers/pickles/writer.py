@@ -36,7 +36,7 @@ def write_pickle(root: object, substitute: Callable[[Any], Any] | None = None) -
     return b"\x80\x02" + writer.out + b"."
 
 
-def pickled(root: object, substitute: Callable[[Any], Any]) -> bytes:
+def pickle_records(root: object, substitute: Callable[[Any], Any]) -> bytes:
     """`write_pickle`, with our error."""
     try:
         return write_pickle(root, substitute)
@@ -44,7 +44,7 @@ def pickled(root: object, substitute: Callable[[Any], Any]) -> bytes:
         raise VocabError(f"it cannot be written as a pickle: {error}.") from None
 
 
-def _indexed(short: bytes, long: bytes, index: int) -> bytes:
+def _opcode_with_index(short: bytes, long: bytes, index: int) -> bytes:
     return short + bytes((index,)) if index < 256 else long + _UINT32(index)
 
 
@@ -56,7 +56,7 @@ def _integer(number: int) -> bytes:
     if -(2**31) <= number < 2**31:
         return b"J" + number.to_bytes(4, "little", signed=True)
     digits = number.to_bytes(number.bit_length() // 8 + 1, "little", signed=True)
-    return _indexed(b"\x8a", b"\x8b", len(digits)) + digits
+    return _opcode_with_index(b"\x8a", b"\x8b", len(digits)) + digits
 
 
 class _Writer:
@@ -83,7 +83,7 @@ class _Writer:
             self._record(call("_codecs.encode", node.decode("latin-1"), "latin1"))
         elif kind is Name:
             self._name(node)
-        elif not self._fetched(id(node)):
+        elif not self._fetch_if_remembered(id(node)):
             self._compound(node)
 
     def _compound(self, node: Any) -> None:
@@ -111,17 +111,17 @@ class _Writer:
             self.write(self.substitutes[id(node)])
 
     def _remember(self, key: object) -> None:
-        self.out += _indexed(b"q", b"r", len(self.memo))
+        self.out += _opcode_with_index(b"q", b"r", len(self.memo))
         self.memo[key] = len(self.memo)
 
-    def _fetched(self, key: object) -> bool:
+    def _fetch_if_remembered(self, key: object) -> bool:
         index = self.memo.get(key)
         if index is not None:
-            self.out += _indexed(b"h", b"j", index)
+            self.out += _opcode_with_index(b"h", b"j", index)
         return index is not None
 
     def _text(self, text: str) -> None:
-        if not self._fetched(text):
+        if not self._fetch_if_remembered(text):
             data = text.encode("utf-8", "surrogatepass")
             if len(data) >= 2**32:
                 raise PickleError("protocol 2 cannot hold a string of 4 GB")
@@ -134,7 +134,7 @@ class _Writer:
             self._record(call("builtins.getattr", Name(name.module, owner), attribute))
         elif not name.path.isprintable():  # A line break would end the name, and begin opcodes.
             raise PickleError("a class name holds a control character")
-        elif not self._fetched((name.module, name.name)):
+        elif not self._fetch_if_remembered((name.module, name.name)):
             self.out += f"c{name.module}\n{name.name}\n".encode()
             self._remember((name.module, name.name))
 
@@ -145,13 +145,13 @@ class _Writer:
         self.out += b"" if len(items) in _SHORT_TUPLES else b"("
         self._each(items)
         self.out += _SHORT_TUPLES.get(len(items), b"t")
-        self._first_of_itself(items)
+        self._remember_unless_written(items)
 
     def _record(self, record: Record) -> None:
         self.alive.append(record)
         self._each((record.callee, record.args))
         self.out += b"\x81" if record.new else b"R"
-        if not self._first_of_itself(record):
+        if not self._remember_unless_written(record):
             return
         self._batches(record.items or (), 1, b"e")
         self._assignments(record.table or Table())
@@ -159,11 +159,11 @@ class _Writer:
             self.write(record.state)
             self.out += b"b"
 
-    def _first_of_itself(self, node: object) -> bool:
+    def _remember_unless_written(self, node: object) -> bool:
         """Remember a node, unless a cycle through its own parts has written it already."""
         if id(node) in self.memo:
             self.out += b"0"
-            return not self._fetched(id(node))
+            return not self._fetch_if_remembered(id(node))
         self._remember(id(node))
         return True
 

@@ -229,6 +229,7 @@ def torch_routes(named, args):
         ),
         layer("container.Sequential", _modules=Table(["0"], [named])),
         layer("transformer.TransformerEncoderLayer", activation=named),
+        layer("container.Sequential", _modules=call("collections.defaultdict", named)),
         layer("conv.Conv1d", padding=named),
         layer("rnn.GRU", mode=named, _all_weights=[[named]]),
         layer("rnn.GRU", mode="GRU", _all_weights=[["__class__"]]),
