@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat, takewhile
 from typing import Any
 
+from vocabbridge.containers.compression import chunks_of, stream_of
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.lines import Lines
-from vocabbridge.containers.streams import chunks_of, stream_of
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.core import limits
 from vocabbridge.core.errors import VocabError

@@ -15,13 +15,12 @@ from itertools import chain, islice
 from typing import IO, Any, Literal, NamedTuple
 
 from vocabbridge.containers.arrays import unwrap_scalars
-from vocabbridge.containers.compression import compression_of
+from vocabbridge.containers.compression import chunks_of, compression_of, stream_of
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.lines import Lines
 from vocabbridge.containers.opening import has_signature, read_document
 from vocabbridge.containers.pandas_records import series_table
 from vocabbridge.containers.pickles.views import as_list, as_table, table_of_pairs
-from vocabbridge.containers.streams import chunks_of, stream_of
 from vocabbridge.core import thresholds
 from vocabbridge.core.bundle import choose, notes_about
 from vocabbridge.core.errors import ArgumentError, VocabError

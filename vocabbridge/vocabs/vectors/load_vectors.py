@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from vocabbridge.containers.arrays import as_sequence, as_tensor, unwrap_scalar, unwrap_scalars
-from vocabbridge.containers.compression import check_unpacked_size
+from vocabbridge.containers.compression import check_unpacked_size, chunks_of, stream_of
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.opening import (
     checked_encoding,
@@ -21,7 +21,6 @@ from vocabbridge.containers.opening import (
     refuse_mistaken,
 )
 from vocabbridge.containers.pickles.views import as_list, entries
-from vocabbridge.containers.streams import chunks_of, stream_of
 from vocabbridge.containers.text import text_or_bytes
 from vocabbridge.containers.word_lists import FASTTEXT_MAGIC, binary_rows, checked_width, is_binary
 from vocabbridge.core.arguments import checked_integer
