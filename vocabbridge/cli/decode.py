@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import sys
-from itertools import filterfalse
+from itertools import takewhile
 
 from vocabbridge.cli import filtering, options, terminal
 from vocabbridge.core.errors import VocabError, prefix_errors
@@ -64,28 +64,36 @@ class _Decoder:
         self._pads_with_zero = is_keras(vocab) and vocab.tokens[:1] == (None,)
         self._on_terminal = sys.stdout.isatty()
         self._spell = Remembered(self._spell_id).__getitem__
+        self._parse = Remembered(_parse_id).__getitem__
+        self._unknown_id = str(vocab.unk_id)
 
     def decode(self, line: str) -> str:
-        ids = _parse_ids(line)
-        if self._pads_with_zero:
-            ids = [index for index in ids if index != 0]
-        if self._end_id is not None and self._end_id in ids:
-            ids = ids[: ids.index(self._end_id)]
+        has_separators = "," in line or ";" in line or "[" in line or "]" in line
+        ids = (line.translate(_SEPARATORS) if has_separators else line).split()
+        if self._pads_with_zero or self._end_id is not None:
+            ids = self._sentence_of(ids)
         self.total += len(ids)
-        self.unknown += ids.count(self._vocab.unk_id)  # type: ignore[arg-type]
-        if not self._detokenizes:
-            return "".join(map(self._spell, ids))
-        tokens = self._vocab.decode(ids)
-        if None in tokens:
-            raise _unused_id_error(ids[tokens.index(None)])
-        return self._escaped(self._vocab.detokenize(ids, marks=self._marks)) + " "
+        self.unknown += ids.count(self._unknown_id)
+        text = "".join(map(self._spell, ids))
+        if self._detokenizes:
+            text = self._vocab.detokenize([*map(int, ids)], marks=self._marks)
+            return self._escaped(text) + " "
+        return text
 
-    def _spell_id(self, index: int) -> str:
+    def _sentence_of(self, fields: list[str]) -> list[str]:
+        """The ids before the end token, without Keras's padding."""
+        ids = takewhile(lambda index: index != self._end_id, [*map(self._parse, fields)])
+        return [str(index) for index in ids if index or not self._pads_with_zero]
+
+    def _spell_id(self, field: str) -> str:
+        index = _parse_id(field)
         is_inside = 0 <= index < len(self._tokens)
         token = self._tokens[index] if is_inside else self._vocab.decode([index])[0]
         if token is None:
-            raise _unused_id_error(index)
-        return "" if token in self._skipped else self._escaped(as_text(token)) + " "
+            raise VocabError(f"no token has the id {index}.")
+        if self._detokenizes or token in self._skipped:
+            return ""
+        return self._escaped(as_text(token)) + " "
 
     def _escaped(self, text: str) -> str:
         if text.isprintable():
@@ -95,20 +103,9 @@ class _Decoder:
         return printable(text) if self._on_terminal else text
 
 
-def _unused_id_error(index: int) -> VocabError:
-    return VocabError(f"no token has the id {index}.")
-
-
-def _parse_ids(line: str) -> list[int]:
-    # `int` alone also takes underscores and the digits of other scripts.
-    if line.isascii() and "_" not in line and "," not in line:
-        try:
-            return [*map(int, line.split())]
-        except ValueError:
-            pass
-    fields = line.translate(_SEPARATORS).split()
-    for field in filterfalse(_ID.fullmatch, fields):
+def _parse_id(field: str) -> int:
+    if not _ID.fullmatch(field):
         raise VocabError(
             f"{short_repr(field)} is not an id.", "give whole numbers, between spaces or commas."
         )
-    return [*map(int, fields)]
+    return int(field)

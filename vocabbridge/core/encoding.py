@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, repeat
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocabbridge.core import limits
@@ -110,6 +111,8 @@ def _look_up(
 
 def to_list(values: Any) -> list[Any]:
     """A list, a numpy array, or a torch or MXNet tensor, as a list."""
+    if type(values) is list:
+        return values[:]
     if hasattr(values, "asnumpy"):
         values = values.asnumpy()
         whole = values.astype("int64")
@@ -130,6 +133,13 @@ def is_batch(values: list[Any]) -> bool:
 
 def tokens_at(tokens: Sequence[Token], ids: list[Any], stop_id: int | None) -> list[Token]:
     """The tokens of the ids that come before `stop_id`."""
+    if stop_id is None and len(ids) > 1:
+        try:  # Indexing refuses all that is no id, but for negative numbers and booleans.
+            lowest = min(ids)
+            if type(lowest) is int and lowest >= 0:
+                return [*itemgetter(*ids)(tokens)]
+        except (IndexError, TypeError, ValueError):
+            pass
     if not set(map(type, ids)) <= {int}:
         ids = [checked_integer(i.item() if hasattr(i, "item") else i, "an id") for i in ids]
     if stop_id in ids:

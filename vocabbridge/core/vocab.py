@@ -281,6 +281,11 @@ class Vocab:
         """
         values = encoding.to_list(ids)
         if encoding.is_batch(values):
+            is_plain = not (stop_at_eos or skip_specials)
+            if is_plain and all(
+                type(row) is list and row and type(row[0]) is int for row in values
+            ):
+                return [encoding.tokens_at(self._tokens, row, None) for row in values]
             options = {"stop_at_eos": stop_at_eos, "skip_specials": skip_specials}
             return [self.decode(row, **options) for row in values]
         stop_id = self._role_id("eos") if stop_at_eos else None

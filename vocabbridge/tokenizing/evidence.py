@@ -10,8 +10,8 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import product
+from functools import cached_property, lru_cache
+from itertools import filterfalse, product
 from typing import Any, NamedTuple
 
 from vocabbridge.core import settings
@@ -419,21 +419,34 @@ class FoundTokenizer:
         return Note("found-tokenizer", message, "info")
 
     def split(self, text: str) -> list[str]:
-        table = self._table
-        answers = self._answers(text)
+        tokens = self._only_splitter([text]) if self._only_splitter else self._agreed_tokens(text)
+        for token in filterfalse(self._table.__contains__, tokens):
+            if reason := self._doubt_about(token):
+                raise self._refusal(f"{short_repr(token)} may not be an unknown word: {reason}")
+        return tokens
+
+    @cached_property
+    def _doubt_about(self) -> Callable[[str], str | None]:
+        doubts = self._doubts
+        return lru_cache(2**16)(lambda t: next((d.reason for d in doubts if d.concerns(t)), None))
+
+    @cached_property
+    def _only_splitter(self) -> Split | None:
+        """For the usual case, in which one tokenizer fits and no line needs a closer look."""
+        if not self._shown or len(self._choices) != 1:
+            return None
+        is_special = self._shown[0].spec.startswith(("moses", "characters"))
+        return None if is_special else self._splitter(self._choices[0])
+
+    def _agreed_tokens(self, text: str) -> list[str]:
+        answers, id_of = self._answers(text), self._table.get
         first, tokens = next(answers, (None, None))
         if first is None or tokens is None:
             raise self._refusal("none that is known here fits its tokens")
         for other, theirs in answers:
-            if theirs != tokens and [*map(table.get, theirs)] != [*map(table.get, tokens)]:
+            if theirs != tokens and [*map(id_of, theirs)] != [*map(id_of, tokens)]:
                 reason = f"those that fit give other ids for {short_repr(text)}"
                 raise self._refusal(reason, first, other)
-        for token in tokens:
-            if token not in table:
-                for doubt in self._doubts:
-                    if doubt.concerns(token):
-                        reason = f"{short_repr(token)} may not be an unknown word: {doubt.reason}"
-                        raise self._refusal(reason)
         return tokens
 
     def _answers(self, text: str) -> Iterator[tuple[Choice, list[str]]]:

@@ -90,6 +90,8 @@ def splitter_for(steps: Sequence[Step], vocab: Vocab, notes: list[Note]) -> Spli
     """Runs the steps in turn. It refuses if one of them would not give the original's tokens."""
     splits = [kind_of(step).splitter(step, vocab, notes) for step in steps]
     refuse_differences(notes)
+    if len(splits) == 1:
+        return splits[0]
 
     def split_in_turn(parts: list[str]) -> list[str]:
         for split in splits:

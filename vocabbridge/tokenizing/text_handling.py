@@ -146,11 +146,11 @@ class TextEncoder:
         # Whether each word between spaces is split into subwords by itself.
         self.splits_each_word = False
         if from_settings.names_no_tokenizer(vocab):
-            found, later = (
-                found_tokenizer(vocab),
-                splitter_for(from_settings.later_steps(vocab), vocab, []),
-            )
-            self._split: Split = lambda parts: later(found.split(parts[0]))
+            found = found_tokenizer(vocab)
+            self._split: Split = lambda parts: found.split(parts[0])
+            if steps := from_settings.later_steps(vocab):
+                later = splitter_for(steps, vocab, [])
+                self._split = lambda parts: later(found.split(parts[0]))
             self.notes.append(found.note())
         else:
             steps = tokenizer_of(vocab).steps
