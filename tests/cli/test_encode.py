@@ -103,7 +103,9 @@ def test_a_mark_at_the_start_of_any_line_is_dropped(encode):
         assert encode(VOCAB, "\ufeffthe\n\ufeffthe\n", *flags).stdout == "4\n4\n"
 
 
-@pytest.mark.parametrize("flags", [[], ["--lower"], ["--tokenizer", "basic_english"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--lower"], ["--tokenizer", "basic_english"], ["--tokenize"]]
+)
 def test_a_line_that_is_read_in_parts_is_one_line(encode, flags):
     result = encode(VOCAB, "é\n" + "the new " * 60_000 + "\n\né", "--bos", "--eos", *flags)
     assert result.stdout == "2 5 3\n2 " + "4 0 " * 60_000 + "3\n2 3\n2 5 3\n"

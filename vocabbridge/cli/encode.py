@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from vocabbridge.cli import filtering, options, terminal
 from vocabbridge.core import settings
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.notes import Note
+from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, marking_in_use, replace
 from vocabbridge.core.wording import short_repr
 from vocabbridge.tokenizing import from_settings, specs
 from vocabbridge.tokenizing.steps import with_steps
-from vocabbridge.tokenizing.text_handling import Remembered, TextEncoder, TokenLookup
+from vocabbridge.tokenizing.table import kind_of
+from vocabbridge.tokenizing.text_handling import Remembered, TextEncoder
 from vocabbridge.tokenizing.tokenizer import shortcomings, tokenizer_of
+from vocabbridge.tokenizing.words import BASIC_ENGLISH
 
 # These follow an unknown word's id, or stand for a skipped one, until they have been counted.
 _UNKNOWN, _SKIPPED = "\t", "\0"
+_LONG_LINE = 2**17
+_ON_WORDS = {"whitespace", "lower", "stop_words"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -109,7 +114,7 @@ class _RawTextCheck:
     def _has_tokenizer(self) -> bool:
         kinds = {step["kind"] for step in tokenizer_of(self._vocab).steps}
         applied = {step["kind"] for step in tokenizer_of(self._for_split_text).steps}
-        return not kinds <= {*applied, "lower"}
+        return not kinds <= {*applied, "lower", "affix"}
 
     @cached_property
     def _mark(self) -> str:
@@ -117,8 +122,10 @@ class _RawTextCheck:
 
     @cached_property
     def _tokenize(self) -> Callable[[str], list[str]]:
+        # A prefix is added to each line, and says nothing of a word.
+        steps = [step for step in tokenizer_of(self._vocab).steps if step["kind"] != "affix"]
         try:
-            return TextEncoder(self._vocab).tokenize
+            return TextEncoder(with_steps(self._vocab, steps)).tokenize
         except VocabError:  # It is not in the file, or its library is not installed.
             return self._likely_tokens
 
@@ -130,15 +137,17 @@ class _RawTextCheck:
             stems += [cased[:end] for cased in (word, word.lower()) for end in (4, 3, 2, 1)]
         return next(([stem] for stem in stems if stem in self._vocab), [word])
 
-    def __call__(self, word: str, look_up: TokenLookup) -> None:
-        # A word with a subword's mark, or with Moses's escape, has been through the tokenizer.
-        is_split = (self._mark and self._mark in word) or word.startswith("&") or " " in word
-        if not self._has_tokenizer or is_split:
+    def __call__(self, word: str, table: Mapping[Token, int]) -> None:
+        if not self._has_tokenizer:
             return
-        tokens = self._tokenize(word)
-        known = [
-            t for t in tokens if look_up.table.get(t, self._vocab.unk_id) != self._vocab.unk_id
-        ]
+        # A subword's mark, Moses's escape or an n-gram's space shows that the text is split.
+        if (self._mark and self._mark in word) or word.startswith("&") or " " in word:
+            return
+        try:
+            tokens = self._tokenize(word)
+        except VocabError:
+            tokens = self._likely_tokens(word)
+        known = [t for t in tokens if table.get(t, self._vocab.unk_id) != self._vocab.unk_id]
         # A rare subword is unknown too, and some of its characters may be known.
         if known and (len(known) == len(tokens) or not self._mark):
             error = VocabError(
@@ -157,7 +166,7 @@ class _Encoder:
         self.unknown = self.total = 0
         encoder = TextEncoder(vocab)
         notes += encoder.notes
-        self._look_up, self._check = encoder.look_up, check
+        self._look_up, self._table, self._check = encoder.look_up, encoder.look_up.table, check
         # A subword tokenizer gives the unknown token in place of what it cannot spell.
         self._stand_in = None if check else vocab.specials.get("unk")
         self._split: Callable[[str], list[str]] = encoder.tokenize
@@ -170,32 +179,50 @@ class _Encoder:
             ).__getitem__
         elif check and not settings.SEQUENTIAL.of(vocab):
             self._split = lambda line: self._label(encoder.tokenize(line)[0])
-        kinds = {step["kind"] for step in tokenizer_of(vocab).steps}
-        self.takes_parts = (
-            "whitespace" in kinds
-            and kinds <= {"whitespace", "lower", "stop_words"}
-            and not from_settings.names_no_tokenizer(vocab)
-        )
-        if self.takes_parts and kinds == {"whitespace"}:
+        kinds = [kind_of(step) for step in tokenizer_of(vocab).steps]
+        names = {kind.name for kind in kinds}
+        is_stated = not from_settings.names_no_tokenizer(vocab)
+        self.takes_parts = is_stated and "whitespace" in names and names <= _ON_WORDS
+        if self.takes_parts and len(names) == 1:
             self._split = str.split
+        self._cuts_long_lines = bool(settings.SEQUENTIAL.of(vocab)) and all(
+            kind.is_by_word or kind.name in _ON_WORDS or kind is BASIC_ENGLISH for kind in kinds
+        )
 
     def _label(self, line: str) -> list[str]:
-        return [*filter(None, [line if line in self._look_up.table else line.strip()])]
+        return [*filter(None, [line if line in self._table else line.strip()])]
 
     def _spell_token(self, token: str) -> str:
-        index = self._look_up.table.get(token)
+        index = self._table.get(token)
         if index is not None and token != self._stand_in:
             return f"{index} "
         if self._check:
-            self._check(token, self._look_up)
-        return "".join(f"{index}{_UNKNOWN}" for index in self._look_up([token])) or _SKIPPED
+            self._check(token, self._table)
+        ids = self._look_up([token])
+        return f"{ids[0]}{_UNKNOWN}" if ids else _SKIPPED
 
     def encode(self, line: str) -> str:
-        text = "".join(map(self._spell, self._split(line)))
-        self.total += text.count(" ")
-        if _UNKNOWN in text or _SKIPPED in text:
-            unknown = text.count(_UNKNOWN) + text.count(_SKIPPED)
-            self.unknown += unknown
-            self.total += unknown
-            return text.replace(_UNKNOWN, " ").replace(_SKIPPED, "")
-        return text
+        if len(line) > _LONG_LINE and self._cuts_long_lines:
+            return "".join(map(self._encode_text, _cut_between_words(line)))
+        return self._encode_text(line)
+
+    def _encode_text(self, text: str) -> str:
+        ids = "".join(map(self._spell, self._split(text)))
+        if _UNKNOWN in ids:
+            self.unknown += ids.count(_UNKNOWN)
+            ids = ids.replace(_UNKNOWN, " ")
+        if _SKIPPED in ids:
+            self.unknown += ids.count(_SKIPPED)
+            self.total += ids.count(_SKIPPED)
+            ids = ids.replace(_SKIPPED, "")
+        self.total += ids.count(" ")
+        return ids
+
+
+def _cut_between_words(line: str) -> Iterator[str]:
+    """A list of all its tokens would take many times the memory of a long line."""
+    start = 0
+    while found := re.compile(r"(?<=\w )\w").search(line, start + _LONG_LINE):
+        yield line[start : found.start()]
+        start = found.start()
+    yield line[start:]
