@@ -10,6 +10,7 @@ NAMES = [
     "loading",
     "converting",
     "encoding",
+    "raw_text",
     "tokenizing",
     "subwords",
     "tables",
