@@ -157,7 +157,8 @@ def _add_space_marks(model: Model, pipeline: Pipeline) -> None:
     if model.squeezes_spaces:
         pipeline.normalizers += [replacing(rf"\A +|[ {_SPACE}]+\z", ""), replacing(" {2,}", " ")]
     if model.adds_first_space and model.marks_word_ends:
-        pipeline.normalizers.append(replacing(r"(?<=[\s\S])\z", _SPACE))
+        # Before tokenizers 0.21, a look-behind at the end of the text finds nothing.
+        pipeline.normalizers.append(replacing(r"(?!\A)\z", _SPACE))
     elif model.adds_first_space:
         pipeline.normalizers.append({"type": "Prepend", "prepend": _SPACE})
     pipeline.normalizers.append(replacing(" ", _SPACE))

@@ -22,7 +22,9 @@ def trained(path, lines=TRAINING, **options):
 
 
 def assert_same(ours, theirs, lines):
-    wrong = [case for case in zip(lines, ours, theirs, strict=True) if case[1] != case[2]]
+    ours, theirs = list(ours), list(theirs)
+    assert len(ours) == len(theirs) == len(lines)
+    wrong = [case for case in zip(lines, ours, theirs) if case[1] != case[2]]
     shortest = sorted(wrong, key=lambda case: len(case[0]))[:4]
     assert not wrong, f"{len(wrong)} lines differ:\n" + "\n".join(map(repr, shortest))
 

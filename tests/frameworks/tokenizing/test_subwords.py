@@ -14,7 +14,7 @@ from tests.frameworks.tokenizing.judging import assert_same, ids_from, judge, tr
 from tests.frameworks.tokenizing.lines import LINES, PLAIN, TRAINING
 from vocabbridge.tokenizing.steps import with_steps
 
-ENVIRONMENTS = ["splitting"]
+ENVIRONMENTS = ["splitting", "lowest"]
 
 
 def shuffled(tokens, unknown="[UNK]"):
@@ -57,6 +57,7 @@ def test_a_sentencepiece_model(algorithm, options, tmp_path):
         assert_same(list(map(vocab.detokenize, rows)), real.decode(rows), rows)
 
 
+@pytest.mark.env("splitting")
 def test_marks_stay_as_sentencepiece_leaves_them(tmp_path):
     normalize = trained(tmp_path / "m.model").normalize
     ours = written(vb.load(tmp_path / "m.model"), tmp_path)[0].normalizer.normalize_str

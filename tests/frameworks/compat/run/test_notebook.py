@@ -10,7 +10,7 @@ import pytest
 
 from tests.compat.programs import RUN, python, write_files, write_notebook
 
-ENVIRONMENTS = ["programs"]
+ENVIRONMENTS = ["programs", "lowest"]
 
 PROSE = {"cell_type": "markdown", "source": "raise SystemExit(9)"}
 
@@ -111,6 +111,7 @@ def test_a_missing_module_is_put_down_to_an_install_that_was_skipped(first, tmp_
     assert last.startswith("hint: the notebook's installs were skipped") == (first != "pass")
 
 
+@pytest.mark.env("programs")
 def test_figures_never_wait(tmp_path):
     done = run_cells(
         tmp_path,
@@ -143,6 +144,7 @@ def test_the_layout_from_before_2015_runs_under_any_name(tmp_path):
 
 
 @pytest.mark.parametrize(("options", "release"), [([], "0.9.1"), (["--torchtext", "0.6"], "0.6.0")])
+@pytest.mark.env("programs")
 def test_its_own_install_line_names_the_release_unless_the_user_does(options, release, tmp_path):
     program = "import torchtext; print(torchtext.__version__)"
     write_notebook(tmp_path / "a.ipynb", "import torch", "!pip install torchtext==0.9.1", program)

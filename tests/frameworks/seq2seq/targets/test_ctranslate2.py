@@ -16,7 +16,7 @@ from tests.seq2seq.opennmt.editing import parts_of, saved
 from tests.seq2seq.opennmt.scored import SCORED, scored_for
 from tests.seq2seq.opennmt.toys import Toy, accepted_by
 
-ENVIRONMENTS = ["onmt351"]
+ENVIRONMENTS = ["onmt351", "lowest"]
 
 
 @pytest.mark.parametrize("toy", accepted_by("ctranslate2"), ids=str)
@@ -45,6 +45,7 @@ def test_gives_the_log_probabilities_of_the_release_that_built_it(scored):
 
 
 @pytest.mark.parametrize(("weight", "layer", "heads"), [(0.05, -2, 1), (0.05, 1, 0), (0.0, -2, 2)])
+@pytest.mark.env("onmt351")
 def test_aligns_by_the_heads_that_its_own_converter_takes(weight, layer, heads):
     scored = SCORED["3.0.4-tr"]
     parts = parts_of(scored.path)

@@ -9,7 +9,7 @@ import vocabbridge as vb
 from fixtures.asking import SENTENCES
 from tests.locations import FIXTURES
 
-ENVIRONMENTS = ["tokenizers0", "tokenizers1"]
+ENVIRONMENTS = ["tokenizers0", "tokenizers1", "lowest"]
 
 
 def loaded(path):
