@@ -43,7 +43,6 @@ for row in [
     ("prepare-input", "error", RNN, "opennmt-3", lower_case),
     ("vocab-changed", "error", OLD_RNN, "eole", lambda parts: list_again(parts, "src", "<unk>", 7)),
     ("cnn-attention-changed", "error", "0.3.0-cnn", "opennmt-2"),
-    ("cnn-attention-over-batch", "warning", "0.3.0-cnn", "onnx"),
     ("cnn-padding", "warning", "0.7.0-cnn", "opennmt-2"),
     ("bridge-changed", "warning", "0.5.0-bridge", "opennmt-3"),
     ("mean-changed", "warning", "0.3.0-mean", "opennmt-2"),

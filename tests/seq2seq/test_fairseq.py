@@ -147,3 +147,15 @@ def test_inspect_names_it_and_gives_the_next_command(cli):
     assert "fairseq" in shown
     assert "post-norm" in shown
     assert "vocabbridge translate" in shown
+
+
+def test_a_weights_only_copy_is_still_read():
+    vb.migrate(WITH_ARGS.path, "plain.pt", to="weights-only")
+    assert_says_the_same("plain.pt", WITH_ARGS, vocab=WITH_ARGS.path.parent)
+
+
+def test_another_programs_args_are_not_called_fairseqs(cli):
+    def as_another_program(parts):
+        del parts["optimizer_history"], parts["model"]["decoder.version"]
+
+    assert "fairseq" not in cli("inspect", WITH_ARGS.edited(as_another_program)).stdout

@@ -58,6 +58,8 @@ class Config(NamedTuple):
     banned_ids: list[int] = []  # noqa: RUF012
     source_positions: int = POSITIONS
     target_positions: int = POSITIONS
+    # Whether a wider beam would not give the old output.
+    is_greedy_only: bool = False
 
     @property
     def rules(self) -> SearchRules:
@@ -66,9 +68,10 @@ class Config(NamedTuple):
 
 def config_of(model: Model) -> Config:
     source, target, rules = model.vocabs["src"], model.vocabs["tgt"], model.search_rules
+    is_greedy_only = model.architecture.attends_over_batch
     return Config(
         search=model.search,
-        decoding=rules.defaults,
+        decoding={**rules.defaults, "beam_size": 1} if is_greedy_only else rules.defaults,
         source_vocabs=["src", *model.feature_names],
         source_cut=model.source_cut,
         start_id=target[model.start_token],
@@ -79,6 +82,7 @@ def config_of(model: Model) -> Config:
         banned_ids=[target[model.specials["pad"]]] if rules.family == "fairseq" else [],
         source_positions=model.source_positions,
         target_positions=model.target_positions,
+        is_greedy_only=is_greedy_only,
     )
 
 

@@ -178,3 +178,11 @@ def test_a_folder_has_no_path_and_no_word_without_an_id(target):
     vb.migrate(model, "folder", to=target, tokenizer=None if target == "onnx" else "whitespace")
     written = b"".join(path.read_bytes() for path in Path("folder").rglob("*.*"))
     assert [word for word in ["clinic", *rare[:20]] if word.encode() in written] == []
+
+
+def test_a_model_that_mixed_its_beam_is_searched_only_at_beam_1():
+    translator = vb.Translator(SCORED["0.3.0-cnn"].path)
+    [[best]] = translator.translate(["w1"], max_length=3)
+    assert len(best.tokens) <= 3
+    with pytest.raises(vb.ArgumentError, match="beam size of 1"):
+        translator.translate(["w1"], beam_size=5)

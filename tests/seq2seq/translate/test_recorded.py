@@ -1,7 +1,5 @@
 """With onnxruntime and no torch, each model says what the release that made it said."""
 
-import contextlib
-
 import pytest
 
 import vocabbridge as vb
@@ -13,9 +11,7 @@ RECORDED_WITH = {"max_length": 20, "length_penalty": "none", "max_length_ratio":
 
 @pytest.mark.parametrize("scored", SCORED.values(), ids=str)
 def test_gives_the_log_probabilities_of_the_release_that_built_it(scored):
-    warned = pytest.warns(vb.VocabWarning, match="-beam_size 1")
-    with warned if scored.depends_on_batch else contextlib.nullcontext():
-        translator = vb.Translator(scored.path, threads=1)
+    translator = vb.Translator(scored.path, threads=1)
     # Beside a longer pair and a shorter one, so that its padding would show.
     sources = [f"{scored.source} w1 w2 w3", scored.source, "w2"]
     _, found, _ = translator.score(sources, ["w1", scored.target, f"{scored.target} w0"])

@@ -113,7 +113,9 @@ class FairseqModel(Model):
 
 def _recognises(document: Document) -> bool:
     parts = entries(document.root)
-    return "model" in parts and "arch" in _read_options(parts)
+    # Many other programs save a "model" beside "args" that name an "arch".
+    is_fairseq = "optimizer_history" in parts or "decoder.version" in entries(parts.get("model"))
+    return is_fairseq and "model" in parts and "arch" in _read_options(parts)
 
 
 def _read(document: Document, request: Request | None) -> FairseqModel:

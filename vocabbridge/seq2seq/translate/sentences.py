@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy
@@ -22,8 +21,6 @@ from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.vocabs.copy_attention.backends import Ids
 
 _FEATURE_MARK = "￨"
-# A language is written without spaces if this share of pairs of its tokens need none between them.
-_SAMPLED_TOKENS, _SPACELESS_SHARE = 40, 0.8
 
 
 class Sentence(NamedTuple):
@@ -40,7 +37,6 @@ class Sentences:
         self._config = config
         self._tokenizes_source = has_tokenizer(vocabs["src"])
         self._tokenizes_target = has_tokenizer(self.target_vocab)
-        self.is_spaceless = self._tokenizes_target and _is_spaceless(self.target_vocab)
 
     def source(self, line: str) -> Sentence:
         return self.of_columns(self._source_columns(_checked(line)))
@@ -63,20 +59,18 @@ class Sentences:
     ) -> tuple[int, int]:
         """The number of unknown words, and of all. Each of `targets` has its end too."""
         ids = [index for s in sources for index in s.ids[: len(s.words), 0].tolist()]
-        target_ids: list[int | None] = [index for target in targets for index in target[:-1]]
-        unknown = ids.count(self.source_vocabs[0].unk_id) + target_ids.count(
-            self.target_vocab.unk_id
-        )
+        target_ids = [index for target in targets for index in target[:-1]]
+        unknown = ids.count(self.source_vocabs[0].unk_id)
+        unknown += sum(index == self.target_vocab.unk_id for index in target_ids)
         return unknown, len(ids) + len(target_ids)
 
     def text(self, tokens: Sequence[Token]) -> str:
         vocab = self.target_vocab
         if self._config.rules.family == "fairseq":  # It never prints its unused start token.
             tokens = [token for token in tokens if token != vocab.specials.get("bos")]
-        if self._tokenizes_target and not self.is_spaceless:
-            # Unlike `detokenize`, this leaves <unk> in.
+        if self._tokenizes_target:  # Unlike `detokenize`, this leaves <unk> in.
             return self.without_affixes(text_handling(vocab).joined(tokens, None, ()))
-        return self.without_affixes(("" if self.is_spaceless else " ").join(map(as_text, tokens)))
+        return self.without_affixes(" ".join(map(as_text, tokens)))
 
     def without_affixes(self, text: str) -> str:
         """Less the prefix and the suffix that training gave every target."""
@@ -125,16 +119,6 @@ class Sentences:
 def cased_for(vocab: Vocab, words: Sequence[str]) -> Sequence[str]:
     """In lower case, if the vocabulary's Field made them so."""
     return [word.lower() for word in words] if LOWER.of(vocab) else words
-
-
-def _is_spaceless(vocab: Vocab) -> bool:
-    """Whether a pattern splits its text, and finds the tokens without spaces, as in SMILES."""
-    if [step.get("kind") for step in stored_steps(vocab)][-1:] != ["regex"]:
-        return False
-    whole = (t for t in vocab.tokens if isinstance(t, str) and vocab.tokenize(t) == [t])
-    sample = list(islice(whole, _SAMPLED_TOKENS))
-    kept_apart = sum(vocab.tokenize(a + b) == [a, b] for a in sample for b in sample)
-    return kept_apart > _SPACELESS_SHARE * len(sample) ** 2
 
 
 def _check_length(tokens: int, positions: int) -> None:

@@ -75,6 +75,9 @@ class Engine:
         """The model's defaults, under those of `options` that are not None."""
         decoding = decoding_with(self.config.decoding, options)
         refuse_ignored_options(decoding, options, self.config)
+        if self.config.is_greedy_only and decoding.beam_size > 1:
+            fact = "this model mixed the hypotheses of a beam, and that cannot be repeated."
+            raise ArgumentError(fact, "use a beam size of 1.")
         needs_attention = decoding.replace_unk or decoding.coverage_penalty != "none"
         if needs_attention and "attention" not in self._sessions[1].outputs:
             raise ArgumentError(

@@ -49,11 +49,10 @@ def compare_with_kept(
 
 def _is_same_line(engine: Engine, text: str, found: Translation) -> bool:
     # OpenNMT-py 2 left a target's prefix in its output.
-    expected, space = (
-        engine.sentences.without_affixes(text),
-        "" if engine.sentences.is_spaceless else " ",
-    )
-    return space.join(expected.split()) == space.join(found.text.split())
+    words, found_words = engine.sentences.without_affixes(text).split(), found.text.split()
+    # Under a pattern, as for SMILES, spaces between the same tokens make no difference.
+    is_respaced = "".join(words) == "".join(found_words)
+    return words == found_words or (is_respaced and engine.sentences.target(text) == found.tokens)
 
 
 def _by_source(kept: Sequence[str], sources: Sequence[Sentence], n_best: int) -> list[list[str]]:

@@ -68,7 +68,8 @@ def test_subwords_are_split_and_joined():
     parts["vocab"] = {**lists, **{side: list(map(piece, lists[side])) for side in ("src", "tgt")}}
     parts["opt"]["transforms"] = ["bpe"]
     edited = editing.saved(parts, Path("edited.pt"))
-    assert "missing-tokenizer" in [n.code for n in vb.migrate(edited, "bare", to="transformers")]
+    with pytest.raises(vb.VocabError, match=r"BPE codes.*--tokenizer"):
+        vb.migrate(edited, "bare", to="transformers")
     Path("codes").write_text("#version: 0.2\nz z\n")
     model, source, target = migrated(edited, tokenizer="codes")
     pairs = zip(map(raw, toy.source_lines()), map(raw, toy.translations(5)))

@@ -64,14 +64,13 @@ def test_given_codes_are_applied_with_the_options_of_the_training(from_folder, c
     options = {"min_length": 4, "ban_unk_token": True, "block_ngram_repeat": 2}
     texts, scores = real_results(model, split, options)
 
-    with pytest.warns(vb.VocabWarning, match="the BPE codes 'old/codes'"):
-        results = vb.Translator(model).translate(split, **options)
+    results = vb.Translator(model).translate(split, **options)
     assert [best.text for (best,) in results] == texts
 
     if from_folder:
         vb.migrate(model, "folder", to="onnx", tokenizer="codes")
     translator = vb.Translator("folder") if from_folder else vb.Translator(model, tokenizer="codes")
-    assert [note.code for note in translator.notes] == ["search-differs"]
+    assert [note.code for note in translator.notes] == ["search-differs", "text-transforms"]
     results = [best for (best,) in translator.translate(lines, **options)]
     assert [result.text for result in results] == [real.detokenize(text.split()) for text in texts]
     sentences = Engine(model, tokenizer="codes").sentences
@@ -79,11 +78,11 @@ def test_given_codes_are_applied_with_the_options_of_the_training(from_folder, c
     assert [result.score for result in results] == pytest.approx(scores, abs=1e-4)
 
 
-@pytest.mark.parametrize("transform", ["onmt_tokenize", "prefix"])
-def test_another_transform_is_named_and_not_applied(transform):
+def test_a_transform_is_named_and_not_applied_to_split_text():
     keywords = {"mode": "aggressive", "joiner_annotate": True}
-    model = with_transform(["a,b"], transforms=[transform], src_onmttok_kwargs=keywords)
+    model = with_transform(["a,b"], transforms=["onmt_tokenize"], src_onmttok_kwargs=keywords)
     _, scores = real_results(model, ["a,b"], {})
-    with pytest.warns(vb.VocabWarning, match=f"the transforms '{transform}'"):
-        [[best]] = vb.Translator(model).translate(["a,b"])
+    translator = vb.Translator(model)
+    assert "'onmt_tokenize'" in {n.code: n.message for n in translator.notes}["text-transforms"]
+    [[best]] = translator.translate(["a,b"])
     assert [best.score] == pytest.approx(scores, abs=1e-4)

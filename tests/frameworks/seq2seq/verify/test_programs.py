@@ -97,7 +97,7 @@ def test_a_broken_model_is_found(target, fault, kind, cli):
 
 def test_the_command_that_migrate_suggests_runs_the_program_quietly(target, cli, cli_process):
     model = OLD.copied_to(Path())
-    suggested = cli("migrate", model, "./-result", "--to", target).stderr.splitlines()[-1]
+    suggested = cli("migrate", model, "./-result", "--to", target).stderr.splitlines()[-2]
     assert suggested.endswith(f"run: vocabbridge verify {model} ./-result")
     write_lines("source.txt", ["", *OLD.source_lines()[:5]])
     done = cli_process("verify", model, "./-result", "--source", "source.txt")

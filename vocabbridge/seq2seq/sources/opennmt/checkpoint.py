@@ -13,6 +13,7 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import DECODER_START_TOKEN
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.wording import examples
+from vocabbridge.seq2seq.advice import AFFIXES
 from vocabbridge.seq2seq.model import Model, Value, dense_tensors, typed_option
 from vocabbridge.seq2seq.sources.opennmt.versions import (
     EARLIEST,
@@ -89,6 +90,8 @@ class Checkpoint(Model):
         }
         for option in filter(unproven.get, unproven if self.is_version_3 else ()):
             yield f"{option} is supported only in a model from before OpenNMT-py 3."
+        if self.architecture.feature_sizes and set(AFFIXES) & set(self.transforms):
+            yield "a prefix or suffix is not supported together with source features."
 
     def graph_notes(self) -> Iterator[Note]:
         architecture = self.architecture
@@ -111,12 +114,12 @@ class Checkpoint(Model):
             )
             yield Note("cnn-drift", message, "info")
         if architecture.attends_over_batch:
-            yield Note(
-                "cnn-attention-over-batch",
+            message = (
                 "it is a CNN of OpenNMT-py 0.2 to 0.5, whose attention took its softmax over all "
-                "the hypotheses of a batch. It is run as it ran with -batch_size 1 and -beam_size "
-                "1, where each source word has the weight 1; no other old output can be repeated.",
+                "the hypotheses of a batch. Only its output at -batch_size 1 and -beam_size 1 can "
+                "be repeated, so the beam size is 1."
             )
+            yield Note("cnn-attention-over-batch", message, "info")
         elif self._depended_on_batch():
             message = (
                 "in OpenNMT-py this model's output depended on the other lines of a batch. Here it "

@@ -36,8 +36,10 @@ def optimizer_state(checkpoint: Checkpoint, new_order: Iterable[str]) -> dict[st
         return None
     decay_step = saved.get("decay_step")
     state = {"training_step": step, "decay_step": decay_step if type(decay_step) is int else step}
+    if saved.get("optimizer") is None:
+        return state
     try:
-        moments = _reordered(checkpoint, members(saved.get("optimizer")), new_order)
+        moments = _reordered(checkpoint, members(saved["optimizer"]), new_order)
     except _CannotCarry as reason:
         fact = "the optimizer keeps its step, but starts its running averages anew"
         _warn(checkpoint, f"{fact}: {reason}.")
@@ -80,7 +82,7 @@ def _reordered(
     if method not in _PLAIN_OPTIMIZERS:
         raise _CannotCarry(f"the state of -optim {short_repr(method)} has a layout of its own")
     if table is None or not groups:
-        raise _CannotCarry("the file has none")
+        raise _CannotCarry("they are in an unknown layout")
     if method == "adagrad" and checkpoint.added_weights:
         raise _CannotCarry("Adagrad cannot start the added biases alone")
     group = entries(groups[0])
