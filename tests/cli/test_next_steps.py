@@ -214,7 +214,7 @@ def test_no_command_for_a_fixture_warns_or_is_refused(path, cli):
         if words[0] in ("convert", "migrate", "build") and "VOCABULARY" not in words:
             outcome = cli(*words)
             # Where the old output depended on its batch, no target can be without a warning.
-            warnings = re.findall("warning: (?!.*hypotheses of a batch).*", outcome.stderr)
+            warnings = re.findall("warning: .*", outcome.stderr)
             assert (outcome.returncode, warnings) == (0, []), outcome.stderr
 
 
