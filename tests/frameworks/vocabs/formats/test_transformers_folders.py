@@ -53,7 +53,7 @@ def assert_as_transformers(folder, tmp_path):
     assert ours("The cat", "sat").input_ids == real("The cat", "sat").input_ids
 
 
-@pytest.mark.parametrize("has_json", [True, False])
+@pytest.mark.parametrize("has_json", [False] if IS_4 else [True, False])
 @pytest.mark.parametrize(
     "name",
     [
