@@ -110,5 +110,5 @@ def test_nothing_to_compare_is_an_error(tmp_path):
 
 def test_a_folder_without_a_model_is_an_error(tmp_path):
     (tmp_path / "src.txt").write_text("a b")
-    with pytest.raises(vb.VocabError, match="holds no model for eole, "):
+    with pytest.raises(vb.VocabError, match=r"holds no model for .*transformers"):
         vb.check(tmp_path)

@@ -53,9 +53,9 @@ def check(
     `encoding` is that of text and of Python 2 strings. A note has the level `warning` if and only
     if something does not fit.
     """
-    is_file = isinstance(vocab, (str, os.PathLike))
-    given = read_to_compare(vocab, None, encoding) if is_file else vocab  # type: ignore[arg-type]
-    return compare(checkpoint, None if given is None else as_bundle(given), name, encoding).notes
+    if isinstance(vocab, (str, os.PathLike)):
+        vocab = read_to_compare(vocab, None, encoding)
+    return compare(checkpoint, None if vocab is None else as_bundle(vocab), name, encoding).notes
 
 
 def read_to_compare(path: FilePath, format: str | None, encoding: str | None) -> Bundle:

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Generator, Sequence
 from typing import Any
 
+from vocabbridge.checkpoints.torch_objects import is_torch_tensor
 from vocabbridge.compat.rebuilding import fixed_lists, values
 from vocabbridge.compat.rebuilding.allow import (
     LAMBDA,
@@ -38,8 +39,6 @@ _FUNCTION_MAKERS = ("._create_function", "._make_function", "._fill_function", "
 _PICKLERS = ("dill.", "cloudpickle.")
 _GETATTR = ("builtins.getattr", "dill._dill._get_attr", "dill.dill._get_attr")
 _PARTIAL = ("functools.partial", "builtins.PartialType")
-_TENSOR_CALLS = ("torch._utils._rebuild_", "torch._tensor._rebuild_from_type")
-_TENSOR_CLASSES = ("torch.nn.parameter.Parameter", "torch.autograd.variable.Variable")
 _PLAIN_ARRAYS = ("", "torch.Tensor", "numpy.ndarray", "numpy.memmap", "numpy.core.memmap.memmap")
 # What `copyreg._reconstructor` may take for the built-in base of a class.
 _BASES = (object, dict, list, tuple, set, frozenset, str, int, float)
@@ -180,7 +179,7 @@ class Builder:
             return made
         if path.startswith(_CYTHON_CALL):  # Its arguments are the class, a checksum and the state.
             path = path.replace("__pyx_unpickle_", "")
-            record.args, record.state = (), record.state or record.args[2]
+            record.state, record.args = record.state or record.args[2], ()
         if path == "torchtext.vocab.Vocab" and "_modules" in views.attributes(record):
             path = fixed_lists.MODERN_VOCAB  # 0.10 gave the classic class's name to the new one.
         if (listed := fixed_lists.listed_class(path)) is not None:
@@ -200,7 +199,7 @@ class Builder:
 
     def _build_array(self, record: Record, path: str) -> Task:
         """One of torch's or numpy's values, or None for any other record."""
-        if path.startswith(_TENSOR_CALLS) or path in _TENSOR_CLASSES:
+        if is_torch_tensor(record):
             tensor = self._arrays.pickled_tensor(record)
             if tensor is not None and (subclass := self._array_subclass(record.args[1:])):
                 tensor = tensor.as_subclass(subclass)
@@ -365,7 +364,7 @@ class Builder:
         """Go on through its parts, so that one error can list every class."""
         self._missing[path or "the result of another call"] = None
         made = self._keep(record, Placeholder(path))
-        if not path.startswith(_TENSOR_CALLS):
+        if not is_torch_tensor(record):
             yield from self._build_each([*record.args, record.items, record.table, record.state])
         return made
 

@@ -62,8 +62,9 @@ class ArrayReader:
         # Zero strides let a few stored bytes stand for terabytes.
         fact = f"a tensor repeats its data to {tensor.nbytes:,} bytes"
         limits.UNPACKED_SIZE.check(tensor.nbytes, fact, scaled_limit=tensor.storage.span.size)
-        offset = tensor.offset if tensor.elements else 0
-        return flat.new_empty(0).set_(flat, offset, tensor.shape, tensor.strides)
+        offset = flat.storage_offset() + (tensor.offset if tensor.elements else 0)
+        # `data` shares the memory, and is no view for autograd.
+        return flat.as_strided(tensor.shape, tensor.strides, offset).data
 
     def pickled_tensor(self, node: Any) -> Any:
         """A tensor or a Parameter, or None for a kind that is not read, such as a quantised one."""
@@ -181,6 +182,7 @@ PLAIN_CALLS: dict[str, Callable[..., Any]] = {
     "datetime.timezone": datetime.timezone,
     "decimal.Decimal": _decimal,
     "re._compile": lambda pattern, flags: re.compile(pattern, flags & ~re.DEBUG),
+    "torch.torch_version.TorchVersion": str,
     "torch.device": lambda *args: import_extra("torch").device(*args),
     "torch.Size": lambda sizes: import_extra("torch").Size(sizes),
     "torch.nn.backends.thnn._get_thnn_function_backend": lambda: None,

@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+import struct
 import sys
 
 import pytest
@@ -19,7 +20,9 @@ from tests.locations import FIXTURES
 from vocabbridge.checkpoints.stock_layers import STOCK_LAYERS
 from vocabbridge.compat.rebuilding import fixed_lists
 from vocabbridge.compat.rebuilding.layers import _template
-from vocabbridge.containers.pickles.records import Table, call, instance
+from vocabbridge.containers.pickles.records import Name, Persistent, Table, call, instance
+from vocabbridge.containers.pickles.writer import write_pickle
+from vocabbridge.containers.torch_reading import MAGIC_NUMBER
 
 ENVIRONMENTS = ["torch"]
 
@@ -150,9 +153,44 @@ def test_tensors(layout, tmp_path):
 def test_torchs_small_values_and_a_state_dicts_versions(reload):
     values = [torch.Size([2, 3]), torch.device("cuda:1"), torch.long, torch.tanh, torch.LongTensor]
     assert reload([*values, nn.functional.gelu, nn.ReLU]) == [*values, nn.functional.gelu, nn.ReLU]
+    assert reload(torch.__version__) == torch.__version__
     state = nn.BatchNorm1d(2).state_dict()
     assert reload(state)._metadata == state._metadata
     assert reload(torch.ones(2).to(torch.uint16)).dtype == torch.uint16
+
+
+@pytest.mark.parametrize("name", ["quantised", "meta"])
+def test_a_kind_of_tensor_that_is_not_read_is_refused(reload, name):
+    ones = torch.ones(2)
+    tensor = (
+        ones.to("meta") if name == "meta" else torch.quantize_per_tensor(ones, 1, 0, torch.qint8)
+    )
+    with pytest.raises(vb.VocabError, match="never made"):
+        reload({"weight": tensor})
+
+
+def test_a_storage_that_is_a_view_of_another_stays_tied(tmp_path):
+    """Before 0.4.1, a storage's key could come with a part of it."""
+
+    def tensor(size, view):
+        storage = Persistent(("storage", Name("torch", "FloatStorage"), "0", "cpu", 4, view))
+        return call("torch._utils._rebuild_tensor", storage, 0, (size,), (1,))
+
+    pickles = [MAGIC_NUMBER, 1001, {}, [tensor(4, None), tensor(2, ("1", 1, 2))], ["0"]]
+    data = struct.pack("<q4f", 4, 0, 1, 2, 3)
+    (tmp_path / "file").write_bytes(b"".join(map(write_pickle, pickles)) + data)
+    whole, part = vb.load_checkpoint(tmp_path / "file")
+    part += 10
+    assert whole.tolist() == [0, 11, 12, 3]
+
+
+def test_a_damaged_tensor_is_refused(tmp_path):
+    for size in (10, 10**6 * 3):
+        torch.save(torch.full((size,), 1.5), tmp_path / "file")
+        data = (tmp_path / "file").read_bytes()
+        (tmp_path / "file").write_bytes(data.replace(struct.pack("<f", 1.5), bytes(4), 1))
+        with pytest.raises(vb.VocabError, match="checksum"):
+            vb.load_checkpoint(tmp_path / "file")
 
 
 def test_an_optimizer_goes_on_with_its_model(reload):
