@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import vocabbridge
 from tests.locations import DOCS, ENVIRONMENT, FIXTURES, ROOT
 from tests.systems import HAS_LINKS, IS_WINDOWS
 
@@ -94,3 +95,18 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_source_names_only_pages_that_exist():
+    named = {
+        name
+        for module in Path(vocabbridge.__file__).parent.rglob("*.py")
+        for name in re.findall(r"\bdocs/(\S+?\.md)", module.read_text("utf-8"))
+    }
+    assert named
+    assert named - {page.name for page in PAGES} == set()
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([^)#]+)", prose(ROOT / "README.md")))
+    assert linked == {page.name for page in DOCS.glob("*.md")}

@@ -14,11 +14,13 @@ from vocabbridge.core.settings import DECLARED
 _REPEATED = {"diff .vocabs.*.": "diff .", "verify .harmless[].": "verify .findings[]."}
 
 
-def entries(page):
+def entries(page, section=None):
     """Each name in a table's first column, with its heading and its row's cells."""
-    heading = None
-    for line in (DOCS / page).read_text("utf-8").splitlines():
-        if line.startswith("## "):
+    heading, text = None, (DOCS / page).read_text("utf-8")
+    if section:
+        text = text.split(f"\n## {section}\n")[1].split("\n## ")[0]
+    for line in text.splitlines():
+        if line.startswith("#"):
             heading = line.strip("#` ")
         elif line.startswith("| `"):
             cells = line[2:-2].split(" | ")
@@ -46,18 +48,18 @@ def test_the_names_and_their_signatures():
             in_code.append(re.sub(r"\(self(, )?", "(", line))
     documented = [
         f"{name} < {cells[1]}" if name in errors else name
-        for name, _, cells in entries("reference.md")
+        for name, _, cells in entries("reference.md", "Python names")
     ]
     assert_lists("reference.md", documented, in_code)
 
 
 def test_the_settings_and_their_defaults():
-    page = "reference-settings.md"
+    page = "reference.md"
     in_code = [
         f"{key} | `{json.dumps(setting.default)}` | {'yes' if setting.changes_ids else 'no'}"
         for key, setting in DECLARED.items()
     ]
-    documented = [" | ".join([name, *cells[1:3]]) for name, _, cells in entries(page)]
+    documented = [" | ".join([name, *cells[1:3]]) for name, _, cells in entries(page, "Settings")]
     assert_lists(page, documented, in_code)
 
 
@@ -85,10 +87,11 @@ def test_a_code_that_is_only_linked_is_explained_where_the_link_leads():
 
 
 def test_the_json_keys():
-    page, in_code = "reference-json.md", [line.removeprefix("json ") for line in json_keys.lines()]
+    page, in_code = "reference.md", [line.removeprefix("json ") for line in json_keys.lines()]
     for repeat, original in _REPEATED.items():
         in_code = [key.replace(repeat, original) for key in in_code]
-    assert_lists(page, [f"{command} .{key}" for key, command, _ in entries(page)], in_code)
+    documented = [f"{command} .{key}" for key, command, _ in entries(page, "The keys of `--json`")]
+    assert_lists(page, documented, in_code)
 
 
 def public_callables():
