@@ -1,4 +1,4 @@
-"""Each command in docs/install.md works in an empty environment, and brings what it is for."""
+"""Each extra in the README installs in an empty environment, and brings what it is for."""
 
 import json
 import re
@@ -9,14 +9,14 @@ from importlib.metadata import metadata
 
 import pytest
 
-from tests.locations import DOCS, FIXTURES, ROOT
+from tests.locations import FIXTURES, ROOT
 
 ENVIRONMENTS = ["extras"]
 
 DOCUMENTED = {
     extra: shlex.split(arguments)
     for arguments, extra in re.findall(
-        r'`pip install ("\.\[(\w+)\]"[^`]*)`', (DOCS / "install.md").read_text("utf-8")
+        r'`pip install ("\.\[(\w+)\]"[^`]*)`', (ROOT / "README.md").read_text("utf-8")
     )
 }
 CELL = {"cell_type": "code", "metadata": {}, "source": ["print(6 * 7)"]}

@@ -24,7 +24,12 @@ _NAMED_BY_THE_FILE = {
     "arguments",
     "attributes",
 }
-_INSPECTED = ["cotk-0.1.0/general.pkl", "opennmt-0.4.1/rnn.pt", "vocabbridge-format-1/bundle.json"]
+_INSPECTED = [
+    "cotk-0.1.0/general.pkl",
+    "kobert/transformers-3.1.0.state.pt",
+    "opennmt-0.4.1/rnn.pt",
+    "vocabbridge-format-1/bundle.json",
+]
 
 
 @functools.cache

@@ -17,7 +17,7 @@ from vocabbridge.core.errors import VocabError
 
 def missing_name_error(full_name: str) -> VocabError:
     library = full_name.partition(".")[0]
-    page = "run-torchtext" if library == "torchtext" else "run-old-programs"
+    page = "docs/run-torchtext.md" if library == "torchtext" else "docs/run-old-programs.md"
     if library in WHEELS_IN_USE:
         real = f"install the real {library} in place of vocabbridge's wheel"
     elif library == "torchtext":
@@ -26,7 +26,7 @@ def missing_name_error(full_name: str) -> VocabError:
         real = f"run it where the real {library} works"
     return VocabError(
         f"vocabbridge's stand-in for {library} has no {full_name}.",
-        f"docs/{page}.md lists the names that it has. Copy what the program needs of this one "
+        f"{page} lists the names that it has. Copy what the program needs of this one "
         f"into the program, or {real}.",
     )
 
