@@ -48,7 +48,7 @@ def test_a_direct_import_loads_every_release_s_files_beside_a_real_torchtext(fir
         {first}
         from vocabbridge.compat.torchtext import transforms, vocab
         torch.save(vocab.vocab(dict(a=1)), "own.pt")
-        for options in [{{}}] if torch.__version__ < "2" else [{{}}, dict(weights_only=False)]:
+        for options in [{{}}] if torch.__version__[0] == "1" else [{{}}, dict(weights_only=False)]:
             load = lambda path: torch.load(path, **options)
             modern = load(sys.argv[1] + "/torchtext-0.12.0/compiled.pt")
             assert transforms.VocabTransform(modern)([modern.get_itos()[:2]]) == [[0, 1]]

@@ -109,7 +109,9 @@ def test_a_package_that_pins_an_old_release(pin, source, printed, mistake, wheel
     python, (library, release) = make_environment(tmp_path), pin.split("==")
     torch = ["torch==2.13.0", "joblib"] if library == "torchtext" else []
     package = write_package(tmp_path, "app", source, pin, *torch)
-    call(*UV, "pip", "install", "--python", python, "-f", wheels, package)
+    # uv's cache may have an earlier run's wheel, from a folder of the same name.
+    fresh = ("--refresh-package", library)
+    call(*UV, "pip", "install", "--python", python, *fresh, "-f", wheels, package)
 
     start = ("-W", "error", "-c", "import app; app.main()", FIXTURES)
     assert call(python, *start, folder=tmp_path).strip() == printed
