@@ -82,6 +82,7 @@ def test_the_owners_own_code_gives_its_ids_or_a_refusal(name, size):
     [
         (["hello", ",", "world"], "hello, world"),
         (["hello", "world"], "Hello world"),
+        (["don't", "go"], "don't go."),
         (["C", "O", "(", ")", "Cl"], "CCO"),
         (["학교", "에", "간다"], "학교에 간다"),
         ([*"abcdefghijklmnopqrstuvwxyz"], "two words"),
@@ -104,6 +105,18 @@ def test_a_small_vocabulary_takes_plain_or_split_words():
     ]
     assert vocab_of("Hello").encode_text("Hello hello") == [4, 0]
     assert vocab_of("é".encode(), 7).encode_text("é 7") == [4, 5]
+
+
+def test_an_escape_from_the_web_is_no_mark_of_moses():
+    vocab = built(OWN_CODE["padded"]).extended(["&quot;"])
+    with pytest.raises(vb.VocabError, match="none that is known here"):
+        vocab.tokenize("it's good")
+
+
+def test_characters_are_found_beside_plain_names_of_specials_and_without_case(tmp_path):
+    vocab = vb.Vocab(["pad", "unk", "sos", "eos", *"0123456789 +-"], unk_id=1)
+    assert vocab.tokenize("12 +3") == [*"12 +3"]
+    assert "is characters" in vb.save(vocab, tmp_path / "t.json", format="huggingface")[0].message
 
 
 def test_plain_sentences_need_no_library_where_several_fit(monkeypatch):

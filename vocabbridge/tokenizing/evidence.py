@@ -56,6 +56,7 @@ _COMMON_WORDS = {
 }
 _ENGLISH_CONTENT_WORDS = ("time", "people", "good", "new", "day", "like", "man", "said", "get")
 _SPECIAL = lazy_pattern(r"<\S+>|\[\w+\]|_+[A-Za-z]+_+|@@\w+@@|")
+_SPECIAL_NAMES = ("pad", "unk", "oov", "bos", "sos", "eos", "start", "end", "blank")
 _PLACEHOLDER = lazy_pattern(r"[A-Z_][A-Z_0-9]{2,}")
 # Scripts whose words a dictionary or a model finds: Thai to Myanmar, Khmer, and those of CJK.
 _SEGMENTED = lazy_pattern("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
@@ -65,7 +66,8 @@ _RUN_TOGETHER = lazy_pattern(
     r"|(i|you|s?he|it|we|they|wh(o|at|en|ere|y)|how|th(ere|at|is|ese|ose))(ma?|d|ll|re|s|)(ve)?"
     r"|(ca|do|does|did|ha(d|s|ve)|must|need|sha|wo|ai|are|is|was|were|might|\w+ould)(nt)?(ve)?"
 )
-_MOSES_MARK = lazy_pattern(r"(?<!\S)(&apos;\w*|&quot;|@-@)(?!\S)")
+_MOSES_MARK = lazy_pattern(r"(?<!\S)(&apos;\w*|&quot;|@-@|'([stmd]|re|ve|ll)|\w('|&apos;))(?!\S)")
+_RAW_PUNCTUATION = lazy_pattern(r"\w([,!?](?!\S)|\.\s*$)")
 # These match a whole token, in a text that has one token on each line.
 _ATTACHED = r".*\w[,!?]"
 _JOINED = r'[("]\w.*|.*\w[,!?)";:]'
@@ -91,10 +93,8 @@ class Tokens:
 
     def __init__(self, vocab: Vocab, table: Mapping[Any, int]) -> None:
         self.table = table
-        listed, specials = (
-            [token for token in table if type(token) is str],
-            set(vocab.specials.values()),
-        )
+        specials = {*vocab.specials.values(), *_SPECIAL_NAMES, *map(str.upper, _SPECIAL_NAMES)}
+        listed = [token for token in table if type(token) is str]
         listed[_SAMPLE:] = listed[_SAMPLE :: len(listed) // _SAMPLE or 1]
         kept = [
             t for t in listed if t not in specials and (t.isalnum() or not _SPECIAL.fullmatch(t))
@@ -142,10 +142,11 @@ class Tokens:
     @cached_property
     def lower_casings(self) -> tuple[bool, ...]:
         """Whether the text was lower-cased: one answer if the tokens show it, and else both."""
-        if len(self.capitals) > len(self.sample) // 200:
+        lower = sum(map(str.islower, self.sample))
+        if len(self.capitals) > lower // 200 or not lower:
             return (False,)
         enough = _LEAST_CHARACTERS if self.are_characters else _SOME_WORDS
-        is_shown = sum(map(str.islower, self.sample)) >= enough and not self.has(*_CASE_MARKS)
+        is_shown = lower >= enough and not self.has(*_CASE_MARKS)
         return (True,) if is_shown and len(self.capitals) <= self.words // 2000 else (False, True)
 
 
@@ -170,7 +171,9 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
     is_whole = exceeds(contracted, 0.004) or (has("don't", "didn't") and not has(*_NEGATIONS))
     is_apart = has("'") and has(*stems) and not (is_whole or has(*_CLITICS))
     is_joined = exceeds(_JOINED, 0.01) or exceeds(_WITH_FULL_STOP, 0.015)
-    has_backticks, escapes = has("``") and not has('"'), has(*_ESCAPES)
+    has_backticks = has("``") and not has('"')
+    # Text from the web has a few of Moses's escapes too.
+    escapes = has("&apos;t", "&apos;s") or (has(*_ESCAPES) and not (is_whole or is_apart))
 
     is_raw = exceeds(_ATTACHED, 0.015 if has(",") else 0.005)
     may_be_raw = is_raw or (not has(",") and exceeds(_WITH_FULL_STOP, 0.02))
@@ -257,6 +260,8 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
         yield Doubt("no token is a space", str.isspace, False)
     if not is_raw and not (tokens.are_characters and tokens.words > 500):
         yield Doubt("its script needs a word segmenter", _SEGMENTED.search, False)
+    if not tokens.exceeds(r".*\w[.,!?]", 0) and not shown:
+        yield Doubt("no token has punctuation attached", _RAW_PUNCTUATION.search, False)
     if tokens.words < (_LEAST_CHARACTERS if tokens.are_characters else _SOME_WORDS):
         return
 
@@ -270,27 +275,27 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
         )
         yield Doubt("some punctuation was set apart", lambda token: token.endswith(apart), False)
     if not shown:
-        yield Doubt(
-            "the tokens show no tokenizer",
-            lambda t: not _is_word(t.replace("-", "" if "-" in alphabet else "-") or t),
-            False,
-        )
+        is_ordinary = _is_hyphenated_word if "-" in alphabet else _is_word
+        yield Doubt("the tokens show no tokenizer", lambda token: not is_ordinary(token), False)
     # Cleaning usually keeps these marks, and a larger vocabulary should have more of the others.
     symbols = {c for c in alphabet - set(".,!?'-<>[]_ ") if not _is_word(c)}
     if len(symbols) < min(4, tokens.words // _MANY_WORDS + (1 if "-" in alphabet else 3)):
         is_ascii = all(map(str.isascii, alphabet))
-        yield Doubt(
-            "the text may have been cleaned of characters that no token has",
-            lambda t: any(
-                not (c.isalpha() and (c.isascii() or not is_ascii)) for c in {*t} - alphabet
-            ),
-            False,
-        )
+
+        def has_odd_character(token: str) -> bool:
+            new = "".join(set(token) - alphabet)
+            return bool(new) and (not new.isalpha() or (is_ascii and not new.isascii()))
+
+        reason = "the text may have been cleaned of characters that no token has"
+        yield Doubt(reason, has_odd_character, False)
     if not any(token != without_accents(token) for token in tokens.sample):
         yield Doubt("accents may have been stripped", lambda t: without_accents(t) in table, False)
-    if tokens.are_characters:
-        return
+    if not tokens.are_characters:
+        yield from _doubts_about_words(tokens, alphabet)
 
+
+def _doubts_about_words(tokens: Tokens, alphabet: set[str]) -> Iterator[Doubt]:
+    has, table = tokens.has, tokens.table
     if not any(token.isdigit() and token.strip("0") for token in tokens.sample):
         yield Doubt("numbers may have been replaced", set("0123456789").intersection, False)
     if tokens.words >= _MANY_WORDS:
@@ -320,6 +325,10 @@ def _is_word(text: str) -> bool:
     return text.isalnum() or all(
         c.isalnum() or (c >= _FIRST_VOWEL_SIGN and unicodedata.category(c)[0] == "M") for c in text
     )
+
+
+def _is_hyphenated_word(text: str) -> bool:
+    return all(part and _is_word(part) for part in text.split("-"))
 
 
 class Choice(NamedTuple):
@@ -452,9 +461,8 @@ class FoundTokenizer:
     def _answers(self, text: str) -> Iterator[tuple[Choice, list[str]]]:
         """The tokens by each choice. Plain words need no library, since all split them alike."""
         if self._is_split_already(text):
+            spec = self._choices[0].specs[0] if self._choices else "whitespace"
             for lower in self.lower_casings:
-                first = self._choices[0].specs if self._choices else ()
-                spec = next((spec for spec in first if spec != "lower"), "whitespace")
                 yield Choice((spec, *["lower"] * lower)), (text.lower() if lower else text).split()
             return
         plain = None if len(self._shown) == 1 else self._plain_tokens(text)
@@ -470,7 +478,7 @@ class FoundTokenizer:
             return " " not in self._table and all(word in self._table for word in text.split())
         if self._shown:  # Moses would split and escape its own marks again.
             has_marks = self._shown[0].spec.startswith("moses") and _MOSES_MARK.search(text)
-            return bool(has_marks) and not re.search(r"\w[,!?](?!\S)", text)
+            return bool(has_marks) and not _RAW_PUNCTUATION.search(text)
         words = text.split()
         if (self._has_phrases and len(words) > 1) or self._has_odd_spaces(text):
             return False
@@ -504,9 +512,9 @@ class FoundTokenizer:
         for position, word in enumerate(words, 1):
             has_mark = word[-1] in (",!?." if position == len(words) else ",!?")
             stem = word[:-1] if has_mark else word
-            may_be_abbreviation = self._is_known(word) or len(stem) < (
-                (3 if self._is_known(stem) else 6) - stem.islower()
-            )
+            # An abbreviation is short, most are capitalised, and few are words without their stop.
+            shortest_word = (3 if self._is_known(stem) else 6) - stem.islower()
+            may_be_abbreviation = self._is_known(word) or len(stem) < shortest_word
             if not self._is_plain(stem) or (stem and word[-1] == "." and may_be_abbreviation):
                 return None
             tokens += filter(None, [stem, word[len(stem) :]])

@@ -78,7 +78,8 @@ def test_an_export_gives_raw_text_the_real_ids(name, tmp_path):
     ]
 
 
-def test_text_that_moses_has_split_is_not_split_again():
-    vocab = commonest(counts_of(escaped, TRAINING), 5000)
-    split = escaped('It\'s "good", he said.')
+@pytest.mark.parametrize("name", ["Moses", "Moses -no-escape"])
+def test_text_that_moses_has_split_is_not_split_again(name):
+    vocab = commonest(counts_of(REAL[name], TRAINING[:300]), 5000)
+    split = REAL[name]('It\'s "good", he said.')
     assert vocab.tokenize(" ".join(split)) == split
