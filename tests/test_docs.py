@@ -110,3 +110,15 @@ def test_the_source_names_only_pages_that_exist():
 def test_the_readme_links_to_every_page():
     linked = set(re.findall(r"\]\(docs/([^)#]+)", prose(ROOT / "README.md")))
     assert linked == {page.name for page in DOCS.glob("*.md")}
+
+
+def test_the_architecture_page_names_paths_that_exist():
+    package = Path(vocabbridge.__file__).parent
+    paths = re.findall(r"`([a-z_0-9/]+(?:/|\.py))`", prose(DOCS / "architecture.md"))
+    assert paths
+    assert [p for p in paths if not (ROOT / p).exists() and not any(package.rglob(p))] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = re.findall(r"(?m)^.+/pytest$", (ROOT / "README.md").read_text("utf-8"))
+    assert command in (ROOT / ".ci" / "run").read_text("utf-8").splitlines()
