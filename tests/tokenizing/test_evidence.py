@@ -109,8 +109,7 @@ def test_a_small_vocabulary_takes_plain_or_split_words():
 
 def test_an_escape_from_the_web_is_no_mark_of_moses():
     vocab = built(OWN_CODE["padded"]).extended(["&quot;"])
-    with pytest.raises(vb.VocabError, match="none that is known here"):
-        vocab.tokenize("it's good")
+    assert vocab.tokenize("it's good") == ["it's", "good"]
 
 
 def test_characters_are_found_beside_plain_names_of_specials_and_without_case(tmp_path):

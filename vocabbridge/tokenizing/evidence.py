@@ -428,7 +428,11 @@ class FoundTokenizer:
         return Note("found-tokenizer", message, "info")
 
     def split(self, text: str) -> list[str]:
-        tokens = self._only_splitter([text]) if self._only_splitter else self._agreed_tokens(text)
+        if self._only_splitter:
+            return self._checked_for_doubts(self._only_splitter([text]))
+        return self._agreed_tokens(text)
+
+    def _checked_for_doubts(self, tokens: list[str]) -> list[str]:
         for token in filterfalse(self._table.__contains__, tokens):
             if reason := self._doubt_about(token):
                 raise self._refusal(f"{short_repr(token)} may not be an unknown word: {reason}")
@@ -452,6 +456,7 @@ class FoundTokenizer:
         first, tokens = next(answers, (None, None))
         if first is None or tokens is None:
             raise self._refusal("none that is known here fits its tokens")
+        self._checked_for_doubts(tokens)
         for other, theirs in answers:
             if theirs != tokens and [*map(id_of, theirs)] != [*map(id_of, tokens)]:
                 reason = f"those that fit give other ids for {short_repr(text)}"
