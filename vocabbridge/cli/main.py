@@ -54,10 +54,11 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
         # If it were first imported with memory full, it would log a traceback for each hash.
         import hashlib  # noqa: F401
 
-        try:
-            return _run(argv)
-        finally:
-            terminal.flush_results()
+        with output.naming_closed_pipes():
+            try:
+                return _run(argv)
+            finally:
+                terminal.flush_results()
     except VocabError as error:
         failure = VocabError(error.message, error.hint)
         failure.notes = error.notes
@@ -79,7 +80,8 @@ def _run_reporting_errors(argv: Sequence[str]) -> int:
     for word in argv:
         if word.strip():  # A line break in a file's name must not start a line of the message.
             failure.message = failure.message.replace(word, printable(word))
-    terminal.report_error(failure)
+    with output.naming_closed_pipes():
+        terminal.report_error(failure)
     return _EXIT_ERROR
 
 

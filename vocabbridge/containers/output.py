@@ -5,6 +5,7 @@ Every result goes through `replacing_file` or `replacing_folder`.
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import shutil
@@ -30,6 +31,17 @@ def descriptor_named(path: str | os.PathLike[str]) -> int | None:
     name = Path(path).as_posix()
     match = _DESCRIPTOR.fullmatch(name)
     return int(match[1]) if match else _STREAMS.get(name)
+
+
+@contextmanager
+def naming_closed_pipes() -> Iterator[None]:
+    """Windows reports a write to a closed pipe as an invalid argument, with no file's name."""
+    try:
+        yield
+    except OSError as error:
+        if os.name == "nt" and error.errno == errno.EINVAL and error.filename is None:
+            raise BrokenPipeError from error
+        raise
 
 
 def refuse_replacing(source: str | os.PathLike[str], destination: str | os.PathLike[str]) -> None:
@@ -94,7 +106,7 @@ def replacing_file(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         descriptor = descriptor_named(path)
         if descriptor is not None:
             # Opening it again by its name would empty a file that the shell appends to.
-            with open(descriptor, "wb", closefd=False) as stream:
+            with naming_closed_pipes(), open(descriptor, "wb", closefd=False) as stream:
                 yield stream
             return
         if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device
