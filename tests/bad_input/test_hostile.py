@@ -40,6 +40,8 @@ def errors_of(result):
 @pytest.mark.parametrize("name", CASES)
 def test_a_hostile_file_is_refused(name, capped, tmp_path):
     make, fact = CASES[name]
+    if IS_WINDOWS and "lzma dictionary" in name:
+        fact = "cut off"  # With no cap, the dictionary is reserved and never filled.
     (tmp_path / "file").write_bytes(make())
     assert fact in errors_of(capped("inspect", "file"))["file"]
 

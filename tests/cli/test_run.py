@@ -1,5 +1,6 @@
 """`vocabbridge run` behaves as `python` does, which each test runs beside it."""
 
+import io
 import os
 import py_compile
 import subprocess
@@ -94,7 +95,8 @@ def test_a_script_may_declare_its_encoding(tmp_path):
         (["--torchtext", "2.0", "-m", "train"], "from '0.2' to '0.18'"),
     ],
 )
-def test_our_own_errors_exit_with_2(words, message, cli):
+def test_our_own_errors_exit_with_2(words, message, cli, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
     done = cli("run", *words)
     assert done.returncode == 2
     assert message in done.stderr
@@ -176,3 +178,14 @@ def test_an_installed_command_gets_the_stand_ins(start, tmp_path, monkeypatch):
         assert done.returncode == 2 and "another Python" in done.stderr
     else:
         assert done.stdout == "0.10.0 ['--port', '1']\n", done.stderr
+
+
+def test_a_command_as_windows_installs_it(tmp_path, monkeypatch):
+    """It is a launcher, and then a zip archive."""
+    write_files(tmp_path, {"bin/__main__.py": "import gluonnlp; print(gluonnlp.__version__)"})
+    archive, command = io.BytesIO(), tmp_path / "bin" / ("serve.exe" if IS_WINDOWS else "serve")
+    zipapp.create_archive(tmp_path / "bin", archive)
+    command.write_bytes(b"MZ\x90\0#!python.exe\n" + archive.getvalue())
+    command.chmod(0o755)
+    monkeypatch.setenv("PATH", str(command.parent), prepend=os.pathsep)
+    assert python(tmp_path, *RUN, "serve").stdout == "0.10.0\n"

@@ -21,6 +21,7 @@ from tests.answers import recorded, short_name
 from tests.compat.programs import run_program
 from tests.containers.pickles.plain_data import PROTOCOLS, READABLE, spelled
 from tests.locations import FIXTURES
+from tests.systems import IS_WINDOWS
 from vocabbridge.containers.pickles.records import instance
 from vocabbridge.containers.pickles.writer import write_pickle
 
@@ -71,6 +72,17 @@ def test_values_of_the_standard_library_and_numpy(reload, protocol):
         assert type(loaded) is type(value)
         assert loaded == value
         assert getattr(loaded, "maxlen", 0) == getattr(value, "maxlen", 0)
+
+
+@pytest.mark.parametrize("system", ["Posix", "Windows"])
+def test_a_path_from_either_system(system, tmp_path):
+    """`pickle` itself cannot make the other system's class."""
+    pickled = b"\x80\2cpathlib\n%bPath\n(Vdata\nVa.csv\ntR." % system.encode()
+    (tmp_path / "file").write_bytes(pickled)
+    loaded = vb.load_checkpoint(tmp_path / "file")
+    assert isinstance(loaded, getattr(pathlib, f"Pure{system}Path"))
+    assert loaded.parts == ("data", "a.csv")
+    assert isinstance(loaded, pathlib.Path) == ((system == "Windows") == IS_WINDOWS)
 
 
 ARRAYS = [

@@ -34,7 +34,7 @@ def find_script(name: str) -> str:
     if zipfile.is_zipfile(path):  # On Windows a command is an `.exe` that ends in a zip archive.
         return path
     with open(path, "rb") as file:
-        start = os.fsdecode(file.read(1000))
+        start = file.read(1000).decode(sys.getfilesystemencoding(), "surrogateescape")
     # Where the path of its Python is long or has a space, pip names that Python on line 2.
     python = re.match(r"""#!(?:/bin/sh\n'''exec' ["']?)?(.*?(python|pypy)[^/\s"']*)["'\s]""", start)
     if python is None:
