@@ -107,6 +107,10 @@ def test_a_small_vocabulary_takes_plain_or_split_words():
     assert vocab_of("é".encode(), 7).encode_text("é 7") == [4, 5]
 
 
+def test_a_word_in_another_script_is_just_unknown():
+    assert BASIC.encode_text("The 日本語.") == BASIC.encode(["the", "日本語", "."])
+
+
 def test_an_escape_from_the_web_is_no_mark_of_moses():
     vocab = built(OWN_CODE["padded"]).extended(["&quot;"])
     assert vocab.tokenize("it's good") == ["it's", "good"]

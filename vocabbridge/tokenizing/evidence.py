@@ -59,7 +59,7 @@ _SPECIAL = lazy_pattern(r"<\S+>|\[\w+\]|_+[A-Za-z]+_+|@@\w+@@|")
 _SPECIAL_NAMES = ("pad", "unk", "oov", "bos", "sos", "eos", "start", "end", "blank")
 _PLACEHOLDER = lazy_pattern(r"[A-Z_][A-Z_0-9]{2,}")
 # Scripts whose words a dictionary or a model finds: Thai to Myanmar, Khmer, and those of CJK.
-_SEGMENTED = lazy_pattern("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
+_SEGMENTED = lazy_pattern("[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
 # spaCy or NLTK splits these although they have no punctuation.
 _RUN_TOGETHER = lazy_pattern(
     r"(?i)\d\w*\D|cannot|gonna|gotta|wanna|gimme|lemme|yall"
@@ -258,7 +258,8 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
         yield Doubt("most tokens are single characters", alphabet.issuperset, False)
     if " " not in table:
         yield Doubt("no token is a space", str.isspace, False)
-    if not is_raw and not (tokens.are_characters and tokens.words > 500):
+    is_segmented = sum(1 for _ in filter(_SEGMENTED.search, tokens.sample)) > tokens.words / 20
+    if is_segmented and not is_raw and not (tokens.are_characters and tokens.words > 500):
         yield Doubt("its script needs a word segmenter", _SEGMENTED.search, False)
     if not tokens.exceeds(r".*\w[.,!?]", 0) and not shown:
         yield Doubt("no token has punctuation attached", _RAW_PUNCTUATION.search, False)
