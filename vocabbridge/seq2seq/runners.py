@@ -34,6 +34,8 @@ class Setup(NamedTuple):
     self_attn_type: str | None
     # A finished line's log-probability is divided by its length to this power.
     length_power: float
+    # The model's default, for a program whose folder cannot hold it.
+    min_length: int
     threads: int | None
     # The ids after each source, for a program that adds them only to raw text.
     source_ending: list[int]

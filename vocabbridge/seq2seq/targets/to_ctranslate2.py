@@ -213,7 +213,7 @@ class _Runner:
         import ctranslate2
 
         self._translator = ctranslate2.Translator(setup.path, intra_threads=setup.threads or 0)
-        self._length_power = setup.length_power
+        self._setup = setup
 
     def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
         source = line.with_inline_features()
@@ -224,9 +224,9 @@ class _Runner:
         [result] = self._translator.translate_batch(
             [line.with_inline_features()],
             beam_size=beam_size,
-            length_penalty=self._length_power,
+            length_penalty=self._setup.length_power,
             max_input_length=0,
-            min_decoding_length=0,
+            min_decoding_length=self._setup.min_length,
             max_decoding_length=line.longest,
         )
         return list(result.hypotheses[0])

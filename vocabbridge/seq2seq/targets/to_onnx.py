@@ -130,7 +130,7 @@ class _Runner:
 
         self._engine, self._drift = Engine(setup.path, threads=setup.threads), Drift()
         penalty = "avg" if setup.length_power else "none"
-        self._options = {"length_penalty": penalty, "alpha": setup.length_power, "min_length": 0}
+        self._options = {"length_penalty": penalty, "alpha": setup.length_power}
 
     def log_probs(self, line: Line, ids: list[int], tokens: list[str]) -> list[float]:
         return self._engine.score([self._source(line)], [tokens], as_searched=True)[0]

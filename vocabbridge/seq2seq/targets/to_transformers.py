@@ -139,7 +139,7 @@ def _write(model: Model, request: Request) -> list[Note]:
     elif not shared:
         versions: dict[str, Any] = {_CONFIG_OF_4: _UNREADABLE, _CONFIG_OF_5: config}
         configs = {"config.json": {**config, "configuration_files": list(versions)}, **versions}
-        remark += f"\nNote that {_NEEDS_5}\n"
+        remark += f"\nNote that {_NEEDS_5}\nVersion 5 reads its settings from `{_CONFIG_OF_5}`.\n"
         notes.append(Note("needs-transformers-5", _NEEDS_5, "info"))
     title = f"A transformer from {model.framework}"
     files = {
@@ -337,7 +337,6 @@ class _Runner:
             source,
             attention_mask=torch.ones_like(source),
             num_beams=beam_size,
-            min_new_tokens=0,
             max_new_tokens=line.longest,
         ).tolist()
         if ids[-1] == self._target.eos_token_id:

@@ -81,7 +81,8 @@ class Comparison:
             SourceLine(number, sentence, None)
             for number, sentence in enumerate(made_up_sources(engine, sample_count), 1)
         ]
-        searches = {size: decoding._replace(beam_size=size) for size in (decoding.beam_size, 1)}
+        # Beam 1 comes first, while a CNN's kernels have drifted alike in both programs.
+        searches = {size: decoding._replace(beam_size=size) for size in (1, decoding.beam_size)}
         drift = Drift()
         ours = {size: self._best(sources, search, drift) for size, search in searches.items()}
         # Best lines have few rare words, so made-up targets reach the other rows.
@@ -124,6 +125,7 @@ class Comparison:
             list(sources)[1:],
             self_attn_type,
             power,
+            decoding.min_length,
             threads,
             self._engine.config.source_ending,
         )

@@ -85,6 +85,7 @@ def verify(
             compare_with_kept(result, engine, sentences, texts, search, batch_size, progress)
     if migrated is not None and opened is not None:
         shared = Decoding(**{name: getattr(search, name) for name in _SHARED})
+        shared = shared._replace(min_length=engine.decoding({}).min_length)
         if shared.length_penalty == "wu":
             shared = shared._replace(length_penalty="none")
         with prefix_errors(migrated):

@@ -14,7 +14,7 @@ def write_lines(name, lines):
 
 def migrated(source, target):
     """Write `result` in the working folder, and return the command of the last note."""
-    notes = vb.migrate(source, "result", to=target)
+    notes = vb.migrate(source, "result", to=target, accept=["cnn-attention-changed"])
     return notes[-1].message.partition("run: ")[2]
 
 

@@ -59,7 +59,7 @@ def forced_log_probs(source, scored, monkeypatch):
 def test_gives_the_log_probabilities_of_the_release_that_built_it(scored, monkeypatch):
     found = forced_log_probs(scored.path, scored, monkeypatch)
     if found != pytest.approx(scored.log_probs, abs=1e-4):
-        notes = vb.migrate(scored.path, "result", to=TARGET)
+        notes = vb.migrate(scored.path, "result", to=TARGET, accept=["cnn-attention-changed"])
         assert "cnn-attention-changed" in [note.code for note in notes if note.level == "warning"]
 
 

@@ -57,6 +57,8 @@ def test_subwords_are_split_and_joined():
     def piece(token):
         """A toy's word as a letter, which for an odd number goes on into the next."""
         number = token[1:]
+        if token == "日本" or token.startswith("averyunlikely"):  # No codes would give these.
+            return chr(0x4E00 + sum(token.encode()) % 4096)
         return chr(97 + int(number)) + "@@" * (int(number) % 2) if number.isdigit() else token
 
     def raw(line):
@@ -71,7 +73,7 @@ def test_subwords_are_split_and_joined():
     with pytest.raises(vb.VocabError, match=r"BPE codes.*--tokenizer"):
         vb.migrate(edited, "bare", to="transformers")
     Path("codes").write_text("#version: 0.2\nz z\n")
-    model, source, target = migrated(edited, tokenizer="codes")
+    model, source, target = migrated(edited, tokenizer="codes", accept=["tokenizer-differs"])
     pairs = zip(map(raw, toy.source_lines()), map(raw, toy.translations(5)))
     # The toy's few real words would be split too, and no line can end within a word.
     whole = [(line, said) for line, said in pairs if line.isascii() and "@@" not in line + said]

@@ -80,8 +80,8 @@ def test_raw_text_gives_what_fairseq_interactive_gives():
 
     # These codes leave the toy's words whole, and split any other.
     with open("codes", "w") as codes:
-        learn_bpe(io.StringIO(" ".join(f"w{n} " * 3 for n in range(13))), codes, 100)
-    lines = ["w1 w12 w3.", "w4, w5 w113", "w7"]
+        learn_bpe(io.StringIO(" ".join(f"w{n} W{n} V{n} " * 3 for n in range(13))), codes, 100)
+    lines = ["w1 w12 w3.", "w4, w5 w113", "w7-w8 & w9"]
     model = Path("model.pt")
     model.write_bytes(lzma.decompress(WITH_CFG.path.read_bytes()))
     flags = (
@@ -96,7 +96,7 @@ def test_raw_text_gives_what_fairseq_interactive_gives():
     ]
     printed = subprocess.check_output(command, input="\n".join(lines), text=True)
     expected = [line.split("\t")[2] for line in printed.splitlines() if line.startswith("D-")]
-    translator = vb.Translator(model, vocab=WITH_CFG.path.parent, tokenizer=["moses:xx", "codes"])
+    translator = vb.Translator(model, vocab=WITH_CFG.path.parent, tokenizer=["moses:xx:a", "codes"])
     assert [best.text for (best,) in translator.translate(lines)] == expected
 
 

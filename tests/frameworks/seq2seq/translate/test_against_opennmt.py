@@ -23,7 +23,7 @@ OPTIONS = [
     {"n_best": 3, "min_length": 9},
     {"n_best": 3, "max_length": 4},
     {"n_best": 3, "length_penalty": "none"},
-    {"n_best": 3, "length_penalty": "avg", "alpha": 0.6},
+    {"n_best": 3, "length_penalty": "avg", "alpha": 0.6 if IS_3 else 1.0},
     {"n_best": 3, "length_penalty": "wu", "alpha": 2.0},
     {"n_best": 3, "min_length": 12, "block_ngram_repeat": 1},
     {"n_best": 3, "min_length": 12, "block_ngram_repeat": 2},
@@ -111,7 +111,10 @@ def test_a_cnn_says_what_it_says_at_batch_size_1(beam_size):
     model = toy.copied_to(Path())
     vb.migrate(model, "migrated.pt", to="opennmt-2")
     texts, scores = real_results("migrated.pt", toy.source_lines(), options)
-    results = vb.Translator(model, threads=1).translate(toy.source_lines(), **options)
+    translator = vb.Translator(model, threads=1)
+    # Each step moves the kernels, and 2.3 takes more steps than the release of this model.
+    translator._engine.config = translator._engine.config._replace(search="2.3")
+    results = translator.translate(toy.source_lines(), **options)
     assert [best.text for (best,) in results] == texts
     assert [best.score for (best,) in results] == pytest.approx(scores, abs=1e-3)
 

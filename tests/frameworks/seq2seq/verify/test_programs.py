@@ -66,9 +66,9 @@ def test_every_model_that_the_target_takes_passes(target):
         path = model.copied_to(Path()) if isinstance(model, Toy) else model.path
         if target in summarise(open_document(path))["targets"]:
             migrated = f"result{len(verdicts)}"
-            codes = [note.code for note in vb.migrate(path, migrated, to=target)]
+            notes = vb.migrate(path, migrated, to=target, accept=["cnn-attention-changed"])
             result = vb.verify(path, migrated, threads=1, max_length=5)
-            verdicts[str(model)] = bool(result) == ("cnn-attention-changed" in codes)
+            verdicts[str(model)] = result.ok != ("cnn-attention-changed" in [n.code for n in notes])
     assert len(verdicts) > 5
     assert [name for name, is_right in verdicts.items() if not is_right] == []
 
