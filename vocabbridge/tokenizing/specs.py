@@ -257,4 +257,6 @@ def _misfits(vocab: Vocab, last: Step, spec: str | os.PathLike[str]) -> list[Not
 
 def _is_telling(token: str) -> bool:
     """Any two models of one script share their letters, and brackets mark a special token."""
+    if token.startswith("madeupword"):  # fairseq fills its dictionaries up with these.
+        return False
     return len(token.strip("▁Ġ@#")) > 1 and token[0] + token[-1] not in ("<>", "[]")
