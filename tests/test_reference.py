@@ -7,11 +7,12 @@ import re
 import vocabbridge as vb
 from tests.interface import json_keys, note_codes, signatures
 from tests.locations import DOCS
-from vocabbridge.core.notes import left_out
+from vocabbridge.core.notes import ACCEPTABLE, left_out
 from vocabbridge.core.settings import DECLARED
 
 # Keys under the first path repeat those under the second, and the page says so once.
 _REPEATED = {"diff .vocabs.*.": "diff .", "verify .harmless[].": "verify .findings[]."}
+_LEVELS = {"Errors": "error", "Warnings": "warning", "Information": "info"}
 
 
 def entries(page, section=None):
@@ -48,7 +49,8 @@ def test_the_names_and_their_signatures():
             in_code.append(re.sub(r"\(self(, )?", "(", line))
     documented = [
         f"{name} < {cells[1]}" if name in errors else name
-        for name, _, cells in entries("reference.md", "Python names")
+        for place in [("reference.md", "Python names"), ("copy-attention.md", "The classes")]
+        for name, _, cells in entries(*place)
     ]
     assert_lists("reference.md", documented, in_code)
 
@@ -56,29 +58,39 @@ def test_the_names_and_their_signatures():
 def test_the_settings_and_their_defaults():
     page = "reference.md"
     in_code = [
-        f"{key} | `{json.dumps(setting.default)}` | {'yes' if setting.changes_ids else 'no'}"
+        f"{'Settings that change ids' if setting.changes_ids else 'Other settings'}: "
+        f"{key} | `{json.dumps(setting.default)}`"
         for key, setting in DECLARED.items()
     ]
-    documented = [" | ".join([name, *cells[1:3]]) for name, _, cells in entries(page, "Settings")]
+    documented = [
+        f"{heading}: {name} | {cells[1]}" for name, heading, cells in entries(page, "Settings")
+    ]
     assert_lists(page, documented, in_code)
 
 
 def test_the_note_codes_and_their_levels():
-    page, in_code = "reference-notes.md", []
+    page, in_code, documented = "reference-notes.md", [], []
     for code, levels in note_codes.levels().items():
+        highest, *others = (level for level in _LEVELS.values() if level in levels)
         mark = " †" if left_out([vb.Note(code, "")]) else ""
-        in_code.append(f"{code}{mark} | {' or '.join(sorted(levels, reverse=True))}")
-    documented = [
-        f"{code}{' †' if '†' in cells[0] else ''} | {cells[1]}" for code, _, cells in entries(page)
-    ]
+        in_code.append(f"{highest}: `{code}`{mark}" + (f" ({', '.join(others)})" if others else ""))
+    for section, level in _LEVELS.items():
+        for code, _, cells in entries(page, section):
+            documented.append(f"{level}: " + re.search(rf"`{code}`( †)?( \(.+?\))?", cells[0])[0])
     assert_lists(page, documented, in_code)
+
+
+def test_the_codes_that_can_be_accepted():
+    errors = (DOCS / "reference-notes.md").read_text("utf-8").split("\n## Warnings")[0]
+    first_cells = re.findall(r"(?m)^\| (`.+?) \| ", errors.split("`--accept CODE`")[1])
+    assert_lists("reference-notes.md", re.findall("`(.+?)`", "".join(first_cells)), ACCEPTABLE)
 
 
 def test_a_code_that_is_only_linked_is_explained_where_the_link_leads():
     linked = [
         (code, link[1])
         for code, _, cells in entries("reference-notes.md")
-        if (link := re.fullmatch(r"See \[.+\]\((.+)#.+\)", cells[2]))
+        if (link := re.fullmatch(r"See \[.+\]\((.+)#.+\)", cells[1]))
     ]
     assert linked
     assert [
