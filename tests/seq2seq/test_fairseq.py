@@ -159,3 +159,11 @@ def test_another_programs_args_are_not_called_fairseqs(cli):
         del parts["optimizer_history"], parts["model"]["decoder.version"]
 
     assert "fairseq" not in cli("inspect", WITH_ARGS.edited(as_another_program)).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("nothing", "there is no"), ("dict.yy.txt", "its target's dictionary")]
+)
+def test_a_wrong_vocab_is_not_passed_over_for_the_files_beside_it(name, message):
+    with pytest.raises(vb.VocabError, match=message):
+        vb.Translator(WITH_CFG.path, vocab=WITH_CFG.path.with_name(name))

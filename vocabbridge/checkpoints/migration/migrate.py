@@ -71,7 +71,8 @@ def _write(document: Document, request: Request) -> list[Note]:
         taken = table.sources_in_words(request.to)
         raise VocabError(
             f"it is not {taken}, which is all that {request.to} takes.",
-            "for a vocabulary use 'convert', and for another model --to weights-only.",
+            "for a vocabulary use 'convert'. For another model, 'inspect' lists its targets, such "
+            "as --to weights-only.",
         )
     source, target = row.source(), row.target(request.to)
     for name in Request._field_defaults:

@@ -326,6 +326,8 @@ def _read_dictionaries(model: FairseqModel, request: Request) -> Bundle:
 def _find_dictionaries(model: FairseqModel, request: Request) -> tuple[Path, Path]:
     """The source's and the target's. Of the path that training recorded, only its name is used."""
     given, beside = request.vocab, request.source.parent
+    if given and not given.exists():
+        raise VocabError(f"there is no {printable(str(given))}.", "check the path after --vocab.")
     if given and not given.is_dir():
         return _pair_with(given, model)
     data = model.options.get("data")
@@ -365,11 +367,16 @@ def _pair_with(source: Path, model: FairseqModel) -> tuple[Path, Path]:
     """A file is the source's dictionary. The target's is the same one, or lies beside it."""
     if model.architecture.share_embeddings:
         return source, source
-    languages = _languages(model, source.parent)
-    if languages and (pair := _pair_in(source.parent, model)):
-        return pair
     others = [path for path in source.parent.glob("dict.*.txt") if path.name != source.name]
-    if len(others) == 1 and not languages:
+    if languages := _languages(model, source.parent):
+        recorded = [source.with_name(f"dict.{language}.txt") for language in languages]
+        if source == recorded[1]:
+            raise VocabError(
+                f"{printable(source.name)} is its target's dictionary.",
+                "give the source's, or the folder with both, as --vocab.",
+            )
+        others = [path for path in others if path == recorded[1]]
+    if len(others) == 1:
         return source, others[0]
     raise VocabError(
         "it has a dictionary for each side, and the target's is not beside the one given.",
