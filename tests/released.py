@@ -72,7 +72,10 @@ class Stored(NamedTuple):
         return {"sentencepiece"} if "sentencepiece" in self.name else set()
 
     def unpickled(self):
-        return pickle.loads(self.path.read_bytes())
+        data = self.path.read_bytes()
+        if b"numpy._core" in data:  # No earlier numpy can unpickle the arrays of numpy 2.
+            pytest.importorskip("numpy", "1.26.1")
+        return pickle.loads(data)
 
 
 def folder_of(release):

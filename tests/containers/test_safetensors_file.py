@@ -69,6 +69,7 @@ def test_what_the_format_cannot_hold_is_refused(name, dtype):
 
 
 def test_a_type_that_we_do_not_know_stops_nothing_and_is_copied(tmp_path):
+    pytest.importorskip("safetensors", "0.6")  # The first that knows the type
     source, result = tmp_path / "in", tmp_path / "out"
     old, new = vb.Vocab(["<unk>", "a", "b"], unk_id=0), vb.Vocab(["<unk>", "b", "a"], unk_id=0)
     rows = numpy.arange(6, dtype="<f4").reshape(3, 2)

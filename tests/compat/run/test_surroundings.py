@@ -23,7 +23,8 @@ def test_removed_names_are_supplied_by_run_alone(tmp_path):
     """
     assert run_program(tmp_path, program).stderr == ""
     installing = "import vocabbridge.compat as c, numpy; c.install(); numpy.float"
-    assert "has no attribute 'float'" in python(tmp_path, "-c", installing).stderr
+    stated = python(tmp_path, "-c", installing).stderr
+    assert "has no attribute 'float'" in stated or "is a deprecated alias" in stated  # Before 1.24
 
 
 def test_children_get_the_stand_ins_the_options_and_their_own_sitecustomize(tmp_path):

@@ -105,6 +105,7 @@ def test_a_vocabulary_is_pointed_to_convert(tmp_path):
 
 
 def test_without_ctranslate2_the_error_says_how_to_install_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "ctranslate2", None)
+    for module in ("ctranslate2", "ctranslate2.specs"):
+        monkeypatch.setitem(sys.modules, module, None)
     source = Toy("2.3.0", "transformer").copied_to(tmp_path)
     assert "pip install ctranslate2" in refusal(source, "ctranslate2", tmp_path)

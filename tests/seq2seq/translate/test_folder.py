@@ -14,6 +14,7 @@ from tests.seq2seq.fairseq_toys import WITH_CFG, FairseqToy
 from tests.seq2seq.opennmt import editing
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import TOYS, Toy
+from tests.systems import split_command
 
 RNN = Toy("2.3.0", "rnn")
 
@@ -78,7 +79,8 @@ def test_a_folder_says_what_its_checkpoint_says(name):
 def test_the_last_note_is_a_command_that_translates():
     notes = vb.migrate(RNN.copied_to(Path()), "my folder", to="onnx")
     assert [note.level for note in notes] == ["info"] * len(notes)
-    assert notes[-1].message.endswith("run: vocabbridge translate 'my folder' < input.txt")
+    words = split_command(notes[-1].message.partition("run: ")[2])
+    assert words == ["vocabbridge", "translate", "my folder", "<", "input.txt"]
 
 
 @pytest.mark.parametrize(

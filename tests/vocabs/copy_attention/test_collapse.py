@@ -75,7 +75,7 @@ def test_scores_change_only_in_place_and_then_through_a_view_too():
         (numpy.ones((2, 10)), {}, "width 9"),
         (numpy.ones(9), {}, "an axis of sentences"),
         (numpy.ones((2, 9), int), {}, "floating-point"),
-        ([[1.0], [1.0, 2.0]], {}, "numpy array or a torch tensor"),
+        ([[1.0], [1.0, 2.0]], {}, "numpy array or a torch tensor|not object"),  # By numpy's release
         (numpy.ones((1, 9)), {}, "sentences="),
         (numpy.ones((2, 9)), {"sentences": [0]}, "for 1 sentence"),
         (numpy.ones((2, 9)), {"sentences": [0, 2]}, "no sentence 2"),

@@ -267,7 +267,9 @@ def test_every_number_is_rounded_as_python_rounds_it(load, style):
     assert load(text).vectors.tobytes() == numpy.float32(list(map(float, fields))).tobytes()
 
 
-@pytest.mark.parametrize("field", ["0.5x", "0.-5", "0.5.5", "-", "0.12345678:", "0.é", "1_0", ""])
+@pytest.mark.parametrize(
+    "field", ["0.5x", "0.-5", "0.5.5", "-", "0.12345678:", "0.é", "1_0", "0x10", ""]
+)
 def test_one_bad_number_among_many_is_found(load, field):
     row = " 0.25" * 20
     with pytest.raises(vb.VocabError, match="line 2 has"):

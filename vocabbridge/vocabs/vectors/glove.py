@@ -334,4 +334,6 @@ def _to_float32(rows: list[str]) -> NDArray[Any]:
 def _loadtxt(rows: list[str]) -> NDArray[Any]:
     import numpy
 
+    if any("_" in row or "x" in row for row in rows):  # Before 1.23, numpy takes 1_0 and 0x10.
+        raise ValueError
     return numpy.loadtxt(rows, "float32", comments=None, delimiter=" ", ndmin=2).ravel()
