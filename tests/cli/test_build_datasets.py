@@ -68,6 +68,10 @@ def test_only_the_named_column_is_counted(build, delimiter, quoting, header, col
         (json_lines({"pair": {"en": text, "de": "x"}} for text, _ in ROWS), "pair.en"),
         (json_lines({"tokens": text.split()} for text, _ in ROWS), "tokens"),
         (json_lines(ROWS), "1"),
+        (json.dumps([{"y": y, "review": text} for text, y in ROWS]), "review"),
+        (json.dumps([{"y": y, "review": text} for text, y in ROWS], indent=2), "review"),
+        ("".join(f"__label__{y} __label__x {' '.join(text.split())}\n" for text, y in ROWS), "2"),
+        ("".join(f"__label__{y} , {' '.join(text.split())}\n" for text, y in ROWS), "2"),
         ("\ufeff" + written([("text", "y"), *ROWS]) + ",\r\n\r\n", "text"),
         (written([("text", "y"), *ROWS[:2]]) + "\ufeff" + written([("text", "y"), *ROWS[2:]]), "1"),
         ("Reviews of 2019\n" + written([("text", "y"), *ROWS]), "text"),
@@ -129,6 +133,8 @@ def test_conll(build, text, column, counts):
         "it cost 1,000 pounds\nwe saw 2,500 birds\nonly 3,100 came\n",
         "\tthe cat sat\n\ta dog ran\n\tit rained\n",
         "THE CAT SAT\nA DOG RAN\nIT RAINED HARD\n",
+        "1 5 2 8\n3 1 4 4\n" * 10,
+        "2 cats sat down\n3 dogs ran off\n",
     ],
 )
 def test_plain_text_with_tabs_or_commas_is_plain_text(build, text):
@@ -140,6 +146,9 @@ def test_plain_text_with_tabs_or_commas_is_plain_text(build, text):
     [
         "很好\t1\n不好\t0\n还行\t1\n太差\t0\n",
         "the cat sat,1\na dog ran,0\n",
+        "1 a warm film\n0 far too long\n" * 5,
+        "LOC:city where is it ?\nHUM:ind who is it ?\n" * 5,
+        "".join(f"{'很好看' * 6}{chr(0x4E00 + n)}\t{n % 5 + 1}\n" for n in range(20)),
         "text,label\n很好,1\n不好,2\n还行,1\n",
         "".join(f"{n % 2},well{', yes' * (n % 3)} it is\n" for n in range(20)),
         "the cat sat\tdie Katze sass\na dog ran\tein Hund lief\nit rains\tes regnet\n",
@@ -169,7 +178,9 @@ def test_a_first_row_that_may_be_a_header(build):
         ("text,y\na b,1\n", "tweet", "no column 'tweet'"),
         ("text,y\na b,1\n", "0", "no column '0'"),
         ("text,y\na b,1\n", "3", "no column '3'"),
-        ('[\n {\n  "text": "a b"\n }\n]\n', "text", "one JSON list"),
+        ('[{"text": "a b"}, {"other": "c"}]', "text", "record 2 has no text"),
+        ('[{"text": "a b"},\n{"text": ', "text", "it is not JSON"),
+        ("__label__a b c\n" * 20 + "d e\n", "2", "line 21 has 1"),
         ("text,text\na b,c\n", "text", "several columns"),
         ("text,y\na b,1\nc, d,0\ne,1\n", "text", "line 3 has 3"),
         ('y,text\n1,a b\n0,"c d\n1,e\n', "text", "line 3 is not valid CSV"),
@@ -235,6 +246,28 @@ def test_fit_does_not_cut_to_any_size(build):
     assert "--min-freq 2 gives 752, --min-freq 3 gives 502" in result.stderr
     assert "--min-freq 1 gives 1,236." in fitted(build, 2002).stderr
     assert fitted(build, 752, "--min-freq", 3).vocab is None
+    assert fitted(build, 552).vocab is None
+
+
+def test_fit_takes_a_minimum_count_before_another_tables_round_size(build):
+    numpy.savez("m.npz", src_embedding=numpy.zeros((902, 4)), trg_embedding=numpy.zeros((752, 4)))
+    for flags in ([], ["--max-size", 25000]):
+        result = build(json.dumps(ZIPF), "--fit", "m.npz", *flags)
+        assert (len(result.vocab), "Any large text" in result.stderr) == (752, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label,text\n0,good film\n1,bad film\n2,so so\n",
+        ",text,label\n0,good,pos\n1,bad,neg\n2,dull,neg\n",
+        "surname,country\n" + "".join(f"{chr(0x100 + n)}ski,PL\n" for n in range(100)),
+    ],
+)
+def test_a_dataset_is_no_vocabulary(cli, tmp_path, text):
+    (tmp_path / "data.csv").write_bytes(text.encode())
+    result = cli("convert", tmp_path / "data.csv", tmp_path / "out.json")
+    assert (result.returncode, "--columns" in result.stderr) == (2, True)
 
 
 def test_fit_refuses_where_fillers_hide_the_minimum_count(build):

@@ -152,6 +152,12 @@ def opennmt_without_padding(accept):
     return written("opennmt-list", unk_id=0)
 
 
-@case("subscript-differs")
+@case("subscript-differs", "error")
 def torchtext_with_another_unknown_id(accept):
-    return written("torchtext-classic", unk_id=1)
+    return vb.save(vb.Vocab(WORDS, unk_id=1), OUT, format="torchtext-classic", accept=accept)
+
+
+@case("tokenizer-differs", "error")
+def a_field_whose_tokenizer_is_a_function(accept):
+    vocab = vb.Vocab(WORDS, unk_id=0).with_tokenizer(lambda text: text.split("/"))
+    return vb.save(vocab, OUT, format="torchtext-field", accept=accept)

@@ -25,6 +25,7 @@ DOUBTFUL = [
     ("guessed-ids", "NOUN 9\nVERB 4\nADJ 6\nX 1\nADV 2\n"),
     ("guessed-ids", "".join(f"{n}\t{n * 7 % 30}00\n" for n in range(30))),
     ("guessed-ids", "id,count\n0,9\n1,5\n2,1\n"),
+    ("guessed-ids", "rank,word,count\n1,the,90\n2,cat,7\n3,sat,7\n"),
     ("guessed-thousands", "<unk>;3.500\na;1.200\n"),
     ("ids-from-line-order", "the 90\ncat 7\nsat 7\n"),
     ("ids-from-line-order", "the\t90\ncat\t7\nsat\t7\n"),

@@ -36,6 +36,7 @@ def test_a_missing_model_keeps_only_its_own_name(path):
         ("x", "C:\\Users\\ann", ""),
         ("x", "\\\\server\\share", ""),
         ("x", "s3://bucket", ""),
+        ("x", "$HOME/clinic", ""),
         ("x", "clinic/notes.csv", "notes.csv"),
         ("x", "a/clinic/run", ""),
         ("x", "python train.py --data=/srv/clinic --epochs 3", ""),

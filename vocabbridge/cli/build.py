@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="TITLE|N",
-        help="the column to count in CSV, TSV, JSON Lines or CoNLL, from 1; give it once for each",
+        help="the column to count in CSV, TSV, JSON or CoNLL, from 1; give it once for each",
     )
     add("--fit", metavar="MODEL", help="find the --min-freq or --max-size that gives its rows")
     add("--lower", action="store_true", help="lower-case the words, and record that")

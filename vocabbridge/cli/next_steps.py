@@ -156,7 +156,7 @@ def _convert_words(
         "name": name if name is not None and len(vocabs) > 1 else arguments.name,
     }
     flags = [f"--{flag}={value}" for flag, value in given.items() if value is not None]
-    flags += [*options.rule_flags(options.rule_of(arguments)), *reading]
+    flags = _with_reading([*flags, *options.rule_flags(options.rule_of(arguments))], reading)
     codes = dict.fromkeys(note["code"] for note in report["notes"] if note["level"] == "error")
     flags += [f"--accept={code}" for code in codes if code in INCOMPLETE]
     has_vectors = report["format"] == "word2vec" or any(vocab["vectors"] for vocab in vocabs)
@@ -164,6 +164,17 @@ def _convert_words(
     if subject.path.endswith(suffix):
         suffix = ".vocabbridge" + suffix
     return ["convert", subject.word, subject.output(suffix), *flags]
+
+
+def _with_reading(words: list[str], reading: Sequence[str]) -> list[str]:
+    """The reading's flags take the place of the same flags in `words`. Each has one value."""
+    replaced = {word.partition("=")[0] for word in reading if word.startswith("--")}
+    kept = [
+        word
+        for before, word in zip(["", *words], words)
+        if word.partition("=")[0] not in replaced and before not in replaced
+    ]
+    return [*kept, *reading]
 
 
 def _is_bare_table(vocab: dict[str, Any], report: dict[str, Any]) -> bool:
@@ -183,7 +194,9 @@ def _whole_readings(words: list[str], meanings: list[str]) -> Iterator[tuple[lis
     except VocabError as error:
         for flags, meaning in readings_in(error.notes[0].message if error.notes else "").items():
             if meaning not in meanings and len(meanings) < _MOST_DOUBTS:
-                yield from _whole_readings([*words, *shlex.split(flags)], [*meanings, meaning])
+                yield from _whole_readings(
+                    _with_reading(words, shlex.split(flags)), [*meanings, meaning]
+                )
     else:
         if arguments.name is None or arguments.name in bundle:
             yield words, meanings
@@ -271,7 +284,7 @@ def refuse_lookalike(document: Document, subject: Subject) -> None:
 def add_suggestions(error: VocabError, document: Document | None, subject: Subject) -> None:
     """Add commands to the error's hint. `document` is None for a file that could not be opened."""
     holds = error.holds if isinstance(error, NoVocabularyError) else None
-    is_json_lines = document is None and subject.path.lower().endswith((".jsonl", ".json"))
+    is_json = holds != "counts" and subject.path.lower().endswith((".jsonl", ".json"))
     found: Iterable[Suggestion | None] = ()
     if document is not None and document.container == "folder":
         found = [subject.inspecting_files()]
@@ -280,7 +293,7 @@ def add_suggestions(error: VocabError, document: Document | None, subject: Subje
     elif document is None or document.container not in ARCHIVES:
         if holds == "vectors":
             found = [subject.attaching_vectors()]
-        elif (holds == "text" or is_json_lines) and (columns := _text_columns(subject)):
+        elif (holds == "text" or is_json) and (columns := _text_columns(subject)):
             found = [_building(subject, flags, meaning) for flags, meaning in columns.items()]
         elif holds:
             found = [_building(subject)]
@@ -296,7 +309,8 @@ def _text_columns(subject: Subject) -> dict[str, str]:
 
     start = _head(subject.path).decode(subject.arguments.encoding or "utf-8-sig", "replace")
     suffix = os.path.splitext(subject.path)[1].lower()
-    dataset = find_dataset(re.split(r"\r\n?|\n", start)[:-1], (), suffix)
+    lines = re.split(r"\r\n?|\n", start)
+    dataset = find_dataset(lines[:-1] or lines, (), suffix)  # The last line may be cut off.
     readings = readings_in(columns_error(dataset).message) if dataset else {}
     return {flags: text for flags, text in readings.items() if flags.startswith("--text-column")}
 
@@ -337,7 +351,8 @@ def _running(subject: Subject) -> Suggestion:
 
 
 def _building(subject: Subject, flags: str = "", example: str = "") -> Suggestion:
-    words = ("build", subject.word, subject.output(".json"), "--like", "torchtext")
+    column = re.sub(r"\W+", "-", flags.removeprefix("--text-column")).rstrip("-")
+    words = ("build", subject.word, subject.output(f"{column}.json"), "--like", "torchtext")
     source = f"the column with text {example}" if flags else "it"
     purpose = f"To build a vocabulary from {source}, where --like names whose order of ids you want"
     return Suggestion(purpose, subject.command(*words, *shlex.split(flags)))

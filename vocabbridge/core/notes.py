@@ -56,6 +56,7 @@ ACCEPTABLE = (
     "role-not-stored",
     "stale-optimizer",
     "stale-option",
+    "subscript-differs",
     "tokenizer-differs",
     "unknown-not-stored",
     "vector-count",

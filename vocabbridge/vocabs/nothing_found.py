@@ -29,6 +29,9 @@ def no_vocabulary_error(document: Document) -> VocabError:
     root = unwrap_scalar(document.root)
     view = NodeView.of(root)
     if view.has("examples") or _is_examples(root):
+        if document.container == "json":
+            fact = "it holds a dataset's records, not a vocabulary."
+            return VocabError(fact, "to count their words, use build's --text-column.")
         return VocabError(
             "it holds a dataset shard (examples), not a vocabulary.",
             "look for a file such as NAME.vocab.pt beside it, or use the checkpoint."

@@ -20,7 +20,9 @@ _FILE_NAME = re.compile(
     r"(?:^|[/\\])([^/\\\n]{1,255}\.(?:model|spiece|codes|bpe|vocab|txt|jsonl?|ya?ml|[ct]sv|src|tgt"
     r"|pth?|bin|ckpt|params|pkl|npy|npz|vec|log|py|gz|zip))\Z"
 )
-_ABSOLUTE_PATH = re.compile(r"""(?:^|[\s="':,])(?:(?:~|\.\.?|\w+:/?)?/|(?:\w:|\.\.?|\\)\\)[\w.]""")
+_ABSOLUTE_PATH = re.compile(
+    r"""(?:^|[\s="':,])(?:(?:~|\$\{?\w+\}?|\.\.?|\w+:/?)?/|(?:\w:|\.\.?|\\)\\)[\w.]"""
+)
 _SEPARATOR = re.compile(r"[^\s</\\][/\\]+(?![\s>/\\])")
 _FOLDER_KEY = re.compile(r"(?i)(dir|directory|folder|path|root)s?$|^data$")
 _PATH_KEY = re.compile(

@@ -221,13 +221,13 @@ def _losses(vocab: Vocab, again: Vocab, format: Format, back: Bundle) -> Iterato
     ):
         message = f"the {format.name!r} format stores no roles, but their spelling shows them."
         yield Note("implied-roles", message, "info")
-    yield from _lost_settings(vocab, again, format)
     if own_functions(vocab):
         message = (
             "its tokenizer is a function, which no file can store. Give it to with_tokenizer again"
             " after loading, or state it with SPECs such as delete:PATTERN."
         )
         yield Note("dropped-settings", message)
+    yield from _lost_settings(vocab, again, format)
 
 
 def _lost_counts(vocab: Vocab, again: Vocab, format: Format) -> Iterator[Note]:
@@ -249,7 +249,7 @@ def _lost_settings(old: Vocab | Bundle, new: Vocab | Bundle, format: Format) -> 
     if settings.SPLITTING in lost and isinstance(old, Vocab) and isinstance(new, Vocab):
         from vocabbridge.tokenizing.tokenizer import splits_alike
 
-        if splits_alike(old, new):
+        if own_functions(old) or splits_alike(old, new):  # A function has a note of its own.
             lost.remove(settings.SPLITTING)
     # Only the first few are shown, and those that change ids matter most.
     keys = [setting.key for setting in sorted(lost, key=lambda setting: not setting.changes_ids)]

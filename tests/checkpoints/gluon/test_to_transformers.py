@@ -107,6 +107,8 @@ def test_every_fault_is_given_at_once(migrate, tmp_path):
     [
         ("bert", {"vocab": None}, r"--vocab FILE\.$"),
         ("bert", {"heads": 0}, "among 0 heads"),
+        ("bert", {"gluonnlp": 0.10}, "takes '0.9', '0.10'"),
+        ("export-0000", {"gluonnlp": "0.9"}, "shows the other"),
         ("bert", {"heads": "4"}, "must be an integer"),
         ("bert", {"vocab": "absent.json"}, "absent.json"),
         ("bert", {"target_tokenizer": "bert"}, "no use for --target-tokenizer"),

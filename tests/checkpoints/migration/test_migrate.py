@@ -105,6 +105,23 @@ def test_a_safetensors_input_is_stripped_too_and_keeps_its_vocabulary(tmp_path):
         assert (stored, stored.counts, stored.vectors.tolist()) == (vocab, counts, [[1], [2]])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ["a secret is b"],
+        [["a", "secret", "b"], ["b", "a"]],
+        [("a secret is b", "ein b ist a")],
+        [f"secret{number}" for number in range(50)] * 2,
+    ],
+)
+def test_training_text_is_not_published_under_any_name(tmp_path, text):
+    options = {"classes": ["good", "bad"], "blocks": [["conv", 3], ["pool", 2]], "kept": text}
+    content = {"model": tables({"w": (3,)}), "stoi": {"<unk>": 0, "a": 1, "b": 2}, "args": options}
+    vb.migrate(save(tmp_path / "in", content), tmp_path / "out", to="safetensors")
+    published = (tmp_path / "out").read_bytes()
+    assert [word in published for word in (b"secret", b"good", b"conv")] == [False, True, True]
+
+
 def test_tensors_with_one_dotted_name_are_refused(tmp_path):
     content = {"a.b": table(1), "a": tables({"b": (1,)}), "c": tables({"d": (1,)})}
     with pytest.raises(vb.VocabError, match="two tensors"):

@@ -62,6 +62,7 @@ class Given(NamedTuple):
     vocab_notes: list[Note]
     heads: int | None
     task: str | None
+    gluonnlp: str | None
 
 
 @dataclass
@@ -237,7 +238,7 @@ def read_given(request: Request, rows: int, stored: Bundle | None = None) -> Giv
     elif stored and rows in map(len, stored.values()):
         bundle = stored
     else:
-        return Given(None, None, [], heads, request.task)
+        return Given(None, None, [], heads, request.task, request.gluonnlp)
     with prefix_errors(request.vocab or request.source):
         vocab = _pick_vocab(bundle, rows)
     notes = [note._replace(vocab=None) for note in notes_about(bundle, vocab)]
@@ -246,7 +247,7 @@ def read_given(request: Request, rows: int, stored: Bundle | None = None) -> Giv
         notes = [note for note in notes if note.level != "info"]
     if request.lower is not None:
         notes = [note for note in notes if note.code != "guessed-case"]
-    return Given(vocab, bundle.format, notes, heads, request.task)
+    return Given(vocab, bundle.format, notes, heads, request.task, request.gluonnlp)
 
 
 def _pick_vocab(bundle: Bundle, rows: int) -> Vocab:

@@ -32,7 +32,7 @@ from vocabbridge.checkpoints.bert.model import (
 )
 from vocabbridge.checkpoints.files import refuse_replacing
 from vocabbridge.checkpoints.migration import transformers_folder
-from vocabbridge.checkpoints.migration.contract import Request, Target
+from vocabbridge.checkpoints.migration.contract import GLUONNLP_RELEASES, Request, Target
 from vocabbridge.checkpoints.migration.tensors import are_equal, as_float32, zeros
 from vocabbridge.checkpoints.size_causes import likely_cause
 from vocabbridge.core.notes import Note, refuse_differences, with_readings
@@ -136,7 +136,18 @@ def _against_request(model: Model) -> Iterator[str]:
     if task not in (None, bert.task) and not bert.own_head:
         found = f"its head is for {bert.task}" if bert.task else "it has no classifier"
         yield f"--task is {task}, and {found}."
+    if bert.given.gluonnlp is not None:
+        yield from _against_release(bert, bert.given.gluonnlp)
     yield from _against_vocab(bert, bert.given.vocab)
+
+
+def _against_release(bert: Bert, release: str) -> Iterator[str]:
+    if release not in GLUONNLP_RELEASES:
+        yield f"--gluonnlp is {short_repr(release)}, and takes {examples(GLUONNLP_RELEASES)}."
+    elif bert.framework != GLUONNLP or bert.is_early:
+        yield f"--gluonnlp is {release}, and that release did not save this file."
+    elif bert.config and bert.config.mixes_biases != (release == "0.9"):
+        yield f"--gluonnlp is {release}, and {printable(bert.config.origin)} shows the other."
 
 
 def _against_vocab(bert: Bert, vocab: Vocab | None) -> Iterator[str]:
@@ -174,7 +185,7 @@ def _cautions(model: Model) -> Iterator[Note]:
         yield Note(
             "mixed-biases",
             "the result computes as gluonnlp 0.10 does. 0.9 added the attention's biases in "
-            "another order: for a model that was trained there, see the folder's README.md.",
+            "another order: for a model that was trained there, add --gluonnlp 0.9.",
             "info",
         )
 
@@ -220,8 +231,10 @@ def _note_arithmetic(bert: Bert) -> Iterator[Note]:
 
 
 def _may_mix_biases(bert: Bert) -> bool:
+    """Whether gluonnlp 0.9 or 0.10 saved it, and neither a graph nor the caller says which."""
     is_late = bert.framework == GLUONNLP and not bert.is_early
-    return is_late and bert.config is None and bert.heads != 1
+    is_known = bert.config is not None or bool(bert.given and bert.given.gluonnlp)
+    return is_late and not is_known and bert.heads != 1
 
 
 def _write(model: Model, request: Request) -> list[Note]:
@@ -233,7 +246,7 @@ def _write(model: Model, request: Request) -> list[Note]:
     vocab = relabelled(bert.given.vocab, specials=_roles(bert.given.vocab))
     tensors = _complete_tensors(bert, vocab[vocab.specials["pad"]])
     weights = {}
-    if bert.config and bert.config.mixes_biases:
+    if bert.config.mixes_biases if bert.config else bert.given.gluonnlp == "0.9":
         tensors.update(_mix_biases(bert))
     elif _may_mix_biases(bert):
         weights[MIXED_BIASES] = _mix_biases(bert)
@@ -419,6 +432,6 @@ TARGET: Target[Model] = Target(
     _cautions,
     _command,
     is_suggested=lambda model: model.bert is not None,
-    takes=("vocab", "heads", "tokenizer", "lower", "task"),
+    takes=("vocab", "heads", "tokenizer", "lower", "task", "gluonnlp"),
     against_request=_against_request,
 )

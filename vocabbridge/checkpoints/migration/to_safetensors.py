@@ -39,15 +39,16 @@ from vocabbridge.containers.output import replacing_file
 from vocabbridge.containers.pickles.records import Record, Table
 from vocabbridge.containers.pickles.views import as_list, as_table, attributes, name_of
 from vocabbridge.containers.safetensors_file import OpaqueTensor
-from vocabbridge.core import limits
+from vocabbridge.core import limits, thresholds
 from vocabbridge.core.bundle import Bundle, listed
 from vocabbridge.core.errors import LimitError, VocabError
 from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.tensor import Storage, Tensor
+from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import vector_shape
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.formats import native
-from vocabbridge.vocabs.guessing.table_shapes import is_counter
+from vocabbridge.vocabs.guessing.table_shapes import are_sentences, is_counter
 from vocabbridge.vocabs.kit.name_patterns import ADDITIONS_NAME, COUNTS_NAME
 from vocabbridge.vocabs.kit.records_to_json import LEFT_OUT, JsonConverter, Trail
 from vocabbridge.vocabs.publishing import for_publishing, has_most_of, without_folders, words_in
@@ -57,7 +58,8 @@ OPTIONS_KEY = "options"
 LAYERS_KEY = "layers"
 # The names under which programs keep words and sentences of their training text.
 _TEXT_NAME = re.compile(
-    r"(?i)(^|_)(words|tokens|oovs?|unks|rare|examples|samples|sentences|texts|corpus|dataset)_?$"
+    r"(?i)(^|_)(words|tokens|oovs?|unks|rare|trimmed|pruned|removed|examples|samples|sentences"
+    r"|texts|corpus|dataset|pairs)_?$"
 )
 
 
@@ -215,6 +217,8 @@ def _is_training_text(visit: Visit, findings: Findings) -> bool:
     words, vocabs = words_in(visit.node), findings.bundle.values()
     if is_counter(visit.node) or any(has_most_of(words, vocab) for vocab in vocabs):
         return bool(words)
+    if as_table(visit.node) is None and _are_text(visit.node, words, findings):
+        return True
     is_named = COUNTS_NAME.search(visit.key) or _TEXT_NAME.search(visit.key)
     if not is_named or ADDITIONS_NAME.search(visit.key):
         return False
@@ -223,6 +227,16 @@ def _is_training_text(visit: Visit, findings: Findings) -> bool:
         return False  # A section of a config, such as `dataset`
     holds_records = any(type(item) in (Record, Table) for item in as_list(visit.node) or ())
     return holds_records or any(all(word not in vocab for vocab in vocabs) for word in words)
+
+
+def _are_text(node: object, words: list[Token], findings: Findings) -> bool:
+    """Whether a list has sentences, or more words without an id than any option has."""
+    known = [word for word in words if any(word in vocab for vocab in findings.bundle.values())]
+    if len(words) - len(known) >= thresholds.LEAST_LONG_LIST or are_sentences(words):
+        return len(known) < len(words)
+    # Sentences that are split already mix words that have ids with words that have none.
+    has_rows = any(as_list(item) for item in as_list(node) or ())
+    return has_rows and len(words) <= 2 * len(known) < 2 * len(words)
 
 
 class OptionsConverter(JsonConverter):

@@ -214,8 +214,9 @@ def _new_vocab(bundle: Bundle, name: str | None) -> Vocab:
 def _reading_notes(change: RemapRequest, stored: Bundle, old: _OldVocab) -> Iterator[Note]:
     new = "the new words" if change.appends else "the new vocabulary"
     notes = {new: notes_about(change.new, _pick_vocab(change.new, change.name))}
-    if change.appends:
-        notes[new] = [note for note in notes[new] if note.code not in _ON_IDS]
+    # The unknown id is carried over from the old vocabulary.
+    settled = ("unused-unknown-token", *(_ON_IDS if change.appends else ()))
+    notes[new] = [note for note in notes[new] if note.code not in settled]
     if change.old is None:
         errors = [note for note in notes_about(stored, old.vocab) if note.level == "error"]
         notes["the stored vocabulary (--old takes its place)"] = errors

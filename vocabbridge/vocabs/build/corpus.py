@@ -35,7 +35,7 @@ from vocabbridge.vocabs.build.datasets import (
 )
 from vocabbridge.vocabs.guessing.table_shapes import are_consecutive
 from vocabbridge.vocabs.guessing.text.layout import find_layout
-from vocabbridge.vocabs.guessing.text.misreadings import in_corpus, refuse_conflict
+from vocabbridge.vocabs.guessing.text.misreadings import LABEL_TITLE, in_corpus, refuse_conflict
 from vocabbridge.vocabs.guessing.text.table import read_table
 from vocabbridge.vocabs.kit.id_tables import as_ids
 from vocabbridge.vocabs.kit.rules import NO_RULE, Rule
@@ -47,8 +47,9 @@ CorpusKind = Literal["text", "counts"]
 Progress = Callable[[int, int], None]
 
 _SAMPLE_BYTES = 2**16
-_LABEL_TITLE = re.compile(r"(?i)label|class|categor|sentiment|target|rating|polarity")
 _MOST_LABELS = 20
+# Few words are longer, and a sentence in a script without spaces usually is.
+_LONGEST_USUAL_WORD = 15
 _AS_TEXT = "if it is text whose words are to be counted, add --from text."
 _CONVERT = "it is a vocabulary already: use 'vocabbridge convert'."
 
@@ -202,7 +203,7 @@ def _is_table_of_counts(text: str) -> bool:
     are_words = 2 * sum(any(" " in row[p].strip() for p in words) for row in data) < len(data)
     if layout.is_named and "count" in layout.names:
         return "text" not in layout.names or are_words
-    if "text" in layout.names or any(map(_LABEL_TITLE.search, layout.titles)):
+    if "text" in layout.names or any(map(LABEL_TITLE.search, layout.titles)):
         return False
     # Text without spaces has labels such as 0 and -1, and a word that was counted has neither.
     token = layout.names.index("token")
@@ -211,7 +212,10 @@ def _is_table_of_counts(text: str) -> bool:
     ]
     nothing = [number in ("0", "-1") for number in numbers]
     are_labels = nothing != sorted(nothing) and _MOST_LABELS * sum(nothing) > len(nothing)
-    return are_words and not are_labels
+    # It may have ratings such as 1 to 5 instead, which the counts of so many long words exceed.
+    are_long = 2 * sum(len(row[token]) > _LONGEST_USUAL_WORD for row in data) > len(data)
+    are_ratings = are_long and 0 < len(set(numbers)) <= min(_MOST_LABELS, len(numbers) // 2)
+    return are_words and not are_labels and not (are_ratings and max(map(len, numbers)) <= 2)
 
 
 def _count_lines(chunks: Iterator[bytes], counting: Counting) -> Mapping[Token, float]:

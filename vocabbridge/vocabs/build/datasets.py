@@ -1,4 +1,4 @@
-"""Labelled data, of which only some columns are text: CSV, TSV, JSON Lines and CoNLL."""
+"""Labelled data, of which only some columns are text: CSV, TSV, JSON, CoNLL and fastText's."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
@@ -29,6 +29,10 @@ _USUAL_TITLE = re.compile(
 _TAG = re.compile(r"[BIESLU]-\S+|[A-Z][-A-Z$0-9|_]*|_|\w+=\S+")
 # A document's start, and CoNLL-U's rows for a contraction or for a word that is not in the text
 _NO_WORD = re.compile(r"-DOCSTART-|[0-9]+[-.][0-9]+\t.*(\t.*){8}")
+_FASTTEXT = "__label__"
+# The labels that start a line: fastText's, a digit as in SST, or TREC's pair of classes
+_LEADING_LABELS = re.compile(rf"\s*((?:{_FASTTEXT}\S+ +(?:, +)?)+|[-+]?[0-9] |[A-Z]+:[a-z]+ )(.*)")
+_JSON_LIST_START = re.compile(r'\s*\[\s*(?=\{\s*")')
 _END = "\x1a"
 _MOST_LISTED = 12
 
@@ -36,10 +40,14 @@ _MOST_LISTED = 12
 class Dataset(NamedTuple):
     """A layout, and the first rows by it. `separator` is None for spaces."""
 
-    kind: Literal["table", "CoNLL file", "JSON Lines file"]
+    kind: Literal["table", "CoNLL file", "labelled text", "JSON Lines file", "JSON list"]
     separator: str | None
     rows: list[Any]
     has_quoting: bool = False
+
+    @property
+    def is_json(self) -> bool:
+        return self.kind in ("JSON Lines file", "JSON list")
 
 
 def find_dataset(lines: list[str], titles: Sequence[str], suffix: str) -> Dataset | None:
@@ -50,19 +58,19 @@ def find_dataset(lines: list[str], titles: Sequence[str], suffix: str) -> Datase
     filled = [line for line in lines if line.strip()][: thresholds.COLUMN_SAMPLE]
     if not filled:
         return None
-    if titles and re.match(r"\s*\[\s*\{\s*\"", "\n".join(filled[:3])):
-        raise VocabError(
-            "it is one JSON list, and --text-column reads JSON Lines.",
-            "write a record to each line, as jq -c '.[]' does.",
-        )
-    if records := _json_records(filled, is_asked=bool(titles)):
-        return Dataset("JSON Lines file", None, records)
+    if json_dataset := _as_json(filled, is_asked=bool(titles)):
+        return json_dataset
     if conll := _as_conll(filled, has_blanks=len(filled) < len(lines)):
         return conll
+    labelled = _as_labelled_text(filled)
+    if labelled and labelled.rows[0][0].startswith(_FASTTEXT):  # Its text may have any commas.
+        return labelled
     tables = [_as_table(lines, separator) for separator in _SEPARATORS]
     for table in tables:
         if _is_table(table, is_asked=bool(titles) or suffix in (".csv", ".tsv")):
             return table
+    if labelled:
+        return labelled
     # A table of one column, or one whose first rows are few or uneven
     named = [table for table in tables if _header_row(table.rows, titles) is not None]
     if named:
@@ -71,15 +79,49 @@ def find_dataset(lines: list[str], titles: Sequence[str], suffix: str) -> Datase
     return tables[1] if titles or is_titled else None
 
 
-def _json_records(lines: list[str], *, is_asked: bool) -> list[Any]:
+def _as_json(lines: list[str], *, is_asked: bool) -> Dataset | None:
+    """A record on each line, or one list of records."""
     if not lines[0].lstrip().startswith(("{", "[")):
-        return []
-    try:
+        return None
+    records: list[Any] = []
+    with suppress(ValueError, RecursionError):
         records = [json.loads(line) for line in lines[:2]]
-    except (ValueError, RecursionError):
-        return []
-    # A saved Counter or vocabulary is often one line of JSON.
-    return records if is_asked or len(records) > 1 else []
+    if len(records) > 1:
+        return Dataset("JSON Lines file", None, records)
+    kind: Literal["JSON Lines file", "JSON list"] = "JSON Lines file"
+    text = "\n".join(lines)
+    if start := _JSON_LIST_START.match(text):
+        with suppress(ValueError, RecursionError):
+            kind, records = "JSON list", [json.JSONDecoder().raw_decode(text, start.end())[0]]
+    # Saved counts and vocabularies have these shapes too, so only a sentence shows a dataset.
+    if records and (is_asked or (start and _has_sentence(records[0]))):
+        return Dataset(kind, None, records)
+    return None
+
+
+def _has_sentence(record: Any) -> bool:
+    texts = (value for value in _fields(record).values() if type(value) is str)
+    return any(text.count(" ") >= thresholds.LEAST_SPACES_IN_A_SENTENCE for text in texts)
+
+
+def _as_labelled_text(lines: list[str]) -> Dataset | None:
+    """A label and a sentence on each line, with only a space between them."""
+    rows = [row for row in map(_split_labels, lines) if len(row) == 2]
+    if len(rows) < thresholds.MOST_SHARE_WITHOUT_A_PATTERN * len(lines):
+        return None
+    labels, texts = zip(*rows)
+    is_plain = labels[0].startswith(_FASTTEXT) or (
+        len(rows) >= thresholds.LEAST_SIZE_BEYOND_CHANCE
+        and len(set(labels)) > 1
+        # A table of counts has one word after the number, and a row of ids has no letters.
+        and 2 * sum(re.search(r"[^\W\d].* ", text) is not None for text in texts) > len(texts)
+    )
+    return Dataset("labelled text", None, rows) if is_plain else None
+
+
+def _split_labels(line: str) -> list[str]:
+    found = _LEADING_LABELS.fullmatch(line + " ")
+    return [found[1].rstrip(", "), found[2].strip()] if found else [line]
 
 
 def _fields(record: Any, prefix: str = "") -> dict[str, Any]:
@@ -235,7 +277,7 @@ def _starts_with_header(rows: list[list[str]]) -> bool | None:
 def columns_error(dataset: Dataset, fact: str | None = None) -> VocabError:
     """The refusal that lists the columns."""
     rows = dataset.rows
-    if dataset.kind == "JSON Lines file":
+    if dataset.is_json:
         columns = _fields(rows[0])
     else:
         rows = [row for row in rows if len(row) == _usual_width(rows)] or [[]]
@@ -268,8 +310,8 @@ def text_cells(
 
     `lines` start below the `skipped` ones. With `has_only_text`, no row is passed over.
     """
-    if dataset.kind == "JSON Lines file":
-        return _json_cells(dataset, enumerate(lines, skipped + 1), columns)
+    if dataset.is_json:
+        return _json_cells(dataset, _json_records(dataset, lines, skipped), columns)
     header = _header_row(dataset.rows, columns)
     places = _places(dataset, [] if header is None else dataset.rows[header], columns)
     if header is None and dataset.kind == "table" and not has_only_text:
@@ -338,7 +380,7 @@ def _table_rows(
     """The rows that are not blank, each with the number of its first line."""
     if not dataset.has_quoting:
         rows = (
-            (number, line.split(dataset.separator))
+            (number, line.split(dataset.separator) if dataset.separator else _split_labels(line))
             for number, line in enumerate(lines, skipped + 1)
         )
         yield from (pair for pair in rows if _is_filled(pair[1]))
@@ -383,18 +425,32 @@ def _long_cells() -> Iterator[None]:
         csv.field_size_limit(before)
 
 
+def _json_records(
+    dataset: Dataset, lines: Iterable[str], skipped: int
+) -> Iterator[tuple[int, Any]]:
+    """Each record, with the number of its line or its place in the list."""
+    if dataset.kind == "JSON list":
+        yield from enumerate(_parse_json("\n".join(lines), "it"), 1)
+        return
+    for number, line in enumerate(lines, skipped + 1):
+        if line.strip():
+            yield number, _parse_json(line, f"line {number:,}")
+
+
+def _parse_json(text: str, where: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise VocabError(f"{where} is not JSON: {error}.", "fix that line.") from None
+
+
 def _json_cells(
-    dataset: Dataset, lines: Iterable[tuple[int, str]], columns: Sequence[str]
+    dataset: Dataset, records: Iterable[tuple[int, Any]], columns: Sequence[str]
 ) -> Iterator[str | list[str]]:
     titles = list(_fields(dataset.rows[0]))
     keys = [titles[place] for place in _places(dataset, titles, columns)]
-    for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            raise VocabError(f"line {number:,} is not JSON: {error}.", "fix that line.") from None
+    unit = "record" if dataset.kind == "JSON list" else "line"
+    for number, record in records:
         for key in keys:
             fields = record if type(record) is dict and key in record else _fields(record)
             value = fields.get(key, fields)
@@ -404,6 +460,6 @@ def _json_cells(
                 yield [str(value)]
             elif value is not None:
                 raise VocabError(
-                    f"line {number:,} has no text or list of tokens under {short_repr(key)}.",
-                    "fix or remove that line.",
+                    f"{unit} {number:,} has no text or list of tokens under {short_repr(key)}.",
+                    f"fix or remove that {unit}.",
                 )

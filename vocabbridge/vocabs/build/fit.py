@@ -16,8 +16,8 @@ from vocabbridge.core.wording import printable
 
 _MIN_FREQS = (*range(1, 21), 25, 30, 40, 50, 60, 75, 80, 100, 150, 200, 250, 300, 400, 500, 1000)
 # A round size is a multiple of the step for the first of these bounds that it does not pass.
-_ROUND_STEPS = ((100, 10), (1000, 50), (10_000, 100))
-_LARGEST_STEP = 500
+_ROUND_STEPS = ((100, 10), (300, 50), (2000, 100), (25_000, 500))
+_LARGEST_STEP = 1000
 _LEAST_POWER_OF_TWO = 64
 # Specials and fillers put a vocabulary's size up to this far from its limit.
 _MOST_EXTRA_TOKENS = 128
@@ -42,9 +42,13 @@ def fit_to_rows(
     """
     search = _Search(cache(build), stated, specials)
     fits: dict[tuple[object, ...], tuple[int, Limits]] = {}
-    for rows in tables:
-        for limits in search.fitting(rows):
-            fits.setdefault(search.build(limits).tokens, (rows, limits))
+    # A minimum count that fits is evidence about this text. A round size fits any large text.
+    for fitting in (search.fitting_counts, search.fitting_sizes):
+        for rows in tables:
+            for limits in fitting(rows):
+                fits.setdefault(search.build(limits).tokens, (rows, limits))
+        if fits:
+            break
     if not fits:
         sizes = (f"{printable(name)} has {rows:,} rows" for rows, name in tables.items())
         nearest = (limits for rows in tables for limits in search.nearest(rows))
@@ -65,7 +69,7 @@ def fit_to_rows(
         )
     ((rows, limits),) = fits.values()
     found = f"{limits} gives the {rows:,} rows of {printable(tables[rows])}."
-    if limits.max_size is not None:
+    if len(search.build(limits._replace(max_size=None))) > rows:
         found += " Any large text would fill that size, so try the model on a known example."
     return search.build(limits), found
 
@@ -75,16 +79,12 @@ class _Search(NamedTuple):
     stated: Limits
     specials: int
 
-    def fitting(self, rows: int) -> Iterator[Limits]:
-        is_found = False
+    def fitting_counts(self, rows: int) -> Iterator[Limits]:
         # Fillers can give several minimum counts one size.
         for limits in self._min_freqs()[self._first_not_above(rows) :]:
             if len(self.build(limits)) != rows:
                 break
-            is_found = True
             yield limits
-        if not is_found and self.stated.max_size is None:
-            yield from self._round_sizes(rows)
 
     def nearest(self, rows: int) -> list[Limits]:
         place = self._first_not_above(rows)
@@ -104,8 +104,10 @@ class _Search(NamedTuple):
             )
         return low
 
-    def _round_sizes(self, rows: int) -> Iterator[Limits]:
+    def fitting_sizes(self, rows: int) -> Iterator[Limits]:
         """The limit is round, or was chosen so that the words or all the tokens are."""
+        if self.stated.max_size is not None:
+            return
         near = range(max(rows - self.specials - _MOST_EXTRA_TOKENS, 1), rows + 1)
         sizes = list(filter(_is_round, reversed(near)))
         if _is_round(rows) or _is_round(rows - self.specials):

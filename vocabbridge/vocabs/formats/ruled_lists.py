@@ -55,7 +55,7 @@ def _pointer_generator_tokens(
             fact = (
                 f"it is longer than the default vocab_size of {_DEFAULT_SIZE:,}, and has no size."
             )
-            readings = {f"--from pointer-generator-py3{cut}": "or with the vocab_size of training"}
+            readings = {f"--from pointer-generator-py3{cut}": "the default, if training kept it"}
             notes.append(Note("size-not-stored", with_readings(fact, readings), "error"))
     tokens = [*specials, *(word for word, _ in rows)]
     if len(set(tokens)) != len(tokens):

@@ -23,6 +23,7 @@ from vocabbridge.core.settings import (
     TOKENIZER_LANGUAGE,
     TRUNCATE_FIRST,
 )
+from vocabbridge.core.vocab import own_functions
 from vocabbridge.tokenizing.steps import stored_steps
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.formats import torchtext_vocab
@@ -166,6 +167,9 @@ def _to_records(vocab: Vocab, notes: list[Note]) -> kit.Record:
         state.update(tokenize=None, tokenizer_args=(tokenizer, language))
     elif tokenizer in _TOKENIZERS:
         state["tokenize"] = kit.Name.of(_TOKENIZERS[tokenizer])
+    if own_functions(vocab):
+        message = "a Field cannot store its tokenizer, a function, and would split text at spaces."
+        notes.append(Note("tokenizer-differs", message, "error"))
     if state["sequential"] and state["pad_token"] is None:
         message = "it has no padding token, so the Field cannot pad sentences of different lengths."
         notes.append(Note("no-padding", message, "info"))

@@ -130,12 +130,13 @@ def _pickled_tensor(tensor: kit.Tensor) -> kit.Record:
 
 def _note_subscript(vocab: Vocab, notes: list[Note]) -> None:
     """`vocab[word]` ignores the unknown id and looks for '<unk>'. `stoi` and Fields do not."""
-    if vocab.unk_id is not None and kit.unknown_token(vocab) != "<unk>":
+    if vocab.unk_id is not None and kit.id_table(vocab).get("<unk>") != vocab.unk_id:
         message = (
             f"vocab.stoi[word] gives an unknown word id {vocab.unk_id}, as Fields do; torchtext's"
             " vocab[word] knows only the token '<unk>'."
         )
-        notes.append(Note("subscript-differs", message, "warning" if "<unk>" in vocab else "info"))
+        # Without that token it gives None, which no model takes for an id.
+        notes.append(Note("subscript-differs", message, "error" if "<unk>" in vocab else "info"))
 
 
 def _to_classic(vocab: Vocab, notes: list[Note]) -> kit.Record:

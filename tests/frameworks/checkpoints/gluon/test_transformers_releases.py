@@ -25,3 +25,12 @@ def test_gives_the_releases_outputs(record):
     assert judging.largest_error(record, model) < 1e-4
     config = json.loads(Path("result/config.json").read_text())
     assert config["tie_word_embeddings"] == ("0.5.0" not in str(record))
+
+
+@pytest.mark.parametrize("release", ["0.9.2", "0.10.0"])
+def test_the_stated_release_gives_its_outputs(release):
+    record = FIXTURES / f"gluonnlp-{release}" / "models" / "bert.npz"
+    stated = release.rpartition(".")[0]
+    assert judging.migrate_bert(record.with_suffix(".params"), heads=4, gluonnlp=stated) == []
+    assert judging.largest_error(record, judging.loaded()) < 1e-4
+    assert not list(Path("result").glob("*biases*"))

@@ -25,6 +25,7 @@ TOKEN_TITLES = (
     re.compile(r"(?i)(term|char|character|symbol|piece|subword|wordpiece)s?"),
     re.compile(r"(?i)(label|tag|text)s?"),
 )
+LABEL_TITLE = re.compile(r"(?i)labels?|class|categor\w*|sentiment|target|rating|polarity")
 
 # What is saved in place of a vocabulary: how the text starts, what it is, and the way forward.
 _OTHER_TEXT = (
@@ -226,7 +227,7 @@ def _in_tokens(tokens: Sequence[str], noun: str, as_written: str) -> list[Note]:
     sample = [token[:_LONGEST_LINE_SEEN] for token in tokens[: thresholds.LINE_SAMPLE]]
     marks = list(_MARKS)
     if len(tokens) >= thresholds.LEAST_LINES_FOR_SPACED_PARTS:
-        marks.append((r"(?s) *\S+ +\S.*", *_MARKS[-1][1:]))
+        marks.append((r"(?s) *\S+ +\S.*|.*\w[,;]\w.*", *_MARKS[-1][1:]))
     for pattern, sign, hint in marks:
         if mostly([re.fullmatch(pattern, token) is not None for token in sample]):
             fact = f"nearly every {noun} {sign}, as in {short_repr(sample[-1])}. {hint}"

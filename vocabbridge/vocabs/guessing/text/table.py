@@ -29,7 +29,7 @@ from vocabbridge.vocabs.kit.id_tables import (
     without_negative,
 )
 from vocabbridge.vocabs.kit.oddities import duplicates
-from vocabbridge.vocabs.kit.reading import NoVocabularyError, ReadContext
+from vocabbridge.vocabs.kit.reading import NoVocabularyError, ReadContext, wrong_content_error
 from vocabbridge.vocabs.kit.rules import NO_RULE, Rule
 from vocabbridge.vocabs.kit.special_tokens import is_conventional, with_guesses
 from vocabbridge.vocabs.kit.text_columns import (
@@ -45,6 +45,7 @@ from vocabbridge.vocabs.kit.text_columns import (
 )
 
 _NAME_THEM = "name each column token, id, count or -, as in --columns={}."
+_TEXT_TITLE = re.compile(r"(?i)(text|sentence|review|tweet|comment|content|message)s?")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 _SPECIALS_OF_ITS_OWN = ("<s>", "</s>", "<S>", "</S>", "<pad>", "<PAD>", "<unk>", "<UNK>", "[UNK]")
 # Few enough that their lists are freed before the garbage collector is due.
@@ -95,7 +96,8 @@ def read_table(
     if lone_number is None and rule.columns is None and not layout.is_named:
         misreadings.refuse_vectors(text)
     if lone_number is None and rule.columns is None and _is_labelled_text(text, layout):
-        raise misreadings.running_text_error()
+        hint = f"if it is a vocabulary after all, {_NAME_THEM.format(_example_names(layout))}"
+        raise wrong_content_error("text", "it holds running text with labels, not tokens.", hint)
     if "text" in layout.names:
         raise _unnamed_columns_error(text, layout, "nothing shows which is the token")
     # A framework reads its own files, which have tabs or spaces, as they stand.
@@ -117,6 +119,12 @@ def read_table(
         as_written = _columns_flag(layout, {ids: "id", counts: "count"})
         if not any(map(misreadings.is_title, layout.titles)) and "id" not in layout.names:
             notes += _guess_notes(table, lone_number, as_written)
+        if ids is not None and layout.titles and layout.titles[ids].lower() == "rank":
+            suffix = " --from counts" if table.counts else ""
+            by_lines = _columns_flag(layout, {counts: "count"}) + suffix
+            readings = {as_written: "they are the ids", by_lines: "the order of the lines, from 0"}
+            fact = "it has ranks, and no column of ids."
+            notes.append(Note("guessed-ids", with_readings(fact, readings), "error"))
         is_csv = layout.dialect.has_quoting or layout.is_named
         notes += misreadings.in_table(
             table.tokens, cells.joined, layout.dialect, as_written, is_csv=is_csv
@@ -125,12 +133,20 @@ def read_table(
 
 
 def _is_labelled_text(text: str, layout: Layout) -> bool:
-    """Whether a column has sentences. Those with only their ids may be a model's classes."""
+    """Whether its titles or its sentences show a dataset.
+
+    Sentences with only their ids may be a model's classes.
+    """
     rows = islice(layout.dialect.rows(text), layout.start, layout.start + thresholds.COLUMN_SAMPLE)
     columns = list(zip(*filter(None, map(layout.fitted, rows))))
     # A table that names its tokens may have a column of examples or definitions.
     names_tokens = any(p.fullmatch(t) for p in misreadings.TOKEN_TITLES[:-1] for t in layout.titles)
-    if names_tokens or not any(map(table_shapes.are_sentences, columns)):
+    if names_tokens:
+        return False
+    has_labels = any(map(misreadings.LABEL_TITLE.fullmatch, layout.titles))
+    if has_labels and any(map(_TEXT_TITLE.fullmatch, layout.titles)):
+        return True
+    if not any(map(table_shapes.are_sentences, columns)):
         return False
     others = [cells for cells in columns if not table_shapes.are_sentences(cells)]
     has_ids = len(others) == 1 and all(map(str.isdecimal, others[0]))
@@ -167,10 +183,14 @@ def _unnamed_columns_error(text: str, layout: Layout, doubt: str) -> VocabError:
     rows = islice(layout.dialect.rows(text), layout.start, None)
     row = next((row for row in rows if layout.data(row)), list(layout.titles))
     line = layout.dialect.separator.join(row)
-    numbers = iter(("id", "count"))
-    names = [next(numbers, "-") if n == "number" else n.replace("text", "-") for n in layout.names]
-    hint = _NAME_THEM.format(",".join(names))
+    hint = _NAME_THEM.format(_example_names(layout))
     return NoVocabularyError(f"it has columns, as in {short_repr(line)}, and {doubt}.", hint)
+
+
+def _example_names(layout: Layout) -> str:
+    numbers = (name for name in ("id", "count") if name not in layout.names)
+    names = (next(numbers, "-") if n == "number" else n.replace("text", "-") for n in layout.names)
+    return ",".join(names)
 
 
 def _header_notes(text: str, layout: Layout, skipped: int) -> list[Note]:
