@@ -124,6 +124,11 @@ OTHERS = {
     "corpus": (written(CORPUS), "running text", ["build"]),
     "csv": (written(LABELLED, ".csv"), "running text", ["build", "build"]),
     "json lines": (written(RECORDS, ".jsonl"), "JSON Lines", ["build", "build"]),
+    "json list": (
+        written(json.dumps(list(map(json.loads, RECORDS.splitlines()))), ".json"),
+        "records",
+        ["build", "build"],
+    ),
     "counts": (copied("torchtext-0.6.0/counts_only.pt"), "table of counts", ["build"]),
     "series": (copied("pandas-1.5.3/counts.pkl"), "table of counts", ["build"]),
     "glove": (copied("word-vectors/glove.txt"), "word vectors", ["convert"]),
@@ -274,3 +279,16 @@ def test_each_reading_in_a_folder_has_a_command_that_is_quiet(cli):
     for words in commands:
         result = cli(*words)
         assert (result.returncode, "warning:" in result.stderr) == (0, False), result.stderr
+
+
+def test_a_reading_takes_the_place_of_the_flag_that_it_narrows(cli, tmp_path):
+    (tmp_path / "vocab").write_text("the 9\n0800\xa0555 7\ncat 3\n", "utf-8")
+    for flags in ([], ["--from", "pointer-generator"]):
+        output = cli("inspect", tmp_path / "vocab", *flags).stdout
+        commands = re.findall("vocabbridge convert .*pointer-generator-py.*", output)
+        assert [command.count("--from") for command in commands] == [1, 1]
+
+
+def test_a_vocabulary_with_none_among_its_tokens_is_described(cli):
+    result = cli("inspect", FIXTURES / "gluonnlp-0.10.0" / "mxnet_none_unknown.pkl")
+    assert (result.returncode, result.stderr) == (0, "")

@@ -5,7 +5,12 @@ from __future__ import annotations
 import argparse
 
 from vocabbridge.checkpoints.files import refuse_replacing
-from vocabbridge.checkpoints.migration.contract import PROOF_CODE, TASKS, StepNote
+from vocabbridge.checkpoints.migration.contract import (
+    GLUONNLP_RELEASES,
+    PROOF_CODE,
+    TASKS,
+    StepNote,
+)
 from vocabbridge.checkpoints.migration.migrate import migrate
 from vocabbridge.checkpoints.migration.table import target_names
 from vocabbridge.cli import options, terminal
@@ -27,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--heads", metavar="N", type=int, help="a gluonnlp model's number of attention heads"
     )
     parser.add_argument("--task", choices=TASKS, help="what a classifier labels: texts, or tokens")
+    parser.add_argument(
+        "--gluonnlp", choices=GLUONNLP_RELEASES, help="the release that trained a BERT"
+    )
     options.add_tokenizer(parser, for_target=True)
     options.add_lower(parser)
     parser.add_argument("--encoding", help="the encoding of Python 2 strings (default: UTF-8)")
@@ -51,6 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
             target_tokenizer=arguments.target_tokenizer,
             lower=arguments.lower,
             task=arguments.task,
+            gluonnlp=arguments.gluonnlp,
             accept=arguments.accept,
         )
     if steps := [note.code for note in notes if isinstance(note, StepNote)]:

@@ -42,7 +42,7 @@ MARKINGS = {
     "none": Marking("none", ""),
 }
 _MARKED_PIECE = {
-    "@@": lazy_pattern(r".*[^@]@@"),
+    "@@": lazy_pattern(r"(?!@@\w).*[^@]@@"),  # AllenNLP's @@UNKNOWN@@ is no piece.
     "##": lazy_pattern(r"##\w+"),
     "sentencepiece": lazy_pattern(f"{_SPACE_MARK}.+"),
     "bytes": lazy_pattern("Ġ[!-~]*[a-z]{2}"),

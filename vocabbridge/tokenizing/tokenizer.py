@@ -97,7 +97,8 @@ def text_table(vocab: Vocab) -> Mapping[Token, int]:
     table = id_table(vocab)
     if set(map(type, table)) <= {str}:
         return table
-    return {**{as_text(t): i for t, i in table.items() if not isinstance(t, str)}, **table}
+    others = {t: i for t, i in table.items() if t is not None and not isinstance(t, str)}
+    return {**{as_text(token): index for token, index in others.items()}, **table}
 
 
 def shortcomings(vocab: Vocab) -> list[Note]:

@@ -21,6 +21,8 @@ Model = TypeVar("Model")
 PROOF_CODE = "verify-command"
 # What a classifier's head reads: the sentence, or each token.
 TASKS = ("text-classification", "token-classification")
+# The releases whose BERTs are saved alike and computed differently.
+GLUONNLP_RELEASES = ("0.9", "0.10")
 
 
 class StepNote(Note):
@@ -48,6 +50,7 @@ class Request(NamedTuple):
     target_tokenizer: FilePath | Sequence[FilePath] | None = None
     lower: bool | None = None
     task: str | None = None
+    gluonnlp: str | None = None
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def migrate(
     target_tokenizer: FilePath | Sequence[FilePath] | None = None,
     lower: bool | None = None,
     task: str | None = None,
+    gluonnlp: str | None = None,
     accept: Iterable[str] = (),
 ) -> list[Note]:
     """Write the checkpoint `source` as the target `to`, and say what was changed or lost.
@@ -38,7 +39,8 @@ def migrate(
     a file or as fairseq's folder, and `heads` a gluonnlp model's number of attention heads.
     `tokenizer` and `target_tokenizer` say how text is split, as for `Vocab.with_tokenizer`, and
     `lower` whether a gluonnlp model's text is lower-cased. `task` says whether a classifier is for
-    `text-classification` or `token-classification`. `accept` is as for `save`.
+    `text-classification` or `token-classification`, and `gluonnlp` whether `0.9` or `0.10` trained
+    a BERT. `accept` is as for `save`.
     """
     names = table.target_names()
     if to not in names:
@@ -60,6 +62,7 @@ def migrate(
         target_tokenizer,
         lower,
         task,
+        gluonnlp,
     )
     with rewriting(source, destination, encoding) as document:
         return _write(document, request)
