@@ -62,5 +62,5 @@ def test_made_up_sentences_have_the_frequent_and_the_rare_words(size):
 
 
 def test_the_page_has_each_install_command():
-    page = (DOCS / "verify.md").read_text("utf-8")
+    page = (DOCS / "translate.md").read_text("utf-8")
     assert [name for name, row in programs().items() if f"`{row.install}`" not in page] == []
