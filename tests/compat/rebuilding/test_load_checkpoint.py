@@ -5,11 +5,18 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import fractions
 import functools
+import logging
+import operator
 import pathlib
 import pickle
+import random
 import re
+import sys
+import time
 import types
+import uuid
 from argparse import Namespace
 
 import numpy
@@ -22,7 +29,7 @@ from tests.compat.programs import run_program
 from tests.containers.pickles.plain_data import PROTOCOLS, READABLE, spelled
 from tests.locations import FIXTURES
 from tests.systems import IS_WINDOWS
-from vocabbridge.containers.pickles.records import instance
+from vocabbridge.containers.pickles.records import Name, call, instance
 from vocabbridge.containers.pickles.writer import write_pickle
 
 
@@ -56,6 +63,8 @@ STANDARD = [
     datetime.date(2018, 1, 31),
     datetime.timedelta(3, 4),
     decimal.Decimal("1.50"),
+    *(fractions.Fraction(-1, 3), uuid.UUID(int=5), time.gmtime(0), logging.getLogger("training")),
+    collections.ChainMap({1: 2}, {3: 4}),
     pathlib.Path("data/train.csv"),
     pathlib.PureWindowsPath("C:/data"),
     re.compile("a+", re.IGNORECASE),
@@ -94,6 +103,7 @@ ARRAYS = [
     numpy.asfortranarray(numpy.array([[{"a": 1}, None], [2, "b"]], object)),
     numpy.array(["2019-03-01"], "datetime64[D]"),
     numpy.array([(1, 2.5)], [("id", "i2"), ("weight", "f8")]),
+    numpy.array([(1, [2, 3])], [("id", "i2"), ("vector", "f4", (2,))]),
     numpy.array(7),
     numpy.zeros((0, 3)),
     numpy.ones(2**18),
@@ -120,6 +130,44 @@ def test_sharing_and_cycles(reload, protocol):
     assert options.twice[0] is options.twice[1]
 
 
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_random_generators_go_on_where_they_were(reload, protocol):
+    for generator in (random.Random(1), numpy.random.RandomState(1)):
+        generator.random()
+        assert reload(generator, protocol).random() == generator.random()
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_tokenizers_from_the_standard_library(reload, protocol):
+    pattern = re.compile("[a-z]+")
+    functions = [str.upper, functools.partial(str.split, sep="|"), pattern.findall, " ".join]
+    functions += [operator.itemgetter(1), sorted]
+    for loaded, function in zip(reload(functions, protocol), functions):
+        assert loaded("a|b c") == function("a|b c")
+
+
+def test_a_device_needs_no_torch(reload):
+    assert str(reload(call("torch.device", "cuda", 1))) == "cuda:1"
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_our_own_objects(reload, protocol):
+    vocab = vb.Vocab(["<unk>", "a"], unk_id=0, counts={"a": 2}, vectors=[[0.0], [1.0]])
+    bundle = vb.Bundle({"src": vocab, "tgt": vocab}, notes=[vb.Note("code", "Words.")])
+    loaded, copy_vocab = reload([bundle, vb.CopyVocab(["a", "b"])], protocol)
+    assert loaded["src"] is loaded["tgt"]
+    assert (loaded["src"], loaded["src"].counts, loaded.notes) == (vocab, {"a": 2}, bundle.notes)
+    assert loaded["src"].vectors.tolist() == [[0], [1]]
+    assert copy_vocab == vb.CopyVocab(["a", "b"])
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("name", ["vocab", "bundle", "copy_vocab", "coverage"])
+def test_our_objects_from_earlier_releases(release, name):
+    path = FIXTURES / f"vocabbridge-{release}" / f"{name}.pkl"
+    assert vb.load_checkpoint(path) == pickle.loads(path.read_bytes())
+
+
 def test_default_factories(reload):
     constant = collections.defaultdict(functools.partial(int, 3))
     nested = collections.defaultdict(functools.partial(collections.defaultdict, int))
@@ -129,7 +177,8 @@ def test_default_factories(reload):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("python-2.7.18/*.pkl")), ids=short_name)
 def test_python_2(path):
-    allow = [type("OldStyle", (), {}), type("WithArguments", (), {"__init__": lambda *_: None})]
+    methods = dict.fromkeys(["__init__", "__getinitargs__"], lambda *_: None)
+    allow = [type("OldStyle", (), {}), type("WithArguments", (), methods)]
     loaded = vb.load_checkpoint(path, allow=allow)
     assert (type(loaded["utf-8"]), loaded["utf-8"], loaded["latin-1"]) == (str, "café", b"caf\xe9")
     assert list(loaded["ordered"].items()) == [("b", 0), ("a", 1)]
@@ -205,6 +254,28 @@ def test_allowed_classes_are_made_as_by_pickle(reload, protocol, monkeypatch):
     lang, stateful, *loaded = reload(stored, protocol, allow=allow)
     assert [(type(each), each) for each in loaded] == [(type(each), each) for each in values]
     assert (lang.tokenize("a|b"), lang.clean("a"), stateful.total) == (["a", "b"], "A", 3)
+
+
+class Model:
+    class Options:
+        class Sizes:
+            pass
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_class_inside_a_class_is_listed_as_a_program_spells_it(reload, protocol):
+    stored = [Model.Options(), Model.Options.Sizes()]
+    with pytest.raises(vb.VocabError, match=r"allow=\[Model\.Options, Model\.Options\.Sizes\]"):
+        reload(stored, protocol, allow=[Model.Options])
+    loaded = reload(stored, protocol, allow=[Model.Options, Model.Options.Sizes])
+    assert list(map(type, loaded)) == list(map(type, stored))
+
+
+def test_a_member_of_an_enumeration_as_python_3_11_first_stored_it(reload):
+    stored = call("builtins.getattr", Name.of("__main__.Color"), "RED")
+    assert reload(stored, allow=[Color]) is Color.RED
+    with pytest.raises(vb.VocabError, match=r"allow=\[Color\]"):
+        reload(stored)
 
 
 class Scores(numpy.ndarray):
@@ -296,5 +367,35 @@ def test_a_stand_in_comes_without_installing_anything(tmp_path):
         assert vb.to_object(vb.Vocab(["<unk>", "a"], unk_id=0), "gluonnlp")[["a", "b"]] == [1, 0]
         assert sys.meta_path == finders
         assert not {"gluonnlp", "mxnet", "torch", "torchtext"} & sys.modules.keys()
+    """
+    run_program(tmp_path, source, next(iter(GLUONNLP)), launcher=())
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from vocabbridge.compat.gluonnlp.vocab import Vocab",
+        "import vocabbridge.compat.gluonnlp",
+        "from vocabbridge.compat import gluonnlp",
+        pytest.param(
+            "importlib.import_module('vocabbridge.compat.gluonnlp.data')",
+            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="it reads no __spec__"),
+        ),
+        "vocabbridge.compat.install()",
+    ],
+)
+def test_a_later_import_of_the_stand_in_installs_it(tmp_path, statement):
+    source = f"""
+        import importlib.util, inspect, pickle, sys, vocabbridge.compat
+
+        loaded = vocabbridge.load_checkpoint(sys.argv[1])
+        pickle.loads(pickle.dumps(loaded.idx_to_token)), inspect.getsource(type(loaded))
+        assert importlib.util.find_spec("gluonnlp") is None
+        {statement}
+        assert type(pickle.load(open(sys.argv[1], "rb"))) is type(loaded)
+        assert b"vocabbridge" not in pickle.dumps(loaded)
+        import vocabbridge.compat.gluonnlp.vocab
+
+        assert vocabbridge.compat.gluonnlp.Vocab is type(loaded)
     """
     run_program(tmp_path, source, next(iter(GLUONNLP)), launcher=())

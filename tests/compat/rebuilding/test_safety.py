@@ -1,8 +1,10 @@
 """`load_checkpoint` imports nothing, calls nothing and changes no class, whatever a file says."""
 
 import collections
+import enum
 import os
 import pickle
+import sys
 import tracemalloc
 import zipfile
 from argparse import Namespace
@@ -85,6 +87,10 @@ def test_bytes_never_become_pointers():
 HUGE = 10**9
 
 
+class Row(tuple):
+    pass
+
+
 @pytest.mark.parametrize(
     "stored",
     [
@@ -100,13 +106,22 @@ HUGE = 10**9
         array_record((1,), dtype_record("|O8"), False, [None] * 2),
         routes.partial(Name.of("builtins.list"), (call("builtins.range", HUGE),)),
         Record(Name.of("builtins.str"), (call("builtins.range", HUGE),)),
+        array_record((1,), dtype_record(f"|S{HUGE - 1}"), False, [b""]),
+        call("fractions.Fraction", f"1e{HUGE}"),
+        call("mxnet.ndarray.ndarray.NDArray", None, state={"handle": HUGE}),
+        instance("vocabbridge.Vocab", {"tokens": call("builtins.range", HUGE)}),
+        instance("vocabbridge.CopyVocab", ("opennmt-2", call("builtins.range", HUGE), ())),
+        call(
+            "copyreg._reconstructor",
+            *(Name(__name__, "Row"), Name.of("builtins.tuple"), call("builtins.range", HUGE)),
+        ),
     ],
 )
 def test_a_stored_size_sets_no_memory_aside(stored):
     load_and_use(1, [])
     tracemalloc.start()
     try:
-        is_loaded = load_and_use(stored, [lambda function: function()])
+        is_loaded = load_and_use(stored, [lambda function: function()], allow=[Row])
         assert tracemalloc.get_traced_memory()[1] < 10**7
     finally:
         tracemalloc.stop()
@@ -134,3 +149,46 @@ def test_a_key_that_holds_itself_many_times_is_refused():
         key = (key, key)
     assert not load_and_use(Table([key], [1]), [])
     assert not load_and_use(call("builtins.set", [key]), [])
+
+
+def test_other_values_that_hold_themselves_many_times_are_refused():
+    part, settings, dtype = call("builtins.slice", 1), [], dtype_record("<f4")
+    for _ in range(35):
+        part, settings = call("builtins.slice", part, part), [settings, settings]
+        fields, dtype = {"a": (dtype, 0), "b": (dtype, 0)}, dtype_record("|V4")
+        dtype.state = (3, "|", None, ("a", "b"), fields, 4, 1, 0)
+    assert not load_and_use(Table([part], [1]), [])
+    assert not load_and_use(dtype, [])
+    state = {"tokens": ["a"], "settings": {"a": settings}}
+    assert not load_and_use(instance("vocabbridge.Vocab", state), [])
+
+
+def test_a_stored_codec_is_not_imported():
+    assert not load_and_use(call("torch.torch_version.TorchVersion", b"1.0", "mac_farsi"), [])
+    assert "encodings.mac_farsi" not in sys.modules
+
+
+class Writer:
+    def __init__(self, path="called"):
+        os.mkdir(path)
+
+
+def test_the_constructor_of_an_allowed_class_is_not_called():
+    assert not load_and_use(call("__main__.Writer", "called"), [], allow=[Writer])
+    assert load_and_use(call("__main__.Writer"), [], allow=[Writer])
+
+
+class Level(enum.Enum):
+    LOW = 1
+
+
+def test_no_state_reaches_a_member_of_an_enumeration():
+    assert not load_and_use(call("__main__.Level", 1, state={"_value_": 2}), [], allow=[Level])
+    assert Level.LOW._value_ == 1
+
+
+def test_a_generators_position_is_inside_its_key():
+    key = array_record((624,), dtype_record("<u4"), False, bytes(4 * 624))
+    for position, is_loaded in [(624, True), (10**8, False), (-1, False)]:
+        stored = call("numpy.random.__RandomState_ctor", state=("MT19937", key, position, 0, 0.0))
+        assert load_and_use(stored, []) == is_loaded

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NoReturn
 
 from vocabbridge.core.errors import ArgumentError, VocabError
@@ -13,6 +13,7 @@ from vocabbridge.core.wording import examples, short_repr
 
 _LIBRARIES = {"torch", "torchtext", "gluonnlp", "mxnet", "numpy", "dill", "cloudpickle"}
 _LIBRARIES |= {"vocabbridge", "copyreg", "posix", "nt"}
+_LIBRARIES |= {"exceptions", "UserDict", "UserList", "cStringIO"}  # Python 2's standard library
 LAMBDA = "<lambda>"
 
 
@@ -41,6 +42,10 @@ def last_name(path: str) -> str:
     return path.rpartition(".")[2]
 
 
+def _is_spelling(name: str) -> bool:
+    return all(map(str.isidentifier, name.split(".")))
+
+
 def is_library_name(path: str) -> bool:
     package = path.partition(".")[0]
     return package in _LIBRARIES or package in _standard_modules()
@@ -58,7 +63,7 @@ def _standard_modules() -> Collection[str]:
     return {*sys.builtin_module_names, *(module.name for module in files)} - {"test"}
 
 
-def _path_of(member: Any) -> str:
+def path_of(member: Any) -> str:
     return f"{getattr(member, '__module__', None) or 'builtins'}.{member.__qualname__}"
 
 
@@ -76,7 +81,7 @@ class AllowList:
                     "import your class and give the class itself, as in allow=[Net].",
                 )
             name = last_name(member.__qualname__)
-            is_own = name != LAMBDA and not is_library_name(_path_of(member))
+            is_own = name != LAMBDA and not is_library_name(path_of(member))
             if is_own and member not in self._members[name]:
                 self._members[name].append(member)
 
@@ -93,16 +98,20 @@ class AllowList:
         name = last_name(path)
         members = [] if is_library_name(path) else self._members.get(name, [])
         if len(members) > 1 or len(self._stored_paths.get(name, ())) > 1:
-            members = [member for member in members if _path_of(member) == path]
+            members = [member for member in members if path_of(member) == path]
         return members[0] if len(members) == 1 else None
 
-    def missing_error(self, paths: Collection[str]) -> VocabError:
-        """One error for every class that the file needs and we may not make."""
-        own = [p for p in paths if last_name(p).isidentifier() and not is_library_name(p)]
+    def missing_error(self, paths: Mapping[str, str]) -> VocabError:
+        """One error for every class that we may not make. `paths` has how a program spells each."""
+        own = [path for path in paths if _is_spelling(paths[path]) and not is_library_name(path)]
         facts, hints = [], []
         if own:
             facts.append(f"classes that are not in allow: {examples(own, len(own))}")
-            names = list(dict.fromkeys([*self._members, *map(last_name, own)]))
+            given = [
+                members[0].__qualname__.rpartition("<locals>.")[2]
+                for members in self._members.values()
+            ]
+            names = list(dict.fromkeys([*given, *map(paths.__getitem__, own)]))
             hints.append(
                 f"import or define those that you trust, and give allow=[{', '.join(names)}]."
             )

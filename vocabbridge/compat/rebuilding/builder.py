@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copyreg
+import enum
 import functools
 import inspect
 import sys
@@ -19,7 +21,8 @@ from vocabbridge.compat.rebuilding.allow import (
     is_library_name,
     last_name,
 )
-from vocabbridge.compat.rebuilding.layers import upgrade_state
+from vocabbridge.compat.rebuilding.layers import REGISTRIES, upgrade_optimizer_state, upgrade_state
+from vocabbridge.compat.rebuilding.states import check_state, require_plain, require_type
 from vocabbridge.containers import numpy_records, torch_reading
 from vocabbridge.containers.pickles import views
 from vocabbridge.containers.pickles.records import LegacyText, Name, Record, Table
@@ -37,14 +40,24 @@ Task = Generator[Any, Any, Any]
 _UNCHANGED = SCALARS - {LegacyText}
 _FUNCTION_MAKERS = ("._create_function", "._make_function", "._fill_function", "._make_skel_func")
 _PICKLERS = ("dill.", "cloudpickle.")
-_GETATTR = ("builtins.getattr", "dill._dill._get_attr", "dill.dill._get_attr")
+_GETATTR = {"builtins.getattr", "dill._dill._get_attr", "dill.dill._get_attr"}
+_GETATTR |= {"dill._dill._getattr", "dill.dill._getattr"}  # For a method such as `str.split`
 _PARTIAL = ("functools.partial", "builtins.PartialType")
 _PLAIN_ARRAYS = ("", "torch.Tensor", "numpy.ndarray", "numpy.memmap", "numpy.core.memmap.memmap")
 # What `copyreg._reconstructor` may take for the built-in base of a class.
 _BASES = (object, dict, list, tuple, set, frozenset, str, int, float)
-_SHARED_BY_THE_PROCESS = (type, types.ModuleType, types.FunctionType, types.MethodType)
+_SHARED_BY_THE_PROCESS = (type, types.ModuleType, types.FunctionType, types.MethodType, enum.Enum)
 _CLASSIC_VOCABS = ("torchtext.vocab.Vocab", "torchtext.legacy.vocab.Vocab")
+# Tokenizers are often these.
+_BOUND_METHODS = {("re._compile", "findall"), ("re._compile", "split")}
 _CYTHON_CALL = "gluonnlp.data.fast_bert_tokenizer.__pyx_unpickle_"
+_DISTRIBUTED = "torch.nn.parallel.distributed.DistributedDataParallel"
+# The hooks that assign to an attribute of their layer, and where each keeps that attribute's name.
+_ASSIGNING_HOOKS = {
+    "torch.nn.utils.weight_norm": "name",
+    "torch.nn.utils.spectral_norm": "name",
+    "torch.nn.utils.prune": "_tensor_name",
+}
 _LONGEST_REASON = 200
 
 
@@ -55,7 +68,8 @@ class Builder:
         # Each node is kept beside its object, since an id is unique only while the node lives.
         self._built: dict[int, tuple[Any, Any]] = {}
         self._allowed: dict[int, Any] = {}
-        self._missing: dict[str, None] = {}
+        # How a program spells each missing class, by its stored name.
+        self._missing: dict[str, str] = {}
 
     def build(self, root: Any) -> Any:
         if self._allow:
@@ -153,7 +167,7 @@ class Builder:
         return Placeholder(path) if found is None else found
 
     def _build_record(self, record: Record) -> Task:
-        path = views.class_path(record)
+        path = _class_path(record)
         if name := _stored_name(record):
             return self._find_value(name)
         if path in _GETATTR:
@@ -182,17 +196,17 @@ class Builder:
             record.state, record.args = record.state or record.args[2], ()
         if path == "torchtext.vocab.Vocab" and "_modules" in views.attributes(record):
             path = fixed_lists.MODERN_VOCAB  # 0.10 gave the classic class's name to the new one.
+        if path == _DISTRIBUTED:  # Its other processes are gone, so it only has to call its module.
+            path, state = "torch.nn.parallel.data_parallel.DataParallel", views.attributes(record)
+            kept = ("training", *REGISTRIES)
+            record.state = Table(kept, map(state.get, kept))
         if (listed := fixed_lists.listed_class(path)) is not None:
             return (yield from self._build_listed_object(record, listed))
         return (yield from self._note_missing(record, path))
 
     def _build_plain_arguments(self, nodes: Sequence[Any]) -> Task:
         arguments = yield from self._build_each(nodes)
-        for node, made in zip(nodes, arguments):
-            parts = made if type(made) is tuple else [made]
-            is_plain = _UNCHANGED.issuperset(map(type, parts))
-            if not is_plain and views.class_path(node) not in values.PLAIN_CALLS:
-                raise TypeError("an argument is not a plain value")
+        require_plain(arguments)
         # The bytes of a Python 2 date may have been decoded as text.
         is_text = bool(nodes) and type(nodes[0]) is LegacyText
         return [nodes[0], *arguments[1:]] if is_text else arguments
@@ -217,6 +231,8 @@ class Builder:
             arguments = record.args[1] if path.endswith("._create_array") else record.args
             subclass = self._array_subclass(arguments)
             return made.view(type=subclass) if subclass else made
+        if path.startswith("numpy.random.") and path.lower().endswith(".__randomstate_ctor"):
+            return values.numpy_random_state(*(yield from self._build_each([record.state])))
         if path == "numpy.dtype":
             return values.numpy_dtype(record, allows_objects=True)
         if path.startswith("numpy.") and path.endswith(".multiarray.scalar"):
@@ -231,16 +247,18 @@ class Builder:
         if path.startswith("numpy.") and last_name(path) in ("matrix", "recarray"):
             return getattr(sys.modules["numpy"], last_name(path))
         if (allowed := self._allow.find(path)) is None:
-            self._missing[path] = None
+            self._missing[path] = last_name(path)
         return allowed
 
     def _build_attribute(self, owner: Any, name: str) -> Task:
         """A method, or a function inside a class. An owner that is not allowed is not built."""
         if type(name) is not str:
             raise TypeError("an attribute's name is not text")
-        if owner_name := _stored_name(owner):
-            return self._find_value(f"{owner_name}.{name}")
-        path = views.class_path(owner) or "builtins.object"
+        if owner_name := _stored_name(owner) or _nested_name(owner):
+            return self._find_class_attribute(owner, owner_name, name)
+        path = _class_path(owner) or "builtins.object"
+        if (path, name) in _BOUND_METHODS or (type(owner) is str and name == "join"):
+            return getattr((yield from self._build_each([owner]))[0], name)
         if name == "_default_unk_index" and path in _CLASSIC_VOCABS:
             vocab = yield owner
             return types.MethodType(type(vocab)._default_unk_index, vocab)
@@ -254,16 +272,26 @@ class Builder:
             advice = f"if it is yours, give allow=[{names[0]}, {'.'.join(names)}]."
         return Placeholder(f"{path}.{name}", advice)
 
+    def _find_class_attribute(self, owner: Any, owner_name: str, name: str) -> Any:
+        """Python 3.11 and 3.12.0 stored a member of an enumeration in this way, too."""
+        kind = self._allow.find(owner_name)
+        if isinstance(kind, enum.EnumMeta) and name in kind.__members__:
+            return kind[name]
+        if kind is None and name.isupper() and not is_library_name(owner_name):
+            self._missing[owner_name] = _spelling(owner)
+        return self._find_value(f"{owner_name}.{name}")
+
     def _build_partial(self, record: Record) -> Task:
         """Stored arguments could make a listed function fill the memory, so few take them."""
         stored, args, keywords = record.state[:3]
         (function,) = yield from self._build_each([stored])
-        takes_arguments = any(function is harmless for harmless in (int, float, defaultdict))
+        harmless = (int, float, defaultdict, str.split, str.rsplit, str.strip)
+        takes_arguments = any(function is each for each in harmless)
         if not takes_arguments and id(function) not in self._allowed:
             return Placeholder(_stored_name(stored) or "functools.partial")
         args, keywords = yield from self._build_each([args, keywords])
         return functools.partial(
-            function, *_require_type(args, tuple), **_require_type(keywords or {}, dict)
+            function, *require_type(args, tuple), **require_type(keywords or {}, dict)
         )
 
     def _build_allowed_object(self, record: Record, allowed: Any) -> Task:
@@ -278,17 +306,23 @@ class Builder:
             _, base, content = args
             if not any(base is known for known in _BASES):
                 raise TypeError("its base class is not a built-in type")
-            made = base.__new__(allowed, *([] if base is object else [content]))
+            made = base.__new__(allowed, *([] if base is object else [require_type(content, base)]))
             if base in (dict, list, set):
-                base.__init__(made, _require_type(content, (dict, list, set)))
+                base.__init__(made, content)
         elif constructor == "copyreg.__newobj_ex__":
             made = allowed.__new__(
-                allowed, *_require_type(args[1], tuple), **_require_type(args[2], dict)
+                allowed, *require_type(args[1], tuple), **require_type(args[2], dict)
             )
         elif constructor == "copyreg.__newobj__":
             made = allowed.__new__(allowed, *args[1:])
+        elif record.new:
+            made = allowed.__new__(allowed, *args)
+        elif _is_pickled_as_call(allowed):
+            made = allowed(*args)
+        elif args:
+            raise TypeError("it calls a constructor, and this class has no __reduce__ that would")
         else:
-            made = allowed.__new__(allowed, *args) if record.new else allowed(*args)
+            made = allowed.__new__(allowed)
         self._keep(record, made)
         has_content = not (record.items is None and record.table is None and record.state is None)
         if has_content and isinstance(made, _SHARED_BY_THE_PROCESS):
@@ -301,6 +335,10 @@ class Builder:
         return made
 
     def _build_listed_object(self, record: Record, listed: Any) -> Task:
+        if issubclass(listed, tuple):  # A named tuple is made from its fields.
+            is_wrapped = views.callee_path(record) == "copyreg._reconstructor"
+            fields = require_type(record.args[2] if is_wrapped else record.args, tuple)
+            return listed._make((yield from self._build_each(fields)))
         made = self._keep(record, listed.__new__(listed))
         _check_arguments(record, made)
         if listed is defaultdict and record.args:
@@ -313,8 +351,10 @@ class Builder:
             items = yield from self._build_each([*(record.args or [()])[0], *(record.items or ())])
             made.__init__(items, *record.args[1:2])
         yield from self._restore_state(made, record.state, is_listed=True)
-        if listed.__name__ == "WeightNorm" and not str(made.name)[:1].isalpha():
-            raise ValueError("it would assign to a private attribute")
+        if place := _ASSIGNING_HOOKS.get(listed.__module__):
+            assigned = require_type(vars(made).get(place, "weight"), str)
+            if not assigned[:1].isalpha():
+                raise ValueError("it would assign to a private attribute")
         return made
 
     def _restore_state(self, made: Any, stored: Any, *, is_listed: bool) -> Task:
@@ -335,10 +375,13 @@ class Builder:
             return
         if is_listed:
             # A defaultdict would call its factory for each entry that the class looks for.
-            self._check_attributes(kind, _require_type(state, (dict, tuple, bytes)))
+            self._check_attributes(kind, require_type(state, dict, tuple, bytes))
+        check_state(kind, state)
         torch = sys.modules.get("torch")
         if torch and isinstance(made, torch.nn.Module) and _is_module_state(state, is_listed):
             state = upgrade_state(kind, state)
+        elif torch and isinstance(made, torch.optim.Optimizer) and type(state) is dict:
+            state = upgrade_optimizer_state(state)
         set_state(made, state)
 
     def _set_attributes(self, made: Any, state: Any, is_listed: bool) -> None:
@@ -346,7 +389,7 @@ class Builder:
         if own:
             if is_listed:
                 self._check_attributes(type(made), own)
-            vars(made).update(_require_type(own, dict) if is_listed else dict.items(own))
+            vars(made).update(require_type(own, dict) if is_listed else dict.items(own))
         for name, value in dict.items(slots or {}):
             slot = inspect.getattr_static(type(made), name, None)
             if type(slot) is not types.MemberDescriptorType or name.startswith("__"):
@@ -362,7 +405,7 @@ class Builder:
 
     def _note_missing(self, record: Record, path: str) -> Task:
         """Go on through its parts, so that one error can list every class."""
-        self._missing[path or "the result of another call"] = None
+        self._missing[path or "the result of another call"] = _spelling(views.class_of(record))
         made = self._keep(record, Placeholder(path))
         if not is_torch_tensor(record):
             yield from self._build_each([*record.args, record.items, record.table, record.state])
@@ -379,6 +422,43 @@ def _stored_name(node: Any) -> str:
     if maker.endswith(("._create_namedtuple", "._import_module")) and node.args:
         return f"__main__.{node.args[0]}" if type(node.args[0]) is str else ""
     return views.name_of(node)
+
+
+def _nested_name(node: Any) -> str:
+    """Before protocol 4, a class inside a class is stored as calls of `getattr`."""
+    names: list[str] = []
+    while views.callee_path(node) in _GETATTR and len(node.args) == 2 and len(names) < 10:
+        node, name = node.args
+        names.insert(0, name if type(name) is str else "")
+    owner = _stored_name(node)
+    return ".".join([owner, *names]) if owner and names else ""
+
+
+def _class_path(node: Any) -> str:
+    """As `views.class_path`, and for the classes that are stored in other ways than by name."""
+    if type(node) is not Record:
+        return ""
+    stored = views.class_of(node)
+    return _stored_name(stored) or _nested_name(stored)
+
+
+def _spelling(node: Any) -> str:
+    """A stored class's name without its module, such as `Net` or `Net.Config`."""
+    if type(node) is Name:
+        return node.name
+    if nested := _nested_name(node):
+        return f"{_spelling(node.args[0])}.{last_name(nested)}"
+    return last_name(_stored_name(node))
+
+
+def _is_pickled_as_call(allowed: Any) -> bool:
+    """Whether `pickle` would ever call it. An ordinary class's constructor is not the file's."""
+    return (
+        not isinstance(allowed, type)
+        or allowed in copyreg.dispatch_table
+        or hasattr(allowed, "__getinitargs__")  # Python 2
+        or any({"__reduce__", "__reduce_ex__"} & vars(base).keys() for base in allowed.__mro__[:-1])
+    )
 
 
 def _constant_factory(record: Record, factory: Any) -> Any:
@@ -406,19 +486,13 @@ def _check_arguments(record: Record, made: Any) -> None:
 
 def _is_module_state(state: Any, is_listed: bool) -> bool:
     """A class of the caller's may save any state. One of torch's must have a module's."""
-    return is_listed or (isinstance(state, dict) and "_modules" in state)
+    return is_listed or (isinstance(state, dict) and any(map(state.__contains__, REGISTRIES)))
 
 
 def _require_content(content: Any) -> Any:
     if content is None:
         raise TypeError("its content is damaged")
     return content
-
-
-def _require_type(value: Any, kinds: Any) -> Any:
-    if type(value) not in (kinds if isinstance(kinds, tuple) else (kinds,)):
-        raise TypeError(f"it has a {type(value).__name__} where that type is not expected")
-    return value
 
 
 def _check_keys(keys: Sequence[Any]) -> None:

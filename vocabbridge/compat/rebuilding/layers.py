@@ -15,11 +15,12 @@ from collections.abc import Callable
 from typing import Any
 
 from vocabbridge.checkpoints.stock_layers import STOCK_LAYERS, stock_layer
+from vocabbridge.compat.rebuilding.states import require_type
 from vocabbridge.core.extras import import_extra
 
 State = dict[str, Any]
 
-_REGISTRIES = ("_parameters", "_buffers", "_modules")
+REGISTRIES = ("_parameters", "_buffers", "_modules")
 # What an old torch kept about the process or the GPU that it ran on.
 _OBSOLETE = ("_backend", "_data_ptrs", "_param_buf_size", "dropout_state", "_compiled_call_impl")
 _RECURRENT_WEIGHT = re.compile(r"(weight|bias)_(ih|hh|hr)_l[0-9]+(_reverse)?")
@@ -38,12 +39,12 @@ def upgrade_state(module_class: type, stored: State) -> State:
     paths = (f"{base.__module__}.{base.__name__}" for base in module_class.__mro__)
     layer = next(filter(None, map(stock_layer, paths)))
     state = {name: value for name, value in stored.items() if name not in _OBSOLETE}
-    if not all(type(state.get(registry)) in (dict, OrderedDict) for registry in _REGISTRIES):
+    if not all(type(state.get(registry)) in (dict, OrderedDict) for registry in REGISTRIES):
         raise ValueError("it lacks the parameters, buffers or submodules that every module has")
     for pattern, upgrade in _UPGRADES.items():
         if re.fullmatch(pattern, layer.name):
             upgrade(state)
-    present = {*state, *(name for registry in _REGISTRIES for name in state[registry])}
+    present = {*state, *(name for registry in REGISTRIES for name in state[registry])}
     template = _template(layer.name)
     for name, default in vars(template).items():
         if name not in present and name not in layer.required:
@@ -52,6 +53,12 @@ def upgrade_state(module_class: type, stored: State) -> State:
         if name not in present and parameter is None:
             state["_parameters"][name] = None
     return state
+
+
+def upgrade_optimizer_state(stored: State) -> State:
+    """Up to 0.4.0, torch left an optimizer's defaults out."""
+    first: State = next(iter(stored.get("param_groups", ())), {})
+    return {"defaults": {name: first[name] for name in first if name != "params"}, **stored}
 
 
 @functools.cache
@@ -67,6 +74,7 @@ def _template(name: str) -> Any:
             arguments = [_template(f"{name}Layer"), 1]
         special: dict[str, list[Any]] = {
             "Transformer": [1] * 5,
+            "Unflatten": [1, [1]],
             "AdaptiveLogSoftmaxWithLoss": [4, 3, [1]],
         }
         return layer_class(name)(*special.get(name, arguments))
@@ -79,13 +87,13 @@ def _list_recurrent_weights(state: State) -> None:
         raise ValueError("its list of weights is damaged")
     state["_flat_weights_names"] = names
     state["_flat_weights"] = [state["_parameters"].get(name, state.get(name)) for name in names]
-    if state["mode"].startswith("RNN_"):
+    if require_type(state["mode"], str).startswith("RNN_"):
         state.setdefault("nonlinearity", state["mode"].removeprefix("RNN_").lower())
 
 
 def _derive_padding(state: State) -> None:
     if "_reversed_padding_repeated_twice" not in state:
-        sides = [[size, size] for size in reversed(state["padding"])]
+        sides = [[size, size] for size in reversed(require_type(state["padding"], tuple, list))]
         if state.get("padding_mode") == "circular":
             sides = _circular_sides(state, sides)
         state["_reversed_padding_repeated_twice"] = [size for pair in sides for size in pair]
@@ -147,7 +155,7 @@ _UPGRADES: dict[str, Callable[[State], object]] = {
     "TransformerEncoderLayer": _keep_plain_layer,
     "TransformerEncoder": _keep_padded_outputs,
     "(?!Adaptive).*Loss": _name_reduction,
-    "Upsample": _keep_interpolation,
+    "Upsampl.*": _keep_interpolation,
     "DataParallel": lambda state: state.update(device_ids=[]),  # It then only calls its module.
     "ParameterList": lambda state: state.setdefault("_size", len(state["_parameters"])),
     "ParameterDict": lambda state: state.setdefault("_keys", dict.fromkeys(state["_parameters"])),

@@ -14,7 +14,8 @@ from vocabbridge.containers.pickles.records import LegacyText, Name, Record, Tab
 # Calls that make an object of the class in their first argument.
 _CONSTRUCTORS = {"copyreg._reconstructor", "copyreg.__newobj__", "copyreg.__newobj_ex__"}
 # dill and cloudpickle store a class from __main__ whole, with its name as the second argument.
-_CLASS_MAKERS = ("._create_type", "._make_skeleton_class")
+_CLASS_MAKERS = ("._create_type", "._make_skeleton_class", "._make_skeleton_enum")
+_TYPE_FINDERS = ("._load_type", "._builtin_type")
 # TorchScript wraps each list and dict in a call that restores its element type.
 _TYPE_TAGS = "torch.jit._pickle."
 _MAPPINGS = {"builtins.dict", "collections.OrderedDict", "collections.Counter"}
@@ -31,7 +32,7 @@ def name_of(node: Any) -> str:
     if type(node) is Name:
         return node.path
     maker = callee_path(node)
-    if maker.endswith("._load_type") and node.args and isinstance(node.args[0], str):
+    if maker.endswith(_TYPE_FINDERS) and node.args and isinstance(node.args[0], str):
         return f"builtins.{node.args[0]}"
     if maker.endswith(_CLASS_MAKERS) and len(node.args) > 1 and isinstance(node.args[1], str):
         return f"__main__.{node.args[1]}"
@@ -40,10 +41,13 @@ def name_of(node: Any) -> str:
 
 def class_path(node: object) -> str:
     """The dotted name of an object's class, or ''."""
-    if type(node) is not Record:
-        return ""
-    path = name_of(node.callee)
-    return name_of(node.args[0]) if path in _CONSTRUCTORS and node.args else path
+    return name_of(class_of(node)) if type(node) is Record else ""
+
+
+def class_of(record: Record) -> Any:
+    """The node that stands for an object's class."""
+    is_constructed = callee_path(record) in _CONSTRUCTORS and record.args
+    return record.args[0] if is_constructed else record.callee
 
 
 def class_name(node: object) -> str:

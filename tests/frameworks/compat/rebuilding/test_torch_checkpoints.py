@@ -9,6 +9,7 @@ import sys
 import pytest
 import torch
 from torch import nn
+from torch.nn.utils import prune
 
 import vocabbridge as vb
 from fixtures import own_models
@@ -207,6 +208,86 @@ def test_an_optimizer_goes_on_with_its_model(reload):
     assert torch.equal(step(*reload([model, optimizer])), step(model, optimizer))
 
 
+def test_an_optimizer_of_torch_0_4_gets_its_defaults():
+    optim = type("Optimizer", (), {})
+    checkpoint = vb.load_checkpoint(FIXTURES / "opennmt-0.4.1" / "rnn.pt", allow=[optim])
+    optimizer = checkpoint["optim"].optimizer
+    assert optimizer.defaults["lr"] == optimizer.param_groups[0]["lr"]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("OneCycleLR", [1, 9]), ("CyclicLR", [0.1, 1]), ("CosineAnnealingWarmRestarts", [3])],
+)
+def test_a_scheduler_goes_on(reload, name, arguments):
+    optimizer = torch.optim.SGD(nn.Linear(2, 1).parameters(), 0.1, momentum=0.9)
+    scheduler = getattr(torch.optim.lr_scheduler, name)(optimizer, *arguments)
+    loaded = reload(scheduler)
+    for each in (scheduler, loaded):
+        each.optimizer.step()
+        each.step()
+    assert loaded.get_last_lr() == scheduler.get_last_lr()
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        nn.utils.weight_norm,
+        nn.utils.spectral_norm,
+        lambda layer: prune.l1_unstructured(layer, "weight", 0.5),
+        torch.optim.swa_utils.AveragedModel,
+    ],
+)
+def test_a_wrapped_layer(reload, wrap):
+    layer, x = wrap(nn.Linear(3, 2)).eval(), torch.ones(3)
+    loaded = reload(layer)
+    loaded.load_state_dict(layer.state_dict())
+    assert torch.equal(loaded(x), layer(x))
+
+
+def test_a_distributed_model_runs_in_one_process(tmp_path):
+    # This group of torch's own opens no socket.
+    store = pytest.importorskip("torch.testing._internal.distributed.fake_pg").FakeStore()
+    torch.distributed.init_process_group("fake", store=store, rank=0, world_size=1)
+    try:
+        model = nn.parallel.DistributedDataParallel(nn.Linear(3, 2))
+        torch.save(model, tmp_path / "file")
+    finally:
+        torch.distributed.destroy_process_group()
+    loaded = vb.load_checkpoint(tmp_path / "file")
+    assert loaded.state_dict().keys() == model.state_dict().keys()
+    assert torch.equal(loaded(torch.ones(3)), model.module(torch.ones(3)))
+
+
+def test_a_large_tensor_is_aligned_and_keeps_its_ties(reload):
+    table = torch.arange(2**21, dtype=torch.float32)
+    loaded, part = reload([table, table[5:9]])
+    assert torch.equal(loaded, table)
+    assert (loaded.data_ptr() % 64, part.data_ptr() - loaded.data_ptr()) == (0, 20)
+    assert loaded.untyped_storage().nbytes() == table.untyped_storage().nbytes()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["from vocabbridge.compat.torchtext.vocab import Vocab", "vocabbridge.compat.install()"],
+)
+def test_a_later_import_of_the_stand_in_installs_it(tmp_path, statement):
+    source = f"""
+        import importlib.util, sys, torch, vocabbridge.compat
+
+        loaded = vocabbridge.load_checkpoint(sys.argv[1])
+        torch.save(loaded, "again.pt")
+        assert importlib.util.find_spec("torchtext") is None
+        {statement}
+        assert type(torch.load(sys.argv[1])) is type(torch.load("again.pt")) is type(loaded)
+        import torchtext
+
+        assert torchtext.data.Field is type(loaded)
+    """
+    run_program(tmp_path, source, FIXTURES / "home-made" / "text.pt", launcher=())
+
+
 TORCHTEXT = {
     path: entry["vocabs"]
     for path, entry in recorded("torchtext-*").items()
@@ -317,3 +398,47 @@ def test_a_layers_stored_sizes_reach_no_constructor():
     assert load_and_use(layer("sparse.Embedding", **sizes), [])
     assert load_and_use(layer("transformer.TransformerDecoder", **sizes), [])
     assert not load_and_use(layer("rnn.LSTM", mode="LSTM", _all_weights=[[1]], **sizes), [])
+
+
+MANY = call("builtins.range", 10**12)
+# Looking up an unknown token never fails, so a loop over this never ends.
+ENDLESS = instance("torchtext.vocab.Vocab", {"stoi": {}})
+NAMES = [["weight_ih_l0"]]
+LSTM = {"mode": "LSTM", "num_layers": 10**12, "bidirectional": False, "bias": False}
+
+
+def adam(**state):
+    return instance("torch.optim.adam.Adam", {"defaults": {}, "state": {}, **state})
+
+
+def field(**state):
+    return instance("torchtext.data.field.Field", {"tokenize": None, "dtype": "int64", **state})
+
+
+@pytest.mark.usefixtures("witness")
+@pytest.mark.parametrize(
+    "stored",
+    [
+        call("torch.Size", MANY),
+        layer("conv.Conv1d", padding=MANY),
+        layer("rnn.LSTM", _all_weights=[*NAMES, MANY], **LSTM),
+        layer("rnn.LSTM", _all_weights=[ENDLESS], **LSTM),
+        layer("rnn.LSTM", _all_weights=NAMES, all_weights=[[1]], **LSTM),
+        instance("__main__.Recurrent", {"_all_weights": [[1]], **LSTM}),
+        instance("__main__.Recurrent", [("_all_weights", [[1]]), *LSTM.items()]),
+        adam(param_groups=[{"params": MANY}]),
+        adam(
+            param_groups=[{"params": [10**12]}],
+            state=instance("argparse.Namespace", {"get": Name.of("mxnet.ndarray.ndarray.ones")}),
+        ),
+        field(tokenizer_args=MANY),
+        field(tokenizer_args=("toktok", "en")),
+        instance("torchtext._torchtext.Vocab", ("0.0.2", [], MANY, [])),
+        instance("torchtext._torchtext.BERTEncoder", (True, None, MANY, [])),
+    ],
+)
+def test_no_class_loops_over_what_the_file_does_not_hold(stored):
+    with open("file", "wb") as file:
+        file.write(write_pickle([stored]))
+    with pytest.raises(vb.VocabError, match=r"TypeError: it(s| has| names)"):
+        vb.load_checkpoint("file", allow=[Recurrent])
