@@ -147,6 +147,7 @@ def test_plain_text_with_tabs_or_commas_is_plain_text(build, text):
         "很好\t1\n不好\t0\n还行\t1\n太差\t0\n",
         "the cat sat,1\na dog ran,0\n",
         "1 a warm film\n0 far too long\n" * 5,
+        "".join(f"0 film number {n} is dull\n" for n in range(50)),
         "LOC:city where is it ?\nHUM:ind who is it ?\n" * 5,
         "".join(f"{'很好看' * 6}{chr(0x4E00 + n)}\t{n % 5 + 1}\n" for n in range(20)),
         "text,label\n很好,1\n不好,2\n还行,1\n",

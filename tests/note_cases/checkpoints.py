@@ -90,6 +90,16 @@ def a_stored_vocabulary_that_is_not_the_given_one(accept):
     return remapped(accept, {"vocab": words(9)[::-1]}, tensors=["emb.weight"])
 
 
+@case("words-in-text", "error")
+def stored_sentences_with_a_dropped_word(accept):
+    return remapped(accept, {"examples": [["w3", "w5"]]}, vb.Vocab(OLD.tokens[:5]))
+
+
+@case("words-in-text", "error")
+def stored_raw_sentences_with_a_dropped_word(accept):
+    return remapped(accept, {"log": [("w3 is w5 here", 1)]}, vb.Vocab(OLD.tokens[:5]))
+
+
 @case("inherited-setting", "error")
 def frequent_words_that_no_longer_come_first(accept):
     return reversed_in("cotk-0.1.0/general.pkl", accept)

@@ -11,7 +11,7 @@ from typing import Union
 from vocabbridge.containers.document import WITHOUT_WEIGHTS, Document
 from vocabbridge.containers.opening import open_document
 from vocabbridge.containers.output import refuse_replacing as refuse_replacing
-from vocabbridge.core.bundle import Bundle, as_bundle
+from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.collector import collector_paused
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.vocab import Vocab
@@ -32,14 +32,6 @@ def read_vocabs(path: FilePath, format: str | None, encoding: str | None) -> Bun
 
     with prefix_errors(path), collector_paused():
         return read_bundle(open_for(path, format, encoding), os.fspath(path), format)
-
-
-def given_bundle(vocabs: Vocabs, encoding: str | None) -> Bundle:
-    if isinstance(vocabs, (str, os.PathLike)):
-        from vocabbridge.vocabs.load import load_all
-
-        return load_all(vocabs, encoding=encoding)
-    return as_bundle(vocabs)
 
 
 def refuse_other_containers(document: Document) -> None:

@@ -64,6 +64,7 @@ ACCEPTABLE = (
     "vectors-missing",
     "vocab-changed",
     "vocab-unchanged",
+    "words-in-text",
 )
 
 

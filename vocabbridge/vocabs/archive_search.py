@@ -27,8 +27,7 @@ from vocabbridge.vocabs.formats import table
 from vocabbridge.vocabs.kit.oddities import is_one_to_one
 from vocabbridge.vocabs.kit.reading import NoVocabularyError
 from vocabbridge.vocabs.kit.rules import Rule
-from vocabbridge.vocabs.search import Findings, find_vocabs, open_file
-from vocabbridge.vocabs.vocab_names import Found, PathPart, merge_found
+from vocabbridge.vocabs.search import Findings, Found, PathPart, find_vocabs, merge_found, open_file
 
 _VOCABULARY_FILE = re.compile(
     r"(?i)vocab|lexicon|alphabet|itos|stoi|(?<!pre)(?<!state_)dict|tokenizer|piece"
@@ -39,7 +38,7 @@ _OTHER_FILE = re.compile(
     r"(?i)config|added_tokens|special_tokens|stop_?words|readme|license"
     r"|\.(py|pyc|ipynb|lua|sh|md|rst|log|html|opt|codecs|png|jpg|pb|h5|onnx)$"
 )
-# These say nothing of what a file is for. The last part of vocab.en does.
+# Suffixes that give only the file type. One such as .en in vocab.en names the vocabulary.
 _SUFFIXES = re.compile(r"(\.(txt|tsv|csv|json|ya?ml|pkl|pickle|p|pt|pth|bin|t7|model|gz|bz2|xz))+$")
 # A folder with one of these may be a model's, which a format reads whole.
 _MODEL_FILES = ("config.json", "tokenizer_config.json")
@@ -54,7 +53,7 @@ class _Holder(NamedTuple):
 
 
 def search_archive(whole: Findings, path: str | None, asked: str | None, rule: Rule) -> Findings:
-    """`whole` is what the formats made of the archive itself, which is nothing."""
+    """`whole` is the empty result of reading the archive as one document."""
     if whole.passed_over:
         return whole
     search = _ArchiveSearch(whole.searched, path, asked, rule)
@@ -206,7 +205,7 @@ def _by_model_folder(names: list[str]) -> dict[str, list[str]]:
 
 
 def _without_copies(holders: list[_Holder]) -> list[_Holder]:
-    """Less the lists that repeat a fuller file beside them, as vocab.txt does tokenizer.json."""
+    """Drop each list that a fuller file repeats, such as vocab.txt beside tokenizer.json."""
     fuller = [holder for holder in holders if not _is_bare(holder.findings)]
     return [
         holder

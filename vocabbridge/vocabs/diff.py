@@ -279,7 +279,7 @@ def _order_causes(a: Vocab, b: Vocab, changes: _Changes, specials: set[Token]) -
 
 
 def _is_shuffled(places: list[int]) -> bool:
-    """Unlike a list in which a few words or a block were moved, or one that was reversed."""
+    """Whether the order is new throughout, and not reversed or changed in a few places."""
     turned = sum(map(operator.gt, places, places[1:]))
     return max(2, _RECOUNTED_FROM * len(places)) <= turned < len(places) - 1
 

@@ -250,7 +250,7 @@ class Simplifier:
         content = next(_contents(node), _UNFINISHED) if type(node) is Record else _UNFINISHED
         if content is _UNFINISHED:
             return self._dropped(node, where)
-        # OmegaConf wraps every value, and the note on the whole says enough.
+        # OmegaConf wraps every value. One note on the whole config is enough.
         if not path.startswith("omegaconf.nodes."):
             self._changed("object-to-plain", where, node)
         return self._value(content, where)

@@ -9,7 +9,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
@@ -45,7 +45,7 @@ from vocabbridge.core.errors import LimitError, VocabError
 from vocabbridge.core.notes import Note, refuse_differences
 from vocabbridge.core.tensor import Storage, Tensor
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import vector_shape
+from vocabbridge.core.vocab import Vocab, vector_shape
 from vocabbridge.core.wording import counted, examples, short_repr
 from vocabbridge.vocabs.formats import native
 from vocabbridge.vocabs.guessing.table_shapes import are_sentences, is_counter
@@ -184,7 +184,8 @@ def _options(root: Any, findings: Findings, notes: list[Note]) -> Any:
     visited = list(visits(root, places))
     models = [v.node for v in visited if v.part == "optimizer" or is_module(v.node)]
     elsewhere = set(map(id, tables + models))
-    texts = [v for v in visited if id(v.node) not in elsewhere and _is_training_text(v, findings)]
+    vocabs = findings.bundle.values()
+    texts = [v for v in visited if id(v.node) not in elsewhere and is_training_text(v, vocabs)]
     if names := [dotted(visit.holder, visit.key) for visit in texts]:
         fact = f"words of the training text are not published: {examples(names)}."
         notes.append(Note("dropped-options", fact, "info"))
@@ -205,19 +206,20 @@ def _options(root: Any, findings: Findings, notes: list[Note]) -> Any:
 
 def _layer_settings(root: Any, findings: Findings) -> Any:
     """The settings of a whole model's layers, without its vocabularies and training text."""
-    texts = [v for v in visits(root, findings.places) if _is_training_text(v, findings)]
+    vocabs = findings.bundle.values()
+    texts = [v for v in visits(root, findings.places) if is_training_text(v, vocabs)]
     left_out = {id(visit.node) for visit in texts} | {id(place.node) for place in findings.places}
     return without_folders(describe_modules(root, left_out))
 
 
-def _is_training_text(visit: Visit, findings: Findings) -> bool:
+def is_training_text(visit: Visit, vocabs: Collection[Vocab]) -> bool:
     """Whether it counts or lists words, as `word2count`, `stop_words_` and `examples` do."""
     if visit.part in ("vocabulary", "optimizer") or is_tensor(visit.node):
         return False
-    words, vocabs = words_in(visit.node), findings.bundle.values()
+    words = words_in(visit.node)
     if is_counter(visit.node) or any(has_most_of(words, vocab) for vocab in vocabs):
         return bool(words)
-    if as_table(visit.node) is None and _are_text(visit.node, words, findings):
+    if as_table(visit.node) is None and _are_text(visit.node, words, vocabs):
         return True
     is_named = COUNTS_NAME.search(visit.key) or _TEXT_NAME.search(visit.key)
     if not is_named or ADDITIONS_NAME.search(visit.key):
@@ -229,9 +231,9 @@ def _is_training_text(visit: Visit, findings: Findings) -> bool:
     return holds_records or any(all(word not in vocab for vocab in vocabs) for word in words)
 
 
-def _are_text(node: object, words: list[Token], findings: Findings) -> bool:
+def _are_text(node: object, words: list[Token], vocabs: Collection[Vocab]) -> bool:
     """Whether a list has sentences, or more words without an id than any option has."""
-    known = [word for word in words if any(word in vocab for vocab in findings.bundle.values())]
+    known = [word for word in words if any(word in vocab for vocab in vocabs)]
     if len(words) - len(known) >= thresholds.LEAST_LONG_LIST or are_sentences(words):
         return len(known) < len(words)
     # Sentences that are split already mix words that have ids with words that have none.

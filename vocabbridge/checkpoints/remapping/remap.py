@@ -18,7 +18,7 @@ from vocabbridge.checkpoints.files import (
     rewriting,
 )
 from vocabbridge.checkpoints.layer_names import side_of
-from vocabbridge.checkpoints.migration.to_safetensors import OPTIONS_KEY
+from vocabbridge.checkpoints.migration.to_safetensors import OPTIONS_KEY, is_training_text
 from vocabbridge.checkpoints.remapping import (
     choose_tensors,
     optimizer_moments,
@@ -26,13 +26,20 @@ from vocabbridge.checkpoints.remapping import (
     write_remapped,
 )
 from vocabbridge.checkpoints.remapping.choose_tensors import TokenAxes
-from vocabbridge.checkpoints.remapping.matching import Matching, match_tokens
 from vocabbridge.checkpoints.remapping.rewrite_vocab import forget_words, own_nodes, replace_vocabs
-from vocabbridge.checkpoints.remapping.rows import STARTS, RowMover, RowStart, VectorStarts
-from vocabbridge.checkpoints.weights import Weight, find_weights
+from vocabbridge.checkpoints.remapping.rows import (
+    STARTS,
+    Matching,
+    RowMover,
+    RowStart,
+    VectorStarts,
+    match_tokens,
+)
+from vocabbridge.checkpoints.weights import Weight, dotted, find_weights, visits
 from vocabbridge.containers.document import Document
 from vocabbridge.containers.json_file import parse_json
 from vocabbridge.containers.output import replacing_file
+from vocabbridge.containers.pickles.walking import parts, walk
 from vocabbridge.core import settings
 from vocabbridge.core.bundle import LONE_NAME, Bundle, as_bundle, choose, notes_about
 from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors
@@ -41,7 +48,7 @@ from vocabbridge.core.shell import shell_line
 from vocabbridge.core.tensor import Tensor
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, id_table, replace
-from vocabbridge.core.wording import counted, printable
+from vocabbridge.core.wording import counted, examples, printable
 from vocabbridge.vocabs.formats import native
 from vocabbridge.vocabs.publishing import has_most_of
 from vocabbridge.vocabs.search import Findings, find_vocabs
@@ -190,11 +197,28 @@ def _rewrite_records(
     updates = stored_numbers.find_updates(roots, findings.places, move, notes)
     write_remapped.replace_tensors(document, move.moved)
     notes += _replace_stored(findings, old, move.matching.new)
-    forget_words(findings, roots, old.vocab, move.matching.new)
+    if gone := forget_words(findings, roots, old.vocab, move.matching.new):
+        notes += _stored_text_notes(roots, findings, move.matching.new, gone)
     for update in updates:
         update.apply()
     metadata.update({key: json.dumps(data, separators=(",", ":")) for key, data in parsed.items()})
     return notes
+
+
+def _stored_text_notes(
+    roots: list[Any], findings: Findings, new: Vocab, gone: set[Token]
+) -> Iterator[Note]:
+    """Sentences are not edited, since a word in them may as well be a label."""
+    names = []
+    for visit in (visit for root in roots for visit in visits(root, findings.places)):
+        if is_training_text(visit, [new]):
+            texts = (t for node, _ in walk(visit.node) for t in parts(node) if type(t) is str)
+            if any(not gone.isdisjoint(text.split()) for text in texts):
+                names.append(dotted(visit.holder, visit.key))
+    if names:
+        fact = f"words that are dropped would stay in the stored text {examples(names)}."
+        way = "migrate --to safetensors leaves such text out."
+        yield Note("words-in-text", f"{fact} {way}", "error")
 
 
 def _words_to_add(given: Vocab, bundle: Bundle) -> list[Token]:

@@ -67,14 +67,15 @@ def replace_vocabs(findings: Findings, olds: Sequence[Vocab], new: Vocab) -> lis
     return [*notes, *_read_back(findings, olds, new)]
 
 
-def forget_words(findings: Findings, roots: list[Any], old: Vocab, new: Vocab) -> None:
+def forget_words(findings: Findings, roots: list[Any], old: Vocab, new: Vocab) -> set[Token]:
     """Remove the words that `new` drops from the counts, and from other tables of words.
 
-    Outside the replaced vocabulary, a word stays if another stored one has an id for it.
+    Outside the replaced vocabulary, a word stays if another stored one has an id for it. It
+    returns those for which none has.
     """
     dropped = id_table(old).keys() - id_table(new).keys()
     if not dropped:
-        return
+        return set()
     others = [vocab for vocab in findings.bundle.values() if vocab.tokens != old.tokens]
     gone = {word for word in dropped if all(word not in vocab for vocab in others)}
     own = {
@@ -94,6 +95,7 @@ def forget_words(findings: Findings, roots: list[Any], old: Vocab, new: Vocab) -
             continue
         if has_most_of(words, old) or (id(node) in in_vocabs and _has_only_counts(node)):
             _remove_entries(node, unwanted)
+    return gone
 
 
 def _has_only_counts(node: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from vocabbridge.checkpoints import torch_objects
 from vocabbridge.checkpoints.layer_names import side_of
-from vocabbridge.checkpoints.remapping.matching import Matching, special_ids
+from vocabbridge.checkpoints.remapping.rows import Matching, special_ids
 from vocabbridge.checkpoints.weights import Weight, dotted, visits
 from vocabbridge.containers.pickles.views import as_table, attributes, class_path, entries
 from vocabbridge.core.notes import Note

@@ -40,7 +40,7 @@ _MOST_LISTED = 12
 class Dataset(NamedTuple):
     """A layout, and the first rows by it. `separator` is None for spaces."""
 
-    kind: Literal["table", "CoNLL file", "labelled text", "JSON Lines file", "JSON list"]
+    kind: Literal["table", "CoNLL file", "labelled text file", "JSON Lines file", "JSON list"]
     separator: str | None
     rows: list[Any]
     has_quoting: bool = False
@@ -110,13 +110,14 @@ def _as_labelled_text(lines: list[str]) -> Dataset | None:
     if len(rows) < thresholds.MOST_SHARE_WITHOUT_A_PATTERN * len(lines):
         return None
     labels, texts = zip(*rows)
-    is_plain = labels[0].startswith(_FASTTEXT) or (
+    is_labelled = labels[0].startswith(_FASTTEXT) or (
         len(rows) >= thresholds.LEAST_SIZE_BEYOND_CHANCE
-        and len(set(labels)) > 1
+        # A file that is sorted by label starts with only one.
+        and (len(set(labels)) > 1 or len(set(texts)) >= thresholds.LEAST_LONG_LIST)
         # A table of counts has one word after the number, and a row of ids has no letters.
         and 2 * sum(re.search(r"[^\W\d].* ", text) is not None for text in texts) > len(texts)
     )
-    return Dataset("labelled text", None, rows) if is_plain else None
+    return Dataset("labelled text file", None, rows) if is_labelled else None
 
 
 def _split_labels(line: str) -> list[str]:

@@ -23,7 +23,6 @@ from vocabbridge.vocabs.formats import (
     opennmt_3,
     opennmt_fields,
     plain,
-    plain_text,
     ruled_lists,
     scikit_learn,
     sentencepiece,
@@ -78,8 +77,8 @@ FORMATS: tuple[Format, ...] = (
     *ruled_lists.FORMATS,
     plain.DICT,
     plain.LIST,
-    plain_text.COUNTS,
-    plain_text.LINES,
+    plain.COUNTS,
+    plain.LINES,
     # Has no reader of its own: it is what the search finds where no reader knows a node.
     Format(home_made.NAME, "Any class or dict that holds a table of tokens and ids"),
 )

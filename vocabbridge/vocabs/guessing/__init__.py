@@ -32,5 +32,5 @@ Then `vocabs.search` again:
 12. The children without a shape are searched, regrouped if the two directions lie in two dicts.
 13. The doubtful tables are read only if the file has no other: beside tensors, those as long as a
     matrix; otherwise the long ones, and those near the top with little else beside them.
-14. `vocab_names` names what was found, or `nothing_found` says what the file holds instead.
+14. `search` names what was found, or `nothing_found` says what the file holds instead.
 """

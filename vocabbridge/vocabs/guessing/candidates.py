@@ -92,7 +92,7 @@ def _reverse_score(forward: TableShape, backward: TableShape) -> float:
     share = table_shapes.agreement(forward.table, backward.table)
     if share <= thresholds.MOST_CHANCE_AGREEMENT or table_shapes.is_counter(forward.node):
         return 0
-    # A polluted table has few ids for its size. A list of the specials agrees, and is no reverse.
+    # Count ids, since unknown words share one. A short list of specials is not a reverse table.
     ids = set(forward.table.ids)
     if backward.size < len(ids) * thresholds.LEAST_SHARE_IN_A_REVERSE:
         return 0
@@ -144,7 +144,7 @@ def could_be_vocabulary(name: str, shape: TableShape) -> bool:
 
 
 def _only_restates(shape: TableShape, name: str, known: Candidate) -> bool:
-    """Whether this only lists again, or says something else about, the words of one found."""
+    """Whether this is a copy of a found vocabulary's words, or a table of data about them."""
     table, is_list = known.shapes[0].table, shape.kind == "list"
     if not _lies_within(shape.table, table):
         # A table is often made from only the frequent words of a list.

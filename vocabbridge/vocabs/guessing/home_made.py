@@ -179,7 +179,7 @@ def _is_word_id(value: Any, vocab: Vocab) -> bool:
 
 
 def _open_questions(candidate: Candidate, vocab: Vocab, context: ReadContext) -> list[Note]:
-    """What a table without its reverse does not show."""
+    """The doubts about a table that has no reverse table beside it."""
     (shape,) = candidate.shapes
     if shape.kind != "numbered":
         repeated = duplicates(vocab)

@@ -90,7 +90,7 @@ class Format(NamedTuple):
 
     @property
     def is_only_text(self) -> bool:
-        """Then a file of it is text, even one that begins as JSON or a web page does."""
+        """Whether its files are always read as text, even if they start like JSON or HTML."""
         return self.read_text is not None and self.read is None
 
 

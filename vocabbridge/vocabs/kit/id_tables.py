@@ -170,7 +170,7 @@ def vectors_of(node: Any, rows: int, notes: list[Note]) -> Tensor | None:
 
 
 def without_negative(table: IdTable) -> tuple[IdTable, dict[Token, int]]:
-    """The table less its special tokens with an id such as -1, which has no row; and those."""
+    """Split off the special tokens with an id such as -1, which has no row."""
     if table.ids == range(len(table.ids)) or min(table.ids, default=0) >= 0:
         return table, {}
     entries = list(zip(table.tokens, table.ids))
@@ -235,7 +235,7 @@ def reconcile(
     unk_id: int | None = None,
     table_decides: bool = True,
 ) -> Numbering:
-    """The layout in which ids decode as `listed` says and tokens encode as `table` says.
+    """The numbering in which ids decode as `listed` says and tokens encode as `table` says.
 
     With `table_decides`, a listed token that the table lacks was an unknown word, and stays one.
     """
@@ -276,7 +276,7 @@ def _from_table(
     tokens = in_id_order(table)
     if listed is None:
         return tokens
-    # A list that the table only outgrew still names its ids, such as a start token's.
+    # If the table only added words to the list, the list still names its own ids.
     if all(ids.get(token, index) == index for index, token in enumerate(listed)):
         for index, token in enumerate(listed):
             if tokens[index] is None or token in ids:

@@ -57,7 +57,7 @@ class StoredAt(NamedTuple):
 class NoVocabularyError(VocabError):
     """A node is recognised, and gives no vocabulary. The rest of the file still may."""
 
-    # What the whole file holds instead, where a command takes that.
+    # What the file holds instead, such as text. `inspect` suggests a command for it.
     holds: str | None = None
 
 
@@ -142,6 +142,6 @@ class ReadContext:
         self.places.append(StoredAt(node, vocab, format))
 
     def shared(self, inner: Bundle, variant: Vocab) -> Vocab:
-        """One object for the Fields that share a vocabulary and also use it alike."""
+        """One `Vocab` for all Fields that share a table and have the same settings."""
         key = (id(only(inner)), repr(variant.specials), repr(variant.settings))
         return self._variants.setdefault(key, variant)

@@ -19,7 +19,7 @@ from vocabbridge.core import limits
 
 # The keys and positions that lead to a value.
 Trail = tuple[object, ...]
-# Stands for a value that is kept elsewhere, or not at all. So does a container of nothing else.
+# Marks a value to omit. A container that holds only such values is omitted too.
 LEFT_OUT = object()
 
 

@@ -16,7 +16,7 @@ from vocabbridge.core.wording import short_repr
 from vocabbridge.vocabs.kit.special_tokens import suggested_role, unknown_token
 
 COLUMN_NAMES = ("token", "id", "count", "-")
-# What reading says about the unknown id, and a stated one settles.
+# The notes about the unknown id that --unk-id makes needless.
 _ABOUT_THE_UNKNOWN = frozenset(
     {
         "ambiguous-unknown",

@@ -181,7 +181,7 @@ def with_reserved(vocab: Vocab, node: Any) -> Vocab:
 
 
 def reserved_tokens(vocab: Vocab, with_role: Iterable[Token]) -> list[Token] | None:
-    """What those two call reserved: each special but the unknown token."""
+    """gluonnlp's and MXNet's `reserved_tokens`: each special but the unknown token."""
     others = [t for t in as_list(RESERVED.of(vocab)) or () if isinstance(t, str)]
     left_out = (None, unknown_token(vocab))
     tokens = dict.fromkeys(t for t in (*others, *with_role) if t in vocab and t not in left_out)

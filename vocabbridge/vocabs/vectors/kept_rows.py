@@ -24,7 +24,7 @@ class VectorTable(NamedTuple):
 
 
 class RowChooser:
-    """Is shown the rows' tokens in file order, and says which rows to parse."""
+    """Chooses the rows to parse, given their tokens in file order."""
 
     def __init__(self, only: Container[Any] | None, duplicates: Duplicates) -> None:
         self._only = only
