@@ -77,6 +77,45 @@ def test_the_owners_own_code_gives_its_ids_or_a_refusal(name, size):
     assert share_answered(vocab, split, [known]) == 1
 
 
+def written_out(text):
+    return re.sub(r"'[a-z]+", " is", text.replace("n't", " not"))
+
+
+# Each leaves a few of the tokens that it removes, so the line in which it matters has known words.
+PARTIAL_CLEANING = {
+    "stop words": (
+        OWN_CODE["no stop words"],
+        "the day of the man",
+    ),
+    "lemmas": (
+        lambda text: [
+            {"is": "be", "was": "be", "are": "be"}.get(w, w) for w in basic_english(text)
+        ],
+        "it was good",
+    ),
+    "contractions": (lambda text: basic_english(written_out(text)), "it's good"),
+    "last full stop": (lambda text: re.sub(r"\.$", "", text).split(), "good time."),
+    "spaces": (lambda text: re.findall(r"\w+|\W", text), "good time"),
+    "digits": (lambda text: re.findall(r"[a-z]+", text.lower()), "good 2"),
+}
+
+
+@pytest.mark.parametrize("name", PARTIAL_CLEANING)
+def test_cleaning_is_seen_although_it_missed_some_tokens(name):
+    split, line = PARTIAL_CLEANING[name]
+    vocab = built(split)
+    missed = ["the", "of", "and", "a", "is", "was", "are", "'", "don", "time.", "²"]
+    vocab = vocab.extended([token for token in missed if token not in vocab])
+    assert share_answered(vocab, split, [line]) == 0
+    assert share_answered(vocab, split, ["good"]) == 1
+
+
+def test_a_space_among_segmented_words_is_no_mark_of_spacy():
+    words = [chr(0x4E00 + n) + chr(0x4E01 + n) for n in range(300)]
+    with pytest.raises(vb.VocabError, match="--tokenizer"):
+        vb.Vocab(["<unk>", " ", "'s", *words], unk_id=0).encode_text(" ".join(words[:2]))
+
+
 @pytest.mark.parametrize(
     ("tokens", "text"),
     [
@@ -157,9 +196,10 @@ def test_each_suggested_flag_can_be_pasted(encode):
     assert all(answers)
 
 
-def test_a_named_tokenizer_gets_the_case_that_the_tokens_show():
-    assert BASIC.with_tokenizer(r"regex:\w+").tokenize("The") == ["the"]
-    assert BASIC.with_tokenizer(r"regex:\w+", lower=False).tokenize("The") == ["The"]
+def test_a_named_tokenizer_does_only_what_it_says(encode):
+    assert BASIC.with_tokenizer(r"regex:\w+").tokenize("The") == ["The"]
+    assert BASIC.with_tokenizer(r"regex:\w+", lower=True).tokenize("The") == ["the"]
+    assert "add --lower" in encode(BASIC, "The\n", "--tokenizer", r"regex:\w+").stderr
 
 
 @pytest.mark.parametrize(

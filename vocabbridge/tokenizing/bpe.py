@@ -29,7 +29,12 @@ from vocabbridge.tokenizing.pipeline import (
     replacing,
 )
 from vocabbridge.tokenizing.steps import Split, Step, StepKind, rejoined
-from vocabbridge.tokenizing.subword_steps import SplitText, as_transform, with_word_cache
+from vocabbridge.tokenizing.subword_steps import (
+    SplitText,
+    as_transform,
+    keep_end_token_whole,
+    with_word_cache,
+)
 from vocabbridge.tokenizing.tokenizer_json import splitting_by_word
 
 WORD_END = "</w>"
@@ -212,6 +217,7 @@ def _add_codes(step: Step, pipeline: Pipeline) -> None:
     pipeline.notes.append(Note("respelled", f"{message} 'a{WORD_END}'. No id moves.", "info"))
     tags = " ".join(map(str, step.get("tags") or ())).split()
     pipeline.vocab = _respelled(pipeline.vocab, tags, lone_mark)
+    keep_end_token_whole(step, pipeline)
     pipeline.model = bpe_model(numbered(symbols), pairs, end_of_word_suffix=WORD_END)
     pipeline.rest["decoder"] = {"type": "BPEDecoder", "suffix": WORD_END}
 

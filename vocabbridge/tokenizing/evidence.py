@@ -2,14 +2,14 @@
 
 A tokenizer leaves its own tokens whole, and some leave marks that no other does. `_rows` has that
 evidence for each. A line is answered only if every tokenizer that fits gives it the same ids, and
-no unknown word in it may be one that the owner's own code had deleted or changed.
+no word in it may be one that the owner's own code had deleted or changed.
 """
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import filterfalse, product
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.shell import shell_line
 from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import printable, short_repr
+from vocabbridge.tokenizing.from_settings import ENGLISH_STOP_WORDS
 from vocabbridge.tokenizing.steps import Split, Step
 from vocabbridge.tokenizing.table import named_step, splitter_for
 from vocabbridge.tokenizing.words import without_accents
@@ -81,6 +82,8 @@ _APOSTROPHES = {
 }
 _CLITICS = ("n't", "'s", "'t", "l'")
 _NEGATIONS = ("n't", "'t", "&apos;t")
+_NEGATED_VERBS = ("don", "didn", "doesn", "isn", "wasn")
+_FRENCH_ENDINGS = ("-vous", "-il", "-ce")
 _ESCAPES = ("&apos;s", "&apos;", "&quot;")
 _SPACES = (" ", "  ", "\n ", "\n\n")
 # Stanford's tokenizer and fastai's, which have no row.
@@ -120,9 +123,17 @@ class Tokens:
         found = self.among(*tokens)[:3]
         return f"it has {', '.join(map(repr, found))}" if found else ""
 
+    def count(self, pattern: str) -> int:
+        """How many tokens of the sample have punctuation and match."""
+        return len(re.findall(f"(?m)^(?:{pattern})$", self._odd))
+
     def exceeds(self, pattern: str, share: float) -> bool:
-        """Whether more than this share of the sample has punctuation and matches."""
-        return len(re.findall(f"(?m)^(?:{pattern})$", self._odd)) > share * len(self.sample)
+        return self.count(pattern) > share * len(self.sample)
+
+    def count_early(self, *words: str) -> int:
+        """How many come first, as common words do in an order by count or by first use."""
+        is_telling = self.words >= _MANY_WORDS // 2
+        return len(set(self.sample[:200]).intersection(words)) if is_telling else 0
 
     @cached_property
     def language(self) -> str | None:
@@ -132,6 +143,8 @@ class Tokens:
             for code, words in _COMMON_WORDS.items()
         }
         best = max(scores, key=scores.__getitem__)
+        if self.count_early(*_ENGLISH_CONTENT_WORDS) > 2:  # It may have lost its stop words.
+            return "en"
         return best if scores[best][1] > 1 else None
 
     @cached_property
@@ -158,6 +171,7 @@ class Row(NamedTuple):
     # What it leaves behind and others do not, if the tokens have that.
     marks: str = ""
     needs_library: bool = False
+    is_rare: bool = False
 
 
 def _rows(tokens: Tokens) -> Iterator[Row]:
@@ -176,7 +190,7 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
     escapes = has("&apos;t", "&apos;s") or (has(*_ESCAPES) and not (is_whole or is_apart))
 
     is_raw = exceeds(_ATTACHED, 0.015 if has(",") else 0.005)
-    may_be_raw = is_raw or (not has(",") and exceeds(_WITH_FULL_STOP, 0.02))
+    may_be_raw = is_raw or (not has(",") and exceeds(_WITH_FULL_STOP, 0.003))
     yield Row(
         "whitespace",
         is_ruled_out=tokens.words >= _SOME_WORDS and not may_be_raw,
@@ -196,6 +210,7 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
 
     no_spacy = is_joined or is_apart or has_backticks or escapes
     no_spacy = no_spacy or (has("'t") and not has("n't", " ") and language == "en")
+    no_spacy = no_spacy or sum(1 for _ in filter(_SEGMENTED.search, tokens.sample[:300])) > 100
     spacy_marks = tokens.marks("n't", "'s", "n’t", "’s", "l'", *_SPACES)
     if language != "en":
         yield Row(f"spacy:{language or 'xx'}", no_spacy or is_whole, spacy_marks, True)
@@ -216,7 +231,8 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
 
     # Corpora are often partly split by Moses, so its own marks outweigh stray tokens.
     no_moses = is_joined or is_whole or is_apart or has_backticks or has("n't", *_SPACES)
-    if escapes or (has("'t") and not has("n't", "don't", *_SPACES)):
+    no_moses = no_moses or len(tokens.among(*_FRENCH_ENDINGS)) > 1
+    if escapes or (has("'t") and not has("n't", "don't", *_SPACES) and not is_whole):
         no_moses = exceeds(_ATTACHED, 0.03 if escapes else 0.005)
     no_escape = {"escape": has(*_CLITICS, '"', "'") and not escapes, "no-escape": escapes}
     no_dashes = {
@@ -241,6 +257,11 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
     no_pattern = no_pattern or has_runs or splits_hyphens
     yield Row(r"regex:\w+(?:-\w+)*|[^\w\s]", no_pattern or exceeds(rf"(?!\w+(-\w+)+$){_MIXED}", 0))
 
+    # These leave no mark of their own, so they can only disagree with the others.
+    no_rare = is_raw or splits_hyphens or has_backticks or escapes or has(*_CLITICS, *_SPACES)
+    yield Row("toktok", no_rare or is_whole, needs_library=True, is_rare=True)
+    yield Row("tweet", no_rare or is_apart or is_joined, needs_library=True, is_rare=True)
+
 
 class Doubt(NamedTuple):
     """A sign that the owner's code changed the text, and the unknown tokens that it concerns."""
@@ -249,9 +270,11 @@ class Doubt(NamedTuple):
     concerns: Callable[[str], object] = lambda token: True
     # Whether it concerns most lines, so that no tokenizer should be exported.
     is_general: bool = True
+    # The known tokens that it concerns, since cleaning often misses a few.
+    concerns_known: Callable[[str], object] | None = None
 
 
-def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
+def _doubts(tokens: Tokens, shown: list[str]) -> Iterator[Doubt]:
     has, table, is_raw = tokens.has, tokens.table, "whitespace" in shown
     alphabet = set("".join(token for token in table if type(token) is str))
     if not tokens.are_characters and tokens.single > len(tokens.sample) / 2:
@@ -275,9 +298,17 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
             mark for mark in "?!" if has(mark) and not tokens.exceeds(rf".*\w[{mark}]", 0)
         )
         yield Doubt("some punctuation was set apart", lambda token: token.endswith(apart), False)
+        if 3 * tokens.count(_WITH_FULL_STOP) < tokens.count(r"\w*[a-z]{4}[,?]"):
+            has_stop = re.compile(r"\w\w\w\.$").search
+            yield Doubt("a line's last full stop may have been removed", has_stop, True, has_stop)
     if not shown:
         is_ordinary = _is_hyphenated_word if "-" in alphabet else _is_word
-        yield Doubt("the tokens show no tokenizer", lambda token: not is_ordinary(token), False)
+        yield Doubt(
+            "the tokens show no tokenizer",
+            lambda t: not is_ordinary(t) or _RUN_TOGETHER.fullmatch(t[:40]),
+            False,
+            lambda t: len(t) > 3 and t[-1] in ".,!?" and t[:-1].isalpha() and t[:-1] in table,
+        )
     # Cleaning usually keeps these marks, and a larger vocabulary should have more of the others.
     symbols = {c for c in alphabet - set(".,!?'-<>[]_ ") if not _is_word(c)}
     if len(symbols) < min(4, tokens.words // _MANY_WORDS + (1 if "-" in alphabet else 3)):
@@ -292,29 +323,38 @@ def _doubts(tokens: Tokens, shown: Sequence[str]) -> Iterator[Doubt]:
     if not any(token != without_accents(token) for token in tokens.sample):
         yield Doubt("accents may have been stripped", lambda t: without_accents(t) in table, False)
     if not tokens.are_characters:
-        yield from _doubts_about_words(tokens, alphabet)
+        yield from _doubts_about_words(tokens, alphabet, shown)
 
 
-def _doubts_about_words(tokens: Tokens, alphabet: set[str]) -> Iterator[Doubt]:
-    has, table = tokens.has, tokens.table
-    if not any(token.isdigit() and token.strip("0") for token in tokens.sample):
+def _doubts_about_words(tokens: Tokens, alphabet: set[str], shown: list[str]) -> Iterator[Doubt]:
+    has, table, early = tokens.has, tokens.table, tokens.count_early
+    is_large = tokens.words >= _MANY_WORDS
+    if not any(token.isdigit() and token.isascii() and token.strip("0") for token in tokens.sample):
         yield Doubt("numbers may have been replaced", set("0123456789").intersection, False)
-    if tokens.words >= _MANY_WORDS:
-        lost = set("-" if has(*_ESCAPES) else "'-") - alphabet
+    lost = set("'" * (not has(*_ESCAPES)) + "-" * is_large) - alphabet
+    if tokens.words >= _MANY_WORDS // 2:
         yield Doubt("apostrophes or hyphens may have been removed", lost.intersection, False)
-    if not has("``", " "):
+    negations = tokens.among(*_NEGATIONS, *_NEGATED_VERBS, *(f"{v}'t" for v in _NEGATED_VERBS))
+    if not has("``", " ") and (negations or shown != ["spacy:en"]):
         yield Doubt("contractions were split in another way", {"n't", "'t"}.__contains__, False)
-    if {"you", "not"} <= set(tokens.sample[:100]) and not has("don", "don't", *_NEGATIONS):
-        negated = re.compile("t|n't|(do|does|did|is|was|ca)n('t)?").fullmatch
-        yield Doubt("contractions may have been written out", negated, False)
+    is_talk = {"you", "not"} <= set(tokens.sample[:100])
+    # Don is also a name.
+    if (is_talk and not negations) or (is_large and early("not") and negations in ([], ["don"])):
+        shortened = re.compile(r"^'$|'(s|t|m|d|ll|re|ve)\b").search
+        yield Doubt("contractions may have been written out", shortened, False, shortened)
     if tokens.capitals and not any(token.lower() in table for token in tokens.capitals):
         yield Doubt("its case may have been changed", lambda t: has(t.lower(), t.upper()), False)
     content_words = tokens.among(*_ENGLISH_CONTENT_WORDS)
     if tokens.language not in ("en", None):  # Its rarer words may be English.
         content_words = list(set(tokens.sample[:500]).intersection(content_words))
     if len(content_words) > 3:
-        if len(tokens.among("the", "and", "of", "is", "to")) < 4 or not has("a", "A"):
-            yield Doubt("stop words seem to have been removed")
+        are_rare = early(*content_words) > 1 and early("of", "and", "to", "is") < 2
+        if are_rare or len(tokens.among("the", "and", "of", "is", "to")) < 4 or not has("a", "A"):
+            missed = set(ENGLISH_STOP_WORDS.split() if has("the", "of", "and") else ())
+            yield Doubt("stop words seem to have been removed", concerns_known=missed.__contains__)
+        if "be" in tokens.sample[:20] and early("be", "is", "was", "are") == 1:
+            is_inflected = re.compile(r"^are$|(s|ed|ing)$").search
+            yield Doubt("words seem to have become their lemmas", concerns_known=is_inflected)
         if (has("wa") and not has("was")) or (has("peopl") and not has("people")):
             yield Doubt("words seem to have been cut to their stems")
     if {"ing", "ed", "er", "es"} <= set(tokens.sample[:1500]):
@@ -361,7 +401,7 @@ class FoundTokenizer:
             rows = self._shown = [Row("characters", False, "every token is one character")]
         else:
             rows = [row for row in _rows(tokens) if not row.is_ruled_out]
-            if self._has_phrases or tokens.has(*_OTHER_MARKS):
+            if self._has_phrases or tokens.has(*_OTHER_MARKS) or all(r.is_rare for r in rows):
                 rows = []
             self._shown = [row for row in rows if row.marks and is_sized]
         # Marks exclude the tokenizers that need a library. The others can be very much alike.
@@ -386,7 +426,7 @@ class FoundTokenizer:
             return self._tokens.exceeds(_WITH_FULL_STOP, 0.003)
         id_of, absent = self._table.get, len(self._vocab)
         keeps_titles = any(id_of(f"{t}.", absent) < id_of(t, absent) for t in ("mr", "mrs", "dr"))
-        return spec == "nltk" or not keeps_titles
+        return spec == "nltk" or (spec.startswith("spacy") and not keeps_titles)
 
     def summary(self) -> str:
         """Which tokenizer and why, in one line."""
@@ -434,15 +474,23 @@ class FoundTokenizer:
         return self._agreed_tokens(text)
 
     def _checked_for_doubts(self, tokens: list[str]) -> list[str]:
-        for token in filterfalse(self._table.__contains__, tokens):
-            if reason := self._doubt_about(token):
-                raise self._refusal(f"{short_repr(token)} may not be an unknown word: {reason}")
+        doubted = tokens if self._doubts_known else filterfalse(self._table.__contains__, tokens)
+        for token in filter(self._doubt_about, doubted):
+            reason = self._doubt_about(token)
+            raise self._refusal(f"the original may not have kept {short_repr(token)}: {reason}")
         return tokens
 
     @cached_property
+    def _doubts_known(self) -> list[Doubt]:
+        return [d._replace(concerns=d.concerns_known) for d in self._doubts if d.concerns_known]
+
+    @cached_property
     def _doubt_about(self) -> Callable[[str], str | None]:
-        doubts = self._doubts
-        return lru_cache(2**16)(lambda t: next((d.reason for d in doubts if d.concerns(t)), None))
+        def reason_for(token: str) -> str | None:
+            doubts = self._doubts_known if token in self._table else self._doubts
+            return next((doubt.reason for doubt in doubts if doubt.concerns(token)), None)
+
+        return lru_cache(2**16)(reason_for)
 
     @cached_property
     def _only_splitter(self) -> Split | None:
@@ -486,7 +534,8 @@ class FoundTokenizer:
             has_marks = self._shown[0].spec.startswith("moses") and _MOSES_MARK.search(text)
             return bool(has_marks) and not _RAW_PUNCTUATION.search(text)
         words = text.split()
-        if (self._has_phrases and len(words) > 1) or self._has_odd_spaces(text):
+        may_keep_spaces = self._has_phrases or (" " in self._table and not self.is_too_small)
+        if (may_keep_spaces and len(words) > 1) or self._has_odd_spaces(text):
             return False
         return all(self._is_plain(word) or self._is_one_token(word) for word in words)
 

@@ -37,7 +37,7 @@ _SUBWORD_MODELS = {
 }
 _LONGEST_NGRAM = 1000
 # What scikit-learn leaves out for `stop_words="english"`. Its files do not list them.
-_ENGLISH_STOP_WORDS = """
+ENGLISH_STOP_WORDS = """
 a about above across after afterwards again against all almost alone along already also although
 always am among amongst amoungst amount an and another any anyhow anyone anything anyway anywhere
 are around as at back be became because become becomes becoming been before beforehand behind being
@@ -211,5 +211,5 @@ def later_steps(vocab: Vocab) -> list[Step]:
 def stop_words(vocab: Vocab) -> list[str]:
     words = settings.STOP_WORDS.of(vocab)
     if words == "english":
-        return _ENGLISH_STOP_WORDS.split()
+        return ENGLISH_STOP_WORDS.split()
     return list(map(str, words)) if isinstance(words, list) else []

@@ -130,6 +130,10 @@ def _toktok(*_: object) -> Split:
     return split_each(import_extra("nltk.tokenize.toktok").ToktokTokenizer().tokenize)
 
 
+def _tweet(*_: object) -> Split:
+    return split_each(import_extra("nltk").TweetTokenizer().tokenize)
+
+
 def _revtok(step: Step, *_: object) -> Split:
     tokenize = import_extra("revtok").tokenize
 
@@ -170,5 +174,6 @@ SPACY = StepKind(
     reads_case=True,
 )
 NLTK = StepKind("nltk", _nltk, _left_to("NLTK"), spec="nltk", reads_case=True)
-TOKTOK = StepKind("toktok", _toktok, _left_to("NLTK's Toktok"), reads_case=True)
+TOKTOK = StepKind("toktok", _toktok, _left_to("NLTK's Toktok"), spec="toktok", reads_case=True)
+TWEET = StepKind("tweet", _tweet, _left_to("NLTK's TweetTokenizer"), spec="tweet", reads_case=True)
 REVTOK = StepKind("revtok", _revtok, _left_to("revtok"), reads_case=True)

@@ -27,7 +27,7 @@ from vocabbridge.tokenizing.pipeline import (
     replacing,
 )
 from vocabbridge.tokenizing.steps import EncodeBatch, Split, Step, StepKind
-from vocabbridge.tokenizing.subword_steps import NEWLINE, as_transform
+from vocabbridge.tokenizing.subword_steps import NEWLINE, as_transform, keep_end_token_whole
 
 _SPACE = MARKINGS["sentencepiece"].mark
 _GIVEN_TO_TEXT = (PieceType.NORMAL, PieceType.USER_DEFINED)
@@ -205,6 +205,9 @@ def _add_to_json(step: Step, pipeline: Pipeline) -> None:
             "this SentencePiece model merges through pieces that it then splits again, as for a"
             " vocabulary threshold, and tokenizer.json cannot. Use encode_text instead."
         )
+    keep_end_token_whole(step, pipeline)
+    if step.get("spaces_only"):
+        pipeline.normalize(replacing(NEWLINE, "\n"))
     if pipeline.pre_tokenizers == [WHITESPACE_SPLIT]:  # The model gets words with spaces between.
         pipeline.pre_tokenizers.clear()
         pipeline.normalize(replacing(r"\s+", " "), replacing(r"\A | \z", ""))

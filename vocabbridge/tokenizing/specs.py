@@ -67,9 +67,8 @@ def with_specs(
     if all(kind_of(step).only_edits for step in steps):
         steps.append(from_settings.WHITESPACE)
     if lower is None and not functions and _shows_lower_casing(vocab, steps):
-        message = "no token has a capital, so text is lower-cased. --no-lower keeps its case."
+        message = "no token has a capital. If the original lower-cased its text, add --lower."
         notes.append(Note("guessed-case", message, "info"))
-        lower = True
     steps = in_recorded_chain(vocab, steps)
     # pyonmttok spells a model's pieces in its own way, and a function may give any tokens.
     if any(step["kind"] == last["kind"] for step in steps) and not functions:

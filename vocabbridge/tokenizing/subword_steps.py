@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from itertools import chain
 
+from vocabbridge.tokenizing.pipeline import Pipeline, added_token
 from vocabbridge.tokenizing.steps import Split, Step, rejoined
 
 SplitText = Callable[[str], list[str]]
@@ -16,8 +17,9 @@ _MOST_CACHED_WORDS = 200_000
 _LONGEST_MEAN_WORD = 32
 
 NEWLINE = "｟newline｠"
+_END = "</s>"
 # What OpenNMT-py 3 keeps from its subword models, and the token that each becomes.
-_PLACEHOLDERS = {"</s>": "</s>", "｟_mask_before_｠": "<blank>"}
+_PLACEHOLDERS = {_END: _END, "｟_mask_before_｠": "<blank>"}
 
 
 def with_word_cache(words_of: SplitText, split_word: SplitText) -> SplitText:
@@ -46,6 +48,13 @@ def as_transform(step: Step, split: SplitText) -> Split:
         return [*tag.split(), *split(text[len(tag) :].lstrip() if tag else text)]
 
     return rejoined(split_after_tag)
+
+
+def keep_end_token_whole(step: Step, pipeline: Pipeline) -> None:
+    """An added token cuts the text as OpenNMT-py 3 does, before any normalizer sees it."""
+    if step.get("spaces_only") and _END in pipeline.vocab:
+        added = added_token(_END, pipeline.vocab[_END])
+        pipeline.rest["added_tokens"] = [*pipeline.rest.get("added_tokens", ()), added]
 
 
 def _around_placeholders(split: SplitText) -> SplitText:

@@ -33,6 +33,7 @@ KINDS: tuple[StepKind, ...] = (
     languages.SPACY,
     languages.NLTK,
     languages.TOKTOK,
+    languages.TWEET,
     languages.REVTOK,
     sentencepiece_model.KIND,
     tokenizer_json.KIND,

@@ -78,6 +78,23 @@ def test_an_export_gives_raw_text_the_real_ids(name, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("spec", ["toktok", "tweet"])
+def test_a_tokenizer_that_leaves_no_mark_is_not_taken_for_another(spec, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [])
+    split = {"toktok": nltk.ToktokTokenizer(), "tweet": nltk.TweetTokenizer()}[spec].tokenize
+    counts = counts_of(split, [line.replace("'", "") for line in TRAINING[:800]])
+    for size in (200, 5000):
+        vocab = commonest(counts, size)
+        share_answered(vocab, split, LATER)
+        assert list(map(vocab.with_tokenizer(spec).tokenize, LATER)) == list(map(split, LATER))
+
+
+def test_spacy_is_found_in_captions_that_never_say_no():
+    lines = [line for line in TRAINING if "n't" not in line and "not" not in line]
+    vocab = commonest(counts_of(lowered(spacy_words), lines), 5000)
+    assert vocab.tokenize("They don't.") == ["they", "do", "n't", "."]
+
+
 @pytest.mark.parametrize("name", ["Moses", "Moses -no-escape"])
 def test_text_that_moses_has_split_is_not_split_again(name):
     vocab = commonest(counts_of(REAL[name], TRAINING[:300]), 5000)

@@ -12,6 +12,7 @@ from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, Tokenizer
 import vocabbridge as vb
 from tests.frameworks.tokenizing.judging import assert_same, ids_from, judge, trained, written
 from tests.frameworks.tokenizing.lines import LINES, PLAIN, TRAINING
+from vocabbridge.tokenizing.bpe import pairs_in, symbols_in
 from vocabbridge.tokenizing.steps import with_steps
 
 ENVIRONMENTS = ["splitting", "lowest"]
@@ -115,6 +116,24 @@ def test_another_sentencepiece_model_is_noticed(tmp_path):
     trained(tmp_path / "wrong.model", [line[::-1] for line in TRAINING])
     with pytest.raises(vb.VocabError, match="probably not the model"):
         vb.load(tmp_path / "right.model").with_tokenizer(tmp_path / "wrong.model")
+
+
+@pytest.mark.parametrize("algorithm", ["unigram", "bpe", "codes"])
+def test_the_placeholders_of_opennmt_3_are_written(algorithm, codes, tmp_path):
+    """test_opennmt.py holds `encode_text` to OpenNMT-py on such lines."""
+    if algorithm == "codes":
+        symbols = symbols_in(pairs_in(codes.read_text("utf-8").partition("\n")[2].strip("\n")))
+        model, pieces = codes, [s[:-4] if s.endswith("</w>") else f"{s}@@" for s in symbols]
+    else:
+        real = trained(model := tmp_path / "m.model", model_type=algorithm)
+        pieces = real.id_to_piece(list(range(3, len(real))))
+    vocab = vb.Vocab(["<unk>", "</s>", *pieces], unk_id=0, specials={"eos": "</s>"})
+    stated = {"kind": "missing", "what": "a model", "spec": "FILE", "spaces_only": True}
+    given = with_steps(vocab, [stated]).with_tokenizer(model)
+    lines = ["the </s> one", "it</s></s>is", "</s>", "one ｟newline｠two</s> "]
+    ours, said = written(given, tmp_path)
+    assert not said
+    assert_same(ids_from(ours, lines), given.encode_text(lines), lines)
 
 
 @pytest.fixture
