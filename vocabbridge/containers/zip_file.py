@@ -123,7 +123,7 @@ class _CheckedMember(ByteSource):
             self.check()
             self.data.part(start, len(target)).read_into(target)
             return
-        summing = Summing(self.data, target=target)
+        summing = Summing(self.data, CHUNK_BYTES, target)
         deque(summing, 0)
         self._compare(summing.checksum)
 

@@ -51,6 +51,8 @@ EXAMPLE_VALUES = Limit("example values", 50_000_000)
 # Hashing a key visits each of its parts, and keys that hash alike are all compared with each other.
 KEY_PARTS = Limit("key parts", 1_000)
 EQUAL_HASHES = Limit("equal hashes", 1_000)
+# A numpy type's fields can be types with fields, and can be shared.
+ARRAY_FIELDS = Limit("array fields", 10_000)
 
 # Each unused id takes a slot, so the highest id may be only so far above the number of entries.
 HIGHEST_ID = Limit("highest id", 1_000_000)

@@ -278,6 +278,17 @@ def test_a_member_of_an_enumeration_as_python_3_11_first_stored_it(reload):
         reload(stored)
 
 
+def make_empty(kind):
+    return kind.__new__(kind)
+
+
+def test_a_class_that_is_given_to_a_function_is_listed_with_it(reload):
+    stored = call("library.make_empty", Name.of("library.Lang"))
+    with pytest.raises(vb.VocabError, match=r"allow=\[Lang, make_empty\]"):
+        reload(stored)
+    assert type(reload(stored, allow=[Lang, make_empty])) is Lang
+
+
 class Scores(numpy.ndarray):
     pass
 

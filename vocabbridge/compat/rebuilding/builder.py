@@ -48,8 +48,12 @@ _PLAIN_ARRAYS = ("", "torch.Tensor", "numpy.ndarray", "numpy.memmap", "numpy.cor
 _BASES = (object, dict, list, tuple, set, frozenset, str, int, float)
 _SHARED_BY_THE_PROCESS = (type, types.ModuleType, types.FunctionType, types.MethodType, enum.Enum)
 _CLASSIC_VOCABS = ("torchtext.vocab.Vocab", "torchtext.legacy.vocab.Vocab")
-# Tokenizers are often these.
-_BOUND_METHODS = {("re._compile", "findall"), ("re._compile", "split")}
+# A pattern's methods are common tokenizers, and these schedulers keep one of their own.
+_BOUND_METHODS = {
+    "re._compile": ("findall", "split"),
+    "torch.optim.lr_scheduler.OneCycleLR": ("_annealing_cos", "_annealing_linear"),
+    "torch.optim.lr_scheduler.CyclicLR": ("_triangular_scale_fn", "_triangular2_scale_fn"),
+}
 _CYTHON_CALL = "gluonnlp.data.fast_bert_tokenizer.__pyx_unpickle_"
 _DISTRIBUTED = "torch.nn.parallel.distributed.DistributedDataParallel"
 # The hooks that assign to an attribute of their layer, and where each keeps that attribute's name.
@@ -177,6 +181,8 @@ class Builder:
         if path in ("builtins.MethodType", "types.MethodType"):  # dill's way to store a method
             function, owner = record.args[:2]
             return (yield from self._build_attribute(owner, last_name(_stored_name(function))))
+        if not record.new and not is_library_name(path):
+            self._note_classes_among(record.args)
         if (allowed := self._find_allowed(path)) is not None:
             return (yield from self._build_allowed_object(record, allowed))
         if path in values.PLAIN_CALLS:
@@ -257,7 +263,7 @@ class Builder:
         if owner_name := _stored_name(owner) or _nested_name(owner):
             return self._find_class_attribute(owner, owner_name, name)
         path = _class_path(owner) or "builtins.object"
-        if (path, name) in _BOUND_METHODS or (type(owner) is str and name == "join"):
+        if name in _BOUND_METHODS.get(path, ()) or (type(owner) is str and name == "join"):
             return getattr((yield from self._build_each([owner]))[0], name)
         if name == "_default_unk_index" and path in _CLASSIC_VOCABS:
             vocab = yield owner
@@ -402,6 +408,13 @@ class Builder:
             is_method = callable(getattr(kind, name, None))
             if is_method and id(value) not in self._allowed:
                 raise TypeError(f"its attribute {short_repr(name)} would hide a method")
+
+    def _note_classes_among(self, arguments: Sequence[Any]) -> None:
+        """A function that rebuilds an object is often given its class, as pandas' are."""
+        for node in arguments:
+            is_class = type(node) is Name and last_name(node.path).lstrip("_")[:1].isupper()
+            if is_class and not is_library_name(node.path) and self._allow.find(node.path) is None:
+                self._missing[node.path] = node.name
 
     def _note_missing(self, record: Record, path: str) -> Task:
         """Go on through its parts, so that one error can list every class."""

@@ -86,7 +86,9 @@ _VALUES = {
     **_homes("torch._C._TensorBase torch._C.TensorBase", "uniform_", "torch", "Tensor."),
     **_homes(_SCALERS, "_refresh_per_optimizer_state", "torch.amp.grad_scaler"),
     **_homes(
-        "torch.optim.lr_scheduler", "CyclicLR._triangular_scale_fn CyclicLR._triangular2_scale_fn"
+        "torch.optim.lr_scheduler",
+        "CyclicLR._triangular_scale_fn CyclicLR._triangular2_scale_fn OneCycleLR._annealing_cos"
+        " OneCycleLR._annealing_linear",
     ),
     **_homes("torch.nn.init", "normal_ uniform_ xavier_normal_ xavier_uniform_ zeros_"),
     **_torchtext("data.utils", "_split_tokenizer _basic_english_normalize"),

@@ -92,18 +92,19 @@ def _list_recurrent_weights(state: State) -> None:
 
 
 def _derive_padding(state: State) -> None:
-    if "_reversed_padding_repeated_twice" not in state:
-        sides = [[size, size] for size in reversed(require_type(state["padding"], tuple, list))]
-        if state.get("padding_mode") == "circular":
-            sides = _circular_sides(state, sides)
-        state["_reversed_padding_repeated_twice"] = [size for pair in sides for size in pair]
-
-
-def _circular_sides(state: State, sides: list[list[int]]) -> list[list[int]]:
-    """Up to 1.4, circular padding was shared between the two sides. 1.5 added this attribute."""
-    if "_padding_repeated_twice" in state:
-        return sides
-    return [[(size + 1) // 2, size // 2] for size, _ in sides]
+    """The amounts for each side, last axis first, where the padding is not zeros."""
+    if "_reversed_padding_repeated_twice" in state:
+        return
+    sizes = require_type(state["padding"], tuple, list)[::-1]
+    if "_padding_repeated_twice" in state:  # Only 1.5 has it.
+        sides = state["_padding_repeated_twice"]
+    elif state.get("padding_mode") == "circular":
+        # Up to 1.4 the two sides shared the amount, and an amount of 1 padded neither.
+        sides = [side for size in sizes for side in ((size + (size > 1)) // 2, size // 2)]
+    else:
+        state["padding_mode"] = "zeros"  # Up to 1.4, any other mode was ignored.
+        sides = [size for size in sizes for _ in range(2)]
+    state["_reversed_padding_repeated_twice"] = sides
 
 
 def _add_batch_counter(state: State) -> None:
@@ -144,7 +145,9 @@ def _name_reduction(state: State) -> None:
 
 def _keep_interpolation(state: State) -> None:
     state.setdefault("align_corners", None if state.get("mode") == "nearest" else True)
-    state.setdefault("recompute_scale_factor", True if state.get("size") is None else None)
+    # Before 1.6, which added this set, the scale was computed again from the rounded size.
+    recomputes = state.get("size") is None and "_non_persistent_buffers_set" not in state
+    state.setdefault("recompute_scale_factor", recomputes or None)
 
 
 _UPGRADES: dict[str, Callable[[State], object]] = {

@@ -40,6 +40,4 @@ def load_checkpoint(
                 f"it is a {document.container} file, and no pickle or torch checkpoint.",
                 _OTHER_LOADERS.get(document.container, "vocabbridge.load opens a vocabulary."),
             )
-        # torch.load gave storages of a fixed size for a zip, too.
-        arrays = ArrayReader(span.size, is_resizable=document.container != "torch-zip")
-        return Builder(allowed, arrays).build(document.root)
+        return Builder(allowed, ArrayReader(span.size)).build(document.root)

@@ -27,16 +27,13 @@ from vocabbridge.core.settings import FrozenDict
 from vocabbridge.core.span import Span
 from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, checked_sizes
 
-_HUGE_PAGE_BYTES = 2**22
-_ALIGNMENT = 64  # As torch's own memory has
 _GENERATOR_WORDS = 624
 
 
 class ArrayReader:
     """Reads the arrays of a file of `stored_size` bytes. They share one limit, and keep ties."""
 
-    def __init__(self, stored_size: int, *, is_resizable: bool = True) -> None:
-        self._is_resizable = is_resizable
+    def __init__(self, stored_size: int) -> None:
         self._most_bytes = stored_size * limits.UNPACKED_PER_PACKED_BYTE
         self._bytes_read = 0
         self._storages: dict[Storage, Any] = {}
@@ -45,16 +42,6 @@ class ArrayReader:
         self._bytes_read += size
         fact = f"its arrays unpack to {self._bytes_read:,} bytes or more"
         limits.UNPACKED_SIZE.check(self._bytes_read, fact, scaled_limit=self._most_bytes)
-
-    def _allocate_storage(self, size: int) -> Any:
-        """numpy asks the system for huge pages, which fill several times as fast as torch's."""
-        import numpy
-
-        torch = import_extra("torch")
-        if self._is_resizable or size < _HUGE_PAGE_BYTES:
-            return torch.empty(size, dtype=torch.uint8, device="cpu")
-        room = numpy.empty(size + _ALIGNMENT, "uint8")
-        return torch.from_numpy(room[-room.ctypes.data % _ALIGNMENT :][:size])
 
     def _read(self, span: Span, allocate: Callable[[int], Any]) -> Any:
         """The bytes, in the array or tensor that `allocate` makes for their number."""
@@ -74,7 +61,8 @@ class ArrayReader:
             return self.torch_storage(whole)[offset : offset + storage.length]
         torch, size = import_extra("torch"), ITEM_SIZES[storage.dtype]
         if storage not in self._storages:
-            data = self._storages[storage] = self._read(storage.span, self._allocate_storage)
+            allocate = partial(torch.empty, dtype=torch.uint8, device="cpu")
+            data = self._storages[storage] = self._read(storage.span, allocate)
             if storage.big_endian:
                 number_size = size // 2 if "complex" in storage.dtype else size
                 data.numpy()[: storage.length * size].view(f"u{number_size}").byteswap(inplace=True)
@@ -155,7 +143,7 @@ def numpy_dtype(node: Any, *, allows_objects: bool = False) -> Any:
 def _make_dtype(node: Any, counter: Iterator[int]) -> Any:
     import numpy
 
-    limits.EXAMPLE_FIELDS.check(next(counter), "one of its numpy arrays has too many fields")
+    limits.ARRAY_FIELDS.check(next(counter), "one of its numpy arrays has too many fields")
     described = numpy_records.dtype_of(node)
     if described is None:
         raise VocabError("one of its numpy arrays has a damaged type.")

@@ -42,7 +42,9 @@ def _counted(size_of_count: int) -> bytes:
 
 def _binary_numbers(code: str, cells: Column, machine: Machine) -> Column:
     """Each cell is an opcode and a number of one, two or four bytes."""
-    padded = bytearray().join(map(bytes.ljust, cells, repeat(5), repeat(b"\0")))
+    padded = bytearray().join(cells)
+    if len(padded) < 5 * len(cells):
+        padded = bytearray().join(map(bytes.ljust, cells, repeat(5), repeat(b"\0")))
     del padded[::5]
     return list(struct.unpack(f"<{len(cells)}{code}", padded))
 
@@ -59,7 +61,10 @@ def _doubles(cells: Column, machine: Machine) -> Column:
 
 
 def _texts(skipped: int, cells: Column, machine: Machine) -> Column:
-    return [cell[skipped:].decode("utf-8", "surrogatepass") for cell in cells]
+    try:  # Without arguments, it is much the faster.
+        return [cell[skipped:].decode() for cell in cells]
+    except UnicodeDecodeError:
+        return [cell[skipped:].decode("utf-8", "surrogatepass") for cell in cells]
 
 
 def _escaped_texts(cells: Column, machine: Machine) -> Column:
@@ -288,11 +293,14 @@ class RowDecoder:
     def _decode_rows(self, position: int) -> tuple[int, int]:
         """The position after the rows, and their number."""
         machine, pattern = self._machine, self._patterns[self._row]
+        first = pattern.match(machine.data, position, position + _WINDOW_BYTES)
+        if first is None or first.lastindex == pattern.groups:  # Most tries end here, with no copy.
+            return position, 0
         window = machine.data[position : position + _WINDOW_BYTES]
         cells, width = pattern.split(window), pattern.groups + 1
-        rest = cells[-2] if window else b""
+        rest = cells[-2]
         count = len(cells) // width - (rest is not None)
-        if count <= 0 or machine.sparse_memo:
+        if machine.sparse_memo:
             return position, 0
         groups = (cells[start : count * width : width] for start in range(1, width))
         try:

@@ -107,3 +107,14 @@ def test_what_dill_stored_whole_is_matched_by_name(tmp_path):
     assert (lang.ids["a"], lang.ids["b"]) == (1, 3)
     with pytest.raises(vb.VocabError, match="split"):
         method("text")
+
+
+def test_dills_own_spellings_of_a_method_and_a_named_tuple(tmp_path):
+    import collections
+
+    import dill
+
+    pair = collections.namedtuple("Pair", "left right", module="__main__")
+    (tmp_path / "file").write_bytes(dill.dumps([str.split, pair(1, 2)]))
+    split, loaded = vb.load_checkpoint(tmp_path / "file", allow=[pair])
+    assert (split, type(loaded), loaded) == (str.split, pair, (1, 2))

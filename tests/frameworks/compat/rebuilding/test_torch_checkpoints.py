@@ -94,6 +94,35 @@ def test_every_name_on_the_fixed_lists_exists():
     assert [name for name in fixed_lists._VALUES if fixed_lists.listed_value(name) is None] == []
 
 
+def as_before_1_5(layer):
+    for name in ("_reversed_padding_repeated_twice", "_non_persistent_buffers_set"):
+        vars(layer).pop(name, None)
+    return layer
+
+
+@pytest.mark.parametrize(
+    ("mode", "padding", "answer"),
+    [
+        ("reflect", 1, [0, 1, 2, 3, 0]),
+        ("circular", 1, [1, 2, 3]),
+        ("circular", 3, [2, 3, 1, 2, 3, 1]),
+    ],
+)
+def test_padding_is_that_of_torch_1_4(reload, mode, padding, answer):
+    layer = nn.Conv1d(1, 1, 1, padding=padding, padding_mode=mode, bias=False)
+    nn.init.ones_(layer.weight)
+    assert reload(as_before_1_5(layer))(torch.tensor([[[1.0, 2, 3]]])).tolist() == [[answer]]
+
+
+def test_a_scale_is_computed_again_only_before_torch_1_6(reload):
+    layer, x = nn.Upsample(scale_factor=1.7), torch.arange(6.0).reshape(1, 1, 6)
+    expected = layer(x)
+    del layer.recompute_scale_factor  # It came in 1.11.
+    assert torch.equal(reload(layer)(x), expected)
+    assert torch.equal(reload(as_before_1_5(layer))(x), nn.Upsample(10)(x))
+    assert not torch.equal(expected, nn.Upsample(10)(x))
+
+
 class Recurrent(nn.GRU):
     pass
 
@@ -260,12 +289,11 @@ def test_a_distributed_model_runs_in_one_process(tmp_path):
     assert torch.equal(loaded(torch.ones(3)), model.module(torch.ones(3)))
 
 
-def test_a_large_tensor_is_aligned_and_keeps_its_ties(reload):
+def test_a_large_tensor_keeps_its_ties(reload):
     table = torch.arange(2**21, dtype=torch.float32)
     loaded, part = reload([table, table[5:9]])
     assert torch.equal(loaded, table)
-    assert (loaded.data_ptr() % 64, part.data_ptr() - loaded.data_ptr()) == (0, 20)
-    assert loaded.untyped_storage().nbytes() == table.untyped_storage().nbytes()
+    assert part.data_ptr() - loaded.data_ptr() == 20
 
 
 @pytest.mark.parametrize(
