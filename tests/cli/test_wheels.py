@@ -47,3 +47,9 @@ def test_a_wheel_behaves_as_its_release(release, printed, cli, installed, tmp_pa
     for launcher in [(), ("-m", "vocabbridge", "run"), ("-m", "vocabbridge", "run", "--force")]:
         done = python(tmp_path, "-X", "utf8", "-W", "error", *launcher, "app.py")
         assert (done.stdout.strip(), done.stderr) == (printed, "")
+
+
+def test_it_names_an_installed_package_that_pip_would_keep(cli, installed, tmp_path):
+    real = "Metadata-Version: 2.1\nName: torchtext\nVersion: 0.6.0\n"
+    write_files(tmp_path, {"site/torchtext-0.6.0.dist-info/METADATA": real})
+    assert cli("wheels", "wheels").stdout.splitlines()[0] == "pip uninstall -y torchtext"

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vocabbridge.cli import terminal
-from vocabbridge.compat.run import notebook_file, script, surroundings
+from vocabbridge.compat.run import notebook_file, pinning, script, surroundings
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.extras import import_extra
 
@@ -22,8 +22,8 @@ _LAUNCHERS = (__name__, script.__name__, "IPython.core.interactiveshell")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = (
-        "%(prog)s [-h] [--torchtext VERSION | --real] [--force] [--trust-pickles] [--cpu]\n"
-        "       (SCRIPT | NOTEBOOK | COMMAND | -m MODULE) [ARG ...]"
+        "%(prog)s [-h] [--torchtext VERSION | --real] [--gluonnlp VERSION] [--force]\n"
+        "       [--trust-pickles] [--cpu] (SCRIPT | NOTEBOOK | COMMAND | -m MODULE) [ARG ...]"
     )
     parser.epilog = (
         "The program runs with your rights and does its own loading: this is no sandbox."
@@ -32,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--torchtext",
         metavar="VERSION",
         help="stand in for this torchtext release, such as 0.6 or 0.12",
+    )
+    parser.add_argument(
+        "--gluonnlp", metavar="VERSION", help="stand in for this gluonnlp release, such as 0.8"
     )
     parser.add_argument(
         "--real", action="store_true", help="use the installed torchtext, and not the stand-in"
@@ -66,15 +69,22 @@ def run(arguments: argparse.Namespace) -> int:
                 "--real asks for the real torchtext, and --torchtext or --force for the stand-in.",
                 "give only one of them.",
             )
-        start, pins = _open_program(words, arguments.is_module)
-        if arguments.real or arguments.torchtext is not None:
-            pins.pop("torchtext", None)
+        start, own_pins = _open_program(words, arguments.is_module)
+        listed_pins = pinning.find_in_requirements("." if arguments.is_module else words[0])
+        pins = {
+            library: release
+            for library, release in {**listed_pins, **own_pins}.items()
+            if getattr(arguments, library) is None
+            and not (arguments.real and library == "torchtext")
+        }
         for library, release in pins.items():
-            terminal.err_line(f"note: the stand-in acts as the notebook's {library} {release}.")
+            owner = "the notebook's" if library in own_pins else "requirements.txt's"
+            terminal.err_line(f"note: the stand-in acts as {owner} {library} {release}.")
         surroundings.prepare(
             real=arguments.real,
             pins=pins,
             torchtext=arguments.torchtext,
+            gluonnlp=arguments.gluonnlp,
             force=arguments.force,
             trust_pickles=arguments.trust_pickles,
             cpu=arguments.cpu,
@@ -147,7 +157,7 @@ def _open_program(words: list[str], is_module: bool) -> tuple[Callable[[], None]
             place = f"{program} stopped at {cell.name}."
             sys.exit(_report_failure(error, place, skipped_installs=bool(skipped)))
 
-    return run_notebook, notebook_file.find_pins(cells)
+    return run_notebook, pinning.find_in_notebook("\n".join(cell.source for cell in cells))
 
 
 def _report_failure(

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from vocabbridge.cli import terminal
-from vocabbridge.compat.wheels import write_wheels
+from vocabbridge.compat.wheels import find_blocking_packages, write_wheels
 from vocabbridge.core.errors import VocabError, prefix_errors
 from vocabbridge.core.shell import as_argument, shell_line
 
@@ -27,5 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         folder.mkdir(parents=True, exist_ok=True)
     written = write_wheels(folder)
     terminal.err_line(f"wrote {len(written)} wheels to {arguments.folder}. Install with:")
+    if blocking := find_blocking_packages(written[0]):
+        terminal.out(shell_line("pip", "uninstall", "-y", *blocking))
     terminal.out(shell_line("pip", "install", "-f", as_argument(folder), "-r", "requirements.txt"))
     return 0

@@ -26,20 +26,24 @@ def missing_file_error(path: str, hint: str) -> DataError:
     return _MissingFileError(f"{path} is missing, and vocabbridge downloads nothing.", hint)
 
 
-def ask_for_release(what: str, *examples: str, otherwise: str | None = None) -> VocabError:
-    """`what` differs between torchtext's releases. `examples` has one release of each kind."""
-    hint = how_to_name_release(*examples) + (f" Or {otherwise}." if otherwise else "")
+def ask_for_release(
+    what: str, *examples: str, library: str = "torchtext", otherwise: str | None = None
+) -> VocabError:
+    """`what` differs between the library's releases. `examples` has one release of each kind."""
+    hint = how_to_name_release(*examples, library=library) + (
+        f" Or {otherwise}." if otherwise else ""
+    )
     return VocabError(f"{what}, and nothing tells which this program was written for.", hint)
 
 
-def how_to_name_release(*examples: str) -> str:
-    if "torchtext" in WHEELS_IN_USE:
-        pins = " or ".join(f"`torchtext=={full_version('torchtext', each)}`" for each in examples)
+def how_to_name_release(*examples: str, library: str = "torchtext") -> str:
+    if library in WHEELS_IN_USE:
+        pins = " or ".join(f"`{library}=={full_version(library, each)}`" for each in examples)
         return f"pin the program's release, as in {pins}, and `pip install -f FOLDER` it again."
-    flags = " or ".join(f"`--torchtext {each}`" for each in examples)
+    flags = " or ".join(f"`--{library} {each}`" for each in examples)
     return (
         f"give `vocabbridge run` the program's release, as in {flags} "
-        f"(`vocabbridge.compat.install(torchtext={examples[0]!r})` in Python)."
+        f"(`vocabbridge.compat.install({library}={examples[0]!r})` in Python)."
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from vocabbridge.compat import cpu_only, errors, loading
 from vocabbridge.compat.import_hooks import installs_on_import, patch_when_imported, when_imported
-from vocabbridge.compat.releases import is_supported
+from vocabbridge.compat.releases import RELEASES, is_supported
 from vocabbridge.compat.stand_in import Companion, StandIn
 from vocabbridge.core.errors import ArgumentError
 
@@ -34,29 +34,26 @@ _patched: list[str] = []
 def install(
     *,
     torchtext: str | None = None,
+    gluonnlp: str | None = None,
     force: bool = False,
     trust_pickles: bool = False,
     cpu: bool = False,
 ) -> None:
     """Make `import torchtext` and `import gluonnlp` work, and the pickles that name them.
 
-    A real library that imports is left alone, unless `force` is true. `torchtext` is the release
-    that the program was written for, such as `"0.6"`; naming one also replaces a real torchtext.
+    A real library that imports is left alone, unless `force` is true. `torchtext` or `gluonnlp`
+    is the release that the program was written for, such as `"0.6"`, and also replaces a real one.
     `trust_pickles` lets `torch.load` and `numpy.load` run what a file names, as they once did.
     `cpu` keeps on the CPU whatever the program sends to CUDA.
 
     Nothing heavy is imported until the program imports it. Calling this again is harmless, and
     takes back no option.
     """
-    if torchtext is not None:
-        is_version = isinstance(torchtext, str) and re.fullmatch(r"0\.\d+(\.\d+)?", torchtext)
-        if not (is_version and is_supported("torchtext", torchtext)):
-            raise ArgumentError(
-                f"{torchtext!r} is not a torchtext release that vocabbridge stands in for.",
-                "give one from '0.2' to '0.18', such as '0.6' or '0.12.0'.",
-            )
-        TORCHTEXT.named_release = torchtext
-        TORCHTEXT.force()
+    for stand_in, release in ((TORCHTEXT, torchtext), (_GLUONNLP, gluonnlp)):
+        if release is not None:
+            _check_release(stand_in.library, release)
+            stand_in.named_release = release
+            stand_in.force()
     for stand_in in STAND_INS.values():
         if force:
             stand_in.force()
@@ -68,6 +65,16 @@ def install(
         _patch("trust_pickles")
     if cpu:
         _patch("cpu")
+
+
+def _check_release(library: str, release: object) -> None:
+    is_version = isinstance(release, str) and re.fullmatch(r"0\.\d+(\.\d+)?", release)
+    if not (is_version and is_supported(library, str(release))):
+        oldest, newest = (RELEASES[library][end].removesuffix(".0") for end in (0, -1))
+        raise ArgumentError(
+            f"{release!r} is not a {library} release that vocabbridge stands in for.",
+            f"give one from '{oldest}' to '{newest}', such as '0.6' or '0.10.0'.",
+        )
 
 
 def is_option_on(option: str) -> bool:
@@ -90,6 +97,11 @@ def install_for_wheel(library: str, version: str) -> None:
     errors.WHEELS_IN_USE.add(library)
     STAND_INS[library].serve_for_wheel(version)
     _add_finders_of(library)
+
+
+def install_mxnet_for_wheel() -> None:
+    """Let `import mxnet` come before `import gluonnlp`. Our gluonnlp wheels call this by name."""
+    _add_finder(_MXNET)
 
 
 def describe_choices() -> dict[str, Any]:

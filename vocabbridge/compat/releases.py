@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from importlib.machinery import PathFinder
+from typing import Any
 
 # Oldest first. With no release named, a stand-in reports the last one.
 _TORCHTEXT = """
@@ -11,7 +13,8 @@ _TORCHTEXT = """
     0.16.2 0.17.0 0.17.1 0.17.2 0.18.0
 """
 _GLUONNLP = """
-    0.5.0 0.5.0.post0 0.6.0 0.7.0 0.7.1 0.8.0 0.8.1 0.8.2 0.8.3 0.9.0.post0 0.9.1 0.9.2 0.10.0
+    0.5.0 0.5.0.post0 0.6.0 0.7.0 0.7.1 0.8.0 0.8.1 0.8.2 0.8.3 0.9.0 0.9.0.post0 0.9.1 0.9.2
+    0.10.0
 """
 RELEASES = {"torchtext": _TORCHTEXT.split(), "gluonnlp": _GLUONNLP.split()}
 # The versions of our wheels end in this. The public index takes no version that has a `+`.
@@ -38,13 +41,30 @@ def full_version(library: str, release: str | None) -> str:
     return f"{release}.0" if release.count(".") == 1 else release
 
 
+def find_distribution(library: str) -> Any:
+    """The installed package of this name, or None. A stand-in's own metadata does not count."""
+    from importlib.metadata import DistributionFinder
+
+    return next(iter(PathFinder.find_distributions(DistributionFinder.Context(name=library))), None)
+
+
+def read_installed_version(library: str) -> str:
+    """Empty if none is installed. For each of our wheels it ends in `WHEEL_LABEL`, even `+cpu`."""
+    found = find_distribution(library)
+    version = (found.metadata["Version"] or "") if found else ""
+    is_ours = found and any(each.startswith("vocabbridge") for each in found.requires or ())
+    return version.partition("+")[0] + WHEEL_LABEL if is_ours else version
+
+
 def release_shown_by(library: str, installed_version: str) -> str | None:
     """The release that a program was written for, if the installed version tells it.
 
     A real torchtext from 0.5 on does not, since pip picks among those by the Python and the torch.
     """
     release = installed_version.partition("+")[0]
-    if release == UNPINNED_TORCHTEXT or not is_supported(library, release):
+    # Our `0.10.0a0` is for any commit between 0.9 and 0.10, and those differ in their ids.
+    is_vague = release == UNPINNED_TORCHTEXT or installed_version.endswith(f"a0{WHEEL_LABEL}")
+    if is_vague or not is_supported(library, release):
         return None
     is_real_torchtext = library == "torchtext" and not installed_version.endswith(WHEEL_LABEL)
     return None if is_real_torchtext and parse_version(release) >= (0, 5) else release

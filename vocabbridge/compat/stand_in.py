@@ -7,13 +7,19 @@ import sys
 import warnings
 from collections.abc import Sequence
 from functools import cached_property, partial
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any, Literal
 
 from vocabbridge.compat.import_hooks import importing_without_install, spec_from_other_finders
 from vocabbridge.compat.missing_names import make_module_getattr, missing_name_error
-from vocabbridge.compat.releases import RELEASES, WHEEL_LABEL, full_version, release_shown_by
+from vocabbridge.compat.releases import (
+    RELEASES,
+    WHEEL_LABEL,
+    full_version,
+    read_installed_version,
+    release_shown_by,
+)
 from vocabbridge.core.notes import VocabWarning
 
 # Which library a program gets: the real one if it imports, always ours, or always the real one.
@@ -47,10 +53,7 @@ class StandIn:
 
     @cached_property
     def _installed_version(self) -> str:
-        from importlib.metadata import DistributionFinder
-
-        found = PathFinder.find_distributions(DistributionFinder.Context(name=self.library))
-        return next((each.metadata["Version"] or "" for each in found), "")
+        return read_installed_version(self.library)
 
     def force(self) -> None:
         """Stand in even for a library that works, or that has been imported."""

@@ -11,7 +11,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import vocabbridge
-from vocabbridge.compat.releases import RELEASES, UNPINNED_TORCHTEXT, WHEEL_LABEL, parse_version
+from vocabbridge.compat.releases import (
+    RELEASES,
+    UNPINNED_TORCHTEXT,
+    WHEEL_LABEL,
+    find_distribution,
+    parse_version,
+)
 from vocabbridge.containers.output import replacing_file
 from vocabbridge.core.errors import VocabError
 
@@ -21,9 +27,25 @@ from vocabbridge.compat.installer import install_for_wheel
 
 install_for_wheel("{library}", "{version}")
 '''
+# Python runs this line as it starts. Most programs import MXNet before gluonnlp.
+_MXNET_LINE = "import vocabbridge.compat.installer as i; i.install_mxnet_for_wheel()\n"
 _WHEEL = "Wheel-Version: 1.0\nGenerator: vocabbridge\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _COMMANDS = "[console_scripts]\nvocabbridge = vocabbridge.cli.main:main\n"
 
+# What the real releases brought, by their minor numbers. Apps use these without listing them.
+_REQUIREMENTS: dict[str, dict[str, range]] = {
+    "torchtext": {
+        **dict.fromkeys(["torch", "requests", "tqdm"], range(2, 19)),
+        "six": range(4, 7),
+        # Later ones have no datapipes, and none that has them imports on Python 3.13.
+        'torchdata<0.10; python_version < "3.13"': range(15, 18),
+        # These do the work of torchtext's C++ tokenizers. Up to 0.7 it required the first.
+        "sentencepiece": range(5, 19),
+        "tokenizers": range(12, 19),
+        "regex": range(13, 19),
+    },
+    "gluonnlp": dict.fromkeys(["cython", "packaging"], range(9, 11)),
+}
 # The modules that get a stub for type checkers, where ours has the same path.
 _SAME_PATHS = {
     "torchtext": """
@@ -52,7 +74,7 @@ _OTHER_NAMES = {
 
 
 def write_wheels(folder: Path) -> list[Path]:
-    """Write every wheel. Those of an earlier call are replaced, and other files are kept."""
+    """Write every wheel, vocabbridge's own first. Other files in the folder are kept."""
     own_files = _read_own_files()
     before, after = re.split(r"(?m)^Version: .*", _read_own_metadata(), maxsplit=1)
     # No index has this version, so no other package named vocabbridge can satisfy the wheels.
@@ -61,11 +83,35 @@ def write_wheels(folder: Path) -> list[Path]:
     metadata = f"{before}Version: {own_version}{after}"
     info = {"METADATA": metadata, "entry_points.txt": _COMMANDS}
     written = [_write_wheel(folder, "vocabbridge", own_version, own_files, info)]
-    for library, releases in RELEASES.items():
-        unpinned = [UNPINNED_TORCHTEXT] if library == "torchtext" else []
-        for release in [*releases, *unpinned]:
-            written.append(_write_stand_in(folder, library, release, own_version))
+    for library in RELEASES:
+        for version in _list_versions(library):
+            written.append(_write_stand_in(folder, library, version, own_version))
     return written
+
+
+def find_blocking_packages(own_wheel: Path) -> list[str]:
+    """The libraries that are installed here already, which pip would keep in place of ours."""
+    requirement = "vocabbridge==" + own_wheel.name.split("-")[1]
+    return [
+        library
+        for library in RELEASES
+        if (found := find_distribution(library)) and requirement not in (found.requires or ())
+    ]
+
+
+def _list_versions(library: str) -> list[str]:
+    versions = [release + WHEEL_LABEL for release in RELEASES[library]]
+    if library != "torchtext":
+        return versions
+    # `pip freeze` gives these for the builds on torch's own index, and for builds from source.
+    cpu = [f"{each}+cpu" for each in RELEASES[library] if parse_version(each) >= (0, 15)]
+    from_source = [f"{each}a0{WHEEL_LABEL}" for each in RELEASES[library] if each.endswith(".0")]
+    return [*versions, *cpu, *from_source, UNPINNED_TORCHTEXT + WHEEL_LABEL]
+
+
+def _list_requirements(library: str, version: str) -> list[str]:
+    minor = parse_version(version)[1]
+    return [name for name, minors in _REQUIREMENTS[library].items() if minor in minors]
 
 
 def _read_own_files() -> dict[str, bytes]:
@@ -89,11 +135,11 @@ def _read_own_metadata() -> str:
     return metadata
 
 
-def _write_stand_in(folder: Path, library: str, release: str, own_version: str) -> Path:
-    version = release + WHEEL_LABEL
+def _write_stand_in(folder: Path, library: str, version: str, own_version: str) -> Path:
+    release = version.partition("+")[0]
     files = {
         **_make_stubs(library, release),
-        "__init__.py": _PACKAGE.format(library=library, version=version),
+        "__init__.py": _PACKAGE.format(library=library, version=release + WHEEL_LABEL),
         "py.typed": "",
     }
     fields = [
@@ -102,9 +148,11 @@ def _write_stand_in(folder: Path, library: str, release: str, own_version: str) 
         f"Version: {version}",
         f"Summary: vocabbridge's stand-in for {library}",
         f"Requires-Dist: vocabbridge=={own_version}",
-        *(["Requires-Dist: torch"] if library == "torchtext" else []),
+        *(f"Requires-Dist: {each}" for each in _list_requirements(library, release)),
     ]
     contents = {f"{library}/{name}": text.encode() for name, text in files.items()}
+    if library == "gluonnlp":
+        contents["gluonnlp-mxnet.pth"] = _MXNET_LINE.encode()
     return _write_wheel(folder, library, version, contents, {"METADATA": "\n".join(fields) + "\n"})
 
 
@@ -130,14 +178,13 @@ def _make_stubs(library: str, release: str) -> dict[str, str]:
 
 
 def _torchtext_sources(paths: Iterable[str], release: str) -> dict[str, list[str]]:
-    """The stubs that depend on which class `Vocab` is. The unpinned wheel leaves that open."""
+    """The stubs that depend on which class `Vocab` is. A wheel of no release leaves it open."""
     classic = ["vocab.classic", "vocab.vectors"]
     sources = {f"legacy.{path}": [path] for path in paths if path.startswith(("data", "utils"))}
     sources |= {"legacy": [], "legacy.vocab": classic, "vocab.vocab": ["vocab.modern"]}
-    if parse_version(release) < (0, 10):
-        sources["vocab"] = classic
-    elif release != UNPINNED_TORCHTEXT:
-        sources["vocab"] = ["vocab.modern", "vocab.vectors", "vocab.vocab_factory"]
+    if release in RELEASES["torchtext"]:
+        modern = ["vocab.modern", "vocab.vectors", "vocab.vocab_factory"]
+        sources["vocab"] = classic if parse_version(release) < (0, 10) else modern
     return sources
 
 

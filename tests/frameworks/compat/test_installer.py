@@ -80,3 +80,44 @@ def test_the_unpinned_wheel_asks_for_a_pin_and_has_a_stub_for_each_module(tmp_pa
     """
     write_files(tmp_path, {"app.py": program})
     assert "as in `torchtext==0.6.0` or" in python(tmp_path, "app.py").stderr.splitlines()[-1]
+
+
+@pytest.mark.env("torch")
+@pytest.mark.parametrize(
+    ("version", "shown"), [("0.17.2+cpu", "0.17.2 0.17.2"), ("0.10.0a0+vocabbridge", "0.18.0 None")]
+)
+def test_only_the_wheel_of_a_whole_release_names_one(version, shown, tmp_path):
+    python(tmp_path, "-m", "vocabbridge", "wheels", "wheels")
+    with zipfile.ZipFile(tmp_path / f"wheels/torchtext-{version}-py3-none-any.whl") as wheel:
+        wheel.extractall(tmp_path)
+    program = """
+        import torchtext
+        from vocabbridge.compat.installer import TORCHTEXT
+        print(torchtext.__version__, TORCHTEXT.release)
+    """
+    for launcher in [(), RUN]:
+        assert run_program(tmp_path, program, launcher=launcher).stdout.strip() == shown
+
+
+@pytest.mark.env("torch")
+def test_what_we_convert_loads_with_torch_s_safe_default(tmp_path):
+    program = """
+        import collections, functools, pickle, torch
+        import vocabbridge as vb
+        for unknown in (0, 2):
+            tokens = ["a", "b"]
+            tokens.insert(unknown, "<unk>")
+            for target in ("torchtext-classic", "torchtext-field"):
+                vb.save(vb.Vocab(tokens, unk_id=unknown), "saved.pt", format=target)
+                loaded = torch.load("saved.pt")
+                stoi = getattr(loaded, "vocab", loaded).stoi
+                print([stoi[word] for word in ("a", "b", "new")], end=" ")
+        for other in (functools.partial(list, "ab"), functools.partial(int, "3", base=8)):
+            torch.save(collections.defaultdict(other), "other.pt")
+            try:
+                torch.load("other.pt")
+            except pickle.UnpicklingError as error:
+                print("functools.partial" in str(error), end=" ")
+    """
+    printed = "[1, 2, 0] " * 2 + "[0, 1, 2] " * 2 + "True " * 2
+    assert run_program(tmp_path, program).stdout == printed

@@ -1,5 +1,6 @@
 """A package with old pins installs from our wheels into an empty environment, and runs."""
 
+import os
 import re
 import subprocess
 import sys
@@ -31,6 +32,8 @@ MODERN = """
         return torchtext.__version__, vocab(["cat", "dog"])
 
     def main() -> None:
+        for unlisted in ("requests", "tqdm", "sentencepiece", "tokenizers"):
+            __import__(unlisted)
         vocab = build_vocab_from_iterator([["the", "cat", "the"]])
         vocab.set_default_index(0)
         assert isinstance(torch.load(sys.argv[1] + "/torchtext-0.12.0/compiled.pt"), Vocab)
@@ -45,6 +48,8 @@ CLASSIC = """
     from torchtext.vocab import Vocab, build_vocab_from_iterator
 
     def main() -> None:
+        for unlisted in ("requests", "six", "tqdm", "sentencepiece"):
+            __import__(unlisted)
         field: data.Field = torch.load(sys.argv[1] + "/torchtext-0.6.0/field.pt")
         built = build_vocab_from_iterator(["ab"])
         print(built.itos, Vocab(Counter("a")).stoi["a"], field.pad_token)
@@ -53,6 +58,7 @@ GLUON = """
     import pickle
     import sys
 
+    import mxnet  # type: ignore[import-not-found]
     import gluonnlp as nlp
     from gluonnlp.data import BERTTokenizer
 
@@ -111,7 +117,10 @@ def test_a_package_that_pins_an_old_release(pin, source, printed, mistake, wheel
     package = write_package(tmp_path, "app", source, pin, *torch)
     # uv's cache may have an earlier run's wheel, from a folder of the same name.
     fresh = ("--refresh-package", library)
-    call(*UV, "pip", "install", "--python", python, *fresh, "-f", wheels, package)
+    # The flag replaces the variable, which may name a folder with a smaller torch.
+    folders = [wheels, *filter(None, os.environ.get("UV_FIND_LINKS", "").split(","))]
+    links = [f"--find-links={folder}" for folder in folders]
+    call(*UV, "pip", "install", "--python", python, *fresh, *links, package)
 
     start = ("-W", "error", "-c", "import app; app.main()", FIXTURES)
     assert call(python, *start, folder=tmp_path).strip() == printed
@@ -144,17 +153,19 @@ def find_type_errors(python, source, folder):
 @pytest.mark.parametrize(
     ("requirement", "version"),
     [
-        ("torchtext", "0.18.0.post1"),
-        ("torchtext==0.18.0", "0.18.0"),
-        ("torchtext==0.6", "0.6.0"),
-        ("torchtext>=0.4,<0.12", "0.11.2"),
-        ("gluonnlp>=0.6.0,<=0.10.0", "0.10.0"),
+        ("torchtext", "0.18.0.post1+vocabbridge"),
+        ("torchtext==0.18.0", "0.18.0+vocabbridge"),
+        ("torchtext==0.6", "0.6.0+vocabbridge"),
+        ("torchtext>=0.4,<0.12", "0.11.2+vocabbridge"),
+        ("torchtext==0.17.2+cpu", "0.17.2+cpu"),
+        ("torchtext==0.8.0a0", "0.8.0a0+vocabbridge"),
+        ("gluonnlp>=0.6.0,<=0.10.0", "0.10.0+vocabbridge"),
     ],
 )
 def test_pip_and_uv_choose_our_wheel(requirement, version, wheels, tmp_path):
     name = re.match("[a-z]+", requirement)[0]
     options = ("install", "--dry-run", "--no-deps", "-f", wheels, requirement)
-    assert f"{name}-{version}+vocabbridge" in call(sys.executable, "-m", "pip", *options)
+    assert f"{name}-{version}" in call(sys.executable, "-m", "pip", *options)
     write_files(tmp_path, {"requirements.in": requirement})
     compiled = call(*UV, "pip", "compile", "--no-deps", "-f", wheels, tmp_path / "requirements.in")
-    assert f"{name}=={version}+vocabbridge" in compiled
+    assert f"{name}=={version}" in compiled

@@ -280,6 +280,12 @@ KNOWN_ERRORS = [
         when="modern release",
     ),
     KnownError(
+        "'ShardingFilterIterDataPipe' object is not an iterator",
+        "'Rows' object is not an iterator",
+        advice="a dataset was an iterator only up to torchtext 0.11. For a program of that time, "
+        "use `vocabbridge run --torchtext 0.11`. In a later one, write `next(iter(dataset))`.",
+    ),
+    KnownError(
         "Can't get attribute 'TextMultiField'",
         "No module named 'onmt.inputters.text_dataset'",
         advice="OpenNMT-py 1 or 2 saved this file. Rewrite a model with `vocabbridge migrate MODEL "

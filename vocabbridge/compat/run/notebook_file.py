@@ -4,19 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from typing import Any, NamedTuple
 
-from vocabbridge.compat.releases import RELEASES, is_supported, parse_version
 from vocabbridge.core.errors import VocabError
-
-_INSTALL_LINE = re.compile(
-    r"^[ \t]*(?:[!%][^#\n]*?|python\S* -m )?\b(?:pip[\d.]*|conda|mamba)\b[^#\n]*\binstall\b[^#\n]*",
-    re.MULTILINE,
-)
-_PIN = re.compile(
-    r"(?<![\w-])(torchtext|gluonnlp) *(?:>=? *[\d.]+, *)?(=+|~=|<=?) *(\d[\d.]*)", re.IGNORECASE
-)
 
 
 class Cell(NamedTuple):
@@ -54,26 +44,6 @@ def read_cells(path: str) -> list[Cell] | None:
     if not cells:
         raise VocabError("this notebook has no code cell.")
     return cells
-
-
-def find_pins(cells: list[Cell]) -> dict[str, str]:
-    """The release of each library that the notebook's own `pip install` lines end up with."""
-    source = "\n".join(cell.source for cell in cells).replace("\\\n", " ")
-    pins = {}
-    for name, operator, written in _PIN.findall("\n".join(_INSTALL_LINE.findall(source))):
-        library, version = name.lower(), written.rstrip(".")
-        if operator.startswith("<"):
-            limit = (*parse_version(version), 0, 0)[:3]
-            older = [
-                release
-                for release in RELEASES[library]
-                if parse_version(release) < limit
-                or (operator == "<=" and parse_version(release) == limit)
-            ]
-            version = older[-1] if older else ""
-        if is_supported(library, version):
-            pins[library] = version
-    return pins
 
 
 def _code_cells(document: Any) -> list[Cell]:

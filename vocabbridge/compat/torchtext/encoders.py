@@ -95,6 +95,10 @@ class BERTEncoder(_PickledAsArguments):
         self._strips = lower or strip_accents is not None
         self._vocab = Vocab(tokens, None)
 
+    def __setstate__(self, state: Any) -> None:
+        # 0.13 had no `never_split`.
+        super().__setstate__(state if len(state) == 4 else (*state[:2], [], state[2]))
+
     def tokenize(self, text: str) -> list[str]:
         return [piece for word in self._words(text) for piece in self._pieces(word)]
 

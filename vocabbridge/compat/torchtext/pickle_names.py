@@ -135,7 +135,8 @@ def register_safe_globals() -> None:
     ]
     named += [(member, f"\n{member.__name__}") for member in _FILE_TRANSFORMS]
     # `list` is the usual tokenizer for letters, and is as harmless as the `set` that torch allows.
-    torch.serialization.add_safe_globals([*named, list, (_early_stoi, "collections.defaultdict")])
+    stoi = [int, (_make_stoi, "collections.defaultdict"), (_UnknownId, "functools.partial")]
+    torch.serialization.add_safe_globals([*named, list, *stoi])
 
 
 @functools.cache
@@ -150,13 +151,47 @@ def _without_constructor(kind: type) -> type:
     return type(kind.__name__, (), {"__new__": make_empty})
 
 
-def _early_stoi(*args: Any) -> Any:
-    """Stands for `defaultdict` under `weights_only`, to admit the `stoi` of 0.2 and 0.3 alone."""
-    if args == (classic._default_unk_index,):
-        # torch will fill a Counter but not a defaultdict, and it too gives 0 for an unknown word.
-        return Counter()
-    if defaultdict in torch.serialization.get_safe_globals():
-        return defaultdict(*args)
-    raise UnpicklingError(
-        "Unsupported global: GLOBAL collections.defaultdict was not an allowed global by default."
+class _UnknownId:
+    """Stands for `partial` under `weights_only`, to admit only our own `partial(int, ID)`."""
+
+    index = 0
+
+    def __new__(cls, *args: Any) -> Any:
+        if args == (int,) and functools.partial not in torch.serialization.get_safe_globals():
+            return super().__new__(cls)
+        return _call_if_allowed(functools.partial, args)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        function, args, keywords, _ = state
+        if function is not int or list(map(type, args)) != [int] or keywords:
+            raise _unsupported_global_error(functools.partial)
+        self.index = args[0]
+
+    def __call__(self) -> int:
+        return self.index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial, (int, self.index)
+
+
+def _make_stoi(*args: Any) -> Any:
+    """Stands for `defaultdict` under `weights_only`, to admit a `stoi` of ours, 0.2 or 0.3."""
+    if len(args) == 1 and (args[0] is classic._default_unk_index or type(args[0]) is _UnknownId):
+        # torch will not fill a defaultdict. A Counter too gives 0 for an unknown word, and a dict
+        # gives no wrong id. A Vocab makes its own defaultdict from either.
+        return Counter() if args[0]() == 0 else {}
+    return _call_if_allowed(defaultdict, args)
+
+
+def _call_if_allowed(kind: type, args: tuple[Any, ...]) -> Any:
+    """The program may have added the real class to torch's safe globals itself."""
+    if kind not in torch.serialization.get_safe_globals():
+        raise _unsupported_global_error(kind)
+    return kind(*args)
+
+
+def _unsupported_global_error(kind: type) -> UnpicklingError:
+    name = f"{kind.__module__}.{kind.__name__}"
+    return UnpicklingError(
+        f"Unsupported global: GLOBAL {name} was not an allowed global by default."
     )

@@ -24,7 +24,8 @@ def without_mxnet(tmp_path):
     return tmp_path
 
 
-def test_bert_tokenizer_on_random_unicode():
+def test_bert_tokenizer_on_random_unicode(monkeypatch):
+    monkeypatch.setattr(ours.base, "release", (0, 10, 0))
     chance = random.Random(0)
     everything = [chr(code) for code in range(sys.maxunicode + 1)]
     pools = [everything, everything[:0x3100], everything[:0x250], "ab \t#Σ"]

@@ -32,7 +32,7 @@ def test_the_real_library(name, tmp_path):
 @pytest.mark.env("py313", "torch")
 @pytest.mark.parametrize("name", NAMES)
 def test_the_stand_in_without_mxnet(name, tmp_path):
-    assert_prints_as_recorded(name, tmp_path, "-m", "vocabbridge", "run")
+    assert_prints_as_recorded(name, tmp_path, "-m", "vocabbridge", "run", "--gluonnlp", "0.10")
 
 
 @pytest.mark.env("gluonnlp")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import vocabbridge as vb
+from tests.compat.programs import RUN, python, write_files
 from tests.frameworks.compat.torchtext.forking import in_own_process
 from tests.frameworks.compat.torchtext.programs.packing import pack, table, talks
 
@@ -206,3 +207,10 @@ def test_the_classic_form_unpacks_the_publisher_s_archive(tmp_path):
     trees = {f"trees/{part}.txt": "(0 theirs)" for part in ("train", "dev", "test")}
     pack(".data/sst/trainDevTestTrees_PTB.zip", trees)
     assert [part[0].text for part in datasets.SST.splits(*fields)[:2]] == [["mine"], ["theirs"]]
+
+
+def test_a_dataset_that_is_used_as_an_iterator_gets_a_hint(tmp_path):
+    program = "from torchtext.datasets import AG_NEWS; print(next(AG_NEWS(split='test')))"
+    write_files(tmp_path, {".data/AG_NEWS/test.csv": '"3","a","b"\n', "app.py": program})
+    assert "--torchtext 0.11" in python(tmp_path, *RUN, "app.py").stderr.splitlines()[-1]
+    assert python(tmp_path, *RUN, "--torchtext", "0.11", "app.py").stdout == "(3, 'a b')\n"

@@ -205,3 +205,28 @@ def test_sentencepiece_steps_give_what_sentencepiece_gives(tmp_path):
         data.load_sp_model({})
     assert list(data.sentencepiece_numericalizer(by_path)(["a cat"])) == [real.encode("a cat")]
     assert list(data.sentencepiece_tokenizer(by_file)(["a cat"])) == [real.EncodeAsPieces("a cat")]
+
+
+@in_own_process
+def test_a_bert_tokenizer_that_0_13_saved_has_no_never_split(tmp_path):
+    vb.compat.install()
+    from torchtext._torchtext import BERTEncoder
+
+    encoder = BERTEncoder.__new__(BERTEncoder)
+    encoder.__setstate__((True, None, ["[UNK]", "oak", "##s"]))
+    assert encoder.encode("Oaks elm") == [1, 2, 0]
+
+
+@in_own_process
+def test_a_loop_that_waits_for_a_later_epoch_needs_its_release(tmp_path):
+    vb.compat.install()
+    from torchtext import data
+
+    fields = [("text", data.RawField())]
+    dataset = data.Dataset([data.Example.fromlist(["a"], fields)] * 2, fields)
+    for options in ({"repeat": False}, {"train": False, "sort": False}):
+        batches = data.Iterator(dataset, 1, **options)
+        assert [batches.epoch for _ in batches] == [0, 1]
+    batches = data.Iterator(dataset, 1)
+    with pytest.raises(vb.VocabError, match=r"--torchtext 0\.2"):
+        [batches.epoch for _ in batches]

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import functools
-import logging
 import os
-import unicodedata
+from collections.abc import Callable
 from typing import Any
 
-from vocabbridge.compat.errors import import_optional
+from vocabbridge.compat.errors import ask_for_release, import_optional
 from vocabbridge.compat.gluonnlp import base
 from vocabbridge.compat.gluonnlp.data import word_pieces
-
-_has_warned_of_accents = False
+from vocabbridge.tokenizing.word_pieces import split_words
 
 
 class _SentencepieceModel:
@@ -50,23 +48,22 @@ class SentencepieceDetokenizer(_SentencepieceModel):
         return self._processor.DecodePieces(sample)
 
 
-def _warn_of_accents(text: str, *, by_letter: bool = False) -> None:
-    """If no release is known, warn at the first cased text that gluonnlp 0.8 split differently.
-
-    WordPiece goes `by_letter`, so it also sees Hangul come apart. SentencePiece puts that together.
-    """
-    global _has_warned_of_accents
-    if _has_warned_of_accents or base.release is not None or text.isascii():
-        return
-    apart = unicodedata.normalize("NFD", text)
-    if "Mn" in map(unicodedata.category, apart) or (by_letter and apart != text):
-        _has_warned_of_accents = True
-        # Not a warning, which would stop a program for 0.10 that turns warnings into errors.
-        logging.getLogger("gluonnlp").warning(
-            "warning: BERT's tokenizer takes accents off letters although lower=False, as from "
-            "gluonnlp 0.9. Up to 0.8 it kept them, so a model of that time had other ids here. "
-            "For such a model, install `gluonnlp==0.8.3` from the folder of `vocabbridge wheels`."
-        )
+def _split_text(
+    text: str, words: word_pieces.BasicTokenizer, split_word: Callable[[str], list[str]]
+) -> list[str]:
+    """The pieces of each word. With no release known, they must be the same in every release."""
+    pieces = [piece for word in words.tokenize(text) for piece in split_word(word)]
+    if base.release is None and not words.lower and not text.isascii():
+        early_words = split_words(text, lower=False, keeps_accents=True)
+        if pieces != [piece for word in early_words for piece in split_word(word)]:
+            raise ask_for_release(
+                "with lower=False, BERT's tokenizer kept accents up to gluonnlp 0.8 and drops them "
+                f"from 0.9, so the two give different tokens for {text[:40]!r}",
+                "0.10",
+                "0.8",
+                library="gluonnlp",
+            )
+    return pieces
 
 
 class BERTBasicTokenizer:
@@ -80,9 +77,7 @@ class BERTBasicTokenizer:
         self.tokenizer = word_pieces.BasicTokenizer(lower)
 
     def __call__(self, sample: str) -> list[str]:
-        if not self.tokenizer.lower:
-            _warn_of_accents(sample)
-        return self.tokenizer.tokenize(sample)
+        return _split_text(sample, self.tokenizer, lambda word: [word])
 
 
 class _SubwordTokenizer:
@@ -114,10 +109,7 @@ class BERTTokenizer(_SubwordTokenizer):
 
     def __call__(self, sample: str) -> list[str]:
         pieces_of = getattr(self, "_remembered_pieces", self.wordpiece_tokenizer.tokenize)
-        if not self.basic_tokenizer.lower:
-            _warn_of_accents(sample, by_letter=True)
-        words = self.basic_tokenizer.tokenize(sample)
-        return [piece for word in words for piece in pieces_of(word)]
+        return _split_text(sample, self.basic_tokenizer, pieces_of)
 
     @staticmethod
     def is_first_subword(token: str) -> bool:
@@ -144,12 +136,15 @@ class BERTSPTokenizer(_SubwordTokenizer):
         self.sentencepiece: SentencepieceTokenizer | None = None
 
     def __call__(self, sample: str) -> list[str]:
-        pieces = []
-        for word in self.basic_tokenizer(sample):
-            if self.sentencepiece is None:
-                self.sentencepiece = SentencepieceTokenizer(self._path, self._num_best, self._alpha)
-            pieces += self.sentencepiece(word)
-        return pieces
+        if type(self.basic_tokenizer) is BERTBasicTokenizer and self._num_best in (0, 1):
+            # SentencePiece puts Hangul together again, so its pieces differ less than the words.
+            return _split_text(sample, self.basic_tokenizer.tokenizer, self._split_word)
+        return [piece for word in self.basic_tokenizer(sample) for piece in self._split_word(word)]
+
+    def _split_word(self, word: str) -> Any:
+        if self.sentencepiece is None:
+            self.sentencepiece = SentencepieceTokenizer(self._path, self._num_best, self._alpha)
+        return self.sentencepiece(word)
 
     @staticmethod
     def is_first_subword(token: str) -> bool:

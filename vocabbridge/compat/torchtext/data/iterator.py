@@ -8,6 +8,7 @@ import math
 import random
 from typing import Any, TypeVar
 
+from vocabbridge.compat.errors import ask_for_release
 from vocabbridge.compat.torchtext import releases
 from vocabbridge.compat.torchtext.data.batch import Batch
 from vocabbridge.compat.torchtext.data.dataset import Dataset
@@ -79,6 +80,8 @@ class Iterator:
     so all of these have torchtext's names.
     """
 
+    _would_repeat_in_0_2 = False
+
     def __init__(
         self,
         dataset: Any,
@@ -97,6 +100,7 @@ class Iterator:
         self.batch_size_fn = batch_size_fn
         self.train = train
         self.repeat = _or_default(repeat, releases.before(3) and train)
+        self._would_repeat_in_0_2 = repeat is None and train
         self.shuffle = _or_default(shuffle, train)
         self.sort = _or_default(sort, not train)
         self.sort_within_batch = _or_default(sort_within_batch, self.sort)
@@ -155,6 +159,16 @@ class Iterator:
 
     @property
     def epoch(self) -> float:
+        # A program for 0.2 loops until `epoch` reaches its limit, and would train for only one.
+        could_be_0_2 = not (releases.is_named() or releases.uses_legacy())
+        if could_be_0_2 and self._would_repeat_in_0_2 and self.iterations and not self.repeat:
+            raise ask_for_release(
+                "a training iterator counted `epoch` and repeated for ever in torchtext 0.2, and "
+                "ends after one epoch from 0.3",
+                "0.2",
+                "0.6",
+                otherwise="pass repeat=",
+            )
         if releases.before_0_2_3():
             return self.iterations / len(self)
         return self.iterations // len(self)
@@ -191,8 +205,10 @@ def _or_default(given: bool | None, default: bool) -> bool:
 def _device(device: Any) -> Any:
     if not isinstance(device, int):
         return device
+    if device < 0:  # The CPU, in every release.
+        return None
     if releases.before(3):
-        return None if device < 0 else f"cuda:{device}"
+        return f"cuda:{device}"
     logger.warning("device=%d is ignored and batches stay on the CPU; pass a torch.device.", device)
     return None
 

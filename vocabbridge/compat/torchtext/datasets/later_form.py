@@ -8,6 +8,7 @@ import contextlib
 import importlib
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -140,7 +141,8 @@ def serve_rows(name: str, num_lines: int, rows: Callable[[], Iterator[Any]]) -> 
     if releases.before(12):
         return OnePass(name, num_lines, rows())
     # Where torchdata still has its pipes, importing them adds methods such as `rows2columnar`.
-    with contextlib.suppress(ImportError):
+    with contextlib.suppress(ImportError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # The program did not ask for torchdata.
         importlib.import_module("torchdata.datapipes")
     pipe = Rows(rows)
     if releases.before(13):
