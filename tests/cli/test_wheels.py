@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from tests.compat.programs import python, write_files
+from tests.systems import split_command
 
 
 @pytest.fixture
@@ -21,7 +22,8 @@ def test_it_prints_the_next_command_and_writes_the_same_wheels_again(cli, instal
     contents = []
     for _ in range(2):
         done = cli("wheels", "my wheels")
-        assert done.stdout == "pip install -f 'my wheels' -r requirements.txt\n"
+        words = ["pip", "install", "-f", "my wheels", "-r", "requirements.txt"]
+        assert split_command(done.stdout) == words
         contents.append({path: path.read_bytes() for path in tmp_path.glob("my wheels/*")})
     assert contents[0] == contents[1] and b"kept" in contents[0].values()
     assert "it is not a folder" in cli("wheels", "my wheels/other.whl").stderr

@@ -34,8 +34,8 @@ def test_the_graphs_are_standard_and_the_readme_runs_them(toy, monkeypatch, caps
     folder = migrated(toy)
     readme = (folder / "README.md").read_text("utf-8")
     for name in ("encoder.onnx", "decoder.onnx"):
-        onnx.checker.check_model(folder / name, full_check=True)
-        graph = onnx.load(folder / name, load_external_data=False).graph
+        onnx.checker.check_model(str(folder / name), full_check=True)
+        graph = onnx.load(str(folder / name), load_external_data=False).graph
         assert {node.domain for node in graph.node} == {""}
         assert max(len(weight.raw_data) for weight in graph.initializer) < 1024
         assert all(f"`{port.name}`" in readme for port in [*graph.input, *graph.output])
