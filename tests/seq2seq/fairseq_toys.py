@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tests.locations import FIXTURES
 from tests.seq2seq.opennmt import editing
+from vocabbridge.containers.pickles.views import attributes
 
 # The searches of fixtures/fairseq_models.py, under our names.
 SEARCHES = {
@@ -42,6 +43,13 @@ class FairseqToy(NamedTuple):
         parts = editing.parts_of(self.path)
         edit(parts)
         return editing.saved(parts, folder / "edited.pt")
+
+
+def with_options(**options):
+    def edit(parts):
+        parts["args"].state = {**attributes(parts["args"]), **options}
+
+    return edit
 
 
 FAIRSEQ_TOYS = [

@@ -9,8 +9,14 @@ import numpy
 import pytest
 
 import vocabbridge as vb
-from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS, SEARCHES, WITH_ARGS, WITH_CFG, FairseqToy
-from vocabbridge.containers.pickles.views import attributes
+from tests.seq2seq.fairseq_toys import (
+    FAIRSEQ_TOYS,
+    SEARCHES,
+    WITH_ARGS,
+    WITH_CFG,
+    FairseqToy,
+    with_options,
+)
 from vocabbridge.core.tensor import Tensor
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -27,13 +33,6 @@ def translator_of(toy):
 def assert_says_the_same(model, toy, **options):
     results = vb.Translator(model, threads=1, **options).translate(toy.answers["sources"])
     assert [best.text for (best,) in results] == toy.best_lines()
-
-
-def with_options(**options):
-    def edit(parts):
-        parts["args"].state = {**attributes(parts["args"]), **options}
-
-    return edit
 
 
 @pytest.mark.parametrize("toy", FAIRSEQ_TOYS, ids=str)
@@ -70,6 +69,37 @@ def test_a_line_past_the_models_positions_is_refused():
     translator.translate(["w1 " * 15])
     with pytest.raises(vb.VocabError, match="line 1: it has 17 tokens, and the model takes 16"):
         translator.translate(["w1 " * 16])
+
+
+def test_a_word_that_fairseq_would_mask_is_refused():
+    translator = translator_of(WITH_CFG)
+    with pytest.raises(vb.VocabError, match="line 2: it has the word <pad>"):
+        translator.translate(["w1", "w1 <pad> w2"])
+    with pytest.raises(vb.VocabError, match="target 1: it has the word <pad>"):
+        translator.score(["w1"], ["W1 <pad> ."])
+
+
+def test_an_overwritten_special_token_keeps_its_role():
+    model = WITH_ARGS.edited(lambda parts: None)
+    for path in Path().glob("dict.*.txt"):
+        path.write_text(path.read_text().replace("madeupword0000 0", "</s> 0 #fairseq:overwrite"))
+        assert vb.load(path)["</s>"] > 3
+    assert_says_the_same(model, WITH_ARGS)
+    with pytest.raises(vb.VocabError, match="spells out '</s>'"):
+        vb.migrate(model, "folder", to="transformers")
+    vb.migrate(model, "folder", to="transformers", accept=["vocab-changed"])
+    assert json.loads(Path("folder/config.json").read_text())["eos_token_id"] == 2
+
+
+def test_verify_takes_all_that_fairseq_generate_printed():
+    sources, printed = WITH_CFG.answers["sources"], ["| [xx] dictionary: 24 types"]
+    for number, hypotheses in reversed([*enumerate(WITH_CFG.answers["beam"])]):
+        printed.append(f"S-{number}\t{sources[number]}")
+        for text, score in hypotheses[:2]:
+            printed += [f"H-{number}\t{score}\t{text}", f"D-{number}\t{score}\t{text.lower()}"]
+    result = vb.verify(WITH_CFG.path, sources=sources, expected=printed, n_best=2)
+    assert (result.verdict, result.compared) == ("identical", ["32 of 32 lines as expected"])
+    assert not vb.verify(WITH_CFG.path, sources=sources[::-1], expected=printed, n_best=2).ok
 
 
 def test_reads_the_names_that_the_first_releases_gave_the_weights():
@@ -129,7 +159,9 @@ def test_another_models_dictionaries_are_refused():
         (with_options(activation_fn="tanh"), "--activation-fn 'tanh'"),
         (with_options(adaptive_softmax_cutoff="10"), "--adaptive-softmax-cutoff"),
         (with_options(cross_self_attention=True), "--cross-self-attention"),
-        (with_options(decoder_attention_heads=4), "--decoder-attention-heads"),
+        (with_options(quant_noise_scalar=0.5), "--quant-noise-scalar"),
+        (with_options(decoder_output_dim=8), "--decoder-output-dim"),
+        (with_options(decoder_attention_heads=3), "size of 16 does not fit 3 heads"),
         (with_options(encoder_learned_pos=True), "encoder.embed_positions.weight"),
         (lambda parts: parts["model"].pop("decoder.layers.1.fc2.bias"), "layers.1.fc2.bias"),
     ],
@@ -140,6 +172,7 @@ def test_what_is_not_proven_is_refused_by_name(edit, reason, cli):
         vb.Translator(model)
     summary = json.loads(cli("inspect", model, "--json").stdout)["checkpoint"]
     assert reason in " ".join(summary["refused"]["onnx"])
+    assert "rnn" not in str(summary["refused"])
 
 
 def test_inspect_names_it_and_gives_the_next_command(cli):

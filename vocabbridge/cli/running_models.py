@@ -70,7 +70,7 @@ def add_decoding(parser: argparse.ArgumentParser) -> None:
         help="above 0: at most X tokens for each source token, plus 5 (fairseq: --max-length)",
     )
     add("--length-penalty", choices=CHOICES["length_penalty"], help="how a score allows for length")
-    add("--alpha", **number, help="the strength of the length penalty")
+    add("--alpha", **number, help="the strength of the length penalty (fairseq's --lenpen)")
     add("--coverage-penalty", choices=CHOICES["coverage_penalty"], help="(none)")
     add("--beta", **number, help="the strength of the coverage penalty (0)")
     add("--stepwise-penalty", **flag, help="apply the coverage penalty at each step")
@@ -78,6 +78,7 @@ def add_decoding(parser: argparse.ArgumentParser) -> None:
     add("--ignore-when-blocking", metavar="TOKEN", nargs="+", help="tokens that may repeat anyway")
     add("--replace-unk", **flag, help="replace <unk> by the source word with the most attention")
     add("--ban-unk-token", **flag, help="never give <unk>")
+    add("--unk-penalty", **number, help="lower the score of each <unk> by X (fairseq's --unkpen)")
 
 
 def decoding_options(arguments: argparse.Namespace) -> dict[str, Any]:

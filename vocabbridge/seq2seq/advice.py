@@ -10,7 +10,7 @@ from vocabbridge.core.settings import LOWER
 from vocabbridge.core.shell import as_argument, shell_line
 from vocabbridge.core.wording import examples, printable
 from vocabbridge.seq2seq.model import Model
-from vocabbridge.seq2seq.token_lists import about_renamed_unknown, reasons_token_lists_cannot_hold
+from vocabbridge.seq2seq.token_lists import about_renamed_specials, reasons_token_lists_cannot_hold
 
 AFFIXES = ("prefix", "suffix")
 # These choose or disturb training examples, and leave the text to translate as it is.
@@ -42,7 +42,7 @@ def about_input(
     model: Model, target: str, *, lower_cases: bool = False, adds_affixes: bool = False
 ) -> Iterator[Note]:
     """For a target that keeps a list of tokens. The flags say what it can do to its input."""
-    yield from about_renamed_unknown(model)
+    yield from about_renamed_specials(model)
     habits = []
     if not lower_cases and "src" in model.vocabs and LOWER.of(model.vocabs["src"]):
         habits.append("lower-cased the source")

@@ -13,6 +13,8 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import TRUNCATE
 from vocabbridge.core.tensor import Tensor
+from vocabbridge.core.tokens import Token
+from vocabbridge.core.vocab import Vocab
 from vocabbridge.core.wording import counted, printable, short_repr
 from vocabbridge.vocabs.kit.opennmt_sides import feature_names
 
@@ -24,6 +26,8 @@ EMBEDDING_NORM = "{}.embeddings.layer_norm"
 POSITIONS = 5000
 # As `max_relative_positions`.
 ROTARY = -1
+# In the order of their ids.
+FAIRSEQ_SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 # The hint for a model that holds or gives NaN.
 DIVERGED = "its training has diverged, so use an earlier checkpoint."
 
@@ -98,9 +102,13 @@ class Architecture(NamedTuple):
     coverage_attn: bool = False
 
     heads: int = 8
+    # In fairseq the decoder has a size and heads of its own. 0 means those of the encoder.
+    decoder_size: int = 0
+    decoder_heads: int = 0
     transformer_ff: int = 2048
     # "encoder" or "decoder" for each side that normalizes after a sublayer, and not before it.
     post_norm_sides: tuple[str, ...] = ()
+    # "gelu_tanh" is GELU's approximation by tanh.
     pos_ffn_activation_fn: str = "relu"
     self_attn_type: str = "scaled-dot"
     aan_useffn: bool = False
@@ -143,6 +151,12 @@ class Architecture(NamedTuple):
             return self.src_word_vec_size + sum(self.feature_sizes)
         return self.src_word_vec_size
 
+    def size_of(self, side: str) -> int:
+        return (side == "decoder" and self.decoder_size) or self.hidden_size
+
+    def heads_of(self, side: str) -> int:
+        return (side == "decoder" and self.decoder_heads) or self.heads
+
     def in_words(self) -> str:
         def side(kind: str, role: str, layers: int) -> str:
             cell = f"{self.rnn_type}, " if kind in ("rnn", "brnn") else ""
@@ -153,6 +167,8 @@ class Architecture(NamedTuple):
             side(self.decoder_type, "decoder", self.dec_layers): True,
             f"size {self.hidden_size}": self.hidden_size,
             counted(self.heads, "head"): self.has_transformer,
+            f"decoder size {self.decoder_size}": self.size_of("decoder") != self.hidden_size,
+            counted(self.decoder_heads, "decoder head"): self.heads_of("decoder") != self.heads,
             counted(len(self.feature_sizes), "source feature"): self.feature_sizes,
             "post-norm": self.post_norm_sides,
             "relative positions": self.max_relative_positions,
@@ -214,6 +230,10 @@ class Model:
     def start_token(self) -> str:
         raise NotImplementedError
 
+    def special_id(self, side: str, token: str) -> int:
+        vocab = self.vocabs[side]
+        return reserved_ids(vocab).get(token, vocab[token])
+
     def dropout_rates(self) -> tuple[float, float, float]:
         """After a sublayer, inside the feed-forward layer, and of the attention weights."""
         raise NotImplementedError
@@ -240,6 +260,16 @@ class Model:
         renamed = {name: re.sub(pattern, replacement, name) for name in self.matching(pattern)}
         self.weights = {renamed.get(name, name): tensor for name, tensor in self.weights.items()}
         return list(renamed.values())
+
+
+def reserved_ids(vocab: Vocab) -> dict[Token, int]:
+    """The special tokens that keep their role at one id, even if their name encodes to another.
+
+    A later row with the same name causes that, as one with `#fairseq:overwrite` does.
+    """
+    if vocab.unk_id == 3 and tuple(vocab.tokens[:4]) == tuple(FAIRSEQ_SPECIALS.values()):
+        return {token: index for index, token in enumerate(FAIRSEQ_SPECIALS.values())}
+    return {} if vocab.unk_id is None else {"<unk>": vocab.unk_id}
 
 
 def typed_option(options: Mapping[str, Any], name: str, default: Value) -> Value:

@@ -67,22 +67,21 @@ class Config(NamedTuple):
 
 
 def config_of(model: Model) -> Config:
-    source, target, rules = model.vocabs["src"], model.vocabs["tgt"], model.search_rules
-    is_greedy_only = model.architecture.attends_over_batch
+    rules, end, padding = model.search_rules, model.specials["eos"], model.specials["pad"]
     return Config(
         search=model.search,
-        decoding={**rules.defaults, "beam_size": 1} if is_greedy_only else rules.defaults,
+        decoding=rules.defaults,
         source_vocabs=["src", *model.feature_names],
         source_cut=model.source_cut,
-        start_id=target[model.start_token],
-        end_id=target[model.specials["eos"]],
+        start_id=model.special_id("tgt", model.start_token),
+        end_id=model.special_id("tgt", end),
         searches_at_position_0=model.architecture.decoder_type == "rnn",
         notes=[[note.code, note.message, note.level] for note in notes_on_running(model)],
-        source_ending=[source[model.specials["eos"]]] if model.ends_source else [],
-        banned_ids=[target[model.specials["pad"]]] if rules.family == "fairseq" else [],
+        source_ending=[model.special_id("src", end)] if model.ends_source else [],
+        banned_ids=[model.special_id("tgt", padding)] if rules.family == "fairseq" else [],
         source_positions=model.source_positions,
         target_positions=model.target_positions,
-        is_greedy_only=is_greedy_only,
+        is_greedy_only=model.architecture.attends_over_batch,
     )
 
 

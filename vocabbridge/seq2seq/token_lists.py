@@ -12,7 +12,7 @@ from vocabbridge.core.settings import DECODER_START_TOKEN, FEATURES
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, has_counts, vector_shape
 from vocabbridge.core.wording import counted, examples, printable, short_repr
-from vocabbridge.seq2seq.model import Model
+from vocabbridge.seq2seq.model import Model, reserved_ids
 from vocabbridge.vocabs.kit import refusals
 from vocabbridge.vocabs.kit.format import Format
 from vocabbridge.vocabs.kit.oddities import duplicates, synonyms
@@ -32,13 +32,16 @@ def reasons_token_lists_cannot_hold(model: Model) -> Iterator[str]:
         yield from (f"for the {printable(name)} vocabulary, {why}" for why in reasons if why)
 
 
-def about_renamed_unknown(model: Model) -> Iterator[Note]:
+def about_renamed_specials(model: Model) -> Iterator[Note]:
     for name, vocab in distinct(model.vocabs):
-        if new_name := _UNKNOWN in vocab and _new_names(vocab).get(vocab[_UNKNOWN]):
+        renamed, reserved = _new_names(vocab), reserved_ids(vocab)
+        if tokens := [token for token in reserved if token in vocab and vocab[token] in renamed]:
+            old_id = vocab[tokens[0]]
             message = (
-                f"text that spells out {_UNKNOWN!r} had id {vocab[_UNKNOWN]}, and unknown words id "
-                f"{vocab.unk_id}. A list has a name only once, so in input and output the first "
-                f"becomes {short_repr(new_name)}. --to onnx keeps both."
+                f"text that spells out {examples(tokens)} had other ids than the special tokens, "
+                f"such as {old_id} for {reserved[tokens[0]]}. A list has a name only once, so in "
+                f"input and output id {old_id} becomes {short_repr(renamed[old_id])}. Other text "
+                "is not affected, and --to onnx keeps both."
             )
             yield Note("vocab-changed", message, "error", name)
 
@@ -79,8 +82,9 @@ def without_duplicates(name: str, vocab: Vocab, notes: list[Note]) -> Vocab:
 
 def _new_names(vocab: Vocab) -> dict[int, Token]:
     """A name for each row that repeats a token: the one that the table has for it, or a new one."""
-    # The table's id is the one that was trained. Unknown words need `<unk>` to stay at theirs.
-    keepers = {t: vocab.unk_id if t == _UNKNOWN else vocab[t] for t in duplicates(vocab)}
+    # The table's id is the one that was trained, except for a special token with a reserved id.
+    reserved = reserved_ids(vocab)
+    keepers = {token: reserved.get(token, vocab[token]) for token in duplicates(vocab)}
     if not keepers:
         return {}
     known = {vocab[token]: token for token in synonyms(vocab) if token not in keepers}

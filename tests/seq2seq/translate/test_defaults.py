@@ -182,7 +182,11 @@ def test_a_folder_has_no_path_and_no_word_without_an_id(target):
 
 def test_a_model_that_mixed_its_beam_is_searched_only_at_beam_1():
     translator = vb.Translator(SCORED["0.3.0-cnn"].path)
-    [[best]] = translator.translate(["w1"], max_length=3)
+    [[best]] = translator.translate(["w1"], beam_size=1, max_length=3)
     assert len(best.tokens) <= 3
-    with pytest.raises(vb.ArgumentError, match="beam size of 1"):
-        translator.translate(["w1"], beam_size=5)
+    for beam_size in (None, 2):  # The old default, 5, is not silently narrowed.
+        with pytest.raises(vb.ArgumentError, match="--beam-size 1"):
+            translator.translate(["w1"], beam_size=beam_size)
+    notes = vb.migrate(SCORED["0.3.0-cnn"].path, "folder", to="onnx")
+    assert any("translate folder --beam-size 1" in note.message for note in notes)
+    assert vb.verify(SCORED["0.3.0-cnn"].path, "folder", sources=["w1"], max_length=3).ok

@@ -78,6 +78,9 @@ def _feed_forward(
         inner = g.Relu(inner)
     elif activation == "gelu":
         inner = inner * (g.Erf(inner / math.sqrt(2)) + 1.0) * 0.5
+    elif activation == "gelu_tanh":
+        cubic = inner + inner * inner * inner * 0.044715
+        inner = inner * (g.Tanh(cubic * math.sqrt(2 / math.pi)) + 1.0) * 0.5
     else:
         inner = inner * g.Sigmoid(inner)
     if pair.has(f"{scope}.w_3.weight"):
@@ -87,7 +90,9 @@ def _feed_forward(
 
 def _source_attention(pair: Pair, scope: str, x: Value) -> Value:
     """The encoder's self-attention."""
-    query, keys, values = (_by_head(pair, _projected(pair, scope, p, x)) for p in _PARTS)
+    query, keys, values = (
+        _by_head(pair, _projected(pair, scope, part, x), "encoder") for part in _PARTS
+    )
     positions = pair.source_positions
     query, keys = _rotated(pair, query, positions), _rotated(pair, keys, positions)
     relations = _relations(pair, scope, positions, positions)
@@ -96,7 +101,7 @@ def _source_attention(pair: Pair, scope: str, x: Value) -> Value:
 
 def _target_attention(pair: Pair, scope: str, layer: int, x: Value) -> Value:
     """The decoder's self-attention. Each hypothesis keeps the keys and values of its past."""
-    g, heads, size = pair.decoder, pair.model.heads, _head_size(pair)
+    g, (heads, size) = pair.decoder, _heads_and_size(pair, "decoder")
 
     def with_past(name: str, new: Value) -> Value:
         shape = (heads, "steps", size)
@@ -115,29 +120,31 @@ def _context_attention(
     pair: Pair, scope: str, layer: int, x: Value, memory: Value
 ) -> tuple[Value, Value]:
     """The decoder's attention to the source, and the weights of each head."""
+    heads, size = _heads_and_size(pair, "decoder")
     keys, values = (
         pair.remembered(
             f"{part}_{layer}",
-            _by_head(pair, _projected(pair, scope, part, memory)),
-            [pair.model.heads, "length", _head_size(pair)],
+            _by_head(pair, _projected(pair, scope, part, memory), "decoder"),
+            [heads, "length", size],
         )
         for part in ("keys", "values")
     )
-    query = _by_head(pair, _projected(pair, scope, "query", x))
+    query = _by_head(pair, _projected(pair, scope, "query", x), "decoder")
     return _attend(pair, scope, query, keys, values, pair.decoder_mask, None)
 
 
-def _head_size(pair: Pair) -> int:
-    return pair.model.hidden_size // pair.model.heads
+def _heads_and_size(pair: Pair, side: str) -> tuple[int, int]:
+    heads = pair.model.heads_of(side)
+    return heads, pair.model.size_of(side) // heads
 
 
 def _projected(pair: Pair, scope: str, part: str, x: Value) -> Value:
-    scale = _head_size(pair) ** -0.5 if part == "query" else 1.0
+    scale = _heads_and_size(pair, x.graph.name)[1] ** -0.5 if part == "query" else 1.0
     return pair.linear(x, f"{scope}.linear_{part}", scale)
 
 
-def _by_head(pair: Pair, x: Value) -> Value:
-    return pair.by_sentence(x, pair.model.heads, _head_size(pair)).transpose(0, 2, 1, 3)
+def _by_head(pair: Pair, x: Value, side: str) -> Value:
+    return pair.by_sentence(x, *_heads_and_size(pair, side)).transpose(0, 2, 1, 3)
 
 
 def _attend(
@@ -159,7 +166,7 @@ def _attend(
     context = weights @ values
     if relations:
         context = context + g.Einsum(weights, relations, equation="bhqk,qkd->bhqd")
-    context = context.transpose(0, 2, 1, 3).reshape(-1, pair.model.hidden_size)
+    context = context.transpose(0, 2, 1, 3).reshape(-1, pair.model.size_of(g.name))
     return pair.linear(context, f"{scope}.final_linear"), weights
 
 
@@ -175,7 +182,7 @@ def _relations(pair: Pair, scope: str, of_queries: Value, of_keys: Value) -> Val
 
 def _rotated(pair: Pair, x: Value, positions: Value) -> Value:
     """Rotary positions: each pair of a head's numbers turns by an angle of its own."""
-    g, model, size = x.graph, pair.model, _head_size(pair)
+    g, model, (_, size) = x.graph, pair.model, _heads_and_size(pair, x.graph.name)
     if model.max_relative_positions != ROTARY:
         return x
     axes = numpy.arange(size)

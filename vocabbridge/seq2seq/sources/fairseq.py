@@ -21,6 +21,7 @@ from vocabbridge.core.wording import printable, short_repr
 from vocabbridge.seq2seq.advice import verifying_note
 from vocabbridge.seq2seq.model import (
     EMBEDDING_NORM,
+    FAIRSEQ_SPECIALS,
     POSITION_TABLE,
     POSITIONS,
     SOURCE_WORDS,
@@ -44,10 +45,16 @@ _ARCHITECTURES = (
     "transformer_wmt_en_de_big",
     "transformer_wmt_en_de_big_t2t",
 )
+_ACTIVATIONS = {
+    "relu": "relu",
+    "gelu": "gelu",
+    "gelu_accurate": "gelu_tanh",
+    "gelu_fast": "gelu_tanh",
+}
 _KNOWN_VALUES = {
     "arch": _ARCHITECTURES,
     "task": ("translation",),
-    "activation_fn": ("relu", "gelu"),
+    "activation_fn": tuple(_ACTIVATIONS),
 }
 _MUST_BE_OFF = (
     "adaptive_input",
@@ -58,6 +65,7 @@ _MUST_BE_OFF = (
     "encoder_xformers_att_config",
     "no_cross_attention",
     "quant_noise_pq",
+    "quant_noise_scalar",  # fairseq then rounds the weights to 8 bits as it translates.
     "scale_attn",
     "scale_fc",
     "scale_heads",
@@ -94,7 +102,7 @@ _OUTPUT = "decoder.output_projection.weight"
 @dataclass
 class FairseqModel(Model):
     framework = "fairseq"
-    specials = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}  # noqa: RUF012
+    specials = FAIRSEQ_SPECIALS
     ends_source = True
 
     options: dict[str, Any] = field(default_factory=dict)
@@ -124,6 +132,8 @@ def _read(document: Document, request: Request | None) -> FairseqModel:
     model = FairseqModel({}, Bundle({}), "fairseq", options=_read_options(parts))
     model.refusals = list(_unsupported_options(model.options))
     if model.refusals:
+        # Otherwise each target would add its reasons against the default, an RNN.
+        model.architecture = Architecture("transformer", "transformer", post_norm_sides=(*_SIDES,))
         return model
     model.weights = dense_tensors(entries(parts["model"]))
     _upgrade_names(model)
@@ -131,9 +141,10 @@ def _read(document: Document, request: Request | None) -> FairseqModel:
     layout = dict(_layout(model))
     shapes = {name: shape for name, (_, shape) in layout.items()}
     model.refusals = list(wrong_tensors(model.weights, shapes, "its options"))
-    size, heads = model.architecture.hidden_size, model.architecture.heads
-    if heads < 1 or size % heads or size < 4:
-        model.refusals.append(f"a size of {size} with {heads} heads is not supported.")
+    for side in _SIDES:
+        size, heads = model.architecture.size_of(side), model.architecture.heads_of(side)
+        if heads < 1 or size % heads or size < 4:
+            model.refusals.append(f"its {side}'s size of {size} does not fit {heads} heads.")
     if model.refusals:
         return model
     model.weights = {new: model.weights[name] for name, (new, _) in layout.items()}
@@ -180,11 +191,9 @@ def _unsupported_options(options: dict[str, Any]) -> Iterator[str]:
         if (value := options.get(name) or known[0]) not in known:
             yield f"{flag(name)} {short_repr(value)} is not supported."
     yield from (f"{flag(name)} is not supported." for name in _MUST_BE_OFF if options.get(name))
-    size, heads = options.get("encoder_embed_dim"), options.get("encoder_attention_heads")
-    needed = dict.fromkeys(("decoder_embed_dim", "decoder_input_dim", "decoder_output_dim"), size)
-    for name, value in {**needed, "decoder_attention_heads": heads}.items():
-        if type(options.get(name)) is int and options[name] != value:
-            yield f"a {flag(name)} other than the encoder's is not supported."
+    for name in ("decoder_input_dim", "decoder_output_dim"):
+        if type(options.get(name)) is int and options[name] != options.get("decoder_embed_dim"):
+            yield f"a {flag(name)} other than --decoder-embed-dim is not supported."
 
 
 def _upgrade_names(model: FairseqModel) -> None:
@@ -219,7 +228,7 @@ def _size(model: FairseqModel, name: str, axis: int) -> int:
 
 def _architecture_of(model: FairseqModel) -> Architecture:
     option = partial(typed_option, model.options)
-    size = _size(model, "encoder.embed_tokens.weight", -1)
+    size, decoder_size = (_size(model, f"{side}.embed_tokens.weight", -1) for side in _SIDES)
     layers = {side: len(model.matching(rf"^{side}\.layers\.\d+\.fc1\.weight$")) for side in _SIDES}
     return Architecture(
         encoder_type="transformer",
@@ -228,14 +237,16 @@ def _architecture_of(model: FairseqModel) -> Architecture:
         dec_layers=layers["decoder"] or 1,
         hidden_size=size,
         src_word_vec_size=size,
-        tgt_word_vec_size=size,
+        tgt_word_vec_size=decoder_size,
         share_embeddings=option("share_all_embeddings", False),
         share_decoder_embeddings=_is_output_tied(model),
         position_encoding=not option("no_token_positional_embeddings", False),
         scales_embeddings=not option("no_scale_embedding", False),
         heads=option("encoder_attention_heads", 0),
+        decoder_size=decoder_size,
+        decoder_heads=option("decoder_attention_heads", 0),
         post_norm_sides=tuple(s for s in _SIDES if not option(f"{s}_normalize_before", False)),
-        pos_ffn_activation_fn=option("activation_fn", "relu"),
+        pos_ffn_activation_fn=_ACTIVATIONS[option("activation_fn", "") or "relu"],
         norm_eps=1e-5,
         alignment_heads=0,
         averages_heads=True,
@@ -244,7 +255,7 @@ def _architecture_of(model: FairseqModel) -> Architecture:
 
 def _layout(model: FairseqModel) -> Iterator[tuple[str, tuple[str, tuple[int, ...]]]]:
     """Each tensor that the model must have, with its name in our description and its shape."""
-    architecture, size = model.architecture, model.architecture.hidden_size
+    architecture = model.architecture
 
     def layer(old: str, new: str, *shape: int) -> Iterator[tuple[str, tuple[str, tuple[int, ...]]]]:
         yield f"{old}.weight", (f"{new}.weight", shape)
@@ -253,6 +264,7 @@ def _layout(model: FairseqModel) -> Iterator[tuple[str, tuple[str, tuple[int, ..
     counts = {"encoder": architecture.enc_layers, "decoder": architecture.dec_layers}
     for side, words in zip(_SIDES, (SOURCE_WORDS, TARGET_WORDS)):
         stack, attentions, norms = _STACKS[side]
+        size = architecture.size_of(side)
         name = f"{side}.embed_tokens.weight"
         yield name, (words, (_size(model, name, 0), size))
         if architecture.position_encoding and model.options.get(f"{side}_learned_pos"):
@@ -269,7 +281,9 @@ def _layout(model: FairseqModel) -> Iterator[tuple[str, tuple[str, tuple[int, ..
             old, new = f"{side}.layers.{number}", f"{stack}.{number}"
             for kind, our_kind in attentions.items():
                 for part, ours in _ATTENTION.items():
-                    yield from layer(f"{old}.{kind}.{part}", f"{new}.{our_kind}.{ours}", size, size)
+                    reads_source = kind == "encoder_attn" and part in ("k_proj", "v_proj")
+                    shape = (size, architecture.hidden_size if reads_source else size)
+                    yield from layer(f"{old}.{kind}.{part}", f"{new}.{our_kind}.{ours}", *shape)
             for norm, ours in norms.items():
                 yield from layer(f"{old}.{norm}", f"{new}.{ours}", size)
             yield from layer(f"{old}.fc1", f"{new}.feed_forward.w_1", inner, size)
@@ -279,7 +293,7 @@ def _layout(model: FairseqModel) -> Iterator[tuple[str, tuple[str, tuple[int, ..
 
 def _set_positions(model: FairseqModel, side: str) -> int:
     """Give the side a table that starts at the first word, and say how many tokens it takes."""
-    name, size = POSITION_TABLE.format(side), model.architecture.hidden_size
+    name, size = POSITION_TABLE.format(side), model.architecture.size_of(side)
     stated = typed_option(model.options, f"max_{_SIDES[side]}_positions", 1024)
     count = max(2, min(stated, POSITIONS))
     if learned := model.weights.get(name):

@@ -33,7 +33,7 @@ from vocabbridge.seq2seq.runners import Line, Setup
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "silu": "SWISH"}
+_ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
 
 
 def _refusals(model: Model) -> Iterator[str]:
@@ -113,7 +113,7 @@ def _empty_spec(source: Model) -> Any:
     )
     decoder = specs.TransformerDecoderSpec(
         model.dec_layers,
-        model.heads,
+        model.heads_of("decoder"),
         alignment_layer=model.alignment_layer,
         alignment_heads=model.alignment_heads,
         rms_norm=model.layer_norm == "rms",
@@ -163,7 +163,7 @@ class _Filler:
         if self._model.position_encoding:
             side.position_encodings.encodings = self._read(POSITION_TABLE.format(name))[:, 0]
         elif not self._model.max_relative_positions:  # Given no table, CTranslate2 makes one.
-            shape = (POSITIONS, self._model.hidden_size)
+            shape = (POSITIONS, self._model.size_of(name))
             side.position_encodings.encodings = numpy.zeros(shape, "float32")
         norms = {
             "layer_norm": f"{name}.layer_norm",

@@ -86,6 +86,8 @@ def _write_graphs(graphs: tuple[Graph, Graph], folder: Path, progress: Progress)
 
 def _command(model: Model, request: Request) -> Note:
     command = shell_line("vocabbridge", "translate", as_argument(request.destination))
+    if model.architecture.attends_over_batch:
+        command += " --beam-size 1"
     return advice.decoding_note(f"{command} < input.txt", model.feature_names)
 
 

@@ -107,6 +107,8 @@ def _refusals(model: Model) -> Iterator[str]:
         "-copy_attn": architecture.copy_attn,
         "source features": architecture.feature_sizes,
         "the gated layer of -pos_ffn_activation_fn silu": architecture.has_gated_ffn,
+        "a --decoder-embed-dim other than the encoder's": architecture.size_of("decoder")
+        != architecture.hidden_size,
         "post-norm on one side only": len(architecture.post_norm_sides) == 1,
         "pre-norm without a final norm": not architecture.post_norm_sides
         and architecture.encoder_type == architecture.decoder_type == "transformer"
@@ -200,7 +202,7 @@ def _positions(model: Model) -> int:
 
 
 def _config(model: Model) -> dict[str, Any]:
-    architecture = model.architecture
+    architecture, activation = model.architecture, model.architecture.pos_ffn_activation_fn
     model_type, name = _CLASSES[bool(architecture.post_norm_sides), _has_embedding_norm(model)]
     encoder_width, decoder_width = (
         model.weights[f"{stack}.0.feed_forward.w_1.weight"].shape[0] for stack in _LAYERS
@@ -214,10 +216,10 @@ def _config(model: Model) -> dict[str, Any]:
         "encoder_layers": architecture.enc_layers,
         "decoder_layers": architecture.dec_layers,
         "encoder_attention_heads": architecture.heads,
-        "decoder_attention_heads": architecture.heads,
+        "decoder_attention_heads": architecture.heads_of("decoder"),
         "encoder_ffn_dim": encoder_width,
         "decoder_ffn_dim": decoder_width,
-        "activation_function": architecture.pos_ffn_activation_fn,
+        "activation_function": "gelu_new" if activation == "gelu_tanh" else activation,
         "max_position_embeddings": _positions(model),
         "scale_embedding": architecture.scales_embeddings,
         **dict(zip(("dropout", "activation_dropout", "attention_dropout"), model.dropout_rates())),

@@ -34,6 +34,7 @@ class Decoding(NamedTuple):
     ignore_when_blocking: Collection[str] = ()
     replace_unk: bool = False
     ban_unk_token: bool = False
+    unk_penalty: float = 0.0
 
     def longest(self, source_length: int, config: Config) -> int:
         """The most tokens that a sentence's translation may have, without its end."""
@@ -102,7 +103,7 @@ def _check(name: str, value: Any) -> None:
         check_at_least(name, value, _LEAST[name])
     elif name in CHOICES and value not in CHOICES[name]:
         raise ArgumentError(f"{name} must be one of {', '.join(CHOICES[name])}.")
-    elif name in ("max_length_ratio", "alpha", "beta"):
+    elif name in ("max_length_ratio", "alpha", "beta", "unk_penalty"):
         is_number = isinstance(value, Real)
         if not is_number or not abs(value) <= sys.float_info.max:  # A NaN fails this too.
             raise ArgumentError(f"{name} must be a finite number, not {short_repr(value)}.")

@@ -42,7 +42,8 @@ class Search:
         # How many must have ended before a sentence's search may.
         self._enough = decoding.beam_size if config.rules.waits_for_whole_beam else decoding.n_best
         # With no penalty a score only falls, so what has ended above the beam is final.
-        scores_only_fall = decoding.length_penalty == "none" and not self._covers
+        has_reward = self._covers or decoding.unk_penalty < 0
+        scores_only_fall = decoding.length_penalty == "none" and not has_reward
         self._stops_early = scores_only_fall and not batch.drift  # There every step counts.
 
         count = len(batch.sentences)
@@ -125,6 +126,8 @@ class Search:
             log_probs[:, end_id] = _FORBIDDEN
         if decoding.ban_unk_token:
             log_probs[:, self._unk_id] = _FORBIDDEN
+        elif decoding.unk_penalty:
+            log_probs[:, self._unk_id] -= decoding.unk_penalty
         size = decoding.block_ngram_repeat
         # In both frameworks a size of 1 blocks nothing.
         if 1 < size <= self._ids.shape[1]:

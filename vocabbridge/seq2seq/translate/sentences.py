@@ -15,6 +15,7 @@ from vocabbridge.core.subwords import as_text
 from vocabbridge.core.tokens import Token
 from vocabbridge.core.vocab import Vocab, text_handling
 from vocabbridge.core.wording import counted, short_repr
+from vocabbridge.seq2seq.model import reserved_ids
 from vocabbridge.seq2seq.onnx_folder import Config, has_tokenizer
 from vocabbridge.tokenizing.opennmt_transforms import add_affixes
 from vocabbridge.tokenizing.steps import stored_steps
@@ -39,20 +40,28 @@ class Sentences:
         self._tokenizes_target = has_tokenizer(self.target_vocab)
 
     def source(self, line: str) -> Sentence:
-        return self.of_columns(self._source_columns(_checked(line)))
+        return self.of_columns(self._source_columns(checked_line(line)))
 
     def of_columns(self, columns: list[list[str]]) -> Sentence:
         """From its tokens, then each feature of them."""
         columns = [column[: self._config.source_cut or None] for column in columns]
         ids = [vocab.encode(cased_for(vocab, c)) for vocab, c in zip(self.source_vocabs, columns)]
+        self._refuse_padding(self.source_vocabs[0], columns[0])
         ids[0] += self._config.source_ending
         _check_length(len(ids[0]), self._config.source_positions)
         return Sentence(columns[0], numpy.array(ids, numpy.int64).T)
 
     def target(self, line: str) -> list[str]:
-        words = self._tokens(_checked(line), self.target_vocab, self._tokenizes_target)
+        words = self._tokens(checked_line(line), self.target_vocab, self._tokenizes_target)
         _check_length(len(words) + 1, self._config.target_positions)  # With the start token
+        self._refuse_padding(self.target_vocab, words)
         return words
+
+    def _refuse_padding(self, vocab: Vocab, words: Sequence[str]) -> None:
+        """fairseq masks a word that has the id of padding, and the graphs mask only by length."""
+        is_spelled = self._config.rules.family == "fairseq" and "<pad>" in words
+        if is_spelled and vocab["<pad>"] == reserved_ids(vocab).get("<pad>"):
+            raise VocabError("it has the word <pad>, which is fairseq's padding.", "remove that.")
 
     def unknown_among(
         self, sources: Sequence[Sentence], targets: Sequence[Sequence[int]] = ()
@@ -128,7 +137,7 @@ def _check_length(tokens: int, positions: int) -> None:
         raise VocabError(f"it has {tokens:,} tokens, and the model takes {positions:,}.", hint)
 
 
-def _checked(line: object) -> str:
+def checked_line(line: object) -> str:
     """A blank line is empty, even to a tokenizer that keeps spaces."""
     if not isinstance(line, str):
         raise ArgumentError(f"a line must be a str, not a {type(line).__name__}.")

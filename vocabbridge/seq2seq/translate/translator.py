@@ -51,10 +51,11 @@ class Translation(NamedTuple):
 
 
 class Engine:
+    """Works on sentences that are read already, so that a command can name a bad line itself."""
+
     def __init__(
         self,
         model: FilePath,
-        *,
         vocab: FilePath | None = None,
         tokenizer: Specs | None = None,
         target_tokenizer: Specs | None = None,
@@ -76,8 +77,11 @@ class Engine:
         decoding = decoding_with(self.config.decoding, options)
         refuse_ignored_options(decoding, options, self.config)
         if self.config.is_greedy_only and decoding.beam_size > 1:
-            fact = "this model mixed the hypotheses of a beam, and that cannot be repeated."
-            raise ArgumentError(fact, "use a beam size of 1.")
+            raise ArgumentError(
+                f"at a beam size of {decoding.beam_size} the old program mixed this model's "
+                "hypotheses, and that cannot be repeated.",
+                "use a beam size of 1: --beam-size 1.",
+            )
         needs_attention = decoding.replace_unk or decoding.coverage_penalty != "none"
         if needs_attention and "attention" not in self._sessions[1].outputs:
             raise ArgumentError(
@@ -227,14 +231,7 @@ class Translator:
         threads: int | None = None,
         encoding: str | None = None,
     ) -> None:
-        self._engine = Engine(
-            model,
-            vocab=vocab,
-            tokenizer=tokenizer,
-            target_tokenizer=target_tokenizer,
-            threads=threads,
-            encoding=encoding,
-        )
+        self._engine = Engine(model, vocab, tokenizer, target_tokenizer, threads, encoding)
         issue_warnings(self.notes)
 
     @property
@@ -260,6 +257,7 @@ class Translator:
         ignore_when_blocking: Collection[str] | None = None,
         replace_unk: bool | None = None,
         ban_unk_token: bool | None = None,
+        unk_penalty: float | None = None,
         batch_size: int = BATCH_SIZE,
     ) -> list[list[Translation]]:
         """For each of `lines`, its `n_best` results in order, with `.text`, `.tokens` and `.score`.
@@ -276,7 +274,7 @@ class Translator:
         `beta`, and with `stepwise_penalty` it steers each step. No n-gram of the size
         `block_ngram_repeat` occurs twice, unless it has a token from `ignore_when_blocking`.
         `replace_unk` turns each `<unk>` into the source word with the most attention, and with
-        `ban_unk_token` none is chosen.
+        `ban_unk_token` none is chosen. `unk_penalty` is taken off the log-probability of each.
         """
         given = locals()
         decoding = self._engine.decoding({name: given[name] for name in Decoding._fields})

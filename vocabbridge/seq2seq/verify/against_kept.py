@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from vocabbridge.checkpoints.files import Progress
 from vocabbridge.core.errors import ArgumentError
+from vocabbridge.core.subwords import as_text
 from vocabbridge.core.wording import counted
 from vocabbridge.seq2seq.translate.decoding import Decoding
 from vocabbridge.seq2seq.translate.sentences import Sentence
@@ -16,6 +17,19 @@ from vocabbridge.seq2seq.verify.verification import NEAR_TIE, Finding, Verificat
 
 # What -with_score puts after a line. eole has a second number.
 _SCORES = re.compile(r"(\t-?(\d+\.\d+(e[-+]?\d+)?|inf))+\s*$")
+# A hypothesis that fairseq prints: H before its tokenizer is undone, and D after.
+_FAIRSEQ_LINE = re.compile(r"([HD])-(\d{1,9})\t\S+\t?(.*)", re.DOTALL)
+
+
+def hypotheses_in(kept: Sequence[str], *, is_raw: bool) -> Sequence[str]:
+    """From all that fairseq-generate or fairseq-interactive printed, in the sources' order.
+
+    Any other text is returned as it is.
+    """
+    found = [match for match in map(_FAIRSEQ_LINE.fullmatch, kept) if match]
+    kind = "D" if is_raw and any(match[1] == "D" for match in found) else "H"
+    found.sort(key=lambda match: int(match[2]))
+    return [match[3] for match in found if match[1] == kind] or kept
 
 
 def compare_with_kept(
@@ -52,7 +66,12 @@ def _is_same_line(engine: Engine, text: str, found: Translation) -> bool:
     words, found_words = engine.sentences.without_affixes(text).split(), found.text.split()
     # Under a pattern, as for SMILES, spaces between the same tokens make no difference.
     is_respaced = "".join(words) == "".join(found_words)
-    return words == found_words or (is_respaced and engine.sentences.target(text) == found.tokens)
+    if words == found_words or (is_respaced and engine.sentences.target(text) == found.tokens):
+        return True
+    # fairseq only joins SentencePiece's pieces, and so leaves a byte spelled as in <0xC3>.
+    joined = "".join(map(as_text, found.tokens))
+    is_joined = engine.config.rules.family == "fairseq" and "<0x" in joined
+    return is_joined and words == joined.replace("▁", " ").split()
 
 
 def _by_source(kept: Sequence[str], sources: Sequence[Sentence], n_best: int) -> list[list[str]]:

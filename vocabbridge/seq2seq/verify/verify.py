@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from vocabbridge.checkpoints.files import FilePath, Progress, no_progress
 from vocabbridge.core.errors import ArgumentError, prefix_errors
+from vocabbridge.seq2seq.onnx_folder import has_tokenizer
 from vocabbridge.seq2seq.translate.decoding import Decoding
+from vocabbridge.seq2seq.translate.sentences import checked_line
 from vocabbridge.seq2seq.translate.translator import BATCH_SIZE, Engine, read_each
-from vocabbridge.seq2seq.verify.against_kept import compare_with_kept
+from vocabbridge.seq2seq.verify.against_kept import compare_with_kept, hypotheses_in
 from vocabbridge.seq2seq.verify.against_program import Comparison, SourceLine
 from vocabbridge.seq2seq.verify.migrated import open_migrated
 from vocabbridge.seq2seq.verify.verification import Verification
@@ -58,14 +60,9 @@ def verify(
     if migrated is not None:
         with prefix_errors(migrated):
             opened = open_migrated(os.fspath(migrated))
-    engine = Engine(
-        model,
-        vocab=vocab,
-        tokenizer=tokenizer,
-        target_tokenizer=target_tokenizer,
-        threads=threads,
-        encoding=encoding,
-    )
+    engine = Engine(model, vocab, tokenizer, target_tokenizer, threads, encoding)
+    if expected is None and engine.config.is_greedy_only and decoding.get("beam_size") is None:
+        decoding["beam_size"] = 1  # No old output is claimed, and the report names the beam.
     search, progress = engine.decoding(decoding), progress or no_progress
     if expected is None:
         _refuse_unshared(decoding, search)
@@ -80,12 +77,13 @@ def verify(
         if unknown:
             result.unproven.append(f"{unknown:,} of the {total:,} source words were unknown.")
         if expected is not None:
-            kept = read_each(lambda line: (engine.sentences.target(line), line), expected, "line")
-            texts = [line for _, line in kept]
+            is_raw = has_tokenizer(engine.vocabs["tgt"])
+            texts = hypotheses_in(read_each(checked_line, expected, "line"), is_raw=is_raw)
+            read_each(engine.sentences.target, texts, "line")  # It refuses one that is too long.
             compare_with_kept(result, engine, sentences, texts, search, batch_size, progress)
     if migrated is not None and opened is not None:
         shared = Decoding(**{name: getattr(search, name) for name in _SHARED})
-        shared = shared._replace(min_length=engine.decoding({}).min_length)
+        shared = shared._replace(min_length=engine.decoding({"beam_size": 1}).min_length)
         if shared.length_penalty == "wu":
             shared = shared._replace(length_penalty="none")
         with prefix_errors(migrated):

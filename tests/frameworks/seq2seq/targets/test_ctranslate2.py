@@ -11,7 +11,7 @@ import pytest
 import vocabbridge as vb
 from tests.checkpoints.migration.test_damage import WEIGHTS, assert_refused, damaged_checkpoint
 from tests.frameworks.seq2seq.targets import judging
-from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS
+from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS, WITH_ARGS, with_options
 from tests.seq2seq.opennmt.editing import parts_of, saved
 from tests.seq2seq.opennmt.scored import SCORED, scored_for
 from tests.seq2seq.opennmt.toys import Toy, accepted_by
@@ -106,3 +106,9 @@ def test_says_what_fairseq_said(toy):
     assert [" ".join(result.hypotheses[0]) for result in results] == toy.best_lines("greedy")
     assert vb.verify(toy.path, "result", vocab=vocab, threads=1).ok
     assert {note.level for note in vb.check("result")} == {"info"}
+
+
+def test_a_fairseq_decoder_with_its_own_heads_and_tanh_gelu():
+    model = WITH_ARGS.edited(with_options(decoder_attention_heads=4, activation_fn="gelu_fast"))
+    vb.migrate(model, "result", to="ctranslate2")
+    assert vb.verify(model, "result", max_length=8, threads=1).ok

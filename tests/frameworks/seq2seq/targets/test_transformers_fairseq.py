@@ -6,7 +6,7 @@ import pytest
 import transformers
 
 import vocabbridge as vb
-from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS
+from tests.seq2seq.fairseq_toys import FAIRSEQ_TOYS, WITH_ARGS, with_options
 from tests.seq2seq.opennmt.toys import Toy
 
 ENVIRONMENTS = ["transformers", "transformers4"]
@@ -64,7 +64,8 @@ def test_an_opennmt_folder_is_right_or_fails_to_load(toy, has_one_table):
 
 
 def test_verify_runs_a_fairseq_model_there():
-    toy = FAIRSEQ_TOYS[0]
-    vb.migrate(toy.path, "result", to="transformers")
-    result = vb.verify(toy.path, "result", sources=toy.answers["sources"][:4], threads=1)
+    model = WITH_ARGS.edited(with_options(decoder_attention_heads=4, activation_fn="gelu_fast"))
+    vb.migrate(model, "result", to="transformers")
+    sources = WITH_ARGS.answers["sources"][:4]
+    result = vb.verify(model, "result", sources=sources, max_length=12, threads=1)
     assert result.ok, result.findings

@@ -40,6 +40,7 @@ def assert_agrees(path="checkpoint_last.pt", theirs=None, **ours):
         "--encoder-normalize-before --decoder-learned-pos",
         "--decoder-normalize-before --no-token-positional-embeddings --layernorm-embedding",
         "--arch transformer_iwslt_de_en --no-scale-embedding --encoder-layerdrop 0.1",
+        "--decoder-embed-dim 24 --decoder-attention-heads 4 --activation-fn gelu_accurate",
     ],
 )
 def test_other_options_of_a_model(flags):
@@ -56,6 +57,9 @@ def test_other_searches():
         theirs={"beam_size": 3, "normalize_scores": False}, beam_size=3, length_penalty="none"
     )
     assert_agrees(theirs={"beam_size": 5, "unk_penalty": float("inf")}, ban_unk_token=True)
+    # This toy seldom says <unk>, so only a reward shows the option.
+    theirs = {"beam_size": 3, "unk_penalty": -5, "max_len_b": 9}
+    assert_agrees(theirs=theirs, beam_size=3, unk_penalty=-5, max_length=9)
 
 
 def test_options_that_omegaconf_or_hydra_stored():
@@ -98,6 +102,30 @@ def test_raw_text_gives_what_fairseq_interactive_gives():
     expected = [line.split("\t")[2] for line in printed.splitlines() if line.startswith("D-")]
     translator = vb.Translator(model, vocab=WITH_CFG.path.parent, tokenizer=["moses:xx:a", "codes"])
     assert [best.text for (best,) in translator.translate(lines)] == expected
+
+
+def test_raw_text_with_sentencepiece_gives_what_fairseq_interactive_gives():
+    import sentencepiece
+
+    texts = [text for pair in real.sentences(300, seed=1) for text in pair] + ["é ü"]
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts), model_prefix="sp", vocab_size=280, byte_fallback=True
+    )
+    encode = sentencepiece.SentencePieceProcessor("sp.model").encode
+    for language in ("xx", "yy"):
+        rows = encode([f"{text} é" for text in texts], out_type=str)
+        Path(f"train.{language}").write_text("".join(" ".join(row) + "\n" for row in rows))
+    real.run("preprocess", "-s xx -t yy --trainpref train --validpref train")
+    real.run("train", f"data-bin {real.SIZES} {real.TRAINING} --max-update 60 --save-dir .")
+    lines = ["w1 w12  W3.", "ｗ4 é 日本 w113", "V7"]
+    flags = "data-bin --bpe sentencepiece --sentencepiece-model sp.model --path checkpoint_last.pt"
+    command = [sys.executable, "-m", "fairseq_cli.interactive", "--cpu", *flags.split()]
+    printed = subprocess.check_output(command, input="\n".join(lines), text=True)
+    assert "<0xC3><0xA9>" in printed
+    options = {"sources": lines, "expected": printed.splitlines(), "tokenizer": "sp.model"}
+    assert vb.verify("checkpoint_last.pt", **options).verdict == "identical"
+    [[best]] = vb.Translator("checkpoint_last.pt", tokenizer="sp.model").translate(lines[:1])
+    assert best.text.endswith(" é")
 
 
 @pytest.mark.parametrize("toy", FAIRSEQ_TOYS, ids=str)

@@ -117,7 +117,7 @@ class Checkpoint(Model):
             message = (
                 "it is a CNN of OpenNMT-py 0.2 to 0.5, whose attention took its softmax over all "
                 "the hypotheses of a batch. Only its output at -batch_size 1 and -beam_size 1 can "
-                "be repeated, so the beam size is 1."
+                "be repeated, so it translates only with --beam-size 1."
             )
             yield Note("cnn-attention-over-batch", message, "info")
         elif self._depended_on_batch():
