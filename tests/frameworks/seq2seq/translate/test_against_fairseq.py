@@ -113,7 +113,7 @@ def test_raw_text_with_sentencepiece_gives_what_fairseq_interactive_gives():
     )
     encode = sentencepiece.SentencePieceProcessor("sp.model").encode
     for language in ("xx", "yy"):
-        rows = encode([f"{text} é" for text in texts], out_type=str)
+        rows = encode([f"é {text}" for text in texts], out_type=str)
         Path(f"train.{language}").write_text("".join(" ".join(row) + "\n" for row in rows))
     real.run("preprocess", "-s xx -t yy --trainpref train --validpref train")
     real.run("train", f"data-bin {real.SIZES} {real.TRAINING} --max-update 60 --save-dir .")
@@ -125,7 +125,7 @@ def test_raw_text_with_sentencepiece_gives_what_fairseq_interactive_gives():
     options = {"sources": lines, "expected": printed.splitlines(), "tokenizer": "sp.model"}
     assert vb.verify("checkpoint_last.pt", **options).verdict == "identical"
     [[best]] = vb.Translator("checkpoint_last.pt", tokenizer="sp.model").translate(lines[:1])
-    assert best.text.endswith(" é")
+    assert best.text.startswith("é ")
 
 
 @pytest.mark.parametrize("toy", FAIRSEQ_TOYS, ids=str)
