@@ -133,7 +133,7 @@ def vocab_of(stored):
 # The release split these at whitespace, for lack of their tokenizer, and so gave wrong ids.
 _NOW_REFUSED = {
     "settings.json": "field_functions field_own.split field_spacy_own keras_analyzer marked_bpe"
-    " marked_sentencepiece none scikit_preprocessor",
+    " marked_sentencepiece scikit_preprocessor",
     "steps.json": "keeps_rare missing missing_edit missing_with_model",
 }
 
