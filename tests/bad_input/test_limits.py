@@ -141,6 +141,10 @@ TRIALS = {
         10,
         loading(lambda n: pickle.dumps({*range(0, n << 61, 2**61 - 1)} - {0}), vb.load_checkpoint),
     ),
+    "ARRAY_FIELDS": (
+        10,
+        loading(lambda n: pickle.dumps(numpy.zeros(1, "f4," * n)), vb.load_checkpoint),
+    ),
     "METADATA_VALUES": (None, lambda size, path: OptionsConverter().convert([0] * (size - 1))),
     "MODULES": (1000, lambda size, path: vb.check(save(path, model_of(size)))),
     "UNPACKED_SIZE": (100_000, loading(lambda size: gzip.compress(b"a\nb".ljust(size, b"\n")))),

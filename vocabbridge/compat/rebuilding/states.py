@@ -107,5 +107,5 @@ _CHECKS: dict[str, Callable[[Any], object]] = {
     "Field": _check_field,
     "NDArray": lambda state: require_type(state["handle"], bytes, bytearray),
     "RemovableHandle": _check_hook_handle,
-    **dict.fromkeys(["_PickledAsArguments", "CopyVocab", "TokenTable"], require_plain),
+    **dict.fromkeys(["_PickledAsArguments", "CopyVocab", "TokenTable", "UUID"], require_plain),
 }

@@ -17,6 +17,7 @@ from typing import Any
 
 from vocabbridge.compat.rebuilding.fixed_lists import has_torch
 from vocabbridge.compat.rebuilding.states import require_type
+from vocabbridge.compat.releases import parse_version
 from vocabbridge.containers import numpy_records, torch_reading
 from vocabbridge.containers.pickles.views import as_bytes, as_list, class_path, entries
 from vocabbridge.containers.torch_reading import TorchStorage
@@ -66,7 +67,12 @@ class ArrayReader:
             if storage.big_endian:
                 number_size = size // 2 if "complex" in storage.dtype else size
                 data.numpy()[: storage.length * size].view(f"u{number_size}").byteswap(inplace=True)
-        return self._storages[storage][: storage.length * size].view(getattr(torch, storage.dtype))
+            if parse_version(torch.__version__) < (1, 11):  # It cannot view bytes as a wider type.
+                numbers = data.numpy()[: storage.length * size].view(storage.dtype)
+                self._storages[storage] = torch.from_numpy(numbers)
+        held = self._storages[storage]
+        dtype = getattr(torch, storage.dtype)
+        return held if held.dtype == dtype else held[: storage.length * size].view(dtype)
 
     def torch_tensor(self, tensor: Tensor) -> Any:
         flat = self.torch_storage(tensor.storage)
