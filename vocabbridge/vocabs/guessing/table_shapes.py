@@ -221,11 +221,17 @@ def _cells(row: Any) -> dict[str, Any]:
 
 
 def _columns(keys: Sequence[Any] | None, rows: Sequence[Any]) -> _Columns:
-    cells = list(map(_cells, rows))
-    names = cells[0].keys()
-    if not 0 < len(names) <= thresholds.MOST_CELLS or any(row.keys() != names for row in cells):
+    names = _cells(rows[0]).keys()
+    if not 0 < len(names) <= thresholds.MOST_CELLS:
         return {}
-    columns = {name: unwrap_scalars([row[name] for row in cells]) for name in names}
+    if {list, tuple}.issuperset(map(type, rows)):  # These need no dict for each row.
+        is_even, places = set(map(len, rows)) == {len(names)}, list(map(int, names))
+    else:
+        rows = list(map(_cells, rows))
+        is_even, places = all(row.keys() == names for row in rows), list[Any](names)
+    if not is_even:
+        return {}
+    columns = {str(place): unwrap_scalars([row[place] for row in rows]) for place in places}
     if keys is not None:
         columns = {"": unwrap_scalars(keys), **columns}
     return {name: _with_integers(name, cells) for name, cells in columns.items()}
