@@ -13,6 +13,7 @@ from vocabbridge.core.errors import VocabError
 _VARINT, _SIZED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _SELF_TEST = 4
+_SCORE = struct.Struct("<f")
 # The fields that hold paths, in the trainer's, the normalizer's and the denormalizer's settings.
 _PATHS = {2: (1, 2, 54), 3: (6,), 5: (6,)}
 
@@ -60,11 +61,9 @@ def parse(data: bytes) -> Model:
 
 def _model(data: bytes) -> Model:
     pieces, specs = [], {}
-    for number, value in _fields(data):
+    for number, value, _ in _stored_fields(data):
         if number == 1:
-            piece = dict(_fields(value))
-            score = struct.unpack("<f", piece.get(2, bytes(4)))[0]
-            pieces.append(Piece(str(piece[1], "utf-8"), score, PieceType(piece.get(3, 1))))
+            pieces.append(_piece(value))
         elif number in _PATHS:
             specs[number] = dict(_fields(value))
     limits.TOKENS.check(len(pieces), f"it has {len(pieces):,} pieces")
@@ -82,6 +81,15 @@ def _model(data: bytes) -> Model:
         adds_first_space=bool(normalizer.get(3, True)),
         squeezes_spaces=bool(normalizer.get(4, True)),
     )
+
+
+def _piece(data: bytes) -> Piece:
+    # Nearly all are a short text and a score. Reading those in place is several times quicker.
+    if 7 < len(data) < 0x80 and (data[0], data[1], data[-5]) == (0x0A, len(data) - 7, 0x15):
+        return Piece(str(data[2:-5], "utf-8"), _SCORE.unpack(data[-4:])[0], PieceType.NORMAL)
+    fields = dict(_fields(data))
+    score = _SCORE.unpack(fields.get(2, bytes(4)))[0]
+    return Piece(str(fields[1], "utf-8"), score, PieceType(fields.get(3, 1)))
 
 
 def without_training_data(data: bytes) -> bytes:
@@ -143,6 +151,8 @@ def _stored_fields(data: bytes) -> Iterator[tuple[int, Any, bytes]]:
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:
     value = 0
+    if data[position] < 0x80:
+        return data[position], position + 1
     for shift in range(0, 70, 7):
         byte = data[position]
         value, position = value | (byte & 0x7F) << shift, position + 1

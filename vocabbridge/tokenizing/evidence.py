@@ -97,20 +97,23 @@ class Tokens:
     def __init__(self, vocab: Vocab, table: Mapping[Any, int]) -> None:
         self.table = table
         specials = {*vocab.specials.values(), *_SPECIAL_NAMES, *map(str.upper, _SPECIAL_NAMES)}
-        listed = [token for token in table if type(token) is str]
+        listed = list(table)
         listed[_SAMPLE:] = listed[_SAMPLE :: len(listed) // _SAMPLE or 1]
-        kept = [
-            t for t in listed if t not in specials and (t.isalnum() or not _SPECIAL.fullmatch(t))
-        ]
+        listed = [token for token in listed if type(token) is str]
+        # Most tokens are plain words in lower case, and `inspect` has no time to look at each.
+        unusual = [t for t in listed if not (t.isalpha() and t.islower())]
+        specials.update(t for t in unusual if not t.isalnum() and _SPECIAL.fullmatch(t))
         # A few words in capitals, such as SOS or NUM, stand for something and are no text.
-        capitals = [token for token in kept if token != token.lower()]
-        placeholders = set(filter(_PLACEHOLDER.fullmatch, capitals)) if len(kept) > 25 else set()
-        placeholders = placeholders if len(placeholders) <= 12 else set()
-        self.sample = [token for token in kept if token not in placeholders]
-        self.capitals = [token for token in capitals if token not in placeholders]
-        self.words = sum(token[0].isalpha() and not token[-1].isdigit() for token in self.sample)
-        self.single = sum(len(token) == 1 for token in self.sample)
-        self._odd = "\n".join(t[:40] for t in self.sample if not t.isalnum() and "\n" not in t)
+        capitals = [token for token in unusual if token != token.lower() and token not in specials]
+        placeholders = set(filter(_PLACEHOLDER.fullmatch, capitals))
+        if len(placeholders) <= 12 and len(listed) - len(specials & table.keys()) > 25:
+            specials |= placeholders
+        self.sample, self.capitals, unusual = (
+            list(filterfalse(specials.__contains__, part)) for part in (listed, capitals, unusual)
+        )
+        self.words = len(self.sample) - sum(not t[0].isalpha() or t[-1].isdigit() for t in unusual)
+        self.single = list(map(len, self.sample)).count(1)
+        self._odd = "\n".join(t[:40] for t in unusual if not t.isalnum() and "\n" not in t)
 
     def among(self, *tokens: str) -> list[str]:
         return [token for token in tokens if token in self.table]
@@ -151,6 +154,13 @@ class Tokens:
     def are_characters(self) -> bool:
         is_enough = self.single >= _LEAST_CHARACTERS or " " in self.table
         return is_enough and self.single >= 0.99 * len(self.sample)
+
+    @cached_property
+    def are_segmented(self) -> bool:
+        # The pattern is slow to compile, and no script of Europe needs it.
+        others = [t for t in filterfalse(str.isascii, self.sample) if t[0] >= "\u0e00"]
+        least = self.words / 20
+        return len(others) > least and sum(1 for _ in filter(_SEGMENTED.search, others)) > least
 
     @cached_property
     def lower_casings(self) -> tuple[bool, ...]:
@@ -210,7 +220,7 @@ def _rows(tokens: Tokens) -> Iterator[Row]:
 
     no_spacy = is_joined or is_apart or has_backticks or escapes
     no_spacy = no_spacy or (has("'t") and not has("n't", " ") and language == "en")
-    no_spacy = no_spacy or sum(1 for _ in filter(_SEGMENTED.search, tokens.sample[:300])) > 100
+    no_spacy = no_spacy or tokens.are_segmented
     spacy_marks = tokens.marks("n't", "'s", "n’t", "’s", "l'", *_SPACES)
     if language != "en":
         yield Row(f"spacy:{language or 'xx'}", no_spacy or is_whole, spacy_marks, True)
@@ -281,9 +291,9 @@ def _doubts(tokens: Tokens, shown: list[str]) -> Iterator[Doubt]:
         yield Doubt("most tokens are single characters", alphabet.issuperset, False)
     if " " not in table:
         yield Doubt("no token is a space", str.isspace, False)
-    is_segmented = sum(1 for _ in filter(_SEGMENTED.search, tokens.sample)) > tokens.words / 20
-    if is_segmented and not is_raw and not (tokens.are_characters and tokens.words > 500):
-        yield Doubt("its script needs a word segmenter", _SEGMENTED.search, False)
+    if tokens.are_segmented and not is_raw and not (tokens.are_characters and tokens.words > 500):
+        reason = "its script needs the original's word segmenter, so split the text with that first"
+        yield Doubt(reason, _SEGMENTED.search, False)
     if not tokens.exceeds(r".*\w[.,!?]", 0) and not shown:
         yield Doubt("no token has punctuation attached", _RAW_PUNCTUATION.search, False)
     if tokens.words < (_LEAST_CHARACTERS if tokens.are_characters else _SOME_WORDS):
@@ -477,7 +487,7 @@ class FoundTokenizer:
         doubted = tokens if self._doubts_known else filterfalse(self._table.__contains__, tokens)
         for token in filter(self._doubt_about, doubted):
             reason = self._doubt_about(token)
-            raise self._refusal(f"the original may not have kept {short_repr(token)}: {reason}")
+            raise self._refusal(f"{short_repr(token)} is in doubt: {reason}")
         return tokens
 
     @cached_property

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -57,6 +55,8 @@ _AS_BYTE_CHARACTERS = dict(enumerate(BYTE_CHARACTERS))
 def read_keywords(stored: Any) -> dict[str, Any] | None:
     """pyonmttok's arguments, from a dict or its text. None for text that is not plain data."""
     if isinstance(stored, str):
+        import ast
+
         try:
             stored = ast.literal_eval(stored[:_LONGEST_OPTIONS].strip())
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
@@ -143,6 +143,8 @@ def _files(step: Step) -> dict[str, bytes]:
 
 def _tokenizer(step: Step) -> Any:
     make, keywords = import_extra("pyonmttok").Tokenizer, options(step["options"])
+    import tempfile
+
     with tempfile.TemporaryDirectory() as folder:  # It reads a model only from a file.
         for option, content in _files(step).items():
             keywords[option] = str(Path(folder, option))

@@ -99,6 +99,7 @@ def _batch_encoder(step: Step, table: Mapping[Token, int]) -> EncodeBatch | None
 def _splitter(step: Step, *_: object) -> Split:
     processor, pieces = _processor(step)
     encode, unk_id = processor.encode, processor.unk_id()
+    is_control = functools.lru_cache(2**16)(lambda p: processor.is_control(processor[p]))
     has_newlines = bool(step.get("spaces_only"))
 
     def split(text: str) -> list[str]:
@@ -111,10 +112,7 @@ def _splitter(step: Step, *_: object) -> Split:
         if unk_id not in ids:
             return [*map(pieces.__getitem__, ids)]
         # A run of unknown characters keeps its spelling, unless that is a control piece's.
-        return [
-            pieces[unk_id] if processor.is_control(processor.piece_to_id(piece)) else piece
-            for piece in encode(text, out_type=str)
-        ]
+        return [pieces[unk_id] if is_control(p) else p for p in encode(text, out_type=str)]
 
     return as_transform(step, split)
 

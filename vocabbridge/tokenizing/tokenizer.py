@@ -130,11 +130,11 @@ def _for_a_line(vocab: Vocab) -> list[Step]:
 def summary(vocab: Vocab) -> str:
     """Its steps in a few words, for `inspect`."""
     try:
+        if from_settings.names_no_tokenizer(vocab):
+            return found_tokenizer(vocab).summary()
         steps = tokenizer_of(vocab).steps
     except VocabError as error:
         return error.message
-    if from_settings.names_no_tokenizer(vocab):
-        return found_tokenizer(vocab).summary()
     if not settings.SEQUENTIAL.of(vocab):
         return ", then ".join(["none: each text is one label", *map(_in_words, steps)])
     return ", then ".join(map(_in_words, steps)) or "none"
