@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.compat.programs import RUN, run_program
+from tests.compat.programs import RUN, python, run_program, write_files
 
 FORCED = [*RUN, "--force"]
 
@@ -29,13 +29,15 @@ def test_a_model_imports_and_can_be_subclassed_and_fails_when_used(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "lower", "is_told"),
-    [("é", False, True), ("한", False, True), ("é", True, False), ("中", False, False)],
+    ("text", "lower", "stops"),
+    [("é", False, True), ("한", False, True), ("é", True, False), ("e ß ö", False, False)],
 )
-def test_text_that_release_0_8_split_otherwise_is_told_of_once(text, lower, is_told, tmp_path):
+def test_text_that_release_0_8_split_otherwise_needs_a_release(text, lower, stops, tmp_path):
     program = f"""
         import gluonnlp as nlp
-        tokenizer = nlp.data.BERTTokenizer(nlp.vocab.BERTVocab({{"e": 1}}), lower={lower})
-        tokenizer({text!r}), tokenizer({text!r})
+        vocab = nlp.vocab.BERTVocab(dict.fromkeys("e한", 1))
+        nlp.data.BERTTokenizer(vocab, lower={lower})({text!r})
     """
-    assert run_program(tmp_path, program, launcher=FORCED).stderr.count("Up to 0.8") == is_told
+    write_files(tmp_path, {"app.py": program})
+    done = python(tmp_path, *RUN, "--force", "app.py")
+    assert (done.returncode, "`--gluonnlp 0.8`" in done.stderr) == (int(stops), stops)

@@ -188,7 +188,7 @@ def _flush_output() -> None:
 
 
 def _report_hint(error: BaseException, *, skipped_installs: bool = False) -> None:
-    from vocabbridge.compat.run.hints import hint_for
+    from vocabbridge.compat.run.known_errors import hint_for
 
     if (hint := hint_for(error, skipped_installs=skipped_installs)) is not None:
         terminal.err_line(f"hint: {hint}")

@@ -1,4 +1,4 @@
-"""Act when the program imports a module, so that it never pays for one that it does not use."""
+"""Call a function when the program imports a module, so that we import no module early."""
 
 from __future__ import annotations
 

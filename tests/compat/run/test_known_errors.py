@@ -5,13 +5,13 @@ import re
 import pytest
 
 from tests.compat.programs import RUN, python, write_files
-from vocabbridge.compat.run import hints
+from vocabbridge.compat.run import known_errors
 from vocabbridge.compat.run.known_errors import KNOWN_ERRORS
 
 
 def test_a_row_names_only_facts_that_exist():
     named = {fact for known in KNOWN_ERRORS for fact in (known.when, known.unless) if fact}
-    assert named == set(hints._current_facts())
+    assert named == set(known_errors._current_facts())
 
 
 @pytest.mark.parametrize("flag", ["--cpu", "--trust-pickles"])

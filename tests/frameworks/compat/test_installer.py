@@ -44,7 +44,7 @@ def test_a_real_library_is_not_imported_for_a_program_that_does_not_ask(tmp_path
 @pytest.mark.parametrize("first", ["import torchtext", ""])
 def test_a_direct_import_loads_every_release_s_files_beside_a_real_torchtext(first, tmp_path):
     program = f"""
-        import sys, torch
+        import pickle, sys, torch
         {first}
         from vocabbridge.compat.torchtext import transforms, vocab
         torch.save(vocab.vocab(dict(a=1)), "own.pt")
@@ -52,11 +52,15 @@ def test_a_direct_import_loads_every_release_s_files_beside_a_real_torchtext(fir
             load = lambda path: torch.load(path, **options)
             modern = load(sys.argv[1] + "/torchtext-0.12.0/compiled.pt")
             assert transforms.VocabTransform(modern)([modern.get_itos()[:2]]) == [[0, 1]]
+            assert isinstance(modern, vocab.Vocab)
             assert load("own.pt")(["a"]) == [0]
             for file in ["0.3.1/vocab", "0.6.0/vocab", "0.6.0/field", "0.11.2/field"]:
                 loaded = load(f"{{sys.argv[1]}}/torchtext-{{file}}.pt")
                 classic = getattr(loaded, "vocab", loaded)
                 assert classic.stoi[classic.itos[3]] == 3 and classic.stoi["never seen"] == 0, file
+                assert isinstance(classic, vocab.Vocab), file
+        later_class = pickle.loads(b"ctorchtext.transforms\\nMaskTransform\\n.")
+        assert later_class is transforms.MaskTransform
         import torchtext
         print(torchtext.__name__, torchtext.vocab.Vocab.__module__.partition(".")[0])
     """

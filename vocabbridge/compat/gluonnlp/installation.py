@@ -8,7 +8,7 @@ from typing import Any
 
 from vocabbridge.compat import gluonnlp
 from vocabbridge.compat.gluonnlp import base, data, embedding, model, vocab
-from vocabbridge.compat.gluonnlp.data import batchify, dataset, tokens, transforms, word_pieces
+from vocabbridge.compat.gluonnlp.data import batchify, dataset, tokenizers, tokens, transforms
 from vocabbridge.compat.gluonnlp.mxnet import ndarray
 from vocabbridge.compat.missing_names import make_module_getattr, make_placeholder_modules
 from vocabbridge.compat.releases import full_version, parse_version
@@ -23,7 +23,7 @@ MODULES = {
         ".data.batchify": ".data.batchify",
         ".data.batchify.batchify": ".data.batchify",
         ".data.dataset": ".data.dataset",
-        ".data.fast_bert_tokenizer": ".data.word_pieces",
+        ".data.fast_bert_tokenizer": ".data.tokenizers",
         ".data.transforms": ".data.transforms",
         ".data.utils": ".data.tokens",
         ".embedding": ".embedding",
@@ -104,8 +104,8 @@ _DEFINED_IN: dict[str, list[Any]] = {
     "gluonnlp.data.batchify.batchify": [getattr(batchify, name) for name in batchify.__all__],
     "gluonnlp.data.dataset": [getattr(data, name) for name in dataset.__all__],
     "gluonnlp.data.fast_bert_tokenizer": [
-        word_pieces.BasicTokenizer,
-        word_pieces.WordpieceTokenizer,
+        tokenizers.BasicTokenizer,
+        tokenizers.WordpieceTokenizer,
     ],
     "gluonnlp.data.transforms": [getattr(data, name) for name in transforms.__all__],
     "gluonnlp.data.utils": [getattr(data, name) for name in tokens.__all__],

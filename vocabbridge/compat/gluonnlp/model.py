@@ -1,8 +1,8 @@
-"""`gluonnlp.model`. The models ran on MXNet, so only their vocabularies can be had."""
+"""`gluonnlp.model`. The models ran on MXNet, so only their vocabularies are supported."""
 
 from vocabbridge.compat.gluonnlp.vocab import pretrained as utils
 
 __all__ = ["utils"]
 
-# As a package, so that importing a module that it never had reaches the finder that says so.
+# This makes it a package, so that a missing submodule gets the stand-in's own error.
 __path__: list[str] = []

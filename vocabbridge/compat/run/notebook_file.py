@@ -1,4 +1,4 @@
-"""Read a notebook's code cells. Its JSON is also valid Python, which would run and do nothing."""
+"""Read a notebook's code cells. Any JSON is checked, since Python would run it and do nothing."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ from vocabbridge.compat import torchtext
 from vocabbridge.compat.missing_names import make_placeholder_modules
 from vocabbridge.compat.releases import full_version
 from vocabbridge.compat.torchtext import datasets, legacy, pickle_names, releases, vocab
-from vocabbridge.compat.torchtext.vocab import classic, modern
+from vocabbridge.compat.torchtext.vocab import classic, modern, shared_name
 
 _SAME_PATHS = [
     *legacy.MIRRORED,
@@ -57,14 +57,17 @@ allow_in_torch_load = pickle_names.register_safe_globals
 
 def add_to_real_library() -> None:
     """Let the files of every release load beside one real torchtext, which keeps its own names."""
-    for name in pickle_names.PICKLED_MODULES:
+    for name, members in pickle_names.PICKLED_MODULES.items():
         try:
-            importlib.import_module(name)
+            real = importlib.import_module(name)
         except ImportError:
             sys.modules[name] = importlib.import_module(MODULES[name])
-    real_vocab = importlib.import_module("torchtext.vocab")
-    vars(real_vocab).setdefault("_default_unk_index", classic._default_unk_index)
-    _adopt_other_releases_states(real_vocab.Vocab)
+            continue
+        for member in members:
+            vars(real).setdefault(member.__name__, member)
+    real_vocab = importlib.import_module("torchtext.vocab").Vocab
+    shared_name.real_classes.add(real_vocab)
+    _adopt_other_releases_states(real_vocab)
 
 
 def _adopt_other_releases_states(real: Any) -> None:

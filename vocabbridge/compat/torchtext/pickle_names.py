@@ -84,12 +84,13 @@ _OWN_NAMES = {
     for members in _SAFE.values()
     for member in members
 }
-# The modules that saved vocabularies, fields, transforms and layers name.
+# The modules that saved files name, each with the names that some real releases of it lack.
 _MOVED_DATA = [module for module in _MOVED if module.startswith("data.")]
-PICKLED_MODULES = [
-    *(f"torchtext.{module}" for module in [*_MOVED_DATA, *_STAYED, "vocab.vectors", "vocab.vocab"]),
-    *(f"torchtext.legacy.{module}" for module in [*_MOVED_DATA, "vocab"]),
-]
+PICKLED_MODULES: dict[str, list[Any]] = {
+    **{f"torchtext.{module}": members for module, members in _STAYED.items()},
+    **{f"torchtext.{module}": [] for module in [*_MOVED_DATA, "vocab.vectors", "vocab.vocab"]},
+    **{f"torchtext.legacy.{module}": [] for module in [*_MOVED_DATA, "vocab"]},
+}
 
 _have_old_names = False
 

@@ -1,4 +1,4 @@
-"""Which torchtext the program was written for: what its user said, or what it has shown."""
+"""Which torchtext the program was written for: the named release, or the classes that it used."""
 
 from __future__ import annotations
 

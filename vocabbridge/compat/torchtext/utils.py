@@ -20,4 +20,4 @@ __all__ = [
 
 
 def _log_class_usage(klass: object) -> None:
-    """Code that was copied from torchtext calls this, which only counted uses for its makers."""
+    """Code that was copied from torchtext calls this. There it only recorded usage statistics."""

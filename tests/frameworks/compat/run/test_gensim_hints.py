@@ -2,7 +2,7 @@
 
 import pytest
 
-from vocabbridge.compat.run.hints import hint_for
+from vocabbridge.compat.run.known_errors import hint_for
 
 ENVIRONMENTS = ["gensim"]
 

@@ -11,7 +11,7 @@ import torch
 from tests.compat.programs import RUN, python, run_program, write_files
 from tests.frameworks.compat.run.test_gensim_hints import CASES as WITH_GENSIM
 from tests.locations import FIXTURES
-from vocabbridge.compat.run import hints
+from vocabbridge.compat.run import known_errors
 from vocabbridge.compat.run.known_errors import KNOWN_ERRORS
 
 ENVIRONMENTS = ["programs", "torchtext0112", "torchtext0120"]
@@ -224,7 +224,7 @@ def execute(source, folder):
 def hint_after(source, folder):
     with pytest.raises(Exception) as raised:
         execute(source, folder)
-    return hints.hint_for(raised.value)
+    return known_errors.hint_for(raised.value)
 
 
 @pytest.mark.env("programs")
@@ -239,7 +239,7 @@ def test_a_real_error_gets_its_hint(source, words, edited, tmp_path, monkeypatch
 @pytest.mark.env("programs")
 @pytest.mark.parametrize(("source", "words"), DESPITE_THE_FLAGS)
 def test_a_flag_that_was_given_is_not_recommended(source, words, tmp_path, monkeypatch):
-    monkeypatch.setattr(hints, "is_option_on", lambda option: True)
+    monkeypatch.setattr(known_errors, "is_option_on", lambda option: True)
     assert words in hint_after(source, tmp_path)
 
 

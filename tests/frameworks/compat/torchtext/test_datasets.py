@@ -214,3 +214,11 @@ def test_a_dataset_that_is_used_as_an_iterator_gets_a_hint(tmp_path):
     write_files(tmp_path, {".data/AG_NEWS/test.csv": '"3","a","b"\n', "app.py": program})
     assert "--torchtext 0.11" in python(tmp_path, *RUN, "app.py").stderr.splitlines()[-1]
     assert python(tmp_path, *RUN, "--torchtext", "0.11", "app.py").stdout == "(3, 'a b')\n"
+
+
+@in_own_process
+def test_a_dataset_s_function_can_be_sent_to_a_worker(tmp_path):
+    vb.compat.install()
+    from torchtext.datasets import AG_NEWS
+
+    assert pickle.loads(pickle.dumps(AG_NEWS)) is AG_NEWS

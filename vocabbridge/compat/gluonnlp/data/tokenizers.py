@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from vocabbridge.compat.errors import ask_for_release, import_optional
 from vocabbridge.compat.gluonnlp import base
-from vocabbridge.compat.gluonnlp.data import word_pieces
-from vocabbridge.tokenizing.word_pieces import split_words
+from vocabbridge.tokenizing import word_pieces
 
 
 class _SentencepieceModel:
@@ -48,13 +47,64 @@ class SentencepieceDetokenizer(_SentencepieceModel):
         return self._processor.DecodePieces(sample)
 
 
+# The next two are the classes of `fast_bert_tokenizer`, which gluonnlp compiled.
+class BasicTokenizer:
+    """Words, with each ideograph and punctuation mark apart. From 0.9, accents always go."""
+
+    def __init__(self, lower: bool = True) -> None:
+        self.lower = bool(lower)
+
+    def tokenize(self, text: str) -> list[str]:
+        return word_pieces.split_words(text, self.lower, keeps_accents=base.is_before(9))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.lower,)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.lower = state[0]
+
+
+class WordpieceTokenizer:
+    """The longest pieces from the left, or the unknown token for a word that has a gap."""
+
+    def __init__(
+        self, vocab: Container[str], unk_token: Any = "[UNK]", max_input_chars_per_word: int = 200
+    ) -> None:
+        self.vocab = vocab
+        self.unk_token = unk_token
+        self.max_input_chars_per_word = max_input_chars_per_word
+
+    def tokenize(self, text: str) -> list[str]:
+        return [piece for word in text.split() for piece in self._pieces(word) or [self.unk_token]]
+
+    def _pieces(self, word: str) -> list[str] | None:
+        return word_pieces.pieces_of(word, self.vocab, self.max_input_chars_per_word)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.vocab, self.unk_token, self.max_input_chars_per_word)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.max_input_chars_per_word, self.unk_token, self.vocab = state[:3]
+
+
+def _from_cython_pickle(cls: Any, checksum: int, state: tuple[Any, ...] | None) -> Any:
+    """gluonnlp compiles both classes, so its pickles of them call a function that Cython wrote."""
+    tokenizer = cls.__new__(cls)
+    if state is not None:
+        tokenizer.__setstate__(state)
+    return tokenizer
+
+
+__pyx_unpickle_BasicTokenizer = __pyx_unpickle_WordpieceTokenizer = _from_cython_pickle
+
+
 def _split_text(
-    text: str, words: word_pieces.BasicTokenizer, split_word: Callable[[str], list[str]]
+    text: str, words: BasicTokenizer, split_word: Callable[[str], list[str]]
 ) -> list[str]:
     """The pieces of each word. With no release known, they must be the same in every release."""
     pieces = [piece for word in words.tokenize(text) for piece in split_word(word)]
     if base.release is None and not words.lower and not text.isascii():
-        early_words = split_words(text, lower=False, keeps_accents=True)
+        early_words = word_pieces.split_words(text, lower=False, keeps_accents=True)
         if pieces != [piece for word in early_words for piece in split_word(word)]:
             raise ask_for_release(
                 "with lower=False, BERT's tokenizer kept accents up to gluonnlp 0.8 and drops them "
@@ -74,7 +124,7 @@ class BERTBasicTokenizer:
     _is_whitespace = staticmethod(word_pieces.is_whitespace)
 
     def __init__(self, lower: bool = True) -> None:
-        self.tokenizer = word_pieces.BasicTokenizer(lower)
+        self.tokenizer = BasicTokenizer(lower)
 
     def __call__(self, sample: str) -> list[str]:
         return _split_text(sample, self.tokenizer, lambda word: [word])
@@ -99,8 +149,8 @@ class BERTTokenizer(_SubwordTokenizer):
     ) -> None:
         self.vocab = vocab
         self.max_input_chars_per_word = max_input_chars_per_word
-        self.basic_tokenizer = word_pieces.BasicTokenizer(lower)
-        self.wordpiece_tokenizer = word_pieces.WordpieceTokenizer(
+        self.basic_tokenizer = BasicTokenizer(lower)
+        self.wordpiece_tokenizer = WordpieceTokenizer(
             vocab, vocab.unknown_token, max_input_chars_per_word
         )
         if lru_cache_size:

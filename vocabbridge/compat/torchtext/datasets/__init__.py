@@ -6,6 +6,7 @@ from importlib.util import module_from_spec
 from typing import TYPE_CHECKING, Any
 
 from vocabbridge.compat.torchtext.datasets import nli, publications
+from vocabbridge.compat.torchtext.datasets.classic_form import define_without_fields
 from vocabbridge.compat.torchtext.datasets.imdb import IMDB
 from vocabbridge.compat.torchtext.datasets.iwslt import IWSLT2016, IWSLT2017
 from vocabbridge.compat.torchtext.datasets.language_modeling import (
@@ -15,7 +16,6 @@ from vocabbridge.compat.torchtext.datasets.language_modeling import (
     WikiText103,
 )
 from vocabbridge.compat.torchtext.datasets.nli import SNLI, XNLI, MultiNLI
-from vocabbridge.compat.torchtext.datasets.published import define_without_fields
 from vocabbridge.compat.torchtext.datasets.sequence_tagging import (
     UDPOS,
     CoNLL2000Chunking,

@@ -8,7 +8,7 @@ from typing import Any
 
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.example import Example
-from vocabbridge.compat.torchtext.datasets.published import LabelledTexts, addresses
+from vocabbridge.compat.torchtext.datasets.classic_form import LabelledTexts, list_urls
 
 __all__ = ["IMDB"]
 
@@ -34,5 +34,5 @@ def _first_line(path: str) -> str:
 class IMDB(LabelledTexts, _Reviews):
     name = "imdb"
     dirname = "aclImdb"
-    urls = addresses("IMDB")
+    urls = list_urls("IMDB")
     _files = ("train", None, "test")

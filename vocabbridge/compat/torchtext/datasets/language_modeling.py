@@ -10,7 +10,7 @@ from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.example import Example
 from vocabbridge.compat.torchtext.data.field import Field
 from vocabbridge.compat.torchtext.data.iterator import BPTTIterator
-from vocabbridge.compat.torchtext.datasets.published import Published, addresses
+from vocabbridge.compat.torchtext.datasets.classic_form import Published, list_urls
 
 __all__ = ["LanguageModelingDataset", "PennTreebank", "WikiText2", "WikiText103"]
 
@@ -56,17 +56,17 @@ class _PublishedText(Published, LanguageModelingDataset):
 
 class WikiText2(_PublishedText):
     name = dirname = "wikitext-2"
-    urls = addresses("WikiText2")
+    urls = list_urls("WikiText2")
     _files = ("wiki.train.tokens", "wiki.valid.tokens", "wiki.test.tokens")
 
 
 class WikiText103(_PublishedText):
     name = dirname = "wikitext-103"
-    urls = addresses("WikiText103")
+    urls = list_urls("WikiText103")
     _files = WikiText2._files
 
 
 class PennTreebank(_PublishedText):
     name = "penn-treebank"
-    urls = addresses("PennTreebank")
+    urls = list_urls("PennTreebank")
     _files = ("ptb.train.txt", "ptb.valid.txt", "ptb.test.txt")

@@ -14,7 +14,7 @@ from vocabbridge.compat.torchtext.data.dataset import TabularDataset
 from vocabbridge.compat.torchtext.data.field import Field
 from vocabbridge.compat.torchtext.data.iterator import BucketIterator
 from vocabbridge.compat.torchtext.data.shuffling import interleave_keys
-from vocabbridge.compat.torchtext.datasets.published import Published
+from vocabbridge.compat.torchtext.datasets.classic_form import Published
 
 __all__ = ["SNLI", "XNLI", "MultiNLI", "NLIDataset", "ParsedTextField", "ShiftReduceField"]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.example import Example
+from vocabbridge.compat.torchtext.datasets.classic_form import Published, list_urls
 from vocabbridge.compat.torchtext.datasets.publications import read_tagged_sentences
-from vocabbridge.compat.torchtext.datasets.published import Published, addresses
 
 __all__ = ["UDPOS", "CoNLL2000Chunking", "SequenceTaggingDataset"]
 
@@ -33,7 +33,7 @@ class SequenceTaggingDataset(Dataset):
 class UDPOS(Published, SequenceTaggingDataset):
     name = "udpos"
     dirname = "en-ud-v2"
-    urls = addresses("UDPOS")
+    urls = list_urls("UDPOS")
     _files = ("en-ud-tag.v2.train.txt", "en-ud-tag.v2.dev.txt", "en-ud-tag.v2.test.txt")
 
     @classmethod
@@ -43,7 +43,7 @@ class UDPOS(Published, SequenceTaggingDataset):
 
 class CoNLL2000Chunking(Published, SequenceTaggingDataset):
     name = "conll2000"
-    urls = addresses("CoNLL2000Chunking")
+    urls = list_urls("CoNLL2000Chunking")
     _files = ("train.txt", None, "test.txt")
 
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any
 from vocabbridge.compat.torchtext.data.dataset import Dataset
 from vocabbridge.compat.torchtext.data.example import Example
 from vocabbridge.compat.torchtext.data.pipeline import Pipeline
-from vocabbridge.compat.torchtext.datasets.published import LabelledTexts
+from vocabbridge.compat.torchtext.datasets.classic_form import LabelledTexts
 
 __all__ = ["SST"]
 

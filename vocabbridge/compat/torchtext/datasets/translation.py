@@ -16,7 +16,7 @@ from vocabbridge.compat.torchtext.data.dataset import Dataset, read_splits
 from vocabbridge.compat.torchtext.data.example import Example
 from vocabbridge.compat.torchtext.data.shuffling import interleave_keys
 from vocabbridge.compat.torchtext.datasets import iwslt
-from vocabbridge.compat.torchtext.datasets.published import Published
+from vocabbridge.compat.torchtext.datasets.classic_form import Published
 
 __all__ = ["IWSLT", "WMT14", "Multi30k", "TranslationDataset"]
 

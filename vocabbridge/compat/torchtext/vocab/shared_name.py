@@ -17,6 +17,8 @@ from vocabbridge.compat.torchtext.vocab import modern, token_table
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _replaced_by_patches: dict[str, Any] = {}
+# The `Vocab` of a real torchtext beside ours, which `pickle` uses for that release's files.
+real_classes: set[type] = set()
 
 
 class SharedName(ABCMeta):
@@ -29,8 +31,8 @@ class SharedName(ABCMeta):
         return cls.__subclasscheck__(type(instance))
 
     def __subclasscheck__(cls, subclass: type) -> bool:
-        is_modern = _is_shared(cls) and issubclass(subclass, modern.Vocab)
-        return is_modern or type.__subclasscheck__(cls, subclass)
+        is_namesake = _is_shared(cls) and issubclass(subclass, (modern.Vocab, *real_classes))
+        return is_namesake or type.__subclasscheck__(cls, subclass)
 
     def __getattr__(cls, name: str) -> Any:
         if _is_shared(cls) and not name.startswith("_") and name in vars(modern.Vocab):

@@ -1,4 +1,4 @@
-"""Datasets that torchtext knew by name and downloaded."""
+"""`NAME.splits(fields)`: the datasets that torchtext knew by name and downloaded."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from vocabbridge.compat.torchtext.files import not_downloaded, unpack_until
 _PARTS = ("train", "validation", "test")
 
 
-def addresses(name: str) -> list[str]:
+def list_urls(name: str) -> list[str]:
     """The `urls` of a class whose files stayed where they were for the later form."""
     url, splits = PUBLICATIONS[name].url, PUBLICATIONS[name].num_lines
     return [url] if isinstance(url, str) else [url[split] for split in splits]
@@ -154,4 +154,4 @@ class _WithoutFields(Dataset, metaclass=_EitherForm):
 
 def define_without_fields(name: str) -> Callable[..., Any]:
     """A dataset that never took fields. Calling one that has no publication gives an error."""
-    return _EitherForm(name, (_WithoutFields,), {"__module__": __name__})
+    return _EitherForm(name, (_WithoutFields,), {"__module__": __package__})
