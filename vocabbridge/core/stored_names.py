@@ -14,6 +14,7 @@ Class = TypeVar("Class", bound=type)
 OLD_MODULES = {
     "vocabbridge.building.diff": "vocabbridge",
     "vocabbridge.comparing.diff": "vocabbridge",
+    "vocabbridge.compat.gluonnlp.data.word_pieces": "vocabbridge.compat.gluonnlp.data.tokenizers",
     "vocabbridge.compat.gluonnlp.mxnet.context": "vocabbridge.compat.gluonnlp.mxnet",
     "vocabbridge.compat.torchtext.errors": "vocabbridge.compat.errors",
     "vocabbridge.conversion.nothing_found": "vocabbridge",

@@ -150,10 +150,9 @@ _CLASSES = {
     **_gluonnlp("data.transforms", "PadSequence ClipSequence BERTSentenceTransform", "data"),
     **_gluonnlp("data.transforms", "BERTBasicTokenizer BERTTokenizer", "data"),
     **_gluonnlp("data.tokenizers", "BERTBasicTokenizer BERTTokenizer", "data"),
-    **_gluonnlp("data.word_pieces", "BasicTokenizer WordpieceTokenizer", "data.word_pieces"),
-    **_gluonnlp(
-        "data.fast_bert_tokenizer", "BasicTokenizer WordpieceTokenizer", "data.word_pieces"
-    ),
+    **_gluonnlp("data.tokenizers", "BasicTokenizer WordpieceTokenizer", "data.tokenizers"),
+    **_gluonnlp("data.word_pieces", "BasicTokenizer WordpieceTokenizer", "data.tokenizers"),
+    **_gluonnlp("data.fast_bert_tokenizer", "BasicTokenizer WordpieceTokenizer", "data.tokenizers"),
     **_gluonnlp("embedding.token_embedding", "TokenEmbedding FastText GloVe Word2Vec", "embedding"),
     **_homes("mxnet.ndarray.ndarray", "NDArray", f"{_COMPAT}gluonnlp.mxnet.ndarray"),
 }
