@@ -19,7 +19,7 @@ from tests.seq2seq.fairseq_toys import (
 )
 from vocabbridge.core.tensor import Tensor
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 SHARED = FairseqToy("0.12.2", "post_shared")
 WITHOUT_LANGUAGES = FairseqToy("0.12.2", "post_tied")

@@ -7,6 +7,7 @@ from typing import Any
 
 from vocabbridge.cli import options, terminal
 from vocabbridge.seq2seq.translate.decoding import CHOICES, Decoding
+from vocabbridge.seq2seq.translate.opening import open_model
 from vocabbridge.seq2seq.translate.translator import BATCH_SIZE, Engine
 
 
@@ -40,14 +41,8 @@ def add_model(parser: argparse.ArgumentParser, batch_size: int = BATCH_SIZE) -> 
 
 
 def engine_for(arguments: argparse.Namespace) -> Engine:
-    engine = Engine(
-        arguments.model,
-        vocab=arguments.vocab,
-        tokenizer=arguments.tokenizer,
-        target_tokenizer=arguments.target_tokenizer,
-        threads=arguments.threads,
-        encoding=arguments.encoding,
-    )
+    model = open_model(arguments.model, arguments.vocab, arguments.threads, arguments.encoding)
+    engine = Engine(model, arguments.tokenizer, arguments.target_tokenizer)
     terminal.report_notes(engine.notes)
     return engine
 

@@ -12,7 +12,8 @@ from tests.seq2seq.fairseq_toys import WITH_CFG
 from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
 from vocabbridge.core.tensor import Tensor
-from vocabbridge.seq2seq.translate.translator import Engine, _batches
+from vocabbridge.seq2seq.translate.opening import open_model
+from vocabbridge.seq2seq.translate.translator import Engine, _batches, _scoring_batches
 
 RNN, TRANSFORMER = Toy("2.3.0", "rnn"), Toy("3.5.1", "transformer")
 SEARCHED = json.loads((FIXTURES / "opennmt-scores" / "searches.json").read_bytes())
@@ -37,9 +38,9 @@ def test_only_a_model_that_shows_release_3_5_has_a_length_ratio():
     def hide_release(parts):
         del parts["opt"]["rotary_theta"]
 
-    assert Engine(TRANSFORMER.copied_to(Path())).decoding({}).max_length_ratio == 1.25
+    assert Engine(open_model(TRANSFORMER.copied_to(Path()))).decoding({}).max_length_ratio == 1.25
     for model in (edited(TRANSFORMER, hide_release), SCORED["3.0.4-tr"].path):
-        assert Engine(model).decoding({}).max_length_ratio == 0
+        assert Engine(open_model(model)).decoding({}).max_length_ratio == 0
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_score_counts_unknown_words_on_both_sides(cli):
 
 
 def test_a_long_line_is_not_batched_with_short_ones():
-    engine = Engine(RNN.copied_to(Path()))
+    engine = Engine(open_model(RNN.copied_to(Path())))
     lengths = [10] * 20 + [900, 3, 0] + [500] * 9
     batches = _batches([engine.sentences.source("w1 " * length) for length in lengths], 30)
     assert [[lengths[number] for number in batch] for batch in batches] == [
@@ -145,6 +146,13 @@ def test_a_long_line_is_not_batched_with_short_ones():
         [500] * 6,
         [3, *[10] * 20],
     ]
+
+
+def test_pairs_are_scored_beside_targets_of_like_length():
+    engine = Engine(open_model(RNN.copied_to(Path())))
+    sources = [engine.sentences.source("w1 " * length) for length in (1, 2, 0, 3, 4, 100)]
+    targets = [["W1"] * length for length in (9, 1, 5, 8, 2, 1)]
+    assert list(_scoring_batches(sources, targets, 2)) == [[5], [0, 3], [4, 1]]
 
 
 @pytest.mark.parametrize("name", ["decoder.data", "encoder.data", "decoder.onnx"])

@@ -10,6 +10,7 @@ from tests.seq2seq.opennmt.scored import SCORED
 from tests.seq2seq.opennmt.toys import Toy
 from vocabbridge.containers.pickles.views import attributes, entries
 from vocabbridge.seq2seq.graphs import recurrent
+from vocabbridge.seq2seq.translate.opening import open_model
 from vocabbridge.seq2seq.translate.translator import Engine
 
 RNN, COPY, FEATURES = (Toy("2.3.0", name) for name in ("rnn", "copy", "features"))
@@ -48,7 +49,7 @@ def test_a_results_score_is_the_sum_of_its_log_probabilities(toy):
     "options", [{}, {"max_length": 3}, {"coverage_penalty": "wu", "beta": 0.3}], ids=str
 )
 def test_a_given_line_gets_the_score_that_the_search_gave_it(options):
-    engine = Engine(TRANSFORMER.copied_to(Path()), threads=1)
+    engine = Engine(open_model(TRANSFORMER.copied_to(Path()), threads=1))
     source = engine.sentences.source(TRANSFORMER.source_lines()[1])
     decoding = engine.decoding({"n_best": 4, **options})
     for result in engine.translate([source], decoding)[0]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy
@@ -16,6 +16,8 @@ from vocabbridge.seq2seq.model import DIVERGED, EMBEDDING_NORM, POSITION_TABLE, 
 
 # Added to the attention score of padding. Unlike infinity, it survives sparsemax's sums.
 _MASKED = -1e18
+# ONNX's number for that type.
+_INT64 = 7
 
 
 class Encoded(NamedTuple):
@@ -87,6 +89,23 @@ class Pair:
         """Rows as (sentences, the rows of one sentence, *shape)."""
         g = x.graph
         return g.Reshape(x, g.Concat(self._sentences[g], [-1, *shape], axis=0))
+
+    def without_padding(self, x: Value) -> Value:
+        """Of the encoder's row for each source position, those that are words."""
+        return x.at(self._word_rows, 0)
+
+    def with_padding(self, x: Value) -> Value:
+        """The reverse. Padding repeats the word before it, which attention then masks."""
+        return x.at(self._last_words, 0)
+
+    @cached_property
+    def _word_rows(self) -> Value:
+        return self.encoder.NonZero(self.is_word.reshape(-1)).at(0, 0)
+
+    @cached_property
+    def _last_words(self) -> Value:
+        g = self.encoder
+        return g.CumSum(g.Cast(self.is_word.reshape(-1), to=_INT64), 0) - 1
 
     def zeros(self, *shape: int) -> Value:
         """In the encoder, an array of this shape for each sentence."""

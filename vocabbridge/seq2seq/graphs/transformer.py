@@ -18,26 +18,25 @@ _PARTS = ("query", "keys", "values")
 
 
 def encoder(pair: Pair, x: Value) -> Encoded:
+    x = pair.without_padding(x)  # Matrix products take most of the time, and need only the words.
     for layer in range(pair.model.enc_layers):
         scope = f"encoder.transformer.{layer}"
         given, add = _sublayer(pair, f"{scope}.layer_norm", x)
         x = add(_source_attention(pair, f"{scope}.self_attn", given))
         x = _feed_forward(pair, f"{scope}.feed_forward", x, pair.model.pos_ffn_activation_fn)
-    return Encoded(pair.norm(x, "encoder.layer_norm"), [])
+    return Encoded(pair.with_padding(pair.norm(x, "encoder.layer_norm")), [])
 
 
 def decoder(pair: Pair, encoded: Encoded) -> tuple[Value, Value]:
     is_average = pair.model.self_attn_type == "average"
     self_attention = _average_attention if is_average else _target_attention
-    x = embedded_target(pair)
+    x, memory = embedded_target(pair), pair.without_padding(encoded.memory)
     for layer in range(pair.model.dec_layers):
         scope = f"decoder.transformer_layers.{layer}"
         given, add = _sublayer(pair, f"{scope}.layer_norm_1", x)
         x = add(self_attention(pair, f"{scope}.self_attn", layer, given))
         given, add = _sublayer(pair, f"{scope}.layer_norm_2", x)
-        context, weights = _context_attention(
-            pair, f"{scope}.context_attn", layer, given, encoded.memory
-        )
+        context, weights = _context_attention(pair, f"{scope}.context_attn", layer, given, memory)
         x = add(context)
         x = _feed_forward(pair, f"{scope}.feed_forward", x, pair.model.pos_ffn_activation_fn)
     if pair.model.averages_heads:
@@ -144,6 +143,8 @@ def _projected(pair: Pair, scope: str, part: str, x: Value) -> Value:
 
 
 def _by_head(pair: Pair, x: Value, side: str) -> Value:
+    if x.graph is pair.encoder:
+        x = pair.with_padding(x)
     return pair.by_sentence(x, *_heads_and_size(pair, side)).transpose(0, 2, 1, 3)
 
 
@@ -167,6 +168,8 @@ def _attend(
     if relations:
         context = context + g.Einsum(weights, relations, equation="bhqk,qkd->bhqd")
     context = context.transpose(0, 2, 1, 3).reshape(-1, pair.model.size_of(g.name))
+    if g is pair.encoder:
+        context = pair.without_padding(context)
     return pair.linear(context, f"{scope}.final_linear"), weights
 
 

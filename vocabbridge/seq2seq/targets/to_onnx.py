@@ -128,9 +128,11 @@ def _read_weights(file: str, span: Span) -> list[Weight]:
 class _Runner:
     def __init__(self, setup: Setup) -> None:
         from vocabbridge.seq2seq.translate.network import Drift
+        from vocabbridge.seq2seq.translate.opening import open_model
         from vocabbridge.seq2seq.translate.translator import Engine
 
-        self._engine, self._drift = Engine(setup.path, threads=setup.threads), Drift()
+        self._engine = Engine(open_model(setup.path, threads=setup.threads))
+        self._drift = Drift()
         penalty = "avg" if setup.length_power else "none"
         self._options = {"length_penalty": penalty, "alpha": setup.length_power}
 

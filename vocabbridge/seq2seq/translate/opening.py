@@ -13,6 +13,7 @@ from vocabbridge.core.errors import ArgumentError, VocabError, prefix_errors, re
 from vocabbridge.core.notes import refuse_differences
 from vocabbridge.seq2seq import onnx_folder
 from vocabbridge.seq2seq.onnx_folder import Config
+from vocabbridge.seq2seq.translate.decoding import check_threads
 from vocabbridge.seq2seq.translate.network import Session
 
 
@@ -24,8 +25,12 @@ class Opened(NamedTuple):
 
 
 def open_model(
-    path: FilePath, vocab: FilePath | None, threads: int | None, encoding: str | None
+    path: FilePath,
+    vocab: FilePath | None = None,
+    threads: int | None = None,
+    encoding: str | None = None,
 ) -> Opened:
+    check_threads(threads)
     onnx_folder.import_onnx("onnxruntime")
     with prefix_errors(path):
         if not os.path.isdir(path):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from vocabbridge.checkpoints.files import FilePath
@@ -17,12 +17,11 @@ from vocabbridge.seq2seq import onnx_folder
 from vocabbridge.seq2seq.translate.decoding import (
     Decoding,
     check_at_least,
-    check_threads,
     decoding_with,
     refuse_ignored_options,
 )
 from vocabbridge.seq2seq.translate.network import Batch, Drift
-from vocabbridge.seq2seq.translate.opening import open_model
+from vocabbridge.seq2seq.translate.opening import Opened, open_model
 from vocabbridge.seq2seq.translate.search import ForcedSearch, Hypothesis, Search, forced_log_probs
 from vocabbridge.seq2seq.translate.sentences import Sentence, Sentences, cased_for
 from vocabbridge.vocabs.copy_attention.batch import CopyBatch
@@ -40,6 +39,8 @@ SCORING_BATCH_SIZE = 150
 _TOKENS_PER_SENTENCE = 128
 # Padding up to this length costs less than another batch.
 _SHORT = 32
+# Scoring sorts the pairs of this many batches of like sources by the length of their targets.
+_SORTED_BATCHES = 4
 
 
 class Translation(NamedTuple):
@@ -54,16 +55,9 @@ class Engine:
     """Works on sentences that are read already, so that a command can name a bad line itself."""
 
     def __init__(
-        self,
-        model: FilePath,
-        vocab: FilePath | None = None,
-        tokenizer: Specs | None = None,
-        target_tokenizer: Specs | None = None,
-        threads: int | None = None,
-        encoding: str | None = None,
+        self, model: Opened, tokenizer: Specs | None = None, target_tokenizer: Specs | None = None
     ) -> None:
-        check_threads(threads)
-        self.config, vocabs, self._sessions = open_model(model, vocab, threads, encoding)
+        self.config, vocabs, self._sessions = model
         self.notes = [Note._make([*note, None]) for note in self.config.notes]
         self.vocabs = onnx_folder.with_tokenizers(vocabs, tokenizer, target_tokenizer, self.notes)
         self.notes += onnx_folder.about_split_input(self.vocabs["src"])
@@ -127,8 +121,7 @@ class Engine:
         at_0 = as_searched and self.config.searches_at_position_0
         results: list[list[float]] = [[] for _ in sources]
         done = 0
-        for numbers in _batches(sources, batch_size):
-            numbers.sort(key=lambda number: -len(targets[number]))
+        for numbers in _scoring_batches(sources, targets, batch_size):
             batch = self._batch([sources[number] for number in numbers])
             ids = [self.target_ids(sources[number], targets[number]) for number in numbers]
             scores = forced_log_probs(batch, self.config.start_id, ids, at_position_0=at_0)
@@ -197,14 +190,27 @@ def _batches(sources: Sequence[Sentence], size: int) -> list[list[int]]:
     batches = []
     while order:
         longest = lengths[order[-1]]
-        # Attention's memory grows with the square of the length.
-        fitting = min(
-            size * _TOKENS_PER_SENTENCE // longest, (limits.SENTENCE_LENGTH.most // longest) ** 2
-        )
-        last = order[-max(1, min(size, fitting)) :]
+        last = order[-_most_in_batch(size, longest) :]
         batches.append([n for n in last if longest <= max(2 * lengths[n], _SHORT)])
         del order[-len(batches[-1]) :]
     return batches
+
+
+def _scoring_batches(
+    sources: Sequence[Sentence], targets: Sequence[Sized], size: int
+) -> Iterator[list[int]]:
+    """Targets of like length, the longest first, since a step with few rows left is slow."""
+    check_at_least("batch_size", size, 1)
+    for alike in _batches(sources, size * _SORTED_BATCHES):
+        count = _most_in_batch(size, len(sources[alike[-1]].words))
+        alike.sort(key=lambda number: -len(targets[number]))
+        yield from (alike[start : start + count] for start in range(0, len(alike), count))
+
+
+def _most_in_batch(size: int, longest: int) -> int:
+    # Attention's memory grows with the square of the length.
+    fitting = (limits.SENTENCE_LENGTH.most // longest) ** 2
+    return max(1, min(size, size * _TOKENS_PER_SENTENCE // longest, fitting))
 
 
 @public
@@ -231,7 +237,9 @@ class Translator:
         threads: int | None = None,
         encoding: str | None = None,
     ) -> None:
-        self._engine = Engine(model, vocab, tokenizer, target_tokenizer, threads, encoding)
+        self._engine = Engine(
+            open_model(model, vocab, threads, encoding), tokenizer, target_tokenizer
+        )
         issue_warnings(self.notes)
 
     @property

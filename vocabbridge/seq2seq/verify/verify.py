@@ -10,6 +10,7 @@ from vocabbridge.checkpoints.files import FilePath, Progress, no_progress
 from vocabbridge.core.errors import ArgumentError, prefix_errors
 from vocabbridge.seq2seq.onnx_folder import has_tokenizer
 from vocabbridge.seq2seq.translate.decoding import Decoding
+from vocabbridge.seq2seq.translate.opening import open_model
 from vocabbridge.seq2seq.translate.sentences import checked_line
 from vocabbridge.seq2seq.translate.translator import BATCH_SIZE, Engine, read_each
 from vocabbridge.seq2seq.verify.against_kept import compare_with_kept, hypotheses_in
@@ -60,7 +61,7 @@ def verify(
     if migrated is not None:
         with prefix_errors(migrated):
             opened = open_migrated(os.fspath(migrated))
-    engine = Engine(model, vocab, tokenizer, target_tokenizer, threads, encoding)
+    engine = Engine(open_model(model, vocab, threads, encoding), tokenizer, target_tokenizer)
     if expected is None and engine.config.is_greedy_only and decoding.get("beam_size") is None:
         decoding["beam_size"] = 1  # No old output is claimed, and the report names the beam.
     search, progress = engine.decoding(decoding), progress or no_progress

@@ -11,6 +11,7 @@ from tests.frameworks.seq2seq.translate.test_against_opennmt import real_results
 from tests.seq2seq.opennmt import editing
 from tests.seq2seq.opennmt.scored import SCORED
 from vocabbridge.containers.pickles.views import entries
+from vocabbridge.seq2seq.translate.opening import open_model
 from vocabbridge.seq2seq.translate.translator import Engine
 
 ENVIRONMENTS = ["onmt351"]
@@ -73,7 +74,7 @@ def test_given_codes_are_applied_with_the_options_of_the_training(from_folder, c
     assert [note.code for note in translator.notes] == ["search-differs", "text-transforms"]
     results = [best for (best,) in translator.translate(lines, **options)]
     assert [result.text for result in results] == [real.detokenize(text.split()) for text in texts]
-    sentences = Engine(model, tokenizer="codes").sentences
+    sentences = Engine(open_model(model), tokenizer="codes").sentences
     assert [sentences.text(sentences.target(line)) for line in lines] == lines
     assert [result.score for result in results] == pytest.approx(scores, abs=1e-4)
 
