@@ -20,7 +20,7 @@ def encoder(pair: Pair, x: Value) -> Encoded:
     embedded = pair.linear(x, "encoder.linear")
     x = pair.by_sentence(embedded, size)
     for layer in range(pair.model.enc_layers):
-        # A sentence by itself has zeros after its end.
+        # Padding is set to zero, which is what a convolution sees past the end at batch size 1.
         words = x * pair.is_word.unsqueeze(2)
         x = (x + _gated_convolution(pair, f"encoder.cnn.layers.{layer}.conv", words, drift)) * _HALF
     return Encoded(x.reshape(-1, size), [], embedded)

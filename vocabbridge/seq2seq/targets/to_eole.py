@@ -73,10 +73,7 @@ def _cautions(model: Checkpoint) -> Iterator[Note]:
             "with -encoder_type mean, eole crashes on a batch whose sources all have one word.",
             "info",
         )
-    yield from successors.about_n_best(model, "eole")
-    yield from successors.about_beam_search(model, "eole")
-    yield from advice.about_input(model, "eole", adds_affixes=True)
-    yield from advice.about_transforms(model)
+    yield from successors.about_search_and_input(model, "eole")
 
 
 def _needs_single_batches(model: Architecture) -> bool:
@@ -194,7 +191,7 @@ class _Runner:
         from eole.config.run import PredictConfig
         from eole.inference_engine import InferenceEnginePY
 
-        # What is named here cannot be set by the folder's config.json.
+        # These arguments override the folder's config.json.
         config = PredictConfig(
             model_path=[setup.path],
             src=os.devnull,

@@ -98,11 +98,7 @@ def _cautions_of_3(model: Checkpoint) -> Iterator[Note]:
             "OpenNMT-py 3.5.1 crashes on -replace_unk and on -with_score with an RNN.",
             "info",
         )
-    yield from successors.about_n_best(model, "opennmt-3")
-    yield from successors.about_beam_search(model, "opennmt-3")
-    # It has the transforms that add them, and applies those when asked, as it always did.
-    yield from advice.about_input(model, "opennmt-3", adds_affixes=True)
-    yield from advice.about_transforms(model)
+    yield from successors.about_search_and_input(model, "opennmt-3")
 
 
 def _command_of_3(model: Checkpoint, request: Request) -> Note:
@@ -165,7 +161,7 @@ class _RunnerOf2:
         from unittest.mock import patch
 
         with ExitStack() as stack:
-            # A CNN's kernels move at each call. A score is that of the stored ones.
+            # OpenNMT-py changes a CNN's kernels at each call, and a score needs the stored ones.
             for module in self._translator.model.modules():
                 if hasattr(module, "polyak_decay"):
                     stack.enter_context(patch.object(module, "polyak_decay", 1.0))

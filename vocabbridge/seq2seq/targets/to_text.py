@@ -82,7 +82,7 @@ class _Lines:
         return values
 
     def _pay(self, size: int) -> None:
-        # A pickle stores a repeated value once, so a small file can spell any amount of text.
+        # A pickle stores a repeated value once, so a small file can expand to any amount of text.
         self._size += size
         if self._size > self._most:
             raise limits.UNPACKED_SIZE.error("its examples spell too much text", self._most)
@@ -131,7 +131,7 @@ def _write(shard: Shard, request: Request) -> list[Note]:
 
 
 def _file_name(wanted: str, taken: Mapping[str, str]) -> str:
-    """A field may be called anything, even a path."""
+    """A field's name may hold anything, even a path, so it is made safe as a file's name."""
     stem = re.sub(r"[^\w.-]", "_", wanted).lstrip(".-")[:_LONGEST_NAME] or "field"
     names = chain([f"{stem}.txt"], (f"{stem}.{number}.txt" for number in count(2)))
     return next(name for name in names if name.casefold() not in taken)

@@ -41,10 +41,10 @@ class Search:
         self._is_fairseq = config.rules.family == "fairseq"
         # How many must have ended before a sentence's search may.
         self._enough = decoding.beam_size if config.rules.waits_for_whole_beam else decoding.n_best
-        # With no penalty a score only falls, so what has ended above the beam is final.
+        # With no penalty a score only falls, so no live hypothesis can pass a better finished one.
         has_reward = self._covers or decoding.unk_penalty < 0
         scores_only_fall = decoding.length_penalty == "none" and not has_reward
-        self._stops_early = scores_only_fall and not batch.drift  # There every step counts.
+        self._stops_early = scores_only_fall and not batch.drift  # Each step changes a CNN.
 
         count = len(batch.sentences)
         self._ended: list[list[Hypothesis]] = [[] for _ in range(count)]

@@ -81,7 +81,7 @@ class Comparison:
             SourceLine(number, sentence, None)
             for number, sentence in enumerate(made_up_sources(engine, sample_count), 1)
         ]
-        # Beam 1 comes first, while a CNN's kernels have drifted alike in both programs.
+        # Beam 1 comes first, since wider searches change a CNN's kernels unequally in the two.
         searches = {size: decoding._replace(beam_size=size) for size in (1, decoding.beam_size)}
         drift = Drift()
         ours = {size: self._best(sources, search, drift) for size, search in searches.items()}

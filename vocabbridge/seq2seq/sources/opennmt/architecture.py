@@ -31,7 +31,7 @@ def architecture_of(checkpoint: Checkpoint) -> Architecture:
 def _as_its_release_ran_it(checkpoint: Checkpoint, model: Architecture) -> Architecture:
     """Where an option once meant something else, or a layer once worked in another way."""
     options = checkpoint.options
-    # Rotary positions came with -layer_norm. Before, their number meant no positions.
+    # Rotary positions came with -layer_norm. Before that, -1 meant no relative positions.
     knows_rotary = "layer_norm" in options or "rotary_interleave" in options
     if model.max_relative_positions == ROTARY and not knows_rotary:
         model = model._replace(max_relative_positions=0)
@@ -41,7 +41,7 @@ def _as_its_release_ran_it(checkpoint: Checkpoint, model: Architecture) -> Archi
         model = model._replace(alignment_heads=checkpoint.option("alignment_heads", 0))
     # An RMS norm has no bias.
     has_standard_encoder = "encoder.layer_norm.bias" in checkpoint.weights
-    # The mask came within a day of -adam_beta1.
+    # OpenNMT-py began to mask padding within a day of adding the option -adam_beta1.
     is_unmasked = checkpoint.versions[0] == EARLIEST and "adam_beta1" not in options
     is_cnn = model.decoder_type == "cnn"
     return model._replace(

@@ -145,7 +145,7 @@ def _self_attention(model: Architecture, scope: str) -> Shapes:
 
 def _average_attention(model: Architecture, scope: str) -> Shapes:
     if model.aan_useffn:
-        # No option reaches this layer.
+        # OpenNMT-py builds this layer with its defaults, whatever the model's options.
         fixed = Architecture(hidden_size=model.hidden_size, add_ffnbias=True)
         yield from _feed_forward(fixed, f"{scope}.average_layer", model.hidden_size)
     yield from _linear(f"{scope}.gating_layer", 2 * model.hidden_size, 2 * model.hidden_size)

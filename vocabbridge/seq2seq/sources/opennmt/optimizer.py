@@ -54,7 +54,7 @@ def _warn(checkpoint: Checkpoint, message: str) -> None:
 
 
 def _trained(checkpoint: Checkpoint, names: Iterable[str]) -> list[str]:
-    """The weights that an optimizer is given: no buffer, none that is frozen, and a tie once."""
+    """The optimizer's weights: no buffers, no frozen weights, and tied weights only once."""
     seen = {
         _place(checkpoint.weights[table])
         for side, table in [("enc", SOURCE_WORDS), ("dec", TARGET_WORDS)]

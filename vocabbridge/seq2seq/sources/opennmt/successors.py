@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vocabbridge.core.notes import Note
 from vocabbridge.core.shell import as_argument, shell_line
-from vocabbridge.seq2seq.advice import beam_search_differs
+from vocabbridge.seq2seq import advice
 from vocabbridge.seq2seq.sources.opennmt.checkpoint import Checkpoint
 
 
@@ -46,14 +46,21 @@ def about_bridge(model: Checkpoint) -> Iterator[Note]:
         )
 
 
-def about_beam_search(model: Checkpoint, target: str) -> Iterator[Note]:
-    """For a target that searches as OpenNMT-py 3.5 does."""
+def _about_beam_search(model: Checkpoint, target: str) -> Iterator[Note]:
     if model.is_version_3 and "3.4.2" in (model.search, *model.versions):
-        yield beam_search_differs(target, "OpenNMT-py 3.0 to 3.4.2")
+        yield advice.beam_search_differs(target, "OpenNMT-py 3.0 to 3.4.2")
 
 
-def about_n_best(model: Checkpoint, target: str) -> Iterator[Note]:
-    """For a target that searches as OpenNMT-py 3.5 does."""
+def about_search_and_input(model: Checkpoint, target: str) -> Iterator[Note]:
+    """For OpenNMT-py 3.5 and eole, which search alike."""
+    yield from _about_n_best(model, target)
+    yield from _about_beam_search(model, target)
+    # Both have the prefix and suffix transforms, and apply them when asked.
+    yield from advice.about_input(model, target, adds_affixes=True)
+    yield from advice.about_transforms(model)
+
+
+def _about_n_best(model: Checkpoint, target: str) -> Iterator[Note]:
     if model.architecture.decoder_type == "rnn" and not model.is_version_3:
         yield Note(
             "n-best-differs",

@@ -159,7 +159,7 @@ def _list_dropout(checkpoint: Checkpoint) -> object:
 
 def _restate_architecture(checkpoint: Checkpoint) -> object:
     stated = architecture_of(checkpoint)._asdict()
-    # What the checkpoint leaves unsaid needs saying only if the weights differ from the default.
+    # An option that the checkpoint lacks is added only if the weights contradict its default.
     values = {
         name: stated[name]
         for name in _RESTATED

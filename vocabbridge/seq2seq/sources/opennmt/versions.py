@@ -36,7 +36,7 @@ _NEW_OPTIONS = [
 
 
 def possible_versions(document: Document) -> list[str]:
-    """The releases that fit the evidence. What contradicts stronger evidence is passed over."""
+    """The releases that fit the evidence. A clue that contradicts a surer one is ignored."""
     possible = RELEASES
     for first, last in _evidence(entries(document.root)):
         span = _span(first, last)
