@@ -7,8 +7,10 @@ import re
 import vocabbridge as vb
 from tests.interface import json_keys, note_codes, signatures
 from tests.locations import DOCS
+from vocabbridge.checkpoints.migration.table import target_names
 from vocabbridge.core.notes import ACCEPTABLE, left_out
 from vocabbridge.core.settings import DECLARED
+from vocabbridge.tokenizing.table import KINDS
 
 # Keys under the first path repeat those under the second, and the page says so once.
 _REPEATED = {"diff .vocabs.*.": "diff .", "verify .harmless[].": "verify .findings[]."}
@@ -66,6 +68,18 @@ def test_the_settings_and_their_defaults():
         f"{heading}: {name} | {cells[1]}" for name, heading, cells in entries(page, "Settings")
     ]
     assert_lists(page, documented, in_code)
+
+
+def test_the_tokenizers_that_can_be_named():
+    specs = (spec for spec, _, _ in entries("tokenizers.md", "Name a tokenizer"))
+    documented = list({spec.partition(":")[0] for spec in specs})
+    assert_lists("tokenizers.md", documented, [kind.name for kind in KINDS if kind.spec])
+
+
+def test_the_targets_of_migrate():
+    table = (DOCS / "migrate.md").read_text("utf-8").split("\n## ")[0].split("|---|\n")[1]
+    cells = (row.split("|")[2] for row in table.splitlines() if row.startswith("|"))
+    assert_lists("migrate.md", re.findall("`(.+?)`", "".join(cells)), target_names())
 
 
 def test_the_note_codes_and_their_levels():

@@ -292,3 +292,16 @@ def test_a_reading_takes_the_place_of_the_flag_that_it_narrows(cli, tmp_path):
 def test_a_vocabulary_with_none_among_its_tokens_is_described(cli):
     result = cli("inspect", FIXTURES / "gluonnlp-0.10.0" / "mxnet_none_unknown.pkl")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_projects_largest_files_include_the_weights_in_a_subfolder(cli, tmp_path):
+    sizes = {f"script{index}.py": 10 for index in range(9)}
+    sizes.update({"saved/best.pt": 100, ".git/pack": 900, "env/pyvenv.cfg": 1, "env/lib/big": 900})
+    for name, size in sizes.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(b"\xff" * size)
+    result = cli("inspect", tmp_path)
+    command = (result.stdout + result.stderr).split("vocabbridge inspect ")[1]
+    assert command.index("best.pt") < command.index("script0.py")
+    assert "pack" not in command
+    assert "big" not in command

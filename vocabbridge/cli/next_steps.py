@@ -75,9 +75,23 @@ class Subject(NamedTuple):
         shown.sort(key=lambda entry: (entry.is_dir(), -entry.stat().st_size, entry.name))
         if not shown:
             return None
-        which = "each of its files" if len(shown) <= _MOST_FILES else "its largest files"
-        paths = [as_argument(entry.path) for entry in shown[:_MOST_FILES]]
-        return Suggestion(f"To look at {which}", self.command("inspect", *paths))
+        which, paths = "each of its files", [entry.path for entry in shown]
+        if len(paths) > _MOST_FILES:
+            which, paths = "its largest files", _largest_files(self.path) or paths[:_MOST_FILES]
+        return Suggestion(f"To look at {which}", self.command("inspect", *map(as_argument, paths)))
+
+
+def _largest_files(folder: str) -> list[str]:
+    """At any depth, since a project keeps its weights in a folder such as `saved_models`."""
+    paths: list[str] = []
+    for top, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        if "pyvenv.cfg" in names:
+            folders.clear()
+        else:
+            paths += (os.path.join(top, name) for name in names if not name.startswith("."))
+    files = filter(os.path.isfile, paths)
+    return sorted(files, key=lambda path: (-os.path.getsize(path), path))[:_MOST_FILES]
 
 
 def is_shard(checkpoint: dict[str, Any] | None) -> bool:

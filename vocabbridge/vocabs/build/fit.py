@@ -59,7 +59,8 @@ def fit_to_rows(
             f"{', and '.join(sizes)}, which no minimum count or round maximum size gives. The"
             f" nearest: {', '.join(tried)}.",
             "count the text as the old program did: the same files and --text-column, its"
-            " --tokenizer and --lower, and its --specials.",
+            " --tokenizer and --lower, and its --specials. If a function of yours split the text,"
+            ' write its tokens as JSON lines, {"text": ["a", " "]}, and add --text-column text.',
         )
     if len(fits) > 1:
         ways = (f"{limits} ({printable(tables[rows])})" for rows, limits in fits.values())
