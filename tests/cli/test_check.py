@@ -31,6 +31,20 @@ def test_the_commands_that_it_gives_find_the_vocabulary(cli, tmp_path, monkeypat
     assert cli("check", model, "--vocab", "rebuilt.json").returncode == 0
 
 
+@pytest.mark.parametrize(("like", "rows"), [("torchtext-classic", 252), ("torchtext", 250)])
+def test_the_build_command_follows_the_files_era(cli, tmp_path, monkeypatch, like, rows):
+    monkeypatch.chdir(tmp_path)
+    counts = Counter(f"w{index}" for index in range(400))
+    (tmp_path / "CORPUS").write_text(" ".join(counts))
+    rule = {"like": like, "specials": ["<unk>", "<pad>"]}
+    vb.save(vb.build(counts, **rule), "all.pt", format=like)
+    model = save("model", tables({"emb.weight": (rows, 4)}))
+    fit = cli("check", model, "--vocab", "all.pt").stdout.splitlines()[-1]
+    assert cli(*split_command(fit)[1:]).returncode == 0
+    rebuilt, original = vb.load("rebuilt.json"), vb.build(counts, max_size=250, **rule)
+    assert (rebuilt.tokens, rebuilt.unk_id) == (original.tokens, original.unk_id)
+
+
 def test_no_vocabulary_is_an_error(cli, tmp_path):
     result = cli("check", save(tmp_path / "model", tables({"emb.weight": (30, 4)})))
     assert (result.returncode, "--vocab FILE" in result.stderr) == (2, True)

@@ -40,7 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
         is_alone = vocabs is not None and len(vocabs) == 1
         _suggest_truncating(rows, vocab, None if is_alone else name, arguments)
     if misfits:
-        _suggest_building(next(iter(misfits.values()))[1], arguments.checkpoint)
+        is_modern = vocabs is not None and vocabs.format == "torchtext"
+        _suggest_building(next(iter(misfits.values()))[1], arguments.checkpoint, is_modern)
     return int(any(note.level == "warning" for note in notes))
 
 
@@ -58,10 +59,12 @@ def _suggest_truncating(
     terminal.out(f"  {command}")
 
 
-def _suggest_building(vocab: Vocab, checkpoint: str) -> None:
+def _suggest_building(vocab: Vocab, checkpoint: str, is_modern: bool) -> None:
     first = takewhile(lambda token: token is not None and is_bracketed(token), vocab.tokens[:8])
     specials = [str(token) for token in first]
-    words = ["--like", "torchtext", *(["--specials", *specials] if specials else [])]
+    # The classic rule gives unknown words an id, and leaves the specials out of a maximum size.
+    like = "torchtext" if is_modern or not specials else "torchtext-classic"
+    words = ["--like", like, *(["--specials", *specials] if specials else [])]
     words += ["--fit", as_argument(checkpoint)]
     terminal.out("To build it again from the training text, where --like names its framework:")
     terminal.out(f"  {terminal.command_line('build', 'CORPUS', 'rebuilt.json', *words)}")

@@ -25,6 +25,8 @@ _SPACY_CODES = (
 _SPACY_NAME = lazy_pattern(
     f"({_SPACY_CODES})(_(?:core|dep|ent|sent|vectors)_(?:web|news|wiki|ud)_(?:sm|md|lg|trf))?"
 )
+# spaCy's models for these languages split otherwise than `spacy.blank` does.
+SPACY_MODEL_SPLITS = ("zh", "ko")
 _MOSES_OPTIONS = ("escape", "no-escape", "a")
 # A full stop at which a sentence may end, before more text.
 _INNER_FULL_STOP = lazy_pattern(r"""(?<!\.)\.(?![\w.,/-]|[\]\)}>"'»”’]*\s*$)""")
@@ -63,8 +65,12 @@ def _spacy(step: Step, *_: object) -> Split:
 def _spacy_tokenizer(name: str) -> Any:
     spacy, code = import_extra("spacy"), name.partition("_")[0]
     try:
-        # A model's rules are its language's, unless the language needs a trained segmenter.
         is_installed = name != code and spacy.util.is_package(name)
+        if name != code and code in SPACY_MODEL_SPLITS and not is_installed:
+            raise ArgumentError(
+                f"spaCy's model {name!r} has its own way to split text, and is not installed.",
+                f"python -m spacy download {name}",
+            )
         return (spacy.load(name) if is_installed else spacy.blank(code)).tokenizer
     except ImportError as error:
         raise ArgumentError(f"spaCy cannot split {short_repr(name)} here: {error}") from None

@@ -12,7 +12,7 @@ import torch.serialization
 
 from vocabbridge.compat.errors import import_optional
 from vocabbridge.compat.loading import make_spacy_loader
-from vocabbridge.tokenizing.languages import is_spacy_name
+from vocabbridge.tokenizing.languages import SPACY_MODEL_SPLITS, is_spacy_name
 from vocabbridge.tokenizing.words import basic_english
 
 Tokenizer = Callable[[str], Any]
@@ -70,10 +70,12 @@ class DeferredSpacy:
     """
 
     _is_refused = False
+    _is_from_file = False
 
     def __init__(self, language: str) -> None:
         self._language = language
-        self._is_refused = not is_spacy_name(language) and _is_made_by_a_file()
+        self._is_from_file = _is_made_by_a_file()
+        self._is_refused = self._is_from_file and not is_spacy_name(language)
 
     @cached_property
     def _tokenize(self) -> Tokenizer:
@@ -83,7 +85,14 @@ class DeferredSpacy:
                 " and none of spaCy's own models.\n"
                 "hint: if you trust it, set field.tokenize = get_tokenizer('spacy', NAME)."
             )
-        return _spacy(self._language)
+        try:
+            return _spacy(self._language)
+        except OSError:
+            # A saved Field needs only the model's rules for splitting, which are its language's.
+            code = self._language.partition("_")[0]
+            if not self._is_from_file or code in SPACY_MODEL_SPLITS:
+                raise
+            return partial(_spacy_tokenize, spacy=import_optional("spacy").blank(code))
 
     def __call__(self, text: str) -> Any:
         return self._tokenize(text)
