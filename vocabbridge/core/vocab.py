@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from vocabbridge.tokenizing.text_handling import TextHandling
     from vocabbridge.vocabs.origins import Origin
 
+# In the order of their ids.
+FAIRSEQ_SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
+
 
 @public
 class Vocab:
@@ -365,7 +368,10 @@ class Vocab:
                 f"the vocabulary has no {role!r} token.",
                 f"name it with vocab.extended(specials={{{role!r}: TOKEN}}).",
             )
-        return self._ids[self._specials[role]]
+        token = self._specials[role]
+        if token in self._aliases:
+            return reserved_ids(self).get(token, self._ids[token])
+        return self._ids[token]
 
     def __getitem__(self, token: Token) -> int:
         index = self._ids.get(token, self._unk_id)
@@ -489,6 +495,16 @@ def control_tokens(vocab: Vocab) -> list[Token]:
 def own_functions(vocab: Vocab) -> tuple[Callable[[str], Any], ...]:
     """The functions that `with_tokenizer` was given."""
     return vocab._functions
+
+
+def reserved_ids(vocab: Vocab) -> dict[Token, int]:
+    """The special tokens that keep their role at one id, even if their name encodes to another.
+
+    A later row with the same name causes that, as one with `#fairseq:overwrite` does.
+    """
+    if vocab.unk_id == 3 and vocab.tokens[:4] == tuple(FAIRSEQ_SPECIALS.values()):
+        return {token: index for index, token in enumerate(FAIRSEQ_SPECIALS.values())}
+    return {} if vocab.unk_id is None else {"<unk>": vocab.unk_id}
 
 
 def has_counts(vocab: Vocab) -> bool:

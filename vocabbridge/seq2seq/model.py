@@ -13,8 +13,7 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import TRUNCATE
 from vocabbridge.core.tensor import Tensor
-from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab
+from vocabbridge.core.vocab import reserved_ids
 from vocabbridge.core.wording import counted, printable, short_repr
 from vocabbridge.vocabs.kit.opennmt_sides import feature_names
 
@@ -26,8 +25,6 @@ EMBEDDING_NORM = "{}.embeddings.layer_norm"
 POSITIONS = 5000
 # As `max_relative_positions`.
 ROTARY = -1
-# In the order of their ids.
-FAIRSEQ_SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 # The hint for a model that holds or gives NaN.
 DIVERGED = "its training has diverged, so use an earlier checkpoint."
 
@@ -260,16 +257,6 @@ class Model:
         renamed = {name: re.sub(pattern, replacement, name) for name in self.matching(pattern)}
         self.weights = {renamed.get(name, name): tensor for name, tensor in self.weights.items()}
         return list(renamed.values())
-
-
-def reserved_ids(vocab: Vocab) -> dict[Token, int]:
-    """The special tokens that keep their role at one id, even if their name encodes to another.
-
-    A later row with the same name causes that, as one with `#fairseq:overwrite` does.
-    """
-    if vocab.unk_id == 3 and tuple(vocab.tokens[:4]) == tuple(FAIRSEQ_SPECIALS.values()):
-        return {token: index for index, token in enumerate(FAIRSEQ_SPECIALS.values())}
-    return {} if vocab.unk_id is None else {"<unk>": vocab.unk_id}
 
 
 def typed_option(options: Mapping[str, Any], name: str, default: Value) -> Value:

@@ -10,9 +10,9 @@ from vocabbridge.core.bundle import Bundle, change_each, distinct
 from vocabbridge.core.notes import Note
 from vocabbridge.core.settings import DECODER_START_TOKEN, FEATURES
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab, has_counts, vector_shape
+from vocabbridge.core.vocab import Vocab, has_counts, reserved_ids, vector_shape
 from vocabbridge.core.wording import counted, examples, printable, short_repr
-from vocabbridge.seq2seq.model import Model, reserved_ids
+from vocabbridge.seq2seq.model import Model
 from vocabbridge.vocabs.kit import refusals
 from vocabbridge.vocabs.kit.format import Format
 from vocabbridge.vocabs.kit.oddities import duplicates, synonyms

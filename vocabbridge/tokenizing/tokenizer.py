@@ -10,7 +10,7 @@ from vocabbridge.core.errors import VocabError
 from vocabbridge.core.notes import Note
 from vocabbridge.core.subwords import as_text
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.vocab import FAIRSEQ_SPECIALS, Vocab, id_table
 from vocabbridge.core.wording import printable
 from vocabbridge.tokenizing import from_settings, missing
 from vocabbridge.tokenizing.steps import Step, stored_steps, stored_tokenizer, with_steps
@@ -24,7 +24,7 @@ _TRANSLATION_SPECIALS = (
     ("<unk>", "<blank>"),
     ("<blank>", "<unk>"),
     ("<blank>", "<s>", "</s>"),
-    ("<s>", "<pad>", "</s>", "<unk>"),
+    tuple(FAIRSEQ_SPECIALS.values()),
 )
 
 

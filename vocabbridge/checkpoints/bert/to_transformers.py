@@ -388,9 +388,10 @@ def _choose_sentencepiece_steps(
     if given.vocab_format == "sentencepiece-model" or request.tokenizer:
         readings = {
             f"--tokenizer bert {flag}": "gluonnlp's BERTSPTokenizer, as in KoBERT's notebook",
+            f"--tokenizer strip_accents --tokenizer whitespace {flag}": "KoBERTTokenizer",
             f"--tokenizer whitespace {flag}": "SentencePiece alone",
         }
-        fact = "its SentencePiece model does not show whether punctuation was split off first."
+        fact = "its SentencePiece model does not show what was done to the text first."
         notes.append(Note("sentencepiece-bert", with_readings(fact, readings), "error"))
     return request.tokenizer
 

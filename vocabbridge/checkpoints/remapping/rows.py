@@ -15,7 +15,7 @@ from vocabbridge.core.notes import Note
 from vocabbridge.core.span import CHUNK_BYTES
 from vocabbridge.core.tensor import ITEM_SIZES, Storage, Tensor, computed_span
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.vocab import FAIRSEQ_SPECIALS, Vocab, id_table
 from vocabbridge.core.wording import counted, examples, short_repr
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 RowStart = Literal["mean", "unk", "zeros", "vectors"]
 STARTS: tuple[RowStart, ...] = get_args(RowStart)
 
-_FAIRSEQ_START = ("<s>", "<pad>", "</s>", "<unk>")
+_FAIRSEQ_START = tuple(FAIRSEQ_SPECIALS.values())
 # One read from the file costs about as much as copying this many bytes.
 _LEAST_BYTES_PER_READ = 2048
 NEW_WORD = -1

@@ -17,11 +17,11 @@ from vocabbridge.containers.pickles.views import as_list, attributes, entries
 from vocabbridge.core.bundle import Bundle
 from vocabbridge.core.errors import VocabError
 from vocabbridge.core.tensor import Storage, Tensor, computed_span
+from vocabbridge.core.vocab import FAIRSEQ_SPECIALS
 from vocabbridge.core.wording import printable, short_repr
 from vocabbridge.seq2seq.advice import verifying_note
 from vocabbridge.seq2seq.model import (
     EMBEDDING_NORM,
-    FAIRSEQ_SPECIALS,
     POSITION_TABLE,
     POSITIONS,
     SOURCE_WORDS,

@@ -13,9 +13,8 @@ from vocabbridge.core.errors import ArgumentError, VocabError
 from vocabbridge.core.settings import LOWER
 from vocabbridge.core.subwords import as_text
 from vocabbridge.core.tokens import Token
-from vocabbridge.core.vocab import Vocab, text_handling
+from vocabbridge.core.vocab import Vocab, reserved_ids, text_handling
 from vocabbridge.core.wording import counted, short_repr
-from vocabbridge.seq2seq.model import reserved_ids
 from vocabbridge.seq2seq.onnx_folder import Config, has_tokenizer
 from vocabbridge.tokenizing.opennmt_transforms import add_affixes
 from vocabbridge.tokenizing.steps import stored_steps

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from vocabbridge.core.errors import ArgumentError
 from vocabbridge.core.resizing import FAIRSEQ_FILLER, OPENNMT_FILLER
 from vocabbridge.core.settings import BPE_SEPARATOR
+from vocabbridge.core.vocab import FAIRSEQ_SPECIALS
 from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.vocabs.kit import opennmt_sides
 
@@ -162,7 +163,7 @@ _RECIPES = (
     ),
     Recipe(
         "fairseq",
-        {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"},
+        FAIRSEQ_SPECIALS,
         role_order=("bos", "pad", "eos", "unk", OTHERS),
         repeated_special=Repeat.MERGED,
         limit=SizeLimit.WORDS_AND_SPECIALS,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from vocabbridge.core.lazy_patterns import lazy_pattern
+from vocabbridge.core.vocab import FAIRSEQ_SPECIALS, reserved_ids
 from vocabbridge.vocabs import kit
 from vocabbridge.vocabs.kit import (
     Bundle,
@@ -19,7 +20,6 @@ from vocabbridge.vocabs.kit import (
     refusals,
 )
 
-_SPECIALS = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 _UNK_ID = 3
 _OVERWRITE = " #fairseq:overwrite"
 _ROW = lazy_pattern(rf"(?s)(.*)[ \t](-?[0-9]{{1,18}})({_OVERWRITE})?")
@@ -35,7 +35,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
     unk_id = kit.integer(view.fields["unk_index"])
     listed, table = kit.required_pair(view, "symbols", "indices")
     numbering = kit.reconcile(listed, table, notes, unk_id=unk_id)
-    indices = {role: kit.integer(view.fields.get(f"{role}_index")) for role in _SPECIALS}
+    indices = {role: kit.integer(view.fields.get(f"{role}_index")) for role in FAIRSEQ_SPECIALS}
     roles = {
         role: listed[i] for role, i in indices.items() if i is not None and 0 <= i < len(listed)
     }
@@ -49,7 +49,7 @@ def _read(view: NodeView, context: ReadContext) -> Bundle | None:
 def _read_text(text: str, context: ReadContext) -> Bundle | None:
     if context.requested_format != FORMAT.name and not _shows_fairseq(text, context):
         return None
-    tokens: list[kit.Token] = list(_SPECIALS.values())
+    tokens: list[kit.Token] = list(FAIRSEQ_SPECIALS.values())
     known, counts = set(tokens), {}
     notes: list[Note] = []
     for number, (token, count, overwrites) in enumerate(_rows(text, context, notes), 1):
@@ -63,7 +63,7 @@ def _read_text(text: str, context: ReadContext) -> Bundle | None:
         known.add(token)
         counts[token] = count
     numbering = kit.later_wins(context.with_appended(tokens))
-    vocab = numbering.vocab(unk_id=_UNK_ID, specials=_SPECIALS, counts=counts)
+    vocab = numbering.vocab(unk_id=_UNK_ID, specials=FAIRSEQ_SPECIALS, counts=counts)
     return kit.single_bundle(vocab, FORMAT.name, notes)
 
 
@@ -72,7 +72,7 @@ def _shows_fairseq(text: str, context: ReadContext) -> bool:
     if f"{_OVERWRITE}\n" in text or text.endswith(_OVERWRITE):
         return True
     # The user has numbered it another way, or it lists the specials that fairseq would add.
-    if context.rule.states_start or text.startswith(tuple(_SPECIALS.values())):
+    if context.rule.states_start or text.startswith(tuple(FAIRSEQ_SPECIALS.values())):
         return False
     if "\nmadeupword0000 0" in text:
         return True
@@ -111,9 +111,9 @@ def _count(vocab: Vocab, token: kit.Token) -> int:
 
 
 def _to_text(vocab: Vocab, notes: list[Note]) -> str:
-    known: set[kit.Token] = set(_SPECIALS.values())
+    known: set[kit.Token] = set(FAIRSEQ_SPECIALS.values())
     lines = []
-    for token in vocab.tokens[len(_SPECIALS) :]:
+    for token in vocab.tokens[len(FAIRSEQ_SPECIALS) :]:
         flag = _OVERWRITE if token in known else ""
         lines.append(f"{token!s} {_count(vocab, token)}{flag}\n")
         known.add(token)
@@ -126,9 +126,11 @@ def _to_pickle(vocab: Vocab, notes: list[Note]) -> kit.Record:
         "count": [_count(vocab, token) for token in vocab.tokens],
         "indices": kit.as_table(kit.id_table(vocab)),
     }
-    for role in _SPECIALS:
+    for role in FAIRSEQ_SPECIALS:
         token = kit.unknown_token(vocab) if role == "unk" else vocab.specials.get(role)
-        index = vocab.unk_id if role == "unk" else None if token is None else vocab[token]
+        index = None if token is None else reserved_ids(vocab).get(token, vocab[token])
+        if role == "unk":
+            index = vocab.unk_id
         state.update({f"{role}_word": token, f"{role}_index": index})
     specials = set(vocab.specials.values())
     state["nspecial"] = next((i for i, t in enumerate(vocab) if t not in specials), len(vocab))
@@ -152,7 +154,7 @@ _TEXT_REFUSES = (
         "a first word that starts with a BOM",
         lambda vocab: [t for t in vocab.tokens[4:5] if isinstance(t, str) and t[:1] == "\ufeff"],
     ),
-    refusals.other_start("dict.txt", _SPECIALS, "A .pkl file holds any order."),
+    refusals.other_start("dict.txt", FAIRSEQ_SPECIALS, "A .pkl file holds any order."),
     refusals.unknown_other_than("3", lambda vocab: _UNK_ID),
 )
 _NO_UNKNOWN = kit.Refusal(

@@ -18,7 +18,7 @@ from vocabbridge.containers.document import ARCHIVES
 from vocabbridge.core import limits, settings
 from vocabbridge.core.bundle import LONE_NAME
 from vocabbridge.core.errors import prefix_errors, refusal
-from vocabbridge.core.vocab import replace
+from vocabbridge.core.vocab import FAIRSEQ_SPECIALS, replace
 from vocabbridge.tokenizing.pipeline import (
     WHITESPACE_SPLIT,
     JsonObject,
@@ -468,7 +468,7 @@ def _unigram(
 
 def _xlm_roberta(folder: Archive, config: Mapping[str, Any]) -> JsonObject | None:
     """fairseq's four special tokens replace the model's three, so every other id moves by one."""
-    first = [[token, 0.0] for token in ("<s>", "<pad>", "</s>", "<unk>")]
+    first = [[token, 0.0] for token in FAIRSEQ_SPECIALS.values()]
     return _unigram(folder, lambda rows: [*first, *rows[3:], ["<mask>", 0.0]], unk_id=3)
 
 

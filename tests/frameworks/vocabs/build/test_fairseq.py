@@ -1,3 +1,5 @@
+import pickle
+
 from fairseq.data import Dictionary
 
 import vocabbridge as vb
@@ -37,3 +39,15 @@ def test_padded_equals_pad_to_multiple():
         ours = vb.Vocab(real.symbols).padded(8)
         real.pad_to_multiple_(8)
         assert list(ours) == real.symbols
+
+
+def test_a_row_that_overwrites_a_special_does_not_take_its_role(tmp_path):
+    rows = [f"{token} 0 #fairseq:overwrite" for token in ("<unk>", "<s>", "</s>", "<pad>")]
+    (tmp_path / "dict.txt").write_text("\n".join([*rows, "a 2", ""]))
+    real, ours = Dictionary.load(str(tmp_path / "dict.txt")), vb.load(tmp_path / "dict.txt")
+    expected = real.encode_line("a </s> new", add_if_not_exist=False).tolist()
+    assert ours.encode(["a", "</s>", "new"], bos=True, eos=True) == [real.bos(), *expected]
+    assert ours.encode_batch([["a"], []])[0][1, 0] == real.pad()
+    vb.save(ours, tmp_path / "dict.pkl", format="fairseq")
+    again = pickle.loads((tmp_path / "dict.pkl").read_bytes())
+    assert (again.bos(), again.pad(), again.eos(), again.unk()) == (0, 1, 2, 3)
