@@ -97,7 +97,8 @@ def _from_spec(text: str) -> Step:
         raise ArgumentError(
             f"pyonmttok has no option {examples(unknown)}.", f"it has {', '.join(known[1:])}."
         )
-    step: Step = {"options": options(keywords)}
+    # By itself, pyonmttok gets tabs as they are. OpenNMT-py 2 made each a space first.
+    step: Step = {"options": options(keywords), "keeps_whitespace": True}
     for option, kind in zip(MODEL_OPTIONS.values(), (bpe.SUBWORD_NMT, sentencepiece_model.KIND)):
         if (path := keywords.get(option)) and kind.from_file:
             with prefix_errors(str(path)):
@@ -176,9 +177,9 @@ def _splitter(step: Step, *_: object) -> Split:
     transform = as_transform(step, split)
     if step.get("spaces_only"):
         return lambda parts: transform([" ".join(parts).strip()])
-    if "spaces_only" in step:
-        return lambda parts: transform(" ".join(parts).split())
-    return transform
+    if step.get("keeps_whitespace") and "spaces_only" not in step:
+        return transform
+    return lambda parts: transform([" ".join(" ".join(parts).split())])
 
 
 def _joiner(step: Step) -> Callable[[str], str]:
