@@ -72,10 +72,14 @@ class Stored(NamedTuple):
         return {"sentencepiece"} if "sentencepiece" in self.name else set()
 
     def unpickled(self):
-        data = self.path.read_bytes()
-        if b"numpy._core" in data:  # No earlier numpy can unpickle the arrays of numpy 2.
-            pytest.importorskip("numpy", "1.26.1")
-        return pickle.loads(data)
+        return unpickled(self.path)
+
+
+def unpickled(path):
+    data = path.read_bytes()
+    if b"numpy._core" in data:  # No earlier numpy can unpickle the arrays of numpy 2.
+        pytest.importorskip("numpy", "1.26.1")
+    return pickle.loads(data)
 
 
 def folder_of(release):

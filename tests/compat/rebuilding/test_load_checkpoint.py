@@ -28,6 +28,7 @@ from tests.answers import recorded, short_name
 from tests.compat.programs import run_program
 from tests.containers.pickles.plain_data import PROTOCOLS, READABLE, spelled
 from tests.locations import FIXTURES
+from tests.released import unpickled
 from tests.systems import IS_WINDOWS
 from vocabbridge.containers.pickles.records import Name, call, instance
 from vocabbridge.containers.pickles.writer import write_pickle
@@ -165,7 +166,7 @@ def test_our_own_objects(reload, protocol):
 @pytest.mark.parametrize("name", ["vocab", "bundle", "copy_vocab", "coverage"])
 def test_our_objects_from_earlier_releases(release, name):
     path = FIXTURES / f"vocabbridge-{release}" / f"{name}.pkl"
-    assert vb.load_checkpoint(path) == pickle.loads(path.read_bytes())
+    assert vb.load_checkpoint(path) == unpickled(path)
 
 
 def test_default_factories(reload):

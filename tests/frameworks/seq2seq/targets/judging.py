@@ -12,9 +12,9 @@ def write_lines(name, lines):
     Path(name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
-def migrated(source, target):
+def migrated(source, target, accept="cnn-attention-changed"):
     """Write `result` in the working folder, and return the command of the last note."""
-    notes = vb.migrate(source, "result", to=target, accept=["cnn-attention-changed"])
+    notes = vb.migrate(source, "result", to=target, accept=[accept])
     return notes[-1].message.partition("run: ")[2]
 
 

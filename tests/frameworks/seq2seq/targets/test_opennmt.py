@@ -98,7 +98,8 @@ def test_the_flags_that_a_warning_names_do_fail_with_an_rnn(flag):
 @needs_corpus
 @pytest.mark.env("onmt351")
 def test_the_model_of_2017_gives_its_published_output_and_trains_on():
-    options = judging.options_of(judging.migrated(MODEL_OF_2017, TARGET))
+    # It lists <unk> twice, and a token list can name only one id so.
+    options = judging.options_of(judging.migrated(MODEL_OF_2017, TARGET, accept="vocab-changed"))
     source = CORPUS / "test_model2" / "input.txt"
     lines, _ = run_translate([*options, "-src", str(source), "-beam_size", "10"])
     published = (CORPUS / "test_model2" / "published.txt").read_text("utf-8").splitlines()

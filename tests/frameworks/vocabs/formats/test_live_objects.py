@@ -46,25 +46,23 @@ def test_generated_vocabularies_go_there_and_back(judge):
 
 # A framework, or a version of one, that this environment lacks.
 UNAVAILABLE = {
-    "torchtext023": ["torchtext", "gluonnlp", "pyonmttok"],
+    "torchtext023": ["torchtext", "pyonmttok"],
     "torchtext031": ["torchtext", "mxnet"],
-    "torchtext040": ["torchtext", "gluonnlp-bert"],
+    "torchtext040": ["torchtext"],
     "torchtext060": ["torchtext", "opennmt-fields"],
-    "torchtext0112": ["gluonnlp"],
+    "torchtext0112": ["mxnet"],
     "torchtext0120": ["torchtext-classic", "torchtext-legacy", "torchtext-field", "opennmt-list"],
     "torchtext0180": ["torchtext-classic", "torchtext-legacy", "torchtext-field"],
     "gluonnlp": ["torchtext"],
     "onmt120": ["torchtext"],
     "onmt230": ["torchtext"],
-    "onmt351": ["opennmt-fields", "torchtext-classic"],
+    "onmt351": ["opennmt-fields"],
 }[ENVIRONMENT]
 
 
 @pytest.mark.parametrize("format", UNAVAILABLE)
 def test_a_missing_or_wrong_version_is_an_error_with_the_install_command(format):
-    specials = {"unk": "[UNK]", "pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
-    if format != "gluonnlp-bert":
-        specials = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}
+    specials = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}
     vocab = vb.Vocab(specials.values(), unk_id=0, specials=specials)
     with pytest.raises(vb.VocabError, match="pip install"):
         vb.to_object({"src": vocab, "tgt": vocab} if "opennmt" in format else vocab, format)
