@@ -152,6 +152,11 @@ def opennmt_without_padding(accept):
     return written("opennmt-list", unk_id=0)
 
 
+@case("subscript-differs")
+def torchtext_with_the_unknown_id_of_its_first_releases(accept):
+    return vb.save(vb.Vocab(["<pad>", "<unk>"], unk_id=0), OUT, format="torchtext-classic")
+
+
 @case("subscript-differs", "error")
 def torchtext_with_another_unknown_id(accept):
     return vb.save(vb.Vocab(WORDS, unk_id=1), OUT, format="torchtext-classic", accept=accept)

@@ -135,8 +135,10 @@ def _note_subscript(vocab: Vocab, notes: list[Note]) -> None:
             f"vocab.stoi[word] gives an unknown word id {vocab.unk_id}, as Fields do; torchtext's"
             " vocab[word] knows only the token '<unk>'."
         )
-        # Without that token it gives None, which no model takes for an id.
-        notes.append(Note("subscript-differs", message, "error" if "<unk>" in vocab else "info"))
+        if "<unk>" not in vocab:  # Then it gives None, which no model takes for an id.
+            notes.append(Note("subscript-differs", message, "info"))
+        else:  # Up to 0.3 torchtext itself gave id 0 wherever that token was, with no vocab[word].
+            notes.append(Note("subscript-differs", message, "error" if vocab.unk_id else "warning"))
 
 
 def _to_classic(vocab: Vocab, notes: list[Note]) -> kit.Record:

@@ -189,6 +189,12 @@ WITH_THE_STAND_IN = [
         "field.process([[1]])",
         "--torchtext 0.2",
     ),
+    (
+        "import pathlib, torchtext; folder = pathlib.Path('here/ag_news_csv')\n"
+        "folder.mkdir(parents=True, exist_ok=True); (folder / 'test.csv').write_text('1,a,b')\n"
+        "next(torchtext.datasets.AG_NEWS('here', split='test'))",
+        "--torchtext 0.11",
+    ),
     ("data.Field().build_vocab([['a']], wv_type='glove.6B', wv_dim=300)", "vectors="),
 ]
 BUILT = "vocab.build_vocab_from_iterator([['a']])"
