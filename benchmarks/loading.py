@@ -44,7 +44,12 @@ TABLES = {
 WRITE_TABLE = (
     "import csv; csv.writer(open(sys.argv[1], 'w', newline=''), delimiter={!r}).writerows({})"
 )
-OURS_FOR_TABLE = "import sys, vocabbridge; print(len(vocabbridge.load_all(sys.argv[1])['vocab']))"
+# A table of counts does not say whose it is, so its format is named.
+OURS_FOR_TABLE = """
+import sys, vocabbridge
+
+print(len(vocabbridge.load(sys.argv[1], format="counts" if sys.argv[2] == "counts" else None)))
+"""
 CSV_READER = """
 import csv, sys
 
@@ -59,7 +64,7 @@ def tables():
             path, write = Path(folder, "table"), COUNTS + WRITE_TABLE.format(separator, rows)
             measure(sys.executable, "-c", write, path, str(TABLE_ROWS), repeats=1)
             ours, theirs = measure_in_turns(
-                (sys.executable, "-c", OURS_FOR_TABLE, path),
+                (sys.executable, "-c", OURS_FOR_TABLE, path, name),
                 (sys.executable, "-c", CSV_READER, path, separator),
                 repeats=5,
                 key=lambda run: run.cpu,

@@ -190,8 +190,10 @@ WITH_THE_STAND_IN = [
         "--torchtext 0.2",
     ),
     (
-        "import pathlib, torchtext; folder = pathlib.Path('here/ag_news_csv')\n"
-        "folder.mkdir(parents=True, exist_ok=True); (folder / 'test.csv').write_text('1,a,b')\n"
+        "import pathlib, torchtext\n"
+        "for folder in map(pathlib.Path, ['here/AG_NEWS', 'here/datasets/AG_NEWS']):\n"
+        "    folder.mkdir(parents=True, exist_ok=True)\n"
+        "    (folder / 'test.csv').write_text('1,a,b')\n"
         "next(torchtext.datasets.AG_NEWS('here', split='test'))",
         "--torchtext 0.11",
     ),
