@@ -1,6 +1,7 @@
 """In an empty environment, the command in the error is all that `verify` lacks."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -45,7 +46,7 @@ def test_the_install_command_is_enough(target, shell, tmp_path):
     command = f"vocabbridge verify {model.name} result"
     missing = shell(command)
     assert missing.returncode == 2, missing.stdout
-    install = missing.stderr.partition("install it with: ")[2].strip()
+    install = re.search("pip install .*", missing.stderr)[0]
     assert install == programs()[target].install
     installed = shell(install)
     assert installed.returncode == 0, installed.stderr
