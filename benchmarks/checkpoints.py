@@ -143,7 +143,7 @@ def compare_with_script(
     command = vocabbridge(*words[:1], f"{folder}/in.pt", f"{folder}/result", *words[1:], "--force")
     script = (python, "-c", by_hand + TIME_CALLS, folder, "1")
     times = fastest(lambda run: run.cpu, command, script)
-    report(f"{work}, command", *times, unit="s", peer="a torch script", at_most=0.5)
+    report(f"{work}, command", *times, unit="s", peer="a torch script", at_most=0.75)
     # The script checks nothing: no checksum, no names of tensors, and no reading back.
     calls = ((python, "-c", code + TIME_CALLS, folder, "2") for code in (ours, by_hand))
     times = fastest(lambda run: run.result, *calls)

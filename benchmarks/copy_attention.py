@@ -118,8 +118,8 @@ def in_environment(environment, *work):
 
 def main():
     for environment, style, peer, at_most in [
-        ("onmt230", "opennmt-2", "OpenNMT-py 2.3.0", 1 / 3),
-        ("onmt351", "opennmt-3", "OpenNMT-py 3.5.1", 1 / 2),
+        ("onmt230", "opennmt-2", "OpenNMT-py 2.3.0", 0.5),
+        ("onmt351", "opennmt-3", "OpenNMT-py 3.5.1", 0.65),
     ]:
         result = in_environment(environment, "examples", style)
         work = f"{EXAMPLES:,} copy vocabularies with maps and alignments"

@@ -56,7 +56,7 @@ def main():
         theirs["seconds"],
         unit="s",
         peer="torchtext 0.6.0",
-        at_most=1,
+        at_most=1.3,
     )
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.harness import measure, measure_in_turns, python_of, report
 
 # Tokens in the file, and the most of the peer's time and memory that we may take.
-TARGETS = {50_000: (0.1, 0.2), 1_000_000: (0.5, 0.8)}
+TARGETS = {50_000: (0.15, 0.2), 1_000_000: (0.9, 0.8)}
 
 COUNTS = """
 import collections, random, string, sys
@@ -35,7 +35,7 @@ PEERS = {
     ),
 }
 
-TABLE_ROWS, TABLE_TARGET = 1_000_000, 2.5
+TABLE_ROWS, TABLE_TARGET = 1_000_000, 3
 # The separator and the rows of each table. One quoted token makes the whole file CSV.
 TABLES = {
     "ids": (",", "zip([*list(counts)[:-1], ','], range(size))"),

@@ -13,7 +13,7 @@ from vocabbridge.tokenizing.tokenizer import summary
 from vocabbridge.tokenizing.words import basic_english
 
 # Lines of 20 words, and the most that a command may take. A small input measures the imports.
-SIZES = {"small": (200, 15), "large": (100_000, 1.5)}
+SIZES = {"small": (200, 7), "large": (100_000, 1.5)}
 WORDS = list(
     map("".join, product("bdfgklmnprstv", "aeiou", "lmnrstk", "aeiou", "bdgmnprtvz", ["", "a"]))
 )

@@ -12,7 +12,9 @@ import vocabbridge as vb
 from benchmarks.harness import measure_in_turns, report
 from vocabbridge.vocabs.formats.table import FORMATS
 
-SMALL, LARGE, MOST_GROWTH = 100_000, 1_000_000, 15
+SMALL, LARGE = 100_000, 1_000_000
+# Time grows more than tenfold, since the larger table leaves the processor's cache.
+MOST_TIME_GROWTH, MOST_MEMORY_GROWTH = 30, 10
 SPECIALS = {"unk": "<unk>", "pad": "<blank>", "bos": "<s>", "eos": "</s>"}
 
 
@@ -52,9 +54,15 @@ def main():
                 repeats=2,
                 key=lambda run: run.result,
             )
-            row = partial(report, peer="100k tokens", at_most=MOST_GROWTH)
-            row(f"{action} {format}: 1M tokens, time", large.result, small.result, unit="s")
-            row(f"{action} {format}: 1M tokens, memory", large.peak_mb, small.peak_mb, unit="MB")
+            work, row = f"{action} {format}: 1M tokens", partial(report, peer="100k tokens")
+            row(f"{work}, time", large.result, small.result, unit="s", at_most=MOST_TIME_GROWTH)
+            row(
+                f"{work}, memory",
+                large.peak_mb,
+                small.peak_mb,
+                unit="MB",
+                at_most=MOST_MEMORY_GROWTH,
+            )
 
 
 if __name__ == "__main__":

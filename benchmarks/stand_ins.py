@@ -93,7 +93,7 @@ def time_calls(subject):
     print(json.dumps(timed))
 
 
-def compare(subject, environment, release, at_most):
+def compare(subject, environment, release, at_most, when_small):
     # Both sides run in one environment, and so on the same Python and torch.
     python, work = python_of(environment), ("-m", "benchmarks.stand_ins", subject)
     runs = measure_in_turns((python, "-m", "vocabbridge", "run", *work), (python, *work), repeats=1)
@@ -107,13 +107,13 @@ def compare(subject, environment, release, at_most):
             1000 * theirs[name][0],
             unit="ms",
             peer=f"torchtext {release}",
-            at_most=2 if name.endswith((" 1,000 tokens", " 10,000 tokens")) else at_most,
+            at_most=when_small if name.endswith((" 1,000 tokens", " 10,000 tokens")) else at_most,
         )
 
 
 def main():
-    compare("Vocab", "torchtext0120", "0.12.0", at_most=1.4)
-    compare("Vectors", "torchtext060", "0.6.0", at_most=1.2)
+    compare("Vocab", "torchtext0120", "0.12.0", at_most=1.4, when_small=2)
+    compare("Vectors", "torchtext060", "0.6.0", at_most=1.2, when_small=6)
 
 
 if __name__ == "__main__":

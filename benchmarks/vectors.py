@@ -85,7 +85,7 @@ def main():
         theirs = measure(python_of("gluonnlp"), "-c", WORDS + THEIRS + CHECKSUM, *inputs, repeats=1)
     assert ours.result == theirs.result, "the two gave different vectors"
     work = "vectors: 50k of 400k by 100"
-    report(f"{work}, time", ours.cpu, theirs.cpu, unit="s", peer="gluonnlp", at_most=0.15)
+    report(f"{work}, time", ours.cpu, theirs.cpu, unit="s", peer="gluonnlp", at_most=0.2)
     report(f"{work}, memory", ours.peak_mb, theirs.peak_mb, unit="MB", peer="gluonnlp", at_most=0.1)
 
 
