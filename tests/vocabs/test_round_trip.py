@@ -142,3 +142,15 @@ def test_our_own_classes_are_read_whole(load_pickled):
         assert again["src"] is again["tgt"]
         assert (again["src"].settings, again.format) == (words.settings, "vocabbridge")
     assert pickle.loads(pickle.dumps(bundle)) == bundle
+
+
+def test_fairseqs_overwritten_end_token_goes_only_where_its_role_keeps_its_id(tmp_path):
+    (tmp_path / "dict.txt").write_text("</s> 0 #fairseq:overwrite\na 2\n")
+    vocab = vb.load(tmp_path / "dict.txt")
+    for format in ("vocabbridge", "fairseq"):
+        vb.save(vocab, tmp_path / format, format=format)
+        assert vb.load(tmp_path / format).encode(["</s>", "a"], eos=True) == [4, 5, 2]
+    for format in ("torchtext-field", "gluonnlp"):
+        with pytest.raises(vb.VocabError, match="role has another id"):
+            vb.save(vocab, tmp_path / format, format=format)
+        assert not (tmp_path / format).exists()

@@ -21,7 +21,7 @@ from vocabbridge.core.span import Span
 from vocabbridge.core.vocab import Vocab, has_counts, id_table, own_functions, vector_shape
 from vocabbridge.core.wording import counted, examples, printable, short_repr
 from vocabbridge.vocabs.kit.format import FileKind, Format, Writer, about, only
-from vocabbridge.vocabs.kit.refusals import unknown_behaviour
+from vocabbridge.vocabs.kit.refusals import OVERWRITTEN_SPECIALS, unknown_behaviour
 from vocabbridge.vocabs.kit.special_tokens import unknown_token
 from vocabbridge.vocabs.load import doubts_of, read_bundle
 
@@ -46,10 +46,14 @@ def write_and_compare(
 ) -> WrittenFile:
     refuse_too_many(bundle, format)
     bundle, notes = format.arrange(bundle) if format.arrange else (bundle, [])
+    rules = list(writer.refuses)
+    if not (format.keeps_reserved_ids or format.is_plain):
+        # Other frameworks look a role up by its name, which our own read-back would not show.
+        rules.append(OVERWRITTEN_SPECIALS)
     _refuse(
         bundle,
         format,
-        [(n, rule.broken_by(vocab)) for n, vocab in distinct(bundle) for rule in writer.refuses],
+        [(n, rule.broken_by(vocab)) for n, vocab in distinct(bundle) for rule in rules],
     )
     records = writer.to_records(bundle, notes)
     content = _encoded(records, writer.kind)

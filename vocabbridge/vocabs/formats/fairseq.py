@@ -174,4 +174,5 @@ FORMAT = Format(
         ),
     ),
     takes_columns=True,
+    keeps_reserved_ids=True,
 )

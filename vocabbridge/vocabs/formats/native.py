@@ -225,6 +225,7 @@ FORMAT = Format(
         kit.Writer("safetensors", _to_safetensors, suffixes=(".safetensors",)),
     ),
     holds_several=True,
+    keeps_reserved_ids=True,
     rewrite=_rewrite,
     rewrites_tables=True,
 )

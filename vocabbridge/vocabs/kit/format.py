@@ -75,6 +75,8 @@ class Format(NamedTuple):
     arrange: Callable[[Bundle], tuple[Bundle, list[Note]]] | None = None
     # The plain formats have no place for the unknown id, and are written with a note.
     is_plain: bool = False
+    # Whether a role can keep an id that its token does not encode to. See `reserved_ids`.
+    keeps_reserved_ids: bool = False
     # A tokenizer has no use for counts or a batch's layout, so it drops them without a warning.
     is_tokenizer: bool = False
     # Inside something else, its tables are found by their shape, as home-made ones are.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from vocabbridge.core.tokens import Token, tokens_to_json
-from vocabbridge.core.vocab import Vocab, id_table
+from vocabbridge.core.vocab import Vocab, id_table, reserved_ids
 from vocabbridge.core.wording import examples, short_repr
 from vocabbridge.vocabs.kit.format import Refusal
 from vocabbridge.vocabs.kit.oddities import duplicates, gaps, synonyms
@@ -42,6 +42,15 @@ def _not_in_json(vocab: Vocab) -> list[Token]:
     return [t for t, spelled in zip(vocab.tokens, tokens_to_json(vocab.tokens)) if spelled is not t]
 
 
+def _overwritten_specials(vocab: Vocab) -> list[Token]:
+    # The unknown id is stored apart from its token, and compared after the read-back.
+    roles = [token for role, token in vocab.specials.items() if role != "unk"]
+    return [t for t, index in reserved_ids(vocab).items() if t in roles and vocab[t] != index]
+
+
+OVERWRITTEN_SPECIALS = without(
+    "special tokens whose role has another id than their name", _overwritten_specials
+)
 NOT_TEXT = without("tokens that are not Unicode text", _not_text)
 NOT_IN_JSON = without("bytes or broken Unicode", _not_in_json)
 GAPS = without("unused ids", gaps)
